@@ -1,0 +1,104 @@
+"""What each command does with its arguments. Each returns the exit status."""
+
+import math
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from avviewer.classify.model import Model
+from avviewer.cli.progress_bar import progress_bar
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.read import find_photos
+from avviewer.study.data_set import read_data_set
+from avviewer.study.study import Study, is_study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows import batch, retrain
+from avviewer.workflows.exchange import export_study, import_data_set
+from avviewer.workflows.propose import Proposer, shipped_model
+
+_MOST_DEFAULT_JOBS = 8  # each takes up to 1 GB
+
+
+def _analyze(given: Namespace) -> int:
+    if missing := [path for path in given.paths if not path.exists()]:
+        raise UserError(f"There is no file or folder named {missing[0]}.")
+    if given.palette and not given.labels:
+        raise UserError("--palette describes the maps given with --labels.")
+    photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", given.labels])
+    if not photos:
+        raise UserError(f"There are no photos in {', '.join(map(str, given.paths))}.")
+    model = Model.from_bytes(given.model.read_bytes(), given.model.name) if given.model else shipped_model()
+    options = batch.Options(
+        given.out,
+        Proposer(model, given.method),
+        given.labels,
+        given.palette,
+        given.discs,
+        Zone(given.zone),
+        Scale(given.um_per_px, given.disc_um),
+    )
+    jobs = math.ceil(given.jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS))
+    with progress_bar("Analyzing") as progress:
+        rows = batch.analyze(photos, options, jobs, progress)
+    measured = sum("avr" in row for row in rows)
+    print(f"Wrote {given.out / 'results.csv'}: {measured} of {len(rows)} photos have an AVR.")
+    return _report(str(row["reason"]) for row in rows if row["status"] == "unreadable")
+
+
+def _without_maps(found: list[Path], named: list[Path], folders: list[Path | None]) -> list[Path]:
+    """Label maps inside a searched folder, as from an earlier run, are not photos."""
+    maps = {folder.resolve() for folder in folders if folder}
+    if maps & {path.resolve() if path.is_dir() else path.resolve().parent for path in named}:
+        raise UserError("The photos lie in the folder for label maps, which would replace them. Choose another.")
+    return [photo for photo in found if maps.isdisjoint(photo.resolve().parents)]
+
+
+def _import(given: Namespace) -> int:
+    items = read_data_set(given.data_set, given.labels)
+    with Study(given.into, create=True) as study, progress_bar("Importing") as progress:
+        outcome = import_data_set(study, items, (given.grader or "").strip() or study.grader, given.palette, progress)
+    print(outcome.sentence("Imported"))
+    return _report(outcome.problems)
+
+
+def _train(given: Namespace) -> int:
+    if is_study(given.out) or given.out.is_dir():
+        raise UserError(f"{given.out} is a study or a folder. Name a model file to write, such as my-camera.npz.")
+    given.out.parent.mkdir(parents=True, exist_ok=True)
+    batch.use_one_thread()
+    with ExitStack() as stack:
+        if given.source.is_dir():
+            sources = retrain.data_set_sources([item for item in read_data_set(given.source) if item.labels])
+        else:
+            sources = retrain.study_sources(stack.enter_context(Study(given.source)))
+        training = retrain.train(sources, stack.enter_context(progress_bar("Training")))
+    given.out.write_bytes(training.model.to_bytes())
+    print(training.sentence)
+    return _report(training.skipped)
+
+
+def _export(given: Namespace) -> int:
+    with Study(given.study) as study, progress_bar("Exporting") as progress:
+        outcome = export_study(study, given.out, progress)
+    print(outcome.sentence("Exported"))
+    return _report(outcome.problems)
+
+
+def _report(problems: Iterable[str]) -> int:
+    status = 0
+    for problem in problems:
+        print(problem, file=sys.stderr)
+        status = 1
+    return status
+
+
+COMMANDS: dict[str, Callable[[Namespace], int]] = {
+    "analyze": _analyze,
+    "import": _import,
+    "train": _train,
+    "export": _export,
+}

@@ -1,0 +1,101 @@
+"""The `avviewer` command: its arguments and exit status."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from avviewer.vessels.errors import UserError
+
+_COMMANDS = ("analyze", "import", "train", "export")
+_METHODS = ("network", "matched-filter", "lbp-mlp")
+_PALETTES = ("rite", "rrwnet", "vascx", "automorphalyzer")
+_DATA_SET = "a folder with photos in images/ and label maps of the same names in av/"
+_PALETTE_HELP = "the colors of the label maps; needed only where the colors leave a doubt"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # The heavy libraries are imported only once they are needed, so that --help answers at once.
+    if not arguments or not (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
+        if missing := [name for name in arguments if not os.path.exists(name)]:
+            _parser().error(f"{missing[0]} is neither a command nor a file or folder")
+        from avviewer.gui.app import run  # noqa: PLC0415
+
+        return run([Path(name) for name in arguments])
+    options = _parser().parse_args(arguments)
+    from avviewer.cli.commands import COMMANDS  # noqa: PLC0415
+
+    try:
+        return COMMANDS[options.command](options)
+    except (UserError, OSError) as error:
+        print(f"avviewer: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("avviewer: stopped.", file=sys.stderr)
+        return 130
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < (number := float(text)) < math.inf:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text} is not a number above zero, such as 2 or 4.5")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="avviewer",
+        usage="avviewer [PATH ...]\n       avviewer COMMAND ...",
+        description="Find, label and measure the arteries and veins in fundus photos."
+        " Without a command, opens the window on the given photos, folders or study.",
+        epilog="Exit status: 0, or 1 if a file was unreadable, or 2 for a wrong call.",
+    )
+    parser.add_argument("--version", action="version", version=f"AV Viewer {version('avviewer')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="avviewer")
+
+    def command(name: str, summary: str, details: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}. {details}")
+
+    analyze = command(
+        "analyze",
+        "label and measure photos, without a window",
+        "Writes DIR/results.csv and DIR/labels/NAME.png (red artery, blue vein, green crossing, white undecided).",
+    )
+    analyze.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders to search for them")
+    analyze.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
+    analyze.add_argument("--method", choices=_METHODS, default="network", help="how to find vessels (default: network)")
+    analyze.add_argument("--model", type=Path, metavar="FILE", help="a model from 'avviewer train'")
+    analyze.add_argument("--jobs", type=_positive, metavar="N", help="photos at a time (default: one a core, up to 8)")
+    analyze.add_argument("--labels", type=Path, metavar="FOLDER", help="measure these label maps instead of proposing")
+    analyze.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    analyze.add_argument("--discs", type=Path, metavar="CSV", help="use these discs (columns image, x, y, diameter)")
+    analyze.add_argument("--zone", choices=("B", "C"), default="B", help="where calibers are measured (default: B)")
+    scale = analyze.add_mutually_exclusive_group()
+    scale.add_argument("--um-per-px", type=_positive, metavar="SCALE", help="also give calibers in micrometers")
+    scale.add_argument("--disc-um", type=_positive, metavar="SIZE", help="estimate micrometers from this disc diameter")
+
+    load = command("import", "add a data set to a study", "Its label maps become accepted readings.")
+    load.add_argument("data_set", type=Path, metavar="DATA_SET", help=_DATA_SET)
+    load.add_argument("--into", required=True, type=Path, metavar="STUDY", help="the study file; made if it is new")
+    load.add_argument("--grader", metavar="NAME", help="whose readings these are (default: the study's grader)")
+    load.add_argument("--labels", type=Path, metavar="FOLDER", help="take the label maps from here instead of av/")
+    load.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+
+    train = command("train", "fit the ensemble to your own ground truth", "Use the result with 'analyze --model'.")
+    train.add_argument("source", type=Path, metavar="DATA_SET|STUDY", help=f"a study file, or {_DATA_SET}")
+    train.add_argument("--out", required=True, type=Path, metavar="MODEL", help="the model file to write")
+
+    export = command(
+        "export",
+        "write a study as a data set, with results.csv",
+        "Accepted readings go to av/. Of other readings, the confirmed and corrected segments go to av_partial/.",
+    )
+    export.add_argument("study", type=Path, metavar="STUDY", help="the study file")
+    export.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+    return parser

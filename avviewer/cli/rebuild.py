@@ -1,0 +1,43 @@
+"""Rebuild the shipped models: `python -m avviewer.cli.rebuild --help`."""
+
+import argparse
+from pathlib import Path
+
+from avviewer.assets import asset
+from avviewer.cli.progress_bar import progress_bar
+from avviewer.network.inference import NetworkSegmenter
+from avviewer.workflows.public_data import SETS_WITH_LABELS
+from avviewer.workflows.rebuild import build_ensemble, build_lbp_mlp, build_network
+
+_STEPS, _FOLD_STEPS = 9500, 1600
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Rebuild a shipped model in place. A stopped run resumes.")
+    parser.add_argument("model", choices=("network", "ensemble", "lbp-mlp"))
+    parser.add_argument("data", type=Path, help="the folder that holds drive-training, hrf, stare and chase")
+    parser.add_argument("--work", type=Path, default=Path("build"), help="for checkpoints and fold networks")
+    parser.add_argument("--steps", type=int, help=f"for each network (default: {_STEPS}; {_FOLD_STEPS} for a fold)")
+    given = parser.parse_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+
+    def network(without: str | None, steps: int) -> bytes:
+        path = given.work / (f"without-{without}.onnx" if without else "network.onnx")
+        if not path.exists():
+            with progress_bar(path.stem) as progress:
+                build_network(given.data, without, given.steps or steps, path, progress)
+        return bytes(path.read_bytes())
+
+    if given.model == "network":
+        asset("network.onnx").write_bytes(network(None, _STEPS))
+    elif given.model == "ensemble":
+        folds = {name: NetworkSegmenter(network(name, _FOLD_STEPS)) for name in SETS_WITH_LABELS}
+        with progress_bar("ensemble") as progress:
+            asset("ensemble.npz").write_bytes(build_ensemble(given.data, folds, progress).to_bytes())
+    else:
+        with progress_bar("lbp-mlp") as progress:
+            asset("lbp-mlp.npz").write_bytes(build_lbp_mlp(given.data, progress).to_bytes())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Actions that each have a menu entry, a key and a tooltip, and know when they apply."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from avviewer.vessels.errors import UserError
+
+Condition = Callable[[], object]
+
+
+class Actions(dict[str, QAction]):
+    def __init__(self, window: QWidget, report: Callable[[str], None]) -> None:
+        super().__init__()
+        self._window, self._report = window, report
+        self._enabled: dict[str, Condition] = {}
+        self._checked: dict[str, Condition] = {}
+        self._groups: dict[str, QActionGroup] = {}
+
+    def add(
+        self,
+        menu: QMenu,
+        name: str,
+        text: str,
+        keys: str,
+        tip: str,
+        run: Callable[[], object],
+        when: Condition | None = None,
+        checked: Condition | None = None,
+        group: str = "",
+    ) -> QAction:
+        """`keys` holds one or more shortcuts, apart by spaces. Of a `group`, one action is checked."""
+        action = self[name] = QAction(text, self._window)
+        action.setShortcuts([QKeySequence(key) for key in keys.split()])
+        action.setToolTip(f"{tip} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        # A key held a moment too long must not accept a row of photos unseen.
+        action.setAutoRepeat(False)
+        action.setCheckable(bool(checked or group))
+        action.triggered.connect(lambda: self.guarded(run))
+        if group:
+            action.setActionGroup(self._groups.setdefault(group, QActionGroup(self._window)))
+        if when:
+            self._enabled[name] = when
+        if checked:
+            self._checked[name] = checked
+        menu.setToolTipsVisible(True)
+        menu.addAction(action)
+        return action
+
+    def guarded(self, run: Callable[[], object]) -> None:
+        try:
+            run()
+        except (UserError, OSError) as error:
+            self._report(str(error))
+        self.refresh()
+
+    def refresh(self) -> None:
+        for name, condition in self._enabled.items():
+            self[name].setEnabled(bool(condition()))
+        for name, condition in self._checked.items():
+            self[name].setChecked(bool(condition()))

@@ -1,0 +1,148 @@
+"""The photo as a place to work: it hands the pointer's gestures to the tool in use."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
+
+from avviewer.gui.attention import Attention
+from avviewer.gui.canvas.marks import draw_highlight, draw_sections
+from avviewer.gui.canvas.view import PhotoView, as_array
+from avviewer.gui.session import Session
+from avviewer.gui.tools.label import LabelTool
+from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.segment import Segment
+
+_PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+_MODIFIER_KEYS = {
+    Qt.Key.Key_Shift: Qt.KeyboardModifier.ShiftModifier,
+    Qt.Key.Key_Control: Qt.KeyboardModifier.ControlModifier,
+}
+
+
+class Canvas(PhotoView):
+    pointed = Signal(str)
+
+    def __init__(self, session: Session, attention: Attention) -> None:
+        super().__init__(session)
+        self._attention = attention
+        self._tool: Tool = LabelTool(None)
+        self._pointer: Floats | None = None  # on the screen
+        self._path: list[Floats] = []  # in the photo, while the left button is down
+        self._modifiers = Qt.KeyboardModifier.NoModifier
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Photo")
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        attention.changed.connect(self.update)
+        attention.look_at.connect(self.look_at)
+        session.photo_changed.connect(self.cancel_gesture)
+        session.edited.connect(self._refresh)
+
+    def use(self, tool: Tool) -> None:
+        self._tool = tool
+        self.cancel_gesture()
+
+    def act_at_pointer(self, tool: Tool) -> None:
+        """Do what a click with `tool` would do where the pointer is."""
+        if (gesture := self._gesture()) and not self._path and (edit := tool.edit(gesture)):
+            self.session.apply(edit)
+
+    def cancel_gesture(self) -> None:
+        self._path = []
+        self._refresh()
+
+    def paint_over(self, painter: QPainter) -> None:
+        if (review := self.session.review) is None or self.look.hidden:
+            return
+        if question := self._attention.question:
+            draw_highlight(painter, self.viewport, review.vessels, question.flipped, QColor(255, 255, 255, 130))
+            draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("#fff35c"))
+        elif vessel := self._attention.vessel:
+            draw_sections(painter, self.viewport, review.vessels, vessel)
+        if (gesture := self._gesture()) and self.session.editable:
+            self._tool.preview(painter, gesture)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._track(event)
+        if event.button() == Qt.MouseButton.LeftButton and self.session.review:
+            self._path = [self.viewport.to_photo(as_array(event.position()))]
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second click of a habitual double click must not swap the label back."""
+        if not isinstance(self._tool, LabelTool):
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position = as_array(event.position())
+        if event.buttons() & (Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton) and self._pointer is not None:
+            self.pan(position - self._pointer)
+        elif self._path:
+            self._path.append(self.viewport.to_photo(position))
+        self._track(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._path:
+            self._path.append(self.viewport.to_photo(as_array(event.position())))
+            gesture = self._gesture()
+            self.cancel_gesture()
+            if gesture and (edit := self._tool.edit(gesture)):
+                self.session.apply(edit)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self._refresh()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if key == Qt.Key.Key_Space:
+            self._hide_overlay(True)
+        elif key in _PAN_KEYS:
+            self.pan(np.array(_PAN_KEYS[key]) * 60)
+        elif key in _MODIFIER_KEYS:
+            self._modifiers |= _MODIFIER_KEYS[key]
+            self.update()
+        else:
+            super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if key == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hide_overlay(False)
+        elif key in _MODIFIER_KEYS:
+            self._modifiers &= ~_MODIFIER_KEYS[key]
+            self.update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        # The release of a held key goes to whoever has the focus next.
+        self._modifiers = Qt.KeyboardModifier.NoModifier
+        self._hide_overlay(False)
+
+    def _hide_overlay(self, hidden: bool) -> None:
+        if hidden != self.look.hidden:
+            self.change_look(hidden=hidden)
+
+    def _track(self, event: QMouseEvent) -> None:
+        self._pointer, self._modifiers = as_array(event.position()), event.modifiers()
+        self._refresh()
+
+    def _gesture(self) -> Gesture | None:
+        review, overlay = self.session.review, self.session.overlay
+        path = self._path or ([] if self._pointer is None else [self.viewport.to_photo(self._pointer)])
+        if review is None or overlay is None or not path:
+            return None
+        return Gesture(np.array(path), self._modifiers, self.viewport, review.vessels, review.calibers, overlay)
+
+    def _refresh(self) -> None:
+        gesture = self._gesture()
+        if gesture and (key := gesture.segment_at(-1)) is not None:
+            self.pointed.emit(f"{_describe(gesture.vessels.segments[key])} · {self._tool.hint}")
+        else:
+            self.pointed.emit(self._tool.hint if self.session.editable else "")
+        self.update()
+
+
+def _describe(segment: Segment) -> str:
+    if segment.vouched or segment.artery_probability is None:
+        return f"{segment.label.capitalize()}, {segment.provenance}"
+    return f"{segment.label.capitalize()}, {min(1 - segment.doubt, 0.99):.0%} sure"

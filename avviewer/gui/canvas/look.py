@@ -1,0 +1,54 @@
+"""How the photo and its overlay are shown."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from avviewer.vessels.segment import Label
+
+Color = tuple[int, int, int]
+
+
+class View(StrEnum):
+    ORIGINAL = "Original"
+    ENHANCED = "Enhanced color"
+    RED = "Red"
+    GREEN = "Green"
+    BLUE = "Blue"
+    ENHANCED_RED = "Enhanced red"
+    ENHANCED_GREEN = "Enhanced green"
+    ENHANCED_BLUE = "Enhanced blue"
+    MASK = "Vessel mask"
+
+    @property
+    def enhanced(self) -> bool:
+        return self.startswith("Enhanced")
+
+    @property
+    def channel(self) -> int | None:
+        return {"red": 0, "green": 1, "blue": 2}.get(self.lower().split()[-1])
+
+
+class Style(StrEnum):
+    FILLED = "Filled"
+    OUTLINE = "Outline"
+    CENTERLINE = "Centerline"
+
+
+@dataclass(frozen=True)
+class Look:
+    view: View = View.ORIGINAL
+    style: Style = Style.FILLED
+    opacity: float = 0.7
+    color_blind: bool = False
+    measures: bool = True
+    hidden: bool = False
+
+    def color(self, label: Label) -> Color:
+        # Pure red is lost on a fundus, so arteries lean toward pink.
+        artery = (255, 232, 40) if self.color_blind else (255, 50, 180)
+        others = {Label.VEIN: (30, 130, 255), Label.UNDECIDED: (255, 255, 255), Label.NOT_VESSEL: (40, 40, 40)}
+        return others.get(label, artery)
+
+    @property
+    def crossing(self) -> Color:
+        return (10, 10, 10) if self.color_blind else (40, 230, 110)

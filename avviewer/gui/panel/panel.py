@@ -1,0 +1,110 @@
+"""The panel: measures, what to check next, the overlay's opacity, and the ways to finish."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QVBoxLayout, QWidget
+
+from avviewer.gui import theme
+from avviewer.gui.attention import Attention
+from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.panel.measures import Measures
+from avviewer.gui.session import Session
+from avviewer.measure.avr import TOLERANCE
+from avviewer.vessels.segment import Label
+
+
+def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:
+    """A button that does what `action` does, and teaches its key."""
+    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+    button = QPushButton(f"{text or action.iconText()}  ({key})")
+    button.setToolTip(action.toolTip())
+    button.setProperty("primary", primary)
+    # The focus stays on the photo, where Space hides the overlay instead of pressing a button.
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(button.setEnabled)
+    button.clicked.connect(action.trigger)
+    return button
+
+
+class Panel(QWidget):
+    def __init__(self, session: Session, attention: Attention, view: PhotoView, actions: Mapping[str, QAction]) -> None:
+        super().__init__()
+        self._session, self._attention, self._view = session, attention, view
+        self.measures = Measures(session, attention, action_button(actions["exclude_vessel"]))
+        self.advice = theme.plain_label()
+        self.advice.setMinimumHeight(3 * self.fontMetrics().height())
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._answers = [action_button(actions["confirm"], "Yes"), action_button(actions["flip"], "No")]
+        self._next = action_button(actions["check_next"])
+        self._checked = action_button(actions["checked"], primary=True)
+        self._reopen = action_button(actions["reopen"], primary=True)
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(10, 100)
+        self.opacity.setAccessibleName("Overlay opacity")
+        self.opacity.setToolTip("Overlay opacity. Hold Space to hide the overlay.")
+        self.opacity.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._legend = theme.plain_label(wrap=False)
+        self._legend.setTextFormat(Qt.TextFormat.RichText)
+
+        answers, overlay = QHBoxLayout(), QHBoxLayout()
+        for button in (*self._answers, self._next):
+            answers.addWidget(button)
+        overlay.addWidget(theme.plain_label("Overlay", "quiet"))
+        overlay.addWidget(self.opacity, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(8, 4, 10, 6)
+        layout.addWidget(self.measures, 1)
+        layout.addSpacing(4)
+        layout.addWidget(self.advice)
+        layout.addLayout(answers)
+        layout.addSpacing(8)
+        layout.addLayout(overlay)
+        layout.addWidget(self._legend)
+        layout.addSpacing(8)
+        for button in (self._checked, self._reopen, action_button(actions["accept"])):
+            layout.addWidget(button)
+
+        self._show_look()
+        self._refresh()
+        self.opacity.valueChanged.connect(lambda percent: view.change_look(opacity=percent / 100))
+        view.look_changed.connect(self._show_look)
+        for signal in (session.photo_changed, session.loaded, session.edited, attention.changed):
+            signal.connect(self._refresh)
+
+    def _show_look(self) -> None:
+        look = self._view.look
+        self.opacity.setValue(round(look.opacity * 100))
+        keys = [f'<span style="color: rgb{look.color(label)}">■</span> {label}' for label in (Label.ARTERY, Label.VEIN)]
+        self._legend.setText(" &nbsp; ".join([*keys, "▚ uncertain"]))
+
+    def _refresh(self) -> None:
+        review, asking = self._session.review, self._attention.question is not None
+        finished = review is not None and review.state.finished
+        self._checked.setVisible(not finished)
+        self._reopen.setVisible(finished)
+        for button in self._answers:
+            button.setVisible(asking)
+        self._next.setText("Skip  (N)" if asking else "Check next  (N)")
+        self.advice.setText(self._advice())
+
+    def _advice(self) -> str:
+        if (review := self._session.review) is None:
+            return ""
+        if review.state.finished:
+            return f"This reading is {review.state}. Reopen it to make changes."
+        if question := self._attention.question:
+            name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
+            return f"Is the vessel outlined in yellow {name}? Hold Space to see it bare."
+        if self._attention.whole_map:
+            count = sum(segment.uncertain for segment in review.vessels.segments.values())
+            return f"Uncertain segments in the whole map: {count}."
+        if review.vessels.disc is None:
+            return "If the disc is in view, drag across it with the Disc tool (D)."
+        if review.calibers.settled:
+            return f"✓ You can stop: the labels that are left are unlikely to move the AVR by {TOLERANCE}."
+        if review.calibers.ratio:
+            return f"Unchecked labels may move the AVR by more than {TOLERANCE} ({review.calibers.risk:.0%} chance)."
+        return "Check the disc and the labels around it."

@@ -1,0 +1,57 @@
+"""A dark, quiet surround, as in a reading room, whatever the system's theme."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication, QLabel
+
+SURROUND = "#0e0f11"
+PANEL = "#1c1e22"
+RAISED = "#2c3037"
+TEXT = "#e4e6ea"
+QUIET = "#9aa0aa"
+ACCENT = "#3d7eaa"
+GOOD = "#6fcf97"
+WARNING = "#f2c94c"
+BAD = "#ff8a80"
+
+_STYLE = f"""
+QToolBar {{ border: none; padding: 3px; spacing: 2px; }}
+QToolButton {{ padding: 5px 7px; border-radius: 4px; }}
+QToolButton:hover {{ background: {RAISED}; }}
+QToolButton:checked {{ background: {ACCENT}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QPushButton {{ background: {RAISED}; border: 1px solid {RAISED}; border-radius: 4px; padding: 6px 8px; }}
+QPushButton:hover, QPushButton:focus {{ border-color: {QUIET}; }}
+QPushButton[primary="true"]:enabled {{ background: {ACCENT}; }}
+QLabel[role="quiet"] {{ color: {QUIET}; }}
+QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
+QLabel[role="figure"] {{ font-size: 17pt; }}
+QLabel[role="title"] {{ font-size: 26pt; }}
+QListView, QTableView {{ border: none; }}
+QStatusBar::item {{ border: none; }}
+QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {QUIET}; padding: 3px; }}
+#banner {{ background: #4a3d14; }}
+#banner[failure="true"] {{ background: #5c2323; }}
+"""
+
+
+def apply_theme(application: QApplication) -> None:
+    application.setStyle("Fusion")
+    palette = QPalette(QColor(RAISED), QColor(PANEL))
+    role = QPalette.ColorRole
+    for text in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
+        palette.setColor(text, QColor(TEXT))
+        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#666b74"))
+    for part, color in ((role.Base, "#16181b"), (role.Highlight, ACCENT), (role.PlaceholderText, QUIET)):
+        palette.setColor(part, QColor(color))
+    application.setPalette(palette)
+    application.setStyleSheet(_STYLE)
+
+
+def plain_label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    """A label that never reads its text as markup: file names and patient codes end up in these."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(wrap)
+    label.setProperty("role", role)
+    return label

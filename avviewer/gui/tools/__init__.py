@@ -1,0 +1,1 @@
+"""Tools turn gestures on the photo into edits."""

@@ -1,0 +1,36 @@
+"""Place, move and resize the disc, and with it the zone."""
+
+import math
+
+from PySide6.QtGui import QPainter
+
+from avviewer.gui.canvas.marks import draw_disc
+from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.edits import PlaceDisc
+
+_LEAST_DIAMETER_PX = 10
+
+
+class DiscTool(Tool):
+    hint = "Drag the disc to move it, or a ring to resize it · elsewhere, drag across the disc from edge to edge"
+
+    def edit(self, gesture: Gesture) -> PlaceDisc | None:
+        if not gesture.is_drag:
+            return None
+        start, end = complex(*gesture.path[0]), complex(*gesture.path[-1])
+        center, diameter = (start + end) / 2, abs(end - start)
+        if old := gesture.vessels.disc:
+            middle = complex(old.x, old.y)
+            grip = abs(start - middle)
+            rings = (old.diameter / 2, *gesture.calibers.zone.radii(old))
+            reach = min(gesture.tolerance_px, old.diameter / 5)
+            if any(math.isclose(grip, ring, abs_tol=reach) for ring in rings):
+                center, diameter = middle, old.diameter * abs(end - middle) / grip
+            elif grip < rings[-1]:
+                center, diameter = middle + end - start, old.diameter
+        return PlaceDisc(Disc(center.real, center.imag, max(diameter, _LEAST_DIAMETER_PX), vouched=True))
+
+    def preview(self, painter: QPainter, gesture: Gesture) -> None:
+        if (edit := self.edit(gesture)) and edit.disc:
+            draw_disc(painter, gesture.viewport, edit.disc, gesture.calibers.zone)

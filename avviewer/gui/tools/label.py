@@ -1,0 +1,57 @@
+"""Label segments by click, stroke or lasso."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter
+from skimage.measure import points_in_poly
+
+from avviewer.gui.canvas.marks import draw_highlight
+from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.vessels.edits import Relabel
+from avviewer.vessels.segment import Label, SegmentId
+
+
+class LabelTool(Tool):
+    """Without a label, it swaps artery and vein."""
+
+    def __init__(self, label: Label | None, scope: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier) -> None:
+        self._label = label
+        self._scope = scope
+        action = f"marks it {label}" if label else "swaps artery and vein"
+        self.hint = f"Click {action} · Shift: with its branches · Ctrl: whole tree · drag: many"
+
+    def edit(self, gesture: Gesture) -> Relabel | None:
+        segments = gesture.vessels.segments
+        if gesture.is_drag:
+            # A swap would otherwise turn every rejected speck in the lasso into an artery.
+            keys = [key for key in _swept(gesture) if self._label or segments[key].label.decided]
+            labels = {key: self._label or segments[key].label.opposite for key in keys}
+            return Relabel(labels) if labels else None
+        if (key := gesture.segment_at(0)) is None:
+            return None
+        modifiers, keys = gesture.modifiers | self._scope, [key]
+        if modifiers & Qt.KeyboardModifier.ControlModifier:
+            keys = gesture.vessels.tree(key)
+        elif modifiers & Qt.KeyboardModifier.ShiftModifier:
+            keys = gesture.vessels.downstream(key)
+        keys = [each for each in keys if each == key or segments[each].label is not Label.NOT_VESSEL]
+        return Relabel(dict.fromkeys(keys, self._label or segments[key].label.opposite))
+
+    def preview(self, painter: QPainter, gesture: Gesture) -> None:
+        if edit := self.edit(gesture):
+            draw_highlight(painter, gesture.viewport, gesture.vessels, edit.labels, QColor("white"))
+        if gesture.is_drag:
+            draw_path(painter, gesture, gesture.path)
+
+
+def _swept(gesture: Gesture) -> set[SegmentId]:
+    """A stroke takes what it crosses. One that comes back near its start takes what lies mostly inside."""
+    path = gesture.path
+    extent = np.ptp(path, axis=0)
+    if np.hypot(*(path[-1] - path[0])) > 0.5 * extent.max() or extent.min() < gesture.tolerance_px:
+        return gesture.overlay.segments_along(path)
+    segments = gesture.vessels.segments
+    lines = [segment.shape.centerline for segment in segments.values()]
+    marks = np.array([line[[len(line) // 4, len(line) // 2, 3 * len(line) // 4]] for line in lines]).reshape(-1, 2)
+    inside = points_in_poly(marks, path).reshape(-1, 3).sum(1) >= 2
+    return {key for key, within in zip(segments, inside, strict=True) if within}

@@ -1,0 +1,59 @@
+"""What every tool is given, and what it may answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from avviewer.gui.canvas.marks import polygon
+from avviewer.gui.canvas.render import Overlay
+from avviewer.gui.canvas.viewport import Viewport
+from avviewer.measure.avr import Calibers
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.edits import Edit
+from avviewer.vessels.segment import SegmentId
+from avviewer.vessels.vessel_map import VesselMap
+
+_TOLERANCE = 9  # screen units
+_CLICK = 6  # a hand may slip this far and still mean a click
+
+
+@dataclass(frozen=True)
+class Gesture:
+    """The pointer's way since the button went down, or just its place while it hovers."""
+
+    path: Floats  # (points, 2) in the photo
+    modifiers: Qt.KeyboardModifier
+    viewport: Viewport
+    vessels: VesselMap
+    calibers: Calibers
+    overlay: Overlay
+
+    @property
+    def is_drag(self) -> bool:
+        return bool(np.abs(self.path - self.path[0]).max() * self.viewport.zoom > _CLICK)
+
+    @property
+    def tolerance_px(self) -> float:
+        return _TOLERANCE / self.viewport.zoom
+
+    def segment_at(self, index: int) -> SegmentId | None:
+        return self.overlay.segment_near(self.path[index], self.tolerance_px)
+
+
+class Tool:
+    hint = ""
+
+    def edit(self, gesture: Gesture) -> Edit | None:
+        """What releasing the button now would do."""
+        raise NotImplementedError
+
+    def preview(self, painter: QPainter, gesture: Gesture) -> None:
+        """Show that."""
+        raise NotImplementedError
+
+
+def draw_path(painter: QPainter, gesture: Gesture, points: Floats) -> None:
+    painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
+    painter.drawPolyline(polygon(gesture.viewport.to_screen(points)))

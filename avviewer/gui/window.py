@@ -1,0 +1,122 @@
+"""The main window: it lays the parts out and connects them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+
+from avviewer.gui.actions import Actions
+from avviewer.gui.attention import Attention
+from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.files import Files
+from avviewer.gui.menus import Menus
+from avviewer.gui.messages import Banner, StatusBar
+from avviewer.gui.panel.panel import Panel
+from avviewer.gui.session import Session
+from avviewer.gui.study_commands import StudyCommands
+from avviewer.gui.welcome import Welcome
+from avviewer.gui.worklist import Worklist
+
+
+class Window(QMainWindow):
+    def __init__(self, home: Path) -> None:
+        """`home` is the folder for the default study and the settings."""
+        super().__init__()
+        self._settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat, self)
+        self._pages = QStackedWidget()
+        self.session = session = Session(self)
+        self.attention = Attention(session)
+        self.canvas = Canvas(session, self.attention)
+        self.worklist = Worklist(session)
+        self.status = StatusBar(session)
+        self.banner = Banner(self._pages)
+        self.files = Files(self, session, home, self._settings)
+        self.commands = Actions(self, self.banner.fail)
+        study_commands = StudyCommands(session, self.worklist)
+        self._toolbar = Menus(
+            self, self.commands, session, self.attention, self.canvas, self.files, study_commands
+        ).build()
+        self.panel = Panel(session, self.attention, self.canvas, self.commands)
+        self.welcome = Welcome(self.commands)
+        self._lay_out()
+        self._connect()
+        self._restore()
+        self._refresh()
+
+    def open(self, paths: Sequence[Path]) -> None:
+        self.commands.guarded(lambda: self.files.open(paths))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.banner.place()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.setValue("color_blind", self.canvas.look.color_blind)
+        self._settings.sync()
+        # Background work stops at its next step, which the user need not watch.
+        self.hide()
+        self.session.close()
+
+    def _lay_out(self) -> None:
+        self._workspace = QSplitter(childrenCollapsible=False)
+        for widget in (self.worklist, self.canvas, self.panel):
+            self._workspace.addWidget(widget)
+        self._workspace.setStretchFactor(1, 1)
+        self._workspace.setSizes([215, 860, 290])
+        self.panel.setMinimumWidth(285)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._workspace)
+        self.setCentralWidget(self._pages)
+        self.addToolBar(self._toolbar)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.worklist.list.addActions(
+            [self.commands[name] for name in ("patient", "scale", "remove", "remove_patient")]
+        )
+
+    def _connect(self) -> None:
+        session = self.session
+        session.told.connect(self.banner.tell)
+        session.failed.connect(self.banner.fail)
+        session.catalog_changed.connect(self._on_catalog)
+        for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
+            signal.connect(self._refresh)
+        self.canvas.look_changed.connect(self._refresh)
+        self.canvas.pointed.connect(self.status.pointed.setText)
+        self.worklist.chosen.connect(self.canvas.setFocus)
+        self.welcome.continued.connect(lambda path: self.open([path]))
+
+    def _restore(self) -> None:
+        self.resize(1366, 768)
+        if geometry := self._settings.value("geometry"):
+            self.restoreGeometry(geometry)
+        self.canvas.change_look(color_blind=self._settings.value("color_blind", False, bool))
+        self.welcome.offer(next(iter(self.files.recent()), None))
+
+    def _on_catalog(self) -> None:
+        if catalog := self.session.catalog:
+            catalog.reloaded.connect(self._refresh)
+            catalog.jobs.changed.connect(self._refresh)
+        self.welcome.offer(None)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        catalog, record = self.session.catalog, self.session.record
+        names = [record.path.name] if record else []
+        self.setWindowTitle(" – ".join([*names, *([catalog.study.path.stem] if catalog else []), "AV Viewer"]))
+        working = bool(catalog and catalog.entries)
+        self._toolbar.setVisible(working)
+        if self._pages.currentIndex() != working:
+            self._pages.setCurrentIndex(working)
+            self.banner.raise_()
+            self.canvas.setFocus()
+        self.commands.refresh()

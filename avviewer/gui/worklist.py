@@ -1,0 +1,198 @@
+"""The list of the study's photos."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QComboBox,
+    QLineEdit,
+    QListView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from avviewer.gui import theme
+from avviewer.gui.session import Session
+from avviewer.measure.zone import Zone
+from avviewer.study.photos import PhotoId
+from avviewer.vessels.reading import State
+from avviewer.workflows.review import study_zone
+from avviewer.workflows.worklist import Entry
+
+Index = QModelIndex | QPersistentModelIndex
+_STATE_COLORS = {State.NEW: theme.QUIET, State.IN_PROGRESS: theme.WARNING}
+_ORDERS = {
+    "In the order added": lambda entry: entry.photo.id,
+    "By name": lambda entry: entry.photo.path.name.casefold(),
+    "By patient": lambda entry: entry.photo.patient.casefold(),
+    "Most in need of review first": lambda entry: (entry.state.finished, -entry.summary.risk if entry.summary else 0),
+}
+
+
+class _Rows(QAbstractListModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.photos: list[PhotoId] = []
+        self.zone_note = ""
+
+    def show(self, photos: list[PhotoId]) -> None:
+        if photos == self.photos:
+            self.dataChanged.emit(self.index(0), self.index(len(photos) - 1))
+        else:
+            self.beginResetModel()
+            self.photos = photos
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.photos)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        lines = self.lines(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
+        return ", ".join(text for text, _ in lines) if lines else None
+
+    def lines(self, row: int) -> list[tuple[str, str]]:
+        """A row's lines of text, each with its color."""
+        catalog = self._session.catalog
+        if catalog is None or (entry := catalog.entries.get(self.photos[row])) is None:
+            return []
+        state = (entry.state.capitalize(), _STATE_COLORS.get(entry.state, theme.GOOD))
+        if catalog.problem(entry.photo.id):
+            state = ("Cannot be used", theme.BAD)
+        elif entry.summary is None:
+            state = ("Waiting…", theme.QUIET)
+        elif entry.summary.avr is not None:
+            state = (f"{state[0]} · {self.zone_note}{entry.summary.avr:.2f}", state[1])
+        return [(entry.photo.path.name, theme.TEXT), (entry.photo.patient or "No patient code", theme.QUIET), state]
+
+
+class _Delegate(QStyledItemDelegate):
+    def __init__(self, session: Session, rows: _Rows) -> None:
+        super().__init__(rows)
+        self._session, self._rows = session, rows
+        self.thumbnail = lru_cache(maxsize=200)(self._read_thumbnail)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(120, 3 * option.fontMetrics.height() + 14)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor("#26394a"))
+        area, metrics = option.rect.adjusted(6, 7, -4, -7), option.fontMetrics
+        thumbnail = self.thumbnail(self._rows.photos[index.row()])
+        frame = QRect(area.x(), area.y(), area.height() + 8, area.height())
+        if not thumbnail.isNull():
+            target = QRect(frame.topLeft(), thumbnail.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            target.moveCenter(frame.center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(target, thumbnail)
+        left = frame.right() + 8
+        for number, (text, color) in enumerate(self._rows.lines(index.row())):
+            painter.setPen(QColor(color))
+            elided = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.right() - left)
+            painter.drawText(left, area.y() + number * metrics.height() + metrics.ascent(), elided)
+
+    def _read_thumbnail(self, photo: PhotoId) -> QPixmap:
+        pixmap = QPixmap()
+        if self._session.catalog and (jpeg := self._session.catalog.study.photos.thumbnail(photo)):
+            pixmap.loadFromData(jpeg)
+        return pixmap
+
+
+class Worklist(QWidget):
+    chosen = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._rows = _Rows(session)
+        self._delegate = _Delegate(session, self._rows)
+        self.filter = QLineEdit(placeholderText="Name, patient or state", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Filter the worklist")
+        self.order = QComboBox()
+        self.order.addItems(list(_ORDERS))
+        self.order.setAccessibleName("Order of the worklist")
+        self.order.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.list.setAccessibleName("Worklist")
+        self.list.setModel(self._rows)
+        self.list.setItemDelegate(self._delegate)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._count = theme.plain_label(role="quiet")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 4, 2, 4)
+        for widget in (self.filter, self.order, self.list, self._count):
+            layout.addWidget(widget)
+        self.filter.textChanged.connect(self._arrange)
+        self.filter.returnPressed.connect(self.chosen)
+        self.order.currentIndexChanged.connect(self._arrange)
+        self.order.activated.connect(self.chosen)
+        self.list.selectionModel().currentChanged.connect(self._on_current)
+        self.list.clicked.connect(self._on_clicked)
+        session.catalog_changed.connect(self._on_catalog)
+        session.photo_changed.connect(self._follow)
+        session.edited.connect(self._repaint)
+
+    def selected(self) -> list[PhotoId]:
+        photos = [self._rows.photos[index.row()] for index in self.list.selectedIndexes()]
+        return photos or ([] if self._session.photo is None else [self._session.photo])
+
+    def _on_catalog(self) -> None:
+        self._delegate.thumbnail.cache_clear()
+        if catalog := self._session.catalog:
+            catalog.reloaded.connect(self._arrange)
+            catalog.entry_changed.connect(self._repaint)
+        self.filter.clear()
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Rows move only here, never under the grader's hand as an edit changes a photo's need."""
+        if (catalog := self._session.catalog) is None:
+            return
+        words = self.filter.text().casefold().split()
+
+        def matches(entry: Entry) -> bool:
+            text = f"{entry.photo.path.name} {entry.photo.patient} {entry.state}".casefold()
+            return all(word in text for word in words)
+
+        entries = sorted(filter(matches, catalog.entries.values()), key=_ORDERS[self.order.currentText()])
+        catalog.order = [entry.photo.id for entry in entries]
+        self._rows.show(catalog.order)
+        self._follow()
+        self._repaint()
+
+    def _repaint(self) -> None:
+        if catalog := self._session.catalog:
+            finished = sum(entry.state.finished for entry in catalog.entries.values())
+            self._count.setText(f"{finished} of {len(catalog.entries)} finished")
+            self._rows.zone_note = "" if study_zone(catalog.study) is Zone.B else "B "
+        self.list.viewport().update()
+
+    def _follow(self) -> None:
+        if (photo := self._session.photo) in self._rows.photos:
+            index = self._rows.index(self._rows.photos.index(photo))
+            if index != self.list.currentIndex():
+                # Not through the view, which would extend the selection while Ctrl or Shift is held.
+                self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def _on_current(self, index: QModelIndex) -> None:
+        if index.isValid() and (photo := self._rows.photos[index.row()]) != self._session.photo:
+            self._session.show(photo)
+
+    def _on_clicked(self, index: QModelIndex) -> None:
+        self._on_current(index)
+        self.chosen.emit()

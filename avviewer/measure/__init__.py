@@ -1,0 +1,1 @@
+"""Vessel widths, the AVR and the other measures."""

@@ -1,0 +1,128 @@
+"""CRAE, CRVE and the AVR, with a range from all that is uncertain in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from avviewer.measure.knudtson import LEAST_VESSELS, equivalents
+from avviewer.measure.zone import Zone, ZoneVessel, share_in_view, zone_vessels
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
+
+LEAST_SHARE_IN_VIEW = 0.5
+TOLERANCE = 0.02
+_DRAWS = 240
+# However sure the model is, it is sometimes wrong about a vessel that nobody has looked at.
+_LEAST_DOUBT = 0.01
+# Standard deviations, in disc diameters, of a found disc's center and diameter.
+_DISC_ERROR = 0.04
+# Relative standard deviations of the AVR: from vessels that are missed or followed differently,
+# and for each unit of the zone's share that is out of view.
+_TRACING_ERROR = 0.025
+_OUT_OF_VIEW_ERROR = 0.15
+
+
+@dataclass(frozen=True)
+class Ratio:
+    crae_px: float
+    crve_px: float
+    count: int  # of arteries, and of veins
+    low: float  # the AVR's 90% range
+    high: float
+
+    @property
+    def avr(self) -> float:
+        return self.crae_px / self.crve_px
+
+
+@dataclass(frozen=True)
+class Calibers:
+    """Either `ratio` or the `reason` why there is none."""
+
+    zone: Zone
+    ratio: Ratio | None = None
+    reason: str = ""
+    share_in_view: float | None = None
+    vessels: list[ZoneVessel] = field(default_factory=list)  # widest first
+    risk: float = 1.0  # the chance that checking every label would move the AVR by over TOLERANCE
+
+    @property
+    def settled(self) -> bool:
+        return self.ratio is not None and self.risk < 0.1
+
+    def of(self, label: Label) -> list[ZoneVessel]:
+        return [vessel for vessel in self.vessels if vessel.label is label and vessel.width is not None]
+
+    @property
+    def counted(self) -> list[ZoneVessel]:
+        """The vessels that the ratio rests on."""
+        count = self.ratio.count if self.ratio else 0
+        return self.of(Label.ARTERY)[:count] + self.of(Label.VEIN)[:count]
+
+
+def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
+    disc = vessels.disc
+    if disc is None:
+        return Calibers(zone, reason="No optic disc is in view.")
+    share = share_in_view(vessels.field_outline, disc, zone)
+    calibers = Calibers(zone, share_in_view=share, vessels=zone_vessels(vessels, disc, zone))
+    if share < LEAST_SHARE_IN_VIEW:
+        reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {LEAST_SHARE_IN_VIEW:.0%}."
+        return replace(calibers, reason=reason, vessels=[])
+    arteries, veins = ([vessel.width or 0 for vessel in calibers.of(label)] for label in (Label.ARTERY, Label.VEIN))
+    if (summary := equivalents(arteries, veins)) is None:
+        reason = (
+            f"Too few vessels can be measured in zone {zone} (arteries: {len(arteries)}, veins: {len(veins)}); "
+            f"the AVR needs {LEAST_VESSELS} of each."
+        )
+        return replace(calibers, reason=reason)
+    avr = summary[0] / summary[1]
+    random = np.random.default_rng(0)
+    by_labels = _draw_ratios(calibers.vessels, _DRAWS, random, vary_widths=False)
+    nearby = [zone_vessels(vessels, other, zone) for other in _nearby_discs(disc)]
+    drawn = np.concatenate(
+        [_draw_ratios(calibers.vessels, _DRAWS, random)]
+        + [_draw_ratios(other, _DRAWS // 2, random) for other in nearby]
+    )
+    drawn *= 1 + random.normal(0, np.hypot(_TRACING_ERROR, _OUT_OF_VIEW_ERROR * (1 - share)), len(drawn))
+    low, high = np.nanpercentile(np.append(drawn, avr), (5, 95)).tolist()
+    risk = 1 - float(np.mean(np.abs(by_labels - avr) <= TOLERANCE))
+    return replace(calibers, ratio=Ratio(*summary, min(low, avr), max(high, avr)), risk=risk)
+
+
+def chance_of_artery(vessel: ZoneVessel) -> float:
+    if not vessel.label.decided:
+        return 0.5
+    doubt = 0.0 if vessel.vouched else max(vessel.doubt, _LEAST_DOUBT)
+    return 1 - doubt if vessel.label is Label.ARTERY else doubt
+
+
+def ratio_of(widths: Sequence[float], labels: Sequence[Label]) -> float:
+    """The AVR of vessels with these labels: NaN where there are too few."""
+    pairs = list(zip(widths, labels, strict=True))
+    summary = equivalents(*([width for width, own in pairs if own is label] for label in (Label.ARTERY, Label.VEIN)))
+    return np.nan if summary is None else summary[0] / summary[1]
+
+
+def _nearby_discs(disc: Disc) -> list[Disc]:
+    step = _DISC_ERROR * disc.diameter * (0.5 if disc.vouched else 1)
+    moves = ((step, 0, step), (-step, 0, step), (0, step, -step), (0, -step, -step))
+    return [Disc(disc.x + right, disc.y + down, disc.diameter + wider) for right, down, wider in moves]
+
+
+def _draw_ratios(
+    vessels: Sequence[ZoneVessel], count: int, random: np.random.Generator, vary_widths: bool = True
+) -> Floats:
+    # What a grader has left undecided widens the range, but is no longer a label left to check.
+    vessels = [each for each in vessels if each.width and (vary_widths or each.label.decided or not each.vouched)]
+    widths = np.tile([vessel.width or 0.0 for vessel in vessels], (count, 1))
+    if vary_widths:
+        widths += random.standard_normal(widths.shape) * [vessel.width_error for vessel in vessels]
+    # Stratified, so that a vessel with a doubt of 5% is flipped in 5% of the draws, not in about as many.
+    levels = random.permuted(np.tile((np.arange(count)[:, None] + 0.5) / count, len(vessels)), axis=0)
+    is_artery = levels < [chance_of_artery(vessel) for vessel in vessels]
+    labels = np.array([Label.VEIN, Label.ARTERY], object)[is_artery.astype(int)]
+    return np.array([ratio_of(*draw) for draw in zip(widths.tolist(), labels.tolist(), strict=True)])

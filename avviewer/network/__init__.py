@@ -1,0 +1,1 @@
+"""The network that gives vessel, artery, vein and disc evidence."""

@@ -1,0 +1,35 @@
+"""From the network's disc evidence to one circle, or to none."""
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from avviewer.vessels.arrays import Floats, Mask
+
+_LEAST_CERTAINTY = 0.8
+_LEAST_DIAMETER = 0.05  # of the field; a disc spans a tenth of a 60° photo
+_LEAST_IN_VIEW = 0.35
+
+
+def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
+    """Return x, y and diameter in the pixels of `inside`, or None where no disc is in view."""
+    probability = expit(cv2.resize(logit, inside.shape[::-1], interpolation=cv2.INTER_CUBIC)) * inside
+    count, blobs = cv2.connectedComponents((probability > 0.5).view(np.uint8))
+    if count == 1:
+        return None
+    blob = blobs == 1 + np.argmax(np.bincount(blobs.ravel(), (probability**4).ravel())[1:])
+    if np.median(probability[blob]) < _LEAST_CERTAINTY:
+        return None
+    contours, _ = cv2.findContours(blob.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    edge = contours[0][:, 0]
+    well_inside = cv2.erode(inside.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0)
+    free = edge[well_inside[edge[:, 1], edge[:, 0]] > 0]
+    if len(free) < 0.4 * len(edge) or len(free) < 12:
+        return None
+    # A circle through the free edge alone stays true where the field cuts the disc off.
+    x, y, rest = np.linalg.lstsq(np.column_stack([2 * free, np.ones(len(free))]), (free**2).sum(1))[0]
+    diameter = 2 * np.sqrt(rest + x**2 + y**2) + 1
+    in_view = blob.sum() / (np.pi * diameter**2 / 4)
+    if diameter < _LEAST_DIAMETER * max(inside.shape) or in_view < _LEAST_IN_VIEW:
+        return None
+    return np.array([x, y, diameter])

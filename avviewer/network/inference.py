@@ -1,0 +1,46 @@
+"""Run the network in onnxruntime."""
+
+import numpy as np
+import onnxruntime
+from scipy.special import expit
+
+from avviewer.network.disc import fit_disc
+from avviewer.network.inputs import FIELD_PX, as_batch, network_input
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import Field, frame_field
+from avviewer.vessels.arrays import Bytes, Floats
+from avviewer.vessels.disc import Disc
+
+# The network is trained on mirrored photos too, yet errs differently on each view.
+_MIRRORINGS: tuple[tuple[int, ...], ...] = ((), (2, 3))
+_VESSEL_BIAS = 0.0
+
+
+class NetworkSegmenter:
+    def __init__(self, onnx: bytes, threads: int = 1) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # A memory plan for each shape of photo would grow without bound over a cohort.
+        options.enable_mem_pattern = False
+        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, rgb: Bytes, field: Field) -> Evidence:
+        frame = frame_field(rgb, field, FIELD_PX)
+        height, width = frame.inside.shape
+        vessel, artery, disc = self._logits(as_batch(network_input(frame.rgb, frame.inside)[0]))
+        circle = fit_disc(disc[: round(height / 8), : round(width / 8)], frame.inside)
+        found = None
+        if circle is not None:
+            x, y = frame.to_photo(circle[:2]).tolist()
+            found = Disc(x, y, float(circle[2] / frame.scale))
+        probability = expit(vessel[: 2 * height, : 2 * width] + _VESSEL_BIAS)
+        return Evidence(frame, (probability * 255 + 0.5).astype(np.uint8), artery[:height, :width], found)
+
+    def _logits(self, batch: Floats) -> list[Floats]:
+        views = []
+        for axes in _MIRRORINGS:
+            picture = np.ascontiguousarray(np.flip(batch, axes))
+            outputs = self._session.run(["vessel", "artery", "disc"], {"picture": picture})
+            views.append([np.flip(output, axes)[0, 0] for output in outputs])
+        return [np.add.reduce(outputs) / len(views) for outputs in zip(*views, strict=True)]

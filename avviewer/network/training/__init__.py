@@ -1,0 +1,1 @@
+"""Training of the network. Torch is imported here alone."""

@@ -1,0 +1,1 @@
+"""Reading a photo, finding its field, enhancing it, and its texture."""

@@ -1,0 +1,43 @@
+"""Separate vessel contrast from lighting, exposure and color balance."""
+
+import cv2
+import numpy as np
+
+from avviewer.vessels.arrays import Bytes, Floats, Mask
+
+# The offset keeps sensor noise in a nearly black channel from dominating its logarithm.
+_LOG = np.log(np.arange(256, dtype=np.float32) + 10)
+_BLOCK = 8
+
+
+def blur_inside(picture: Floats, inside: Mask, sigma_px: float) -> Floats:
+    """A wide Gaussian blur of a (height, width, channels) picture that ignores the surround."""
+    height, width = inside.shape
+    coarse = (max(width // _BLOCK, 1), max(height // _BLOCK, 1))
+
+    def blur(values: Floats) -> Floats:
+        small = cv2.resize(values, coarse, interpolation=cv2.INTER_AREA)
+        return np.atleast_3d(cv2.GaussianBlur(small, (0, 0), sigma_px / _BLOCK))
+
+    weight = inside.astype(np.float32)
+    mean = blur(picture * weight[..., None]) / np.maximum(blur(weight), 1e-4)
+    return np.atleast_3d(cv2.resize(mean, (width, height), interpolation=cv2.INTER_LINEAR))
+
+
+def split_lighting(rgb: Bytes, inside: Mask, sigma_px: float = 20) -> tuple[Floats, Floats]:
+    """Return log color as detail and blurred background. Detail is zero outside the field."""
+    log = cv2.LUT(rgb, _LOG)
+    background = blur_inside(log, inside, sigma_px)
+    return (log - background) * inside[..., None], background
+
+
+def typical_contrast(detail: Floats, inside: Mask) -> Floats:
+    """Mean absolute detail of each channel. A flat channel gets a floor, to spare its noise."""
+    contrast = np.array(cv2.mean(np.abs(detail), inside.view(np.uint8))[:3], np.float32)
+    return np.maximum(contrast, max(0.25 * contrast[1], 0.004))
+
+
+def shrink(inside: Mask, margin_px: int) -> Mask:
+    """Drop the rim of the field, whose edge looks like a vessel to every filter."""
+    disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin_px + 1,) * 2)
+    return cv2.erode(inside.view(np.uint8), disk).view(bool)

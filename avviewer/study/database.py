@@ -1,0 +1,100 @@
+"""The study's SQLite file: opened by one program at a time, and changed only in transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from avviewer.vessels.errors import UserError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"AVVW")
+_FAILURES = {
+    sqlite3.SQLITE_BUSY: "{} is already open in another window or program. Close it there first.",
+    sqlite3.SQLITE_FULL: "The disk that holds {} is full, so nothing more can be saved. Free some space.",
+    sqlite3.SQLITE_READONLY: "{} is read-only, so nothing can be saved in it. Copy it to a folder of your own.",
+    sqlite3.SQLITE_CANTOPEN: "{} cannot be opened. Check that its folder exists and that you may write to it.",
+    sqlite3.SQLITE_IOERR: "{} cannot be read or written. Check that its disk is connected and not full.",
+    sqlite3.SQLITE_CORRUPT: "{} is damaged. It has been left as it is; open a backup copy of it.",
+    sqlite3.SQLITE_NOTADB: "{} is damaged or is not an AV Viewer study. It has been left as it is.",
+}
+
+
+class StudyError(UserError):
+    pass
+
+
+class Database:
+    """Any thread may use it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._explained():
+            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+            try:
+                self._prepare()
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock, self._explained():
+            return self._connection.execute(query, values).fetchall()
+
+    def value(self, query: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.rows(query, *values)), None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All inside is on the disk when this ends, or none of it is. An inner one joins the outer."""
+        with self._lock, self._explained():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN EXCLUSIVE")
+            with self._connection:
+                yield
+
+    def _prepare(self) -> None:
+        # The exclusive lock lasts until closing, and ends with the process if that is killed.
+        for setting in ("locking_mode = EXCLUSIVE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
+            self.rows(f"PRAGMA {setting}")
+        self.rows("PRAGMA trusted_schema = OFF")
+        new = self.value("PRAGMA page_count") == 0
+        if not new:
+            self._check()
+        # A rollback journal, unlike WAL, is safe on a network share. Truncating it leaves no removed data behind.
+        self.rows("PRAGMA journal_mode = TRUNCATE")
+        if new:
+            schema = (files(__package__) / "schema.sql").read_text()
+            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            self._connection.executescript(f"BEGIN EXCLUSIVE; {schema} {stamp} COMMIT;")
+        else:
+            # A trial write takes the lock, and finds a read-only study before any work is done in it.
+            self._connection.executescript(f"BEGIN EXCLUSIVE; PRAGMA user_version = {FORMAT_VERSION}; ROLLBACK;")
+
+    def _check(self) -> None:
+        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+            raise StudyError(f"{self.path.name} is not an AV Viewer study.")
+        if self.value("PRAGMA user_version") > FORMAT_VERSION:
+            raise StudyError(f"{self.path.name} was made by a newer AV Viewer. Update AV Viewer to open it.")
+        if self.value("PRAGMA quick_check(1)") != "ok":
+            raise StudyError(_FAILURES[sqlite3.SQLITE_CORRUPT].format(self.path.name))
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if (message := _FAILURES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)) is None:
+                raise
+            raise StudyError(message.format(self.path.name)) from error

@@ -1,0 +1,105 @@
+"""Readings and their edit logs."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from avviewer.study.codec import Encoded, decode_change, decode_map, encode_change
+from avviewer.study.database import Database, StudyError
+from avviewer.study.photos import PhotoId, Summary
+from avviewer.vessels.change import Change
+from avviewer.vessels.reading import State
+from avviewer.vessels.vessel_map import VesselMap
+
+ReadingId = int
+
+
+class ReadingKey(NamedTuple):
+    photo: PhotoId
+    grader: str
+    round: int = 1
+
+
+@dataclass(frozen=True)
+class ReadingRecord:
+    id: ReadingId
+    key: ReadingKey
+    state: State
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class History:
+    vessels: VesselMap  # as it stands after the first `position` changes
+    changes: tuple[Change, ...] = ()
+    position: int = 0
+
+
+class Readings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[ReadingRecord]:
+        return self._records("ORDER BY readings.id")
+
+    def find(self, key: ReadingKey) -> ReadingRecord | None:
+        return next(iter(self._records("WHERE photo = ? AND name = ? AND round = ?", *key)), None)
+
+    def start(self, key: ReadingKey, base: Encoded, state: State, summary: Summary) -> ReadingId:
+        with self._database.transaction():
+            self._database.rows("INSERT OR IGNORE INTO graders (name) VALUES (?)", key.grader)
+            reading: ReadingId = self._database.value(
+                "INSERT INTO readings (photo, grader, round, state, position, avr, risk)"
+                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?) RETURNING id",
+                *key,
+                state,
+                *summary,
+            )
+            self._insert_step(reading, 0, base)
+        return reading
+
+    def record(self, reading: ReadingId, position: int, change: Change) -> None:
+        """Make `change` the step at `position`, in place of any that were undone."""
+        with self._database.transaction():
+            self._database.rows("DELETE FROM steps WHERE reading = ? AND position >= ?", reading, position)
+            self._insert_step(reading, position, encode_change(change))
+
+    def update(self, reading: ReadingId, state: State, position: int, summary: Summary) -> None:
+        with self._database.transaction():
+            query = "UPDATE readings SET state = ?, position = ?, avr = ?, risk = ? WHERE id = ?"
+            self._database.rows(query, state, position, *summary, reading)
+
+    def history(self, reading: ReadingId) -> tuple[State, History] | None:
+        """The state and the map of one moment, or None if the reading has been removed."""
+        with self._database.transaction():
+            found = self._database.rows("SELECT state, position FROM readings WHERE id = ?", reading)
+            steps = self._database.rows(
+                "SELECT facts, geometry FROM steps WHERE reading = ? ORDER BY position", reading
+            )
+        if not found:
+            return None
+        state, position = found[0]
+        try:
+            current = latest = decode_map(Encoded(*steps[0]))
+            changes = []
+            for number, step in enumerate(steps[1:], 1):
+                changes.append(decode_change(Encoded(*step), latest))
+                latest = changes[-1].applied_to(latest)
+                if number == position:
+                    current = latest
+        except (zipfile.BadZipFile, zlib.error, LookupError, ValueError) as error:
+            raise StudyError(f"A reading in {self._database.path.name} is damaged. Open a backup copy.") from error
+        return State(state), History(current, tuple(changes), position)
+
+    def _insert_step(self, reading: ReadingId, position: int, step: Encoded) -> None:
+        query = "INSERT INTO steps (reading, position, facts, geometry) VALUES (?, ?, ?, ?)"
+        self._database.rows(query, reading, position, *step)
+
+    def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
+        rows = self._database.rows(
+            "SELECT readings.id, photo, name, round, state, avr, risk"
+            f" FROM readings JOIN graders ON graders.id = grader {clause}",
+            *values,
+        )
+        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:])) for row in rows]

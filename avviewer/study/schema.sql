@@ -1,0 +1,60 @@
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE graders (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+
+-- Ids are never reused, so that a late result of background work cannot land on another photo.
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash TEXT NOT NULL UNIQUE,
+    path TEXT NOT NULL,
+    patient TEXT NOT NULL DEFAULT '',
+    um_per_px REAL,
+    problem TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX photos_by_path ON photos (path);
+
+CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, jpeg BLOB NOT NULL);
+
+CREATE TABLE proposals (
+    photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    maker TEXT NOT NULL,
+    avr REAL,
+    risk REAL NOT NULL,
+    facts TEXT NOT NULL,
+    geometry BLOB NOT NULL
+);
+
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    grader INTEGER NOT NULL REFERENCES graders,
+    round INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    position INTEGER NOT NULL,  -- the last step in force; later ones wait for Redo
+    avr REAL,
+    risk REAL NOT NULL,
+    UNIQUE (photo, grader, round)
+);
+
+-- Step 0 is the whole map that the reading began with. Each later step is one edit's change.
+CREATE TABLE steps (
+    reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    facts TEXT NOT NULL,
+    geometry BLOB NOT NULL,
+    PRIMARY KEY (reading, position)
+);
+
+CREATE TABLE models (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    content BLOB NOT NULL
+);
+
+CREATE TABLE training (
+    model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    patient TEXT NOT NULL,
+    PRIMARY KEY (model, photo)
+);

@@ -1,0 +1,70 @@
+"""One study: its photos, readings, models and settings."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from avviewer.study.database import Database, StudyError
+from avviewer.study.photos import Photos
+from avviewer.study.readings import Readings
+
+SUFFIX = ".avstudy"
+_FIRST_GRADER = "Grader 1"
+
+
+class Study:
+    def __init__(self, path: Path, create: bool = False) -> None:
+        if not create and not path.is_file():
+            raise StudyError(f"There is no study at {path}.")
+        self.path = path
+        self.database = Database(path)
+        self.photos = Photos(self.database)
+        self.readings = Readings(self.database)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def setting(self, name: str, default: str = "") -> str:
+        return self.database.value("SELECT value FROM settings WHERE name = ?", name) or default
+
+    def set_setting(self, name: str, value: str) -> None:
+        with self.database.transaction():
+            self.database.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+
+    @property
+    def grader(self) -> str:
+        """Whose readings the window shows."""
+        return self.setting("grader", self.database.value("SELECT name FROM graders ORDER BY id") or _FIRST_GRADER)
+
+    def add_model(self, content: bytes, trained_on: Iterable[tuple[str, str]]) -> None:
+        """Store a model, with the hash and patient of each photo that trained it, and put it in use."""
+        with self.database.transaction():
+            model = self.database.value("INSERT INTO models (content) VALUES (?) RETURNING id", content)
+            for photo_hash, patient in trained_on:
+                query = "INSERT OR IGNORE INTO training SELECT ?, id, ? FROM photos WHERE hash = ?"
+                self.database.rows(query, model, patient, photo_hash)
+            self.set_setting("model", str(model))
+
+    def use_shipped_model(self) -> None:
+        self.set_setting("model", "")
+
+    def model_in_use(self) -> bytes | None:
+        """None stands for the shipped model."""
+        return self.database.value("SELECT content FROM models WHERE id = ?", self.setting("model"))
+
+
+def is_study(path: Path) -> bool:
+    """By name, or by content for a study that was named otherwise."""
+    if path.suffix.lower() == SUFFIX:
+        return True
+    try:
+        with path.open("rb") as file:
+            return file.read(15) == b"SQLite format 3"
+    except OSError:
+        return False

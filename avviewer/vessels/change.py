@@ -1,0 +1,39 @@
+"""An edit, recorded as what it changed, so that undo and reopening never rerun an algorithm."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Segment
+from avviewer.vessels.vessel_map import VesselMap
+
+
+@dataclass(frozen=True)
+class Change:
+    """A segment only in `before` is removed, and one only in `after` is added."""
+
+    title: str
+    before: tuple[Segment, ...] = ()
+    after: tuple[Segment, ...] = ()
+    discs: tuple[Disc | None, Disc | None] | None = None  # before and after
+
+    @classmethod
+    def replacing(cls, title: str, vessels: VesselMap, segments: Iterable[Segment]) -> "Change":
+        """The change that puts `segments` in place of their namesakes, leaving out what is equal."""
+        after = tuple(segment for segment in segments if vessels.segments.get(segment.id) != segment)
+        before = tuple(vessels.segments[segment.id] for segment in after if segment.id in vessels.segments)
+        return cls(title, before, after)
+
+    @property
+    def empty(self) -> bool:
+        return not (self.before or self.after or self.discs)
+
+    def inverse(self) -> "Change":
+        discs = None if self.discs is None else (self.discs[1], self.discs[0])
+        return Change(self.title, self.after, self.before, discs)
+
+    def applied_to(self, vessels: VesselMap) -> VesselMap:
+        segments = {**vessels.segments, **{segment.id: segment for segment in self.after}}
+        for gone in {segment.id for segment in self.before} - {segment.id for segment in self.after}:
+            del segments[gone]
+        return replace(vessels, segments=segments, disc=self.discs[1] if self.discs else vessels.disc)

@@ -1,0 +1,109 @@
+"""What a grader can do. Each edit is a value that works out its own change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+
+from avviewer.vessels.change import Change
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
+from avviewer.vessels.vessel_map import VesselMap
+
+
+class Edit(Protocol):
+    def change(self, vessels: VesselMap) -> Change: ...
+
+
+@dataclass(frozen=True)
+class Relabel:
+    """Giving a segment the label that it already has confirms it."""
+
+    labels: Mapping[SegmentId, Label]
+
+    def change(self, vessels: VesselMap) -> Change:
+        segments = [_labeled(vessels.segments[key], label) for key, label in self.labels.items()]
+        count = "1 segment" if len(segments) == 1 else f"{len(segments)} segments"
+        same = all(vessels.segments[key].label is label for key, label in self.labels.items())
+        return Change.replacing(f"{'confirm' if same else 'relabel'} {count}", vessels, segments)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Detach a segment from its parent: it becomes the root of a tree of its own."""
+
+    segment: SegmentId
+
+    def change(self, vessels: VesselMap) -> Change:
+        detached = replace(vessels.segments[self.segment], parent=None)
+        return Change.replacing("cut a junction", vessels, [detached])
+
+
+@dataclass(frozen=True)
+class Join:
+    """Hang a segment on another. No label changes."""
+
+    segment: SegmentId
+    parent: SegmentId
+
+    def change(self, vessels: VesselMap) -> Change:
+        if self.segment in vessels.upstream(self.parent):
+            raise UserError("A vessel cannot come from one of its own branches. Pick the branch first.")
+        way = vessels.upstream(self.segment)
+        moved = [replace(vessels.segments[self.segment], parent=self.parent)]
+        if way[-1] != vessels.upstream(self.parent)[-1]:
+            # A loose piece may have been rooted at its far end. It comes along whole, turned around.
+            moved += [replace(vessels.segments[upper], parent=lower) for lower, upper in pairwise(way)]
+        return Change.replacing("join two vessels", vessels, moved)
+
+
+@dataclass(frozen=True)
+class PlaceDisc:
+    disc: Disc | None
+
+    def change(self, vessels: VesselMap) -> Change:
+        title = "place the disc" if self.disc else "remove the disc"
+        return Change(title, discs=None if self.disc == vessels.disc else (vessels.disc, self.disc))
+
+
+@dataclass(frozen=True)
+class Exclude:
+    """Leave centerline points out of the measures, or take them back in."""
+
+    points: Mapping[SegmentId, frozenset[int]]
+    excluded: bool = True
+
+    def change(self, vessels: VesselMap) -> Change:
+        segments = []
+        for key, points in self.points.items():
+            segment = vessels.segments[key]
+            excluded = segment.excluded | points if self.excluded else segment.excluded - points
+            segments.append(replace(segment, excluded=excluded))
+        return Change.replacing(f"{'exclude' if self.excluded else 'include'} a stretch of vessel", vessels, segments)
+
+
+@dataclass(frozen=True)
+class MoveWall:
+    """Move one measured wall of some segments outward, or inward for a negative distance."""
+
+    sides: Mapping[SegmentId, int]  # 0 for the wall against the normal, 1 for the one along it
+    outward_px: float
+
+    def change(self, vessels: VesselMap) -> Change:
+        segments = []
+        for key, side in self.sides.items():
+            segment = vessels.segments[key]
+            walls = segment.shape.walls.copy()
+            width = np.maximum(walls[:, 1] - walls[:, 0] + self.outward_px, 0.5)
+            walls[:, side] = walls[:, 1 - side] + (2 * side - 1) * width
+            segments.append(replace(segment, shape=replace(segment.shape, walls=walls)))
+        return Change.replacing("move a vessel's edge", vessels, segments)
+
+
+def _labeled(segment: Segment, label: Label) -> Segment:
+    if label is not segment.label:
+        return replace(segment, label=label, provenance=Provenance.CORRECTED)
+    return segment if segment.vouched else replace(segment, provenance=Provenance.CONFIRMED)

@@ -1,0 +1,90 @@
+"""A piece of vessel, and what is said of it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from avviewer.vessels.arrays import Floats, Ints
+
+SegmentId = int
+
+_SURE = 0.8
+
+
+class Label(StrEnum):
+    ARTERY = "artery"
+    VEIN = "vein"
+    UNDECIDED = "undecided"
+    # A rejected segment keeps its pixels, so that one click brings it back.
+    NOT_VESSEL = "not a vessel"
+
+    @property
+    def decided(self) -> bool:
+        return self in (Label.ARTERY, Label.VEIN)
+
+    @property
+    def opposite(self) -> "Label":
+        """The other of artery and vein. What is neither becomes an artery."""
+        return Label.VEIN if self is Label.ARTERY else Label.ARTERY
+
+
+class Provenance(StrEnum):
+    PROPOSED = "proposed"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """Where a segment lies, in pixels of the upright photo. Its arrays are never changed."""
+
+    centerline: Floats  # (points, 2) as x, y; at least two points
+    widths: Floats  # (points,) across the mask
+    pixels: Ints  # ascending indices into the flattened photo
+    # (points, 2): signed distances along the normal to the vessel's two walls, as measured on the
+    # photo. NaN where they cannot be measured, as at a junction.
+    walls: Floats
+
+    @cached_property
+    def length(self) -> float:
+        return float(np.hypot(*np.diff(self.centerline, axis=0).T).sum())
+
+    @cached_property
+    def width(self) -> float:
+        return float(np.median(self.widths))
+
+    @cached_property
+    def normals(self) -> Floats:
+        """Unit vectors across the vessel, (points, 2)."""
+        steps = np.arange(len(self.centerline))
+        along = self.centerline[np.minimum(steps + 2, steps[-1])] - self.centerline[np.maximum(steps - 2, 0)]
+        along[~along.any(1)] = (1, 0)
+        return along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None]
+
+
+@dataclass(frozen=True)
+class Segment:
+    id: SegmentId
+    shape: Shape
+    label: Label = Label.UNDECIDED
+    artery_probability: float | None = None  # as proposed; None where no model was asked
+    provenance: Provenance = Provenance.PROPOSED
+    parent: SegmentId | None = None  # the next segment toward the disc
+    excluded: frozenset[int] = frozenset()  # centerline points that a grader left out of the measures
+
+    @property
+    def vouched(self) -> bool:
+        return self.provenance is not Provenance.PROPOSED
+
+    @property
+    def doubt(self) -> float:
+        """The chance that artery and vein are swapped here: zero once a grader has vouched."""
+        if self.vouched or self.artery_probability is None or not self.label.decided:
+            return 0.0
+        return min(self.artery_probability, 1 - self.artery_probability)
+
+    @property
+    def uncertain(self) -> bool:
+        return self.doubt > 1 - _SURE

@@ -1,0 +1,114 @@
+"""From a photo to a proposal."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from avviewer.assets import asset
+from avviewer.classify.features import FIELD_PX, Features, segment_features
+from avviewer.classify.model import Model
+from avviewer.measure.walls import measure_walls
+from avviewer.network.inference import NetworkSegmenter
+from avviewer.photo.evidence import Evidence, Segmenter
+from avviewer.photo.field import Field, find_field, frame_field
+from avviewer.segment.from_labels import segments_from_labels
+from avviewer.segment.lbp_mlp import LbpMlpSegmenter
+from avviewer.segment.matched_filter import segment_by_matched_filter
+from avviewer.segment.trace import GRID_PX, Tracing, trace_evidence
+from avviewer.segment.trees import grow_trees
+from avviewer.vessels.arrays import Bytes, Floats
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.vessel_map import VesselMap
+
+# Raise this with any change that alters proposals: studies then make their cached ones again.
+_PIPELINE_VERSION = 1
+
+
+@cache
+def shipped_network() -> NetworkSegmenter:
+    return NetworkSegmenter(asset("network.onnx").read_bytes())
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.from_bytes(asset("ensemble.npz").read_bytes(), "The shipped model")
+
+
+@cache
+def _shipped_lbp_mlp() -> LbpMlpSegmenter:
+    return LbpMlpSegmenter.from_bytes(asset("lbp-mlp.npz").read_bytes())
+
+
+@cache
+def _shipped_version() -> str:
+    digest = hashlib.sha256(asset("network.onnx").read_bytes() + asset("lbp-mlp.npz").read_bytes())
+    return f"{_PIPELINE_VERSION}.{digest.hexdigest()[:8]}"
+
+
+SEGMENTERS: dict[str, Callable[[], Segmenter]] = {
+    "network": shipped_network,
+    "matched-filter": lambda: segment_by_matched_filter,
+    "lbp-mlp": _shipped_lbp_mlp,
+}
+
+
+@dataclass(frozen=True)
+class Proposer:
+    model: Model
+    method: str = "network"
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.model.name}"
+
+    @property
+    def maker(self) -> str:
+        """Equal for two proposers only if their proposals are."""
+        return f"{self.name} {_shipped_version()}"
+
+    def __call__(self, rgb: Bytes, disc: Disc | None = None) -> VesselMap:
+        """Without `disc`, the network looks for one. Raises NoFieldError for a picture without a retina."""
+        field = find_field(rgb)
+        evidence = SEGMENTERS[self.method]()(rgb, field)
+        if disc is None:
+            disc = (evidence if self.method == "network" else shipped_network()(rgb, field)).disc
+        return self.from_evidence(rgb, field, replace(evidence, disc=disc))
+
+    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
+        tracing = trace(rgb, field, evidence)
+        vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
+        if not tracing.shapes:
+            return vessels
+        probabilities = self.model.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
+        segments = labeled(measure_walls(rgb, tracing.shapes), probabilities)
+        return vessels.with_segments(grow_trees(segments, tracing.links, evidence.disc))
+
+
+def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
+    grid = evidence.frame.zoomed(GRID_PX / (field.diameter * evidence.frame.scale))
+    return trace_evidence(evidence.vessel, evidence.artery_logit, grid, rgb.shape)
+
+
+def describe(rgb: Bytes, field: Field, evidence: Evidence, shapes: Sequence[Shape]) -> Features:
+    fits = abs(field.diameter * evidence.frame.scale - FIELD_PX) < 2
+    frame = evidence.frame if fits else frame_field(rgb, field, FIELD_PX)
+    return segment_features(shapes, frame, evidence.artery_logit)
+
+
+def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:
+    return [
+        Segment(key, shape, Label.ARTERY if probability > 0.5 else Label.VEIN, round(probability, 4))
+        for key, (shape, probability) in enumerate(zip(shapes, probabilities.tolist(), strict=True))
+    ]
+
+
+def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None) -> VesselMap:
+    """Trace and measure a given label map. Without `disc`, the network looks for one."""
+    field = find_field(rgb)
+    disc = disc or shipped_network()(rgb, field).disc
+    segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX), disc)
+    shapes = measure_walls(rgb, [segment.shape for segment in segments])
+    measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
+    return VesselMap(rgb.shape[:2], field.outline, {}, disc).with_segments(measured)

@@ -1,0 +1,108 @@
+"""One grader's work on one photo."""
+
+from dataclasses import replace
+
+from avviewer.measure.avr import Calibers, measure_calibers
+from avviewer.measure.zone import Zone
+from avviewer.study.codec import Encoded, decode_map
+from avviewer.study.photos import Summary
+from avviewer.study.readings import History, ReadingId, ReadingKey
+from avviewer.study.study import Study
+from avviewer.vessels.change import Change
+from avviewer.vessels.edits import Edit
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.vessels.vessel_map import VesselMap
+
+
+class FinishedError(UserError):
+    pass
+
+
+def summarize(vessels: VesselMap, calibers: Calibers | None = None) -> Summary:
+    """Always in zone B, so that choosing another zone outdates nothing that is stored."""
+    if calibers is None or calibers.zone is not Zone.B:
+        calibers = measure_calibers(vessels)
+    return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk)
+
+
+def study_zone(study: Study) -> Zone:
+    return Zone(study.setting("zone", Zone.B))
+
+
+class Review:
+    """Every step is stored before it takes effect here: one that fails to be saved has not happened."""
+
+    def __init__(self, study: Study, key: ReadingKey, origin: ReadingId | Encoded, state: State, history: History):
+        self._study = study
+        self._origin = origin  # the stored reading, or the proposal that the first step will copy
+        self._history = history
+        self.key = key
+        self.state = state
+        self.calibers = measure_calibers(history.vessels, study_zone(study))
+
+    @classmethod
+    def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
+        """The grader's reading, or else a fresh one on the proposal. None while there is neither."""
+        if (record := study.readings.find(key)) and (stored := study.readings.history(record.id)):
+            return cls(study, key, record.id, *stored)
+        if proposal := study.photos.proposal(key.photo, maker):
+            return cls(study, key, proposal, State.NEW, History(decode_map(proposal)))
+        return None
+
+    @property
+    def vessels(self) -> VesselMap:
+        return self._history.vessels
+
+    @property
+    def summary(self) -> Summary:
+        return summarize(self.vessels, self.calibers)
+
+    @property
+    def next_undo(self) -> Change | None:
+        return self._history.changes[self._history.position - 1] if self._history.position else None
+
+    @property
+    def next_redo(self) -> Change | None:
+        return next(iter(self._history.changes[self._history.position :]), None)
+
+    def apply(self, edit: Edit) -> Change | None:
+        """Returns what changed, or None if the edit changes nothing."""
+        change = edit.change(self.vessels)
+        if change.empty:
+            return None
+        done = self._history.changes[: self._history.position]
+        return self._step(change, History(self.vessels, (*done, change), len(done) + 1), new=True)
+
+    def undo(self) -> Change | None:
+        change = self.next_undo
+        return change and self._step(change.inverse(), replace(self._history, position=self._history.position - 1))
+
+    def redo(self) -> Change | None:
+        change = self.next_redo
+        return change and self._step(change, replace(self._history, position=self._history.position + 1))
+
+    def set_state(self, state: State) -> None:
+        """Finish the reading as checked or accepted, or reopen it as in progress."""
+        self._store(state, self._history, self.calibers)
+
+    def measure_in(self, zone: Zone) -> None:
+        self.calibers = measure_calibers(self.vessels, zone)
+
+    def _step(self, change: Change, history: History, new: bool = False) -> Change:
+        if self.state.finished:
+            raise FinishedError(f"This reading is {self.state}. Reopen it to make changes.")
+        history = replace(history, vessels=change.applied_to(self.vessels))
+        calibers = measure_calibers(history.vessels, self.calibers.zone)
+        self._store(State.IN_PROGRESS, history, calibers, change if new else None)
+        return change
+
+    def _store(self, state: State, history: History, calibers: Calibers, new: Change | None = None) -> None:
+        readings, reading, summary = self._study.readings, self._origin, summarize(history.vessels, calibers)
+        with self._study.database.transaction():
+            if isinstance(reading, Encoded):
+                reading = readings.start(self.key, reading, state, summary)
+            if new is not None:
+                readings.record(reading, history.position, new)
+            readings.update(reading, state, history.position, summary)
+        self._origin, self._history, self.state, self.calibers = reading, history, state, calibers

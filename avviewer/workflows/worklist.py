@@ -1,0 +1,76 @@
+"""Photos into a study, out of it again as pixels, and their proposals."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from avviewer.classify.model import Model
+from avviewer.measure.scale import Scale
+from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo, read_thumbnail
+from avviewer.study.codec import encode_map
+from avviewer.study.photos import PhotoId, PhotoRecord, Summary
+from avviewer.study.study import Study
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.reading import State
+from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.review import summarize
+
+
+@dataclass(frozen=True)
+class Entry:
+    photo: PhotoRecord
+    state: State
+    summary: Summary | None  # None until there is a reading or a proposal
+
+
+def entries(study: Study, maker: str) -> list[Entry]:
+    proposals = study.photos.proposal_summaries(maker)
+    grader = study.grader
+    readings = {reading.key.photo: reading for reading in study.readings.all() if reading.key.grader == grader}
+    return [
+        Entry(photo, readings[photo.id].state, readings[photo.id].summary)
+        if photo.id in readings
+        else Entry(photo, State.NEW, proposals.get(photo.id))
+        for photo in study.photos.all()
+    ]
+
+
+def add_photo(study: Study, path: Path) -> PhotoId:
+    """A file that cannot be read is listed too, with the reason."""
+    try:
+        return study.photos.add(hash_file(path), path, read_thumbnail(path))
+    except UnreadablePhotoError as error:
+        # Broken files often have equal content, such as none, so each is known by its place.
+        return study.photos.add(f"unreadable {path.absolute()}", path, problem=str(error))
+
+
+def load_photo(record: PhotoRecord) -> Bytes:
+    """Raises UnreadablePhotoError unless the file is still the one that was added."""
+    if record.problem:
+        raise UnreadablePhotoError(record.problem)
+    photo = read_photo(record.path)
+    if photo.hash != record.hash:
+        raise UnreadablePhotoError(
+            f"{record.path.name} has been changed since it was added. Open the original file again."
+        )
+    return photo.rgb
+
+
+def study_proposer(study: Study) -> Proposer:
+    content = study.model_in_use()
+    model = shipped_model() if content is None else Model.from_bytes(content, f"The model in {study.path.name}")
+    return Proposer(model, study.setting("method", "network"))
+
+
+def study_scale(study: Study, photo: PhotoRecord) -> Scale:
+    disc_um = None
+    with suppress(ValueError):
+        disc_um = float(study.setting("disc_um"))
+    return Scale(photo.um_per_px, disc_um)
+
+
+def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:
+    vessels = proposer(load_photo(photo))
+    summary = summarize(vessels)
+    study.photos.store_proposal(photo.id, proposer.maker, encode_map(vessels), summary)
+    return summary
