@@ -9,7 +9,7 @@ from avviewer.photo.contrast import shrink, split_lighting, typical_contrast
 from avviewer.photo.field import Frame, resize
 from avviewer.photo.lbp import cell_histograms, window_codes
 from avviewer.photo.sample import sample
-from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.segment import Shape
 
 FIELD_PX = 768
@@ -18,8 +18,9 @@ _WINDOW_SIDE = 8
 _WINDOW_STEPS_PX = (1.0, 2.0, 3.5)
 _ACROSS = np.array([-1.3, -0.5, -0.25, 0, 0.25, 0.5, 1.3])  # in vessel widths
 _NEIGHBORHOOD_PX = 80
+_TEXTURE_COUNT = 90
 APPEARANCE_COUNT = 137
-EVIDENCE_COUNT = 5
+EVIDENCE_COUNT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,16 @@ class Features:
     """One row for each segment."""
 
     appearance: Floats
-    evidence: Floats | None  # the network's artery logit: mean, spread, least, greatest; then length
+    evidence: Floats | None  # the network's artery logit: mean, spread, least, greatest
+    lengths: Floats  # in pixels at FIELD_PX
+
+    @property
+    def colors(self) -> Floats:
+        return self.appearance[:, _TEXTURE_COUNT:-2]
+
+    def take(self, rows: Mask) -> "Features":
+        evidence = None if self.evidence is None else self.evidence[rows]
+        return Features(self.appearance[rows], evidence, self.lengths[rows])
 
 
 def segment_features(shapes: Sequence[Shape], frame: Frame, artery_logit: Floats | None) -> Features:
@@ -56,13 +66,13 @@ def segment_features(shapes: Sequence[Shape], frame: Frame, artery_logit: Floats
         ]
     )
     if artery_logit is None:
-        return Features(appearance.astype(np.float32), None)
+        return Features(appearance.astype(np.float32), None, lengths)
     along = sample(resize(artery_logit, inside.shape[::-1]), points).clip(-8, 8)
     starts = np.cumsum(counts) - counts
     mean = _means(along, counts)
     spread = np.sqrt(np.maximum(_means(along**2, counts) - mean**2, 0))
-    evidence = [mean, spread, np.minimum.reduceat(along, starts), np.maximum.reduceat(along, starts), lengths]
-    return Features(appearance.astype(np.float32), np.column_stack(evidence).astype(np.float32))
+    evidence = [mean, spread, np.minimum.reduceat(along, starts), np.maximum.reduceat(along, starts)]
+    return Features(appearance.astype(np.float32), np.column_stack(evidence).astype(np.float32), lengths)
 
 
 def _means(values: Floats, counts: Ints) -> Floats:

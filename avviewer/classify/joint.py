@@ -8,30 +8,40 @@ from scipy.cluster.hierarchy import DisjointSet
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.link import Link
 
+_ROUNDS = 60
+_RIDGE = 20
+
 
 def joint_logits(logits: Floats, links: Sequence[Link]) -> Floats:
-    """Exact belief propagation over the strongest links that close no loop."""
-    neighbors: list[list[tuple[int, float]]] = [[] for _ in logits]
+    """Belief propagation along the trees, and across them where they cross.
+
+    Of links that would close a loop within a tree the weakest is dropped, or its evidence would count twice.
+    """
     trees = DisjointSet(range(len(logits)))
-    for link in sorted(links, key=lambda link: -link.strength):
-        first, second = link.first[0], link.second[0]
-        if trees.merge(first, second):
-            neighbors[first].append((second, link.strength))
-            neighbors[second].append((first, link.strength))
-
-    order = [(root, root, 0.0) for root in range(len(logits)) if trees[root] == root]
-    roots = len(order)
-    for node, parent, _ in order:
-        order.extend((child, node, strength) for child, strength in neighbors[node] if child != parent)
-    belief = np.array(logits, float)
-    upward = np.zeros_like(belief)
-    for node, parent, strength in reversed(order[roots:]):
-        upward[node] = _message(belief[node], strength)
-        belief[parent] += upward[node]
-    for node, parent, strength in order[roots:]:
-        belief[node] += _message(belief[parent] - upward[node], strength)
-    return belief
+    kept = [
+        link
+        for link in sorted(links, key=lambda link: -link.strength)
+        if link.strength < 0 or trees.merge(link.first[0], link.second[0])
+    ]
+    senders = np.array([link.first[0] for link in kept] + [link.second[0] for link in kept], int)
+    receivers = np.roll(senders, len(kept))
+    couplings = np.tanh(np.array([link.strength for link in kept] * 2) / 2)
+    messages, beliefs = np.zeros(len(senders)), logits
+    for _ in range(_ROUNDS):
+        without_receiver = beliefs[senders] - np.roll(messages, len(kept))
+        # Damped, because crossings do close loops, around which messages would oscillate.
+        messages = 0.3 * messages + 0.7 * 2 * np.arctanh(couplings * np.tanh(without_receiver / 2))
+        beliefs = logits + np.bincount(receivers, messages, len(logits))
+    return beliefs
 
 
-def _message(logit: float, strength: float) -> float:
-    return float(np.logaddexp(logit + strength, 0) - np.logaddexp(logit, strength))
+def resemblance(colors: Floats, weights: Floats, logits: Floats) -> Floats:
+    """How much each segment looks like this photo's other arteries (1) or veins (-1), as `logits` has them.
+
+    This is a ridge regression within the photo that leaves each segment out in turn, so it suits any camera.
+    """
+    rows = np.column_stack([(colors - colors.mean(0)) / (colors.std(0) + 1e-6), np.ones(len(colors))])
+    weighted, targets = rows.T * weights, np.tanh(logits / 2)
+    solver = np.linalg.solve(weighted @ rows + _RIDGE * np.eye(rows.shape[1]), weighted)
+    own_share = np.einsum("ij,ji->i", rows, solver)
+    return (rows @ (solver @ targets) - own_share * targets) / (1 - own_share)

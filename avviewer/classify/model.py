@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from avviewer.classify.features import APPEARANCE_COUNT, EVIDENCE_COUNT, Features
 from avviewer.classify.forest import Forest, fit_forest
-from avviewer.classify.joint import joint_logits
+from avviewer.classify.joint import joint_logits, resemblance
 from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.link import Link
@@ -24,8 +24,9 @@ _MAX_BYTES = 200_000_000
 _TREES = 50
 # Local trees get half the vote at this many segments, about five photos' worth.
 _SEGMENTS_FOR_HALF_THE_VOTE = 1500
-_CORRECTION_WEIGHT = 0.5
-_JOINT_TEMPERATURE = 1.3
+_ENSEMBLE_WEIGHT = 0.5
+_RESEMBLANCE_WEIGHT = 3
+_CALIBRATION = (3.0, 4.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Lesson:
 @dataclass(frozen=True, eq=False)
 class Model:
     plain: Forest  # appearance to the probability of an artery, for the papers' segmenters
-    stacked: Forest  # appearance and the network's evidence to the network's error
+    stacked: Forest  # the same from appearance and the network's evidence
     trained_on: tuple[tuple[str, str], ...] = ()  # each photo's hash and patient
 
     @cached_property
@@ -56,15 +57,19 @@ class Model:
     def logits(self, features: Features) -> Floats:
         """Each segment's log odds of being an artery, judged by itself."""
         if features.evidence is None:
-            return 1.5 * logit(self.plain.predict(features.appearance).clip(0.02, 0.98))
-        network = network_logits(features.evidence)
-        error = self.stacked.predict(np.hstack([features.appearance, features.evidence]))
-        # A Newton step on the log loss, damped so that the trees cannot overturn a sure network.
-        return network + _CORRECTION_WEIGHT * error / (expit(network) * expit(-network) + 0.05)
+            return _trust(features.lengths) * 2 * _log_odds(self.plain.predict(features.appearance))
+        # Nearly half of an eye's vessels are arteries, so a leaning of the whole photo is mostly the camera's.
+        leaning = np.average(features.evidence[:, 0].clip(-3, 3), weights=features.lengths)
+        trees = _log_odds(self.stacked.predict(np.hstack([features.appearance, features.evidence])))
+        return _trust(features.lengths) * (features.evidence[:, 0] - 0.7 * leaning + _ENSEMBLE_WEIGHT * trees)
 
     def probabilities(self, features: Features, links: Sequence[Link]) -> Floats:
-        """Each segment's probability of being an artery, given its whole tree."""
-        return expit(joint_logits(self.logits(features), links) / _JOINT_TEMPERATURE)
+        """Each segment's probability of being an artery, given its whole tree and the rest of its photo."""
+        logits = self.logits(features)
+        alike = resemblance(features.colors, features.lengths / 40, joint_logits(logits, links))
+        joint = joint_logits(logits + _RESEMBLANCE_WEIGHT * _trust(features.lengths) * alike, links)
+        # Neighbors err together, which propagation takes for agreement: large logits promise too much.
+        return expit(_CALIBRATION[0] * np.arcsinh(joint / _CALIBRATION[1]))
 
     def to_bytes(self) -> bytes:
         header = json.dumps({"version": FORMAT_VERSION, "trained_on": self.trained_on})
@@ -93,21 +98,23 @@ class Model:
             raise UserError(f"{source} is damaged or is not an AV Viewer model.") from error
 
 
-def network_logits(evidence: Floats) -> Floats:
-    """The network's verdict on each segment. A short one says less."""
-    mean, length = evidence[:, 0], evidence[:, -1]
-    return 0.8 * mean * (length / 30) ** 0.4
+def _log_odds(probabilities: Floats) -> Floats:
+    return logit(probabilities.clip(0.02, 0.98))
+
+
+def _trust(lengths: Floats) -> Floats:
+    """A short segment's evidence says less."""
+    return 0.45 * (lengths / 30) ** 0.4
 
 
 def fit_model(lessons: Sequence[Lesson], on_step: Callable[[float], None]) -> Model:
     appearance = np.vstack([lesson.features.appearance for lesson in lessons])
     evidence = np.vstack([lesson.features.evidence for lesson in lessons if lesson.features.evidence is not None])
     is_artery = np.concatenate([lesson.is_artery for lesson in lessons]).astype(float)
-    weights = np.sqrt(evidence[:, -1])
-    errors = is_artery - expit(network_logits(evidence))
+    weights = np.sqrt(np.concatenate([lesson.features.lengths for lesson in lessons]))
     return Model(
         fit_forest(appearance, is_artery, weights, _TREES, lambda done: on_step(done / 2)),
-        fit_forest(np.hstack([appearance, evidence]), errors, weights, _TREES, lambda done: on_step((1 + done) / 2)),
+        fit_forest(np.hstack([appearance, evidence]), is_artery, weights, _TREES, lambda done: on_step((1 + done) / 2)),
         tuple((lesson.photo_hash, lesson.patient) for lesson in lessons),
     )
 

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from PySide6.QtCore import (
     QAbstractListModel,
+    QEvent,
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
@@ -12,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
@@ -112,6 +113,16 @@ class _Delegate(QStyledItemDelegate):
         return pixmap
 
 
+class _Filter(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        # Enter ends the typing. It must not reach the window, which would mark the photo as checked.
+        enter = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if enter and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
+
+
 class Worklist(QWidget):
     chosen = Signal()
 
@@ -120,7 +131,7 @@ class Worklist(QWidget):
         self._session = session
         self._rows = _Rows(session)
         self._delegate = _Delegate(session, self._rows)
-        self.filter = QLineEdit(placeholderText="Name, patient or state", clearButtonEnabled=True)
+        self.filter = _Filter(placeholderText="Name, patient or state", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the worklist")
         self.order = QComboBox()
         self.order.addItems(list(_ORDERS))

@@ -16,7 +16,9 @@ _MOST_COST_THROUGH = 3.0
 _MOST_COST_OVER_GAP = 1.5
 _LONGEST_GAP_PX = 30
 # Log odds of an equal label for a perfect continuation, and their fall for each unit of misfit.
-_ODDS = {"crossing": (3.5, 0.6), "trunk": (3.5, 0.6), "side": (1.8, 0.1), "gap": (3.0, 1.0)}
+_ODDS = {"crossing": (3.2, 0.9), "trunk": (5.0, 0.6), "side": (1.9, 0.17), "gap": (2.9, 0.75)}
+# An artery crosses veins, and hardly ever another artery.
+_ODDS_ACROSS = -2.0
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ def resolve_junctions(branches: list[Branch], logits: list[Floats]) -> Junctions
         pairs = _pair_up(list(combinations(ends, 2)), arms, _MOST_COST_THROUGH)
         if len(pairs) > 1:
             crossings.append(pairs)
+            links.append(Link(pairs[0][0], pairs[1][0], _ODDS_ACROSS))
         pairs = pairs or _pair_up(list(combinations(ends, 2)), arms, math.inf)[:1]
         links += [_link(pair, arms, "crossing" if len(pairs) > 1 else "trunk") for pair in pairs]
         for end in ends:

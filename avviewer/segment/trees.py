@@ -24,7 +24,7 @@ def grow_trees(segments: Sequence[Segment], links: Sequence[Link], disc: Disc | 
     for link in links:
         # Vessels meet in the middle of the disc, but each is a tree of its own from there on.
         in_disc = disc is not None and from_disc(link.first) < 0.3 * disc.diameter
-        if segments[link.first[0]].label is segments[link.second[0]].label and not in_disc:
+        if link.strength > 0 and segments[link.first[0]].label is segments[link.second[0]].label and not in_disc:
             joints.merge(link.first, link.second)
     members = defaultdict(list)
     for end in ends:

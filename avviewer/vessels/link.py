@@ -1,4 +1,4 @@
-"""Where two segments seem to be one vessel."""
+"""Where two segments seem to be one vessel, or to cross."""
 
 from dataclasses import dataclass
 
@@ -9,4 +9,4 @@ End = tuple[int, int]  # a segment's index, and 0 for its first point or 1 for i
 class Link:
     first: End
     second: End
-    strength: float  # log odds, from geometry alone, that both have the same label
+    strength: float  # log odds, from geometry alone, that both have the same label: below zero where they cross

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from avviewer.classify.features import Features
 from avviewer.classify.model import Lesson, Model, fit_model
 from avviewer.photo.evidence import Segmenter
 from avviewer.photo.field import find_field
@@ -59,9 +58,7 @@ def _lesson(item: Item, network: Segmenter) -> Lesson:
     evidence = network(photo.rgb, field)
     shapes = trace(photo.rgb, field, evidence).shapes
     features = describe(photo.rgb, field, evidence, shapes)
-    assert features.evidence is not None
     truth = read_label_map(item.labels, photo.rgb.shape).ravel()
     counts = np.array([np.bincount(truth[shape.pixels], minlength=8) for shape in shapes])
     clear = np.abs(counts[:, ARTERY] - counts[:, VEIN]) > 0.3 * counts.sum(1)
-    chosen = Features(features.appearance[clear], features.evidence[clear])
-    return Lesson(photo.hash, item.patient, chosen, (counts[:, ARTERY] > counts[:, VEIN])[clear])
+    return Lesson(photo.hash, item.patient, features.take(clear), (counts[:, ARTERY] > counts[:, VEIN])[clear])

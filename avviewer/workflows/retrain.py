@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from avviewer.classify.features import Features
 from avviewer.classify.model import Lesson, Model, extend_model
 from avviewer.photo.evidence import Segmenter
 from avviewer.photo.field import find_field
@@ -85,11 +84,9 @@ def make_lesson(labeled: Labeled, network: Segmenter) -> Lesson | None:
     rgb = labeled.photo.rgb
     field = find_field(rgb)
     features = describe(rgb, field, network(rgb, field), [segment.shape for segment in segments])
-    assert features.evidence is not None
     rows = np.array([segment.id in known for segment in segments])
     is_artery = np.array([segment.label is Label.ARTERY for segment in segments])[rows]
-    chosen = Features(features.appearance[rows], features.evidence[rows])
-    return Lesson(labeled.photo.hash, labeled.patient, chosen, is_artery)
+    return Lesson(labeled.photo.hash, labeled.patient, features.take(rows), is_artery)
 
 
 def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord | None) -> Labeled:

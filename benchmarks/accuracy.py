@@ -1,0 +1,189 @@
+"""Labels and discs against the experts', what each stage adds, stability, and cost."""
+
+import csv
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from avviewer.photo.field import find_field, resize
+from avviewer.photo.read import read_photo
+from avviewer.study.data_set import Item
+from avviewer.study.palettes import read_label_map, write_label_map, write_png
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.label_image import ARTERY, VEIN, label_image
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.propose import Proposer, describe, labeled, shipped_model, trace
+from benchmarks import common
+from benchmarks.common import Group, interval, print_table
+
+FIGURES = ("vessel_dice", "artery_dice", "vein_dice", "av_accuracy", "centerline_accuracy")
+Scorer = Callable[..., dict[str, float]]
+Change = Callable[[Bytes], Bytes]
+
+
+def flags_of(vessels: VesselMap) -> Bytes:
+    return label_image(vessels.size, vessels.segments.values())
+
+
+def stages(group: Group, rgb: Bytes) -> tuple[dict[str, Bytes], VesselMap]:
+    field = find_field(rgb)
+    evidence = group.network(rgb, field)
+    shapes = trace(rgb, field, evidence).shapes
+    features = describe(rgb, field, evidence, shapes)
+    vessels = Proposer(group.model).from_evidence(rgb, field, evidence)
+    vessel, logit = (evidence.frame.paste(each, rgb.shape) for each in (evidence.vessel, evidence.artery_logit))
+    return {
+        "network alone": (np.where(logit > 0, ARTERY, VEIN) * (vessel > 127)).astype(np.uint8),
+        "per segment": label_image(vessels.size, labeled(shapes, expit(features.evidence[:, 0]))),
+        "with the ensemble": label_image(vessels.size, labeled(shapes, expit(group.model.logits(features)))),
+        "with trees": flags_of(vessels),
+    }, vessels
+
+
+def score(scorer: Scorer, item: Item, flags: Bytes, scratch: Path) -> dict[str, float]:
+    write_label_map(scratch / f"{item.photo.stem}.png", flags)
+    return scorer(item.photo.parent.parent, scratch, item.photo.stem, None)
+
+
+def narrow_crop(item: Item, scratch: Path) -> Item:
+    """A stand-in for a 30° camera: a round field of 4.5 disc diameters, as near to centered on the disc as fits."""
+    rgb, stem, disc = read_photo(item.photo).rgb, item.photo.stem, item.disc
+    field, radius = find_field(rgb), round(2.25 * disc.diameter)
+    room = cv2.distanceTransform(np.pad(field.mask(rgb.shape), 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    rows, columns = np.nonzero(room > radius)
+    nearest = np.hypot(columns - disc.x, rows - disc.y).argmin()
+    left, top = int(columns[nearest]) - radius, int(rows[nearest]) - radius
+    inside = cv2.circle(np.zeros((2 * radius, 2 * radius), np.uint8), (radius, radius), radius - 1, 1, -1)
+    for kind in ("images", "av", "vessels", "fov"):
+        whole = rgb if kind == "images" else read_photo(item.photo.parent.parent / kind / f"{stem}.png").rgb
+        cut = whole[top : top + 2 * radius, left : left + 2 * radius, ::-1] * inside[..., None]
+        write_png(scratch / "crops" / kind / f"{stem}.png", cut if kind in ("images", "av") else cut[..., 0])
+    photo, labels = (scratch / "crops" / kind / f"{stem}.png" for kind in ("images", "av"))
+    return replace(item, photo=photo, labels=labels, disc=Disc(disc.x - left, disc.y - top, disc.diameter))
+
+
+def report_group(group: Group, scorer: Scorer, scratch: Path, every_stage: bool = True) -> None:
+    scores, offsets, sizes, verdicts = defaultdict(list), [], [], []
+    for item in group.items:
+        rgb = read_photo(item.photo).rgb
+        maps, vessels = stages(group, rgb)
+        for stage in maps if every_stage else ["with trees"]:
+            scores[stage].append(score(scorer, item, maps[stage], scratch))
+        found, true = vessels.disc or Disc(np.inf, np.inf, 0), item.disc
+        offsets.append(np.hypot(found.x - true.x, found.y - true.y) / true.diameter)
+        sizes.append(100 * abs(found.diameter / true.diameter - 1))
+        truth = read_label_map(item.labels, rgb.shape).ravel()
+        for segment in vessels.segments.values():
+            counts = np.bincount(truth[segment.shape.pixels], minlength=8)
+            if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():
+                verdicts.append((segment.doubt, (counts[ARTERY] > counts[VEIN]) != (segment.artery_probability > 0.5)))
+    rows = [[stage, *(interval([row[name] for row in own]) for name in FIGURES)] for stage, own in scores.items()]
+    print_table(f"{group.title}: {len(group.items)} photos", ["Stage", *FIGURES], rows)
+    print(f"\nDisc within a quarter diameter: {sum(offset < 0.25 for offset in offsets)} of {len(offsets)}.", end=" ")
+    print(f"Median diameter error, %: {interval(sizes, 1, np.median)}")
+    doubts, wrong = np.array(verdicts).T
+    bins = np.digitize(doubts, (0.02, 0.1, 0.25))
+    pairs = [f"{doubts[bins == at].mean():.1%} → {wrong[bins == at].mean():.1%}" for at in np.unique(bins)]
+    print(f"Stated doubt → share of segments wrong: {', '.join(pairs)}")
+    worst = np.argsort([row["av_accuracy"] for row in scores["with trees"]])[:3]
+    print(f"Worst: {', '.join(group.items[at].photo.name for at in worst)}")
+
+
+def rotated(picture: Bytes, degrees: float, interpolation: int) -> Bytes:
+    middle = (np.array(picture.shape[1::-1]) - 1) / 2
+    return cv2.warpAffine(
+        picture, cv2.getRotationMatrix2D(middle, degrees, 1), picture.shape[1::-1], flags=interpolation
+    )
+
+
+def variants(rgb: Bytes) -> dict[str, tuple[Bytes, Change]]:
+    """The same photo in other forms, each with the way to bring its labels back."""
+    height, width = rgb.shape[:2]
+    margin = (max(height, width) - min(height, width)) // 2 + 20
+    padded = np.pad(rgb, ((margin, margin), (margin, margin), (0, 0)))
+    return {
+        "mirrored": (np.ascontiguousarray(rgb[:, ::-1]), np.fliplr),
+        "rotated 90°": (np.ascontiguousarray(np.rot90(rgb)), lambda flags: np.rot90(flags, -1)),
+        "rotated 25°": (
+            rotated(padded, 25, cv2.INTER_CUBIC),
+            lambda flags: rotated(flags, -25, cv2.INTER_NEAREST)[margin:-margin, margin:-margin],
+        ),
+        "at 60%": (
+            resize(rgb, (round(0.6 * width), round(0.6 * height))),
+            lambda flags: cv2.resize(flags, (width, height), interpolation=cv2.INTER_NEAREST_EXACT),
+        ),
+    }
+
+
+def report_stability(group: Group) -> None:
+    shares = defaultdict(list)
+    for item in group.items:
+        rgb = read_photo(item.photo).rgb
+        flags = flags_of(group.propose(rgb))
+        for name, (changed, back) in variants(rgb).items():
+            other = back(flags_of(group.propose(changed)))
+            shares[name].append(np.mean((flags == other)[(flags > 0) & (other > 0)]))
+    title = f"Vessel pixels that keep their label; {group.title}: {len(group.items)} photos"
+    print_table(title, list(shares), [[interval(values) for values in shares.values()]])
+
+
+def report_papers(group: Group, scorer: Scorer, scratch: Path) -> None:
+    rows = []
+    for method in ("matched-filter", "lbp-mlp"):
+        propose = Proposer(shipped_model(), method)
+        own = [score(scorer, item, flags_of(propose(read_photo(item.photo).rgb)), scratch) for item in group.items]
+        rows.append([method, *(interval([row[name] for row in own]) for name in FIGURES)])
+    print_table(f"The papers' methods; {group.title}: {len(group.items)} photos", ["Method", *FIGURES], rows)
+
+
+def report_cost(data: Path, scratch: Path) -> None:
+    """The real command in a process of its own, start-up included."""
+    script = (
+        "import resource, sys; from avviewer.cli.main import main; main(sys.argv[1:]);"
+        "use = resource.getrusage(resource.RUSAGE_SELF);"
+        "print(use.ru_utime + use.ru_stime, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    command = [sys.executable, "-c", script, "analyze", data / "hrf/images", "--out", scratch / "cost", "--jobs", "1"]
+    seconds, kilobytes = subprocess.run(command, capture_output=True, check=True).stdout.split()[-2:]
+    with (scratch / "cost/results.csv").open() as table:
+        photos = [data / "hrf/images" / row["photo"] for row in csv.DictReader(table)]
+    unit = sum(common.decode_seconds(photo, time.process_time) for photo in photos)
+    print(
+        f"\nanalyze on {len(photos)} photos of 3504×2336: {float(seconds) / unit:.1f} decodes of CPU time a photo,",
+        end=" ",
+    )
+    print(f"at most {int(kilobytes) // 1024} MB")
+
+
+def main() -> None:
+    given = common.arguments(__doc__)
+    scorer = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"]
+    report, hrf = common.report_group(given.data), common.validation_group(given.data, "hrf")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        crops = replace(
+            hrf, title=f"{hrf.title}, narrow crops", items=[narrow_crop(each, scratch) for each in hrf.items]
+        )
+        for group in (report, hrf, crops):
+            report_group(group, scorer, scratch)
+        for group in (report, hrf):
+            report_stability(group)
+        report_papers(report, scorer, scratch)
+        report_cost(given.data, scratch)
+        for group in common.unseen_camera_groups(given.data, given.work):
+            report_group(group, scorer, scratch, every_stage=len(group.items) <= 20)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,89 @@
+"""What the benchmarks share: the data, the photos that each network never saw, and honest intervals."""
+
+import argparse
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from avviewer.classify.model import Model
+from avviewer.network.inference import NetworkSegmenter
+from avviewer.photo.evidence import Segmenter
+from avviewer.photo.field import find_field
+from avviewer.study.data_set import Item, read_data_set
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.batch import use_one_thread
+from avviewer.workflows.progress import quietly
+from avviewer.workflows.propose import Proposer, shipped_model, shipped_network
+from avviewer.workflows.public_data import SETS_WITH_LABELS, validation_items
+from avviewer.workflows.rebuild import build_ensemble
+
+
+@dataclass(frozen=True)
+class Group:
+    """Photos, each of another patient, with a network and an ensemble that saw none of them."""
+
+    title: str
+    items: list[Item]
+    network: Segmenter
+    model: Model
+
+    def propose(self, rgb: Bytes) -> VesselMap:
+        field = find_field(rgb)
+        return Proposer(self.model).from_evidence(rgb, field, self.network(rgb, field))
+
+
+def arguments(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of public data sets; score.py lies beside it")
+    parser.add_argument("--work", type=Path, default=Path("build"), help="where rebuilding left the fold networks")
+    use_one_thread()
+    return parser.parse_args()
+
+
+def validation_group(data: Path, name: str) -> Group:
+    return Group(f"{name}, validation photos", validation_items(data, name), shipped_network(), shipped_model())
+
+
+def report_group(data: Path) -> Group:
+    return Group("drive-test", read_data_set(data / "drive-test"), shipped_network(), shipped_model())
+
+
+def unseen_camera_groups(data: Path, work: Path, names: Sequence[str] = SETS_WITH_LABELS) -> Iterator[Group]:
+    paths = {name: work / f"without-{name}.onnx" for name in SETS_WITH_LABELS}
+    if not all(path.exists() for path in paths.values()):
+        print(f"\nNo fold networks in {work}: rebuild the ensemble to get the figures for an unseen camera.")
+        return
+    networks = {name: NetworkSegmenter(path.read_bytes()) for name, path in paths.items()}
+    for name in names:
+        model = build_ensemble(data, {other: networks[other] for other in networks if other != name}, quietly)
+        yield Group(f"{name}, by models trained without it", read_data_set(data / name), networks[name], model)
+
+
+def interval(values: Sequence[float], digits: int = 3, statistic: Callable[..., float] = np.mean) -> str:
+    """The mean, with a 95% interval from resampling photos."""
+    if not len(values):
+        return "–"
+    draws = np.random.default_rng(0).choice(values, (2000, len(values)))
+    low, high = np.percentile(statistic(draws, axis=1), (2.5, 97.5))
+    return f"{statistic(values):.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    print(f"\n{title}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def decode_seconds(path: Path, clock: Callable[[], float]) -> float:
+    """The unit of every time: Pillow decoding the photo into an RGB array."""
+    times = []
+    for _ in range(9):
+        start = clock()
+        with Image.open(path) as image:
+            np.asarray(image.convert("RGB"))
+        times.append(clock() - start)
+    return float(np.median(times))

@@ -1,0 +1,86 @@
+"""How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from avviewer.gui.app import prepare
+from avviewer.gui.window import Window
+from avviewer.photo.read import find_photos
+from benchmarks import common
+
+
+def gaps_until(condition: Callable[[], object]) -> list[float]:
+    """Run the event loop, and return the times between the turns of a 2 ms timer."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
+
+    def tick() -> None:
+        ticks.append(time.perf_counter())
+        if condition():
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.diff(ticks).tolist()
+
+
+def timed(act: Callable[[], object], done: Callable[[], object] = lambda: True) -> float:
+    start = time.perf_counter()
+    act()
+    if not done():
+        gaps_until(done)
+    QApplication.processEvents()  # the repaint
+    return time.perf_counter() - start
+
+
+def clicks(window: Window, modifier: Qt.KeyboardModifier) -> list[float]:
+    segments = sorted(window.session.review.vessels.segments.values(), key=lambda each: -len(each.shape.pixels))
+    times = []
+    for segment in segments[:15]:
+        line, before = segment.shape.centerline, window.session.review.vessels
+        at = QPointF(*window.canvas.viewport.to_screen(line[len(line) // 2])).toPoint()
+        QTest.mousePress(window.canvas, Qt.MouseButton.LeftButton, modifier, at)
+        QApplication.processEvents()
+        times.append(timed(lambda at=at: QTest.mouseRelease(window.canvas, Qt.MouseButton.LeftButton, modifier, at)))
+        assert window.session.review.vessels is not before
+    return times
+
+
+def main() -> None:
+    photos = find_photos([common.arguments(__doc__).data / "hrf/images"])[:6]
+    application = QApplication([])
+    prepare(application)
+    unit = common.decode_seconds(photos[0], time.perf_counter)
+    with tempfile.TemporaryDirectory() as home:
+        window = Window(Path(home))
+        session = window.session
+        window.show()
+        window.open(photos[:1])
+        gaps_until(lambda: session.review)
+        session.catalog.add(photos[1:], lambda _: None)
+        proposed = lambda: sum(each.summary is not None for each in session.catalog.entries.values()) == len(photos)  # noqa: E731
+        times = {
+            "Stall during analysis": gaps_until(proposed),
+            "Click to repaint, with the new AVR": clicks(window, Qt.KeyboardModifier.NoModifier),
+            "The same for a whole tree": clicks(window, Qt.KeyboardModifier.ControlModifier),
+            "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
+            "Next photo": [timed(window.commands["accept"].trigger, lambda: session.review) for _ in photos[1:]],
+        }
+        window.commands["retrain"].trigger()
+        times["Stall during retraining"] = gaps_until(lambda: not session.catalog.jobs.running)
+        assert session.catalog.study.model_in_use()
+        window.close()
+    rows = [[name, f"{np.median(own) / unit:.2f}", f"{max(own) / unit:.2f}"] for name, own in times.items()]
+    common.print_table(f"One decode took {unit * 1000:.0f} ms", ["", "Median", "Longest"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""Work the real window with mouse and keys."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QToolBar
+
+from avviewer.gui.window import Window
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, qtbot, home):
+        self.qtbot, self.home = qtbot, home
+        self.start()
+
+    def start(self):
+        self.window = Window(self.home)
+        self.session, self.canvas = self.window.session, self.window.canvas
+        self.window.show()
+        self.activate()
+
+    def activate(self):
+        self.window.activateWindow()
+        self.wait(self.window.isActiveWindow)
+
+    def restart(self):
+        self.window.close()
+        self.window.deleteLater()
+        self.start()
+        QTest.mouseClick(self.window.welcome.resume, LEFT)
+        self.wait_for_review()
+
+    @property
+    def vessels(self):
+        return self.session.review.vessels
+
+    @property
+    def banner(self):
+        return self.window.banner.label.text() if self.window.banner.isVisible() else ""
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
+
+    def wait_for_review(self):
+        self.wait(lambda: self.session.review)
+
+    def wait_for_jobs(self):
+        self.wait(lambda: not self.session.catalog.jobs.running)
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        for kind in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(self.window, kind(QPointF(400, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+
+    def press(self, *keys):
+        for key in keys:
+            combination = QKeySequence(key)[0]
+            QTest.keyClick(
+                QApplication.focusWidget() or self.window, combination.key(), combination.keyboardModifiers()
+            )
+
+    def longest(self, count):
+        return sorted(self.vessels.segments.values(), key=lambda segment: -segment.shape.length)[:count]
+
+    def middle(self, segment):
+        return segment.shape.centerline[len(segment.shape.centerline) // 2]
+
+    def screen(self, point):
+        return QPointF(*self.canvas.viewport.to_screen(np.array(point))).toPoint()
+
+    def hover(self, point, buttons=Qt.MouseButton.NoButton):
+        at = QPointF(self.screen(point))
+        event = QMouseEvent(QMouseEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, buttons, PLAIN)
+        QApplication.sendEvent(self.canvas, event)
+
+    def click(self, segment, modifiers=PLAIN):
+        QTest.mouseClick(self.canvas, LEFT, modifiers, self.screen(self.middle(segment)))
+
+    def drag(self, *points, button=LEFT):
+        QTest.mousePress(self.canvas, button, PLAIN, self.screen(points[0]))
+        for point in points[1:]:
+            self.hover(point, button)
+            self.canvas.repaint()
+        QTest.mouseRelease(self.canvas, button, PLAIN, self.screen(points[-1]))
+
+    def choose_tool(self, name):
+        QApplication.sendEvent(self.canvas, QEvent(QEvent.Type.Leave))
+        toolbar = self.window.findChild(QToolBar)
+        QTest.mouseClick(toolbar.widgetForAction(self.window.commands[name]), LEFT)
+
+    def answer(self, key, button="", text=""):
+        """Press a key that opens a dialog, type `text` into that, and press `button` or Enter."""
+
+        def respond():
+            dialog = QApplication.activeModalWidget()
+            field = dialog.findChild(QLineEdit, "fileNameEdit" if isinstance(dialog, QFileDialog) else None)
+            if isinstance(dialog, QFileDialog):
+                field.setText(str(text))  # typing would open the completer, which swallows Enter
+            elif text:
+                field.selectAll()
+                QTest.keyClicks(field, str(text))
+            if button:
+                (chosen,) = (
+                    each for each in dialog.findChildren(QAbstractButton) if each.text().replace("&", "") == button
+                )
+                QTest.mouseClick(chosen, LEFT)
+            else:
+                QTest.keyClick(field, Qt.Key.Key_Return)
+
+        QTimer.singleShot(0, respond)
+        self.press(key)
+        self.activate()
+
+    def picture(self):
+        return self.canvas.grab().toImage()

@@ -1,0 +1,83 @@
+import re
+
+import pytest
+from pypdf import PdfReader
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+from avviewer.vessels.segment import Label
+from tests.gui.driver import LEFT, PLAIN
+
+
+def shown_avr(app):
+    return float(app.window.panel.measures.headline.text().split()[1])
+
+
+def pick_widest_artery(app):
+    table = app.window.panel.measures.vessels
+    QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(table.item(0, 0)).center())
+    app.wait(app.window.panel.measures.plot.isVisible)
+    return app.window.attention.vessel
+
+
+def test_check_next_goes_to_the_vessel_that_matters_and_says_when_to_stop(doubtful):
+    wrong, fitted = shown_avr(doubtful), doubtful.canvas.viewport.zoom
+    assert "may move the AVR" in doubtful.window.panel.advice.text()
+    doubtful.press("N")
+    assert doubtful.canvas.viewport.zoom > 1.5 * fitted
+    assert "an artery?" in doubtful.window.panel.advice.text()
+    doubtful.press("F")
+    assert shown_avr(doubtful) < wrong - 0.2
+    for _ in range(8):
+        doubtful.press("C")
+    assert "You can stop" in doubtful.window.panel.advice.text()
+    assert sum(segment.vouched for segment in doubtful.vessels.segments.values()) < 9
+
+
+def test_a_picked_vessel_can_be_excluded_and_its_edge_moved(doubtful):
+    before, plot = shown_avr(doubtful), doubtful.window.panel.measures.plot
+    assert pick_widest_artery(doubtful).width == pytest.approx(22, abs=0.3)
+    QTest.mousePress(plot, LEFT, PLAIN, QPoint(round(plot.wall_x(0)), 20))
+    QTest.mouseMove(plot, target := QPoint(round(plot.wall_x(0)) - 20, 20))
+    QTest.mouseRelease(plot, LEFT, PLAIN, target)
+    assert doubtful.window.attention.vessel.width > 25
+    assert plot.wall_x(0) == pytest.approx(target.x(), abs=1)
+    doubtful.press("Shift+E")
+    assert shown_avr(doubtful) < before - 0.1
+    doubtful.press("Ctrl+Z", "Ctrl+Z")
+    assert shown_avr(doubtful) == before
+
+
+def test_a_stroke_excludes_a_stretch(doubtful):
+    doubtful.press("E")
+    doubtful.drag((670, 450), (710, 450))
+    (segment,) = (each for each in doubtful.vessels.segments.values() if each.excluded)
+    assert segment.label is Label.ARTERY
+    assert all(650 < x < 730 for x in segment.shape.centerline[sorted(segment.excluded), 0])
+
+
+def test_the_disc_is_moved_resized_by_a_ring_removed_and_drawn(doubtful):
+    doubtful.press("D")
+    doubtful.drag((450, 450), (480, 450))
+    doubtful.drag((780, 450), (750, 450))
+    disc = doubtful.vessels.disc
+    assert (disc.x, disc.y, disc.diameter) == pytest.approx((480, 450, 180), abs=3)
+    doubtful.press("Shift+D")
+    assert doubtful.window.panel.measures.basis.text() == "No optic disc is in view."
+    doubtful.drag((350, 450), (550, 450))
+    assert doubtful.vessels.disc.diameter == pytest.approx(200, abs=3)
+
+
+def test_the_zone_and_the_scale_show_in_the_panel(doubtful):
+    doubtful.press("Ctrl+K")
+    doubtful.answer("F4", text="4")
+    assert re.search(r"CRAE \d+ µm.*zone C", doubtful.window.panel.measures.basis.text(), re.DOTALL)
+
+
+def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):
+    doubtful.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    (page,) = PdfReader(tmp_path / "report.pdf").pages
+    text = " ".join(page.extract_text().split())
+    assert doubtful.window.panel.measures.headline.text() in text
+    assert "photo.png" in text
+    assert len(page.images) == 1

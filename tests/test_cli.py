@@ -1,0 +1,155 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from avviewer.classify.model import Model
+from avviewer.cli.main import main
+from avviewer.measure.knudtson import equivalents
+from avviewer.study.palettes import write_label_map
+from avviewer.study.readings import ReadingKey
+from avviewer.study.study import Study
+from avviewer.vessels.edits import Relabel
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
+from avviewer.workflows.review import Review
+from avviewer.workflows.worklist import study_proposer
+from tests.drawn import star
+
+WIDTHS = [8, 12, 9, 14, 10, 15, 7, 11, 6, 10, 11, 16]
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def pixels(path):
+    with Image.open(path) as image:
+        return np.array(image)
+
+
+@pytest.fixture
+def data_set(tmp_path):
+    folder = tmp_path / "set"
+    (folder / "images").mkdir(parents=True)
+    rgb, flags, disc = star(WIDTHS, size=600, noise=1)
+    flags[298:303, 550:556], flags[50:52, 290:310] = 3, 4
+    exif = Image.Exif()
+    exif[0x010E] = "Patient Name"
+    Image.fromarray(rgb).save(folder / "images/star.png", exif=exif)
+    write_label_map(folder / "av/star.png", flags)
+    (folder / "discs.csv").write_text(f"image,x,y,diameter\nstar,{disc.x},{disc.y},{disc.diameter}\n")
+    (folder / "patients.csv").write_text("image,patient\nstar,P7\n")
+    return folder
+
+
+def test_analyze_gives_every_file_a_row_and_no_map_overwrites_another(photos, tmp_path):
+    (photos / "sub").mkdir()
+    (photos / "b.png").rename(photos / "sub/A.png")
+    (photos / "cut.png").write_bytes((photos / "a.png").read_bytes()[:5000])
+    Image.new("RGB", (400, 400)).save(photos / "blank.jpg")
+    out = photos / "out"
+    assert run("analyze", photos, "--out", out, "--jobs", 2) == 1
+    rows = {row["photo"]: row for row in table(out / "results.csv")}
+    statuses = {"a.png": "ok", "blank.jpg": "ungradable", "cut.png": "unreadable", "sub/A.png": "ok"}
+    assert {name: row["status"] for name, row in rows.items()} == statuses
+    assert all(row["reason"] for row in rows.values() if not row["avr"])
+    first, second = (pixels(out / rows[name]["labels"]) for name in ("a.png", "sub/A.png"))
+    assert first.shape == (800, 800, 3)
+    assert not np.array_equal(first, second)
+
+    assert run("analyze", photos, "--out", out, "--jobs", 1) == 1
+    assert table(out / "results.csv") == list(rows.values())
+
+
+def test_analyze_measures_given_maps_with_given_discs(data_set, tmp_path):
+    given = ["--labels", data_set / "av", "--discs", data_set / "discs.csv", "--um-per-px", 10]
+    assert run("analyze", data_set / "images", "--out", tmp_path / "out", *given) == 0
+    (row,) = table(tmp_path / "out/results.csv")
+    crae, crve, _ = equivalents(WIDTHS[::2], WIDTHS[1::2])
+    assert float(row["avr"]) == pytest.approx(crae / crve, abs=0.01)
+    assert float(row["avr_low"]) < float(row["avr"]) < float(row["avr_high"])
+    assert float(row["crae_um"]) == pytest.approx(10 * crae, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("analyze nowhere --out out", "no file or folder named nowhere"),
+        ("analyze set/images --out out --model set/discs.csv", "not an AV Viewer model"),
+        ("analyze set/images --out out --discs set/patients.csv", "needs a header row"),
+        ("import set/av --into s.avstudy", "no folder named images"),
+        ("export s.avstudy --out out", "no study"),
+    ],
+)
+def test_a_wrong_call_says_why_and_writes_nothing(data_set, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(data_set.parent)
+    assert run(*arguments.split()) == 2
+    assert message in capsys.readouterr().err
+    assert list(data_set.parent.iterdir()) == [data_set]
+
+
+def test_an_imported_data_set_is_exported_as_it_was_but_for_the_metadata(data_set, tmp_path):
+    study, out = tmp_path / "s.avstudy", tmp_path / "out"
+    assert run("import", data_set, "--into", study, "--grader", "Ada") == 0
+    assert run("import", data_set, "--into", study, "--grader", "Ada") == 0
+    assert run("export", study, "--out", out) == 0
+    for name in ("av/star.png", "images/star.png"):
+        assert np.array_equal(pixels(out / name), pixels(data_set / name))
+    assert b"Patient Name" not in (out / "images/star.png").read_bytes()
+    assert [(row["patient"], row["state"], row["grader"]) for row in table(out / "results.csv")] == [
+        ("P7", "accepted", "Ada")
+    ]
+    assert run("export", study, "--out", out) == 2
+
+
+def test_import_never_replaces_a_reading_and_export_never_picks_between_two(data_set, tmp_path, capsys):
+    study = tmp_path / "s.avstudy"
+    (tmp_path / "other").mkdir()
+    Image.fromarray(pixels(data_set / "av/star.png")[..., ::-1]).save(tmp_path / "other/star.png")
+    run("import", data_set, "--into", study)
+    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other") == 1
+    assert "was kept" in capsys.readouterr().err
+    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other", "--grader", "Bo") == 0
+    assert run("export", study, "--out", tmp_path / "out") == 1
+    assert not (tmp_path / "out/av").exists()
+
+
+def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path, capsys):
+    (tmp_path / "set").mkdir()
+    (photos / "b.png").unlink()
+    shutil.move(photos, tmp_path / "set/images")
+    first, second, model = tmp_path / "1.avstudy", tmp_path / "2.avstudy", tmp_path / "model.npz"
+    run("import", tmp_path / "set", "--into", first)
+    run("export", first, "--out", tmp_path / "proposed")
+    assert run("train", first, "--out", model) == 2
+    assert "no confirmed arteries or veins" in capsys.readouterr().err
+
+    def vouch(rank, label):
+        with Study(first) as study:
+            review = Review.open(study, ReadingKey(1, study.grader), study_proposer(study).maker)
+            longest = sorted(review.vessels.segments.values(), key=lambda segment: -segment.shape.length)
+            review.set_state(State.IN_PROGRESS)
+            review.apply(Relabel({longest[rank].id: label}))
+            review.set_state(State.CHECKED)
+
+    vouch(0, Label.ARTERY)
+    assert run("train", first, "--out", model) == 2
+    assert "no confirmed veins" in capsys.readouterr().err
+    vouch(1, Label.VEIN)
+    run("export", first, "--out", tmp_path / "out")
+    run("import", tmp_path / "out", "--into", second)
+    assert not (tmp_path / "out/av").exists()
+    for source in (first, tmp_path / "out", second):
+        assert run("train", source, "--out", model) == 0
+        assert "on 2 segments of 1 photo." in capsys.readouterr().out
+
+    assert run("analyze", tmp_path / "set/images", "--out", tmp_path / "new", "--model", model) == 0
+    assert Model.from_bytes(model.read_bytes(), "").name in table(tmp_path / "new/results.csv")[0]["model"]

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from avviewer.study.data_set import unique_stems
+from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, read_label_map
+from avviewer.study.tables import read_discs, read_patients, write_table
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
+
+
+def paint(path, palette, kinds, mode="RGB"):
+    flags = np.kron([[0, *kinds]], np.ones((4, 4))).astype(np.uint8)
+    rgb = np.array([[PALETTES[palette].get(kind, (0, 0, 0)) for kind in row] for row in flags], np.uint8)
+    Image.fromarray(rgb).convert(mode, palette=Image.Palette.ADAPTIVE).save(path)
+    return flags
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+@pytest.mark.parametrize("palette", PALETTES)
+def test_every_palette_is_told_by_its_colors(tmp_path, palette, mode):
+    flags = paint(tmp_path / "map.png", palette, PALETTES[palette], mode)
+    for given_palette in (None, palette):
+        assert np.array_equal(read_label_map(tmp_path / "map.png", flags.shape, given_palette), flags)
+
+
+def test_blue_and_white_alone_are_never_guessed(tmp_path):
+    flags = paint(tmp_path / "map.png", "rite", [2, 4])
+    with pytest.raises(AmbiguousPaletteError):
+        read_label_map(tmp_path / "map.png", flags.shape)
+    assert np.array_equal(read_label_map(tmp_path / "map.png", flags.shape, "rite"), flags)
+
+
+def test_a_wrong_palette_or_size_is_an_error(tmp_path):
+    flags = paint(tmp_path / "map.png", "rite", [1, 2])
+    with pytest.raises(UserError, match="do not fit the palette rrwnet"):
+        read_label_map(tmp_path / "map.png", flags.shape, "rrwnet")
+    with pytest.raises(UserError, match="12×4 pixels, but its photo is 9×5"):
+        read_label_map(tmp_path / "map.png", (5, 9))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,x,y,diameter\np1.OD,10.5,20,30\n",
+        "\ufeffImage;Diameter;X;Y\r\n\r\nP1.od.JPG;30;10,5;20\r\n;;;\r\n",
+        'Discs, spring\n\n image \tx\ty\tdiameter\tnote\n"eyes\\p1.OD.jpg"\t10.5\t20\t30\tfine\n',
+    ],
+)
+def test_a_table_is_read_as_people_save_it(tmp_path, text):
+    (tmp_path / "discs.csv").write_bytes(text.encode())
+    discs = read_discs(tmp_path / "discs.csv")
+    assert discs.get(Path("eyes/p1.OD.jpg")) == Disc(10.5, 20, 30, vouched=True)
+    assert discs.get(Path("eyes/p1.OS.jpg")) is None
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ('a,"1,234",2,3', "row 2: 1,234 could be"),
+        ("a,1,5,2,3", "more cells"),
+        ("a,nan,2,3", "not a number"),
+        ("a,1,2,0", "above zero"),
+        ("a,1,2,3\nA,1,2,4", "row 3: A is listed twice"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause(tmp_path, rows, message):
+    (tmp_path / "discs.csv").write_text(f"image,x,y,diameter\n{rows}")
+    with pytest.raises(UserError, match=message):
+        read_discs(tmp_path / "discs.csv")
+
+
+def test_text_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(tmp_path):
+    write_table(tmp_path / "patients.csv", ("image", "patient"), [{"image": "é", "patient": "=1+1"}])
+    assert (tmp_path / "patients.csv").read_text("utf-8") == "\ufeffimage,patient\né,'=1+1\n"
+    assert read_patients(tmp_path / "patients.csv").get(Path("é.png")) == "=1+1"
+
+
+@given(st.lists(st.sampled_from(["a.jpg", "A.png", "x/a.jpg", "a~1.jpg", "a~2.jpg", "b.jpg"]), max_size=8))
+def test_stems_never_collide(names):
+    assert len({stem.casefold() for stem in unique_stems([Path(name) for name in names])}) == len(names)

@@ -1,0 +1,103 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from avviewer.photo import read
+from avviewer.photo.enhance import enhance, stretch_colors
+from avviewer.photo.field import NoFieldError, find_field, frame_field
+from avviewer.photo.lbp import cell_histograms, window_codes
+from avviewer.photo.read import UnreadablePhotoError, find_photos, read_photo
+
+
+@pytest.mark.parametrize("surround", [0, 128, 255])
+@pytest.mark.parametrize("height", [700, 480])
+def test_the_field_is_found_despite_surround_notch_text_and_cut(surround, height):
+    rgb = np.full((height, 900, 3), surround, np.uint8)
+    cv2.circle(rgb, (480, height // 2), 300, (190, 90, 40), -1)
+    cv2.circle(rgb, (750, height // 2 - 140), 25, (190, 90, 40), -1)
+    cv2.putText(rgb, "OD 2020", (10, 60), cv2.FONT_HERSHEY_SIMPLEX, 1, (250, 250, 0), 2)
+    field = find_field(rgb)
+    assert field.diameter == pytest.approx(600, abs=5)
+    assert field.mask(rgb.shape)[height // 2, [175, 185, 775, 785]].tolist() == [False, True, True, False]
+
+
+def test_a_photo_without_surround_is_all_field(fundus):
+    crop = fundus[250:550, 150:550]
+    assert find_field(crop).mask(crop.shape).all()
+
+
+@pytest.mark.parametrize("value", [0, 90, 255])
+def test_a_blank_picture_has_no_field(value):
+    with pytest.raises(NoFieldError):
+        find_field(np.full((300, 300, 3), value, np.uint8))
+
+
+@pytest.mark.parametrize("diameter", [300, 1500])
+def test_a_frame_and_its_photo_agree_on_where_things_are(fundus, diameter):
+    frame = frame_field(fundus, find_field(fundus), diameter)
+    spot = np.zeros(fundus.shape[:2], np.uint8)
+    spot[200:221, 500:521] = 255
+    moments = cv2.moments(frame.cut(spot))
+    center = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    assert frame.to_photo(center) == pytest.approx([510, 210], abs=0.1)
+    assert frame.from_photo(frame.to_photo(center)) == pytest.approx(center)
+
+
+@given(st.tuples(*[st.integers(1, 255)] * 3), st.floats(0.3, 6))
+def test_enhancement_keeps_the_direction_of_a_color_even_at_overflow(color, gain):
+    stretched = stretch_colors(np.full((8, 8, 3), color, np.uint8), np.full((8, 8), gain, np.float32))[0, 0]
+    assert stretched == pytest.approx(np.array(color) * min(gain, 255 / max(color)), abs=0.51)
+
+
+def test_enhancement_raises_the_contrast_of_vessels(fundus):
+    def contrast(rgb):
+        green = rgb[200:600, 200:600, 1].astype(np.float32)
+        return np.abs(green - cv2.GaussianBlur(green, (0, 0), 8)).mean()
+
+    assert contrast(enhance(fundus, find_field(fundus))) > 1.5 * contrast(fundus)
+
+
+def test_window_histograms_do_not_change_with_rotation_or_brightness():
+    window = np.random.default_rng(0).integers(0, 10_000, (10, 10))
+    histograms = cell_histograms(window_codes(np.stack([window, np.rot90(window), 2 * window + 7, -window])), 1)
+    assert histograms[0].sum() == pytest.approx(1)
+    assert [np.allclose(histograms[0], other) for other in histograms[1:]] == [True, True, False]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_read_upright(tmp_path, orientation):
+    image = Image.fromarray(np.arange(72, dtype=np.uint8).reshape(4, 6, 3))
+    image.getexif()[0x0112] = orientation
+    image.save(tmp_path / "photo.png", exif=image.getexif())
+    assert np.array_equal(read_photo(tmp_path / "photo.png").rgb, ImageOps.exif_transpose(image))
+
+
+def test_deep_gray_is_scaled_and_not_clipped(tmp_path):
+    Image.fromarray(np.array([[0, 1365, 4095]], np.uint16)).save(tmp_path / "deep.png")
+    assert read_photo(tmp_path / "deep.png").rgb[0, :, 1].tolist() == [0, 85, 255]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".ppm"])
+def test_a_truncated_file_is_refused_by_name(tmp_path, fundus, suffix):
+    path = tmp_path / f"cut{suffix}"
+    Image.fromarray(fundus).save(path)
+    path.write_bytes(path.read_bytes()[:20_000])
+    for reader in (read_photo, read.read_thumbnail):
+        with pytest.raises(UnreadablePhotoError, match=f"cut{suffix} is cut short"):
+            reader(path)
+
+
+def test_too_many_pixels_are_refused_from_the_header(tmp_path):
+    (tmp_path / "huge.ppm").write_bytes(b"P6 9000 9000 255\n")
+    with pytest.raises(UnreadablePhotoError, match="80 million pixels"):
+        read_photo(tmp_path / "huge.ppm")
+
+
+def test_a_folder_gives_its_photos_once_and_no_litter(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("A.JPG", "._A.JPG", "Thumbs.db", "sub/b.tif"):
+        (tmp_path / name).touch()
+    assert [path.name for path in find_photos([tmp_path, tmp_path / "A.JPG"])] == ["A.JPG", "b.tif"]
