@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from avviewer.measure.knudtson import LEAST_VESSELS, equivalents
+from avviewer.measure.knudtson import LEAST_VESSELS, equivalents, ratios
 from avviewer.measure.zone import Zone, ZoneVessel, share_in_view, zone_vessels
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
@@ -100,13 +100,6 @@ def chance_of_artery(vessel: ZoneVessel) -> float:
     return 1 - doubt if vessel.label is Label.ARTERY else doubt
 
 
-def ratio_of(widths: Sequence[float], labels: Sequence[Label]) -> float:
-    """The AVR of vessels with these labels: NaN where there are too few."""
-    pairs = list(zip(widths, labels, strict=True))
-    summary = equivalents(*([width for width, own in pairs if own is label] for label in (Label.ARTERY, Label.VEIN)))
-    return np.nan if summary is None else summary[0] / summary[1]
-
-
 def _nearby_discs(disc: Disc) -> list[Disc]:
     step = _DISC_ERROR * disc.diameter * (0.5 if disc.vouched else 1)
     moves = ((step, 0, step), (-step, 0, step), (0, step, -step), (0, -step, -step))
@@ -124,5 +117,4 @@ def _draw_ratios(
     # Stratified, so that a vessel with a doubt of 5% is flipped in 5% of the draws, not in about as many.
     levels = random.permuted(np.tile((np.arange(count)[:, None] + 0.5) / count, len(vessels)), axis=0)
     is_artery = levels < [chance_of_artery(vessel) for vessel in vessels]
-    labels = np.array([Label.VEIN, Label.ARTERY], object)[is_artery.astype(int)]
-    return np.array([ratio_of(*draw) for draw in zip(widths.tolist(), labels.tolist(), strict=True)])
+    return ratios(widths, is_artery, ~is_artery)

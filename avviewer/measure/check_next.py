@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from avviewer.measure.avr import Calibers, chance_of_artery, ratio_of
+from avviewer.measure.avr import Calibers, chance_of_artery
+from avviewer.measure.knudtson import ratios
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -23,15 +24,14 @@ class Question:
 def questions_for_avr(vessels: VesselMap, calibers: Calibers) -> list[Question]:
     """The unconfirmed vessels in the zone, by their expected effect on the AVR."""
     measured = [vessel for vessel in calibers.vessels if vessel.width is not None]
-    widths, labels = [vessel.width or 0 for vessel in measured], [vessel.label for vessel in measured]
+    widths = np.array([vessel.width for vessel in measured], float)
+    artery, vein = (np.array([each.label is label for each in measured], bool) for label in (Label.ARTERY, Label.VEIN))
+    own = np.eye(len(measured), dtype=bool)
+    effects = np.abs(ratios(widths, artery | own, vein & ~own) - ratios(widths, artery & ~own, vein | own))
     questions = []
-    for index, vessel in enumerate(measured):
+    for vessel, effect in zip(measured, np.nan_to_num(effects, nan=_EFFECT_OF_LOSING_THE_AVR).tolist(), strict=True):
         if vessel.vouched:
             continue
-        as_artery, as_vein = (
-            ratio_of(widths, [*labels[:index], label, *labels[index + 1 :]]) for label in (Label.ARTERY, Label.VEIN)
-        )
-        effect = np.nan_to_num(abs(as_artery - as_vein), nan=_EFFECT_OF_LOSING_THE_AVR)
         chance = chance_of_artery(vessel)
         shown = tuple(vessel.sections)
         questions.append(Question(vessel.label, shown, _followers(vessels, shown), min(chance, 1 - chance) * effect))

@@ -1,22 +1,24 @@
 """Knudtson's summary of the widest vessels as one trunk caliber."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+import numpy as np
+
+from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.segment import Label
 
 LEAST_VESSELS, MOST_VESSELS = 4, 6
 _BRANCHING = {Label.ARTERY: 0.88, Label.VEIN: 0.95}
 
 
-def central_equivalent(widths_px: Iterable[float], label: Label, count: int = MOST_VESSELS) -> float:
-    """Join the `count` widest vessels, widest with narrowest, until one is left."""
-    widths = sorted(widths_px)[-count:]
-    while len(widths) > 1:
-        pairs = len(widths) // 2
-        joined = [_BRANCHING[label] * math.hypot(widths[index], widths[-1 - index]) for index in range(pairs)]
-        widths = sorted(joined + widths[pairs : len(widths) - pairs])
-    return widths[0]
+def central_equivalent(widths_px: Floats, label: Label, count: int = MOST_VESSELS) -> Floats:
+    """Join the `count` widest vessels along the last axis, widest with narrowest, until one is left."""
+    widths = np.sort(widths_px)[..., -count:]
+    while (left := widths.shape[-1]) > 1:
+        pairs = left // 2
+        joined = _BRANCHING[label] * np.hypot(widths[..., :pairs], widths[..., : -pairs - 1 : -1])
+        widths = np.sort(np.concatenate([joined, widths[..., pairs : left - pairs]], -1))
+    return widths[..., 0]
 
 
 def equivalents(arteries_px: Sequence[float], veins_px: Sequence[float]) -> tuple[float, float, int] | None:
@@ -27,4 +29,17 @@ def equivalents(arteries_px: Sequence[float], veins_px: Sequence[float]) -> tupl
     count = min(len(arteries_px), len(veins_px), MOST_VESSELS)
     if count < LEAST_VESSELS:
         return None
-    return central_equivalent(arteries_px, Label.ARTERY, count), central_equivalent(veins_px, Label.VEIN, count), count
+    crae = central_equivalent(np.array(arteries_px), Label.ARTERY, count)
+    return float(crae), float(central_equivalent(np.array(veins_px), Label.VEIN, count)), count
+
+
+def ratios(widths_px: Floats, is_artery: Mask, is_vein: Mask) -> Floats:
+    """The AVR for each row of labels, as `equivalents` gives it: NaN where there are too few vessels."""
+    arteries, veins = widths_px * is_artery, widths_px * is_vein
+    counts = np.minimum(np.minimum(is_artery.sum(1), is_vein.sum(1)), MOST_VESSELS)
+    found = np.full(len(counts), np.nan)
+    for count in np.unique(counts[counts >= LEAST_VESSELS]).tolist():
+        rows = counts == count
+        crae = central_equivalent(arteries[rows], Label.ARTERY, count)
+        found[rows] = crae / central_equivalent(veins[rows], Label.VEIN, count)
+    return found

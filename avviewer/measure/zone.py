@@ -1,19 +1,25 @@
 """The vessels that cross a ring around the disc, each counted once."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+from statistics import fmean, median
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.segment import Label, Segment, SegmentId
+from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 _LEAST_SECTIONS = 3
-_LEAST_TRUNK = 0.08  # disc diameters of measurable length; a shorter trunk gives way to its branches
+_LATEST_START = 0.3  # disc diameters into the zone
+_LEAST_TRUNK = 0.12  # of the zone's width; a shorter trunk gives way to its branches
 _TWIG = 0.6  # of its sibling's width; a thinner branch does not end the trunk
+_WIDEST_BRANCH = 1.5  # of its trunk's width; a wider one is a vessel of its own, linked by mistake
 
 
 class Zone(StrEnum):
@@ -39,6 +45,16 @@ class ZoneVessel:
         return next(iter(self.sections))
 
 
+@dataclass(frozen=True, eq=False)
+class _Stretch:
+    """The part of a shape that lies in the zone."""
+
+    nearest: float  # distances from the disc's center
+    farthest: float
+    sections: Ints  # its centerline points that have walls
+    widths: dict[int, float]
+
+
 def share_in_view(field_outline: Floats, disc: Disc, zone: Zone) -> float:
     field = field_outline.astype(np.float32)
     turns = np.linspace(0, 2 * np.pi, 90, endpoint=False)
@@ -53,65 +69,84 @@ def zone_vessels(vessels: VesselMap, disc: Disc, zone: Zone) -> list[ZoneVessel]
     stretches = _stretches_in_zone(vessels, disc, zone)
     inner, outer = zone.radii(disc)
     found = []
-    # Each entry also holds the label of the vessel that was counted upstream of it, if one was.
-    waiting: list[tuple[SegmentId, Label | None]] = [(root, None) for root in vessels.children[None]]
+    # Each entry also holds the widest part of the vessel that was counted upstream of it, if one was.
+    waiting: list[tuple[SegmentId, Segment | None]] = [
+        (key, None) for key in stretches if vessels.segments[key].parent not in stretches
+    ]
     while waiting:
         key, counted = waiting.pop()
         segment = vessels.segments[key]
-        if key in stretches and segment.label not in (counted, Label.NOT_VESSEL):
-            trunk = [vessels.segments[member] for member in _trunk(vessels, key) if member in stretches]
-            sections = {part.id: stretches[part.id][1] for part in trunk}
-            radii = np.concatenate([stretches[part.id][0] for part in trunk])
-            measured = sum(len(sections[part.id]) * part.shape.length / len(part.shape.widths) for part in trunk)
-            # A loose piece that begins far out in the zone is the branch of a vessel counted already.
-            enters = radii.min() < inner + 0.3 * disc.diameter and np.ptp(radii) > 0.12 * (outer - inner)
-            if (
-                enters
-                and measured > _LEAST_TRUNK * disc.diameter
-                and sum(map(len, sections.values())) >= _LEAST_SECTIONS
-            ):
-                found.append(_zone_vessel(trunk, sections))
-                counted = segment.label
-        waiting.extend((child, counted) for child in vessels.children[key])
+        if segment.label is not Label.NOT_VESSEL and not (counted and _is_branch(segment, counted)):
+            trunk = [(vessels.segments[part], stretches[part]) for part in _trunk(vessels, key) if part in stretches]
+            nearest = min(stretch.nearest for _, stretch in trunk)
+            span = max(stretch.farthest for _, stretch in trunk) - nearest
+            sections = sum(len(stretch.sections) for _, stretch in trunk)
+            # A piece that begins far out in the zone is the branch of a vessel counted already.
+            enters = nearest < inner + _LATEST_START * disc.diameter
+            if enters and span > _LEAST_TRUNK * (outer - inner) and sections >= _LEAST_SECTIONS:
+                found.append(_zone_vessel(trunk))
+                counted = max((part for part, _ in trunk), key=lambda part: part.shape.width)
+        waiting.extend((child, counted) for child in vessels.children[key] if child in stretches)
     return sorted(found, key=lambda vessel: (-(vessel.width or 0), vessel.first))
 
 
-def _stretches_in_zone(vessels: VesselMap, disc: Disc, zone: Zone) -> dict[SegmentId, tuple[Floats, Ints]]:
-    """For each segment in the zone: its points' distances from the disc there, and those with walls."""
-    inner, outer = zone.radii(disc)
-    stretches = {}
+def _stretches_in_zone(vessels: VesselMap, disc: Disc, zone: Zone) -> dict[SegmentId, _Stretch]:
+    known, stretches = _known_stretches(disc, zone), {}
     for key, segment in vessels.segments.items():
-        shape = segment.shape
-        x, y = shape.centerline[0].tolist()
-        if abs(complex(x - disc.x, y - disc.y)) > outer + shape.length:
-            continue
-        radii = np.hypot(shape.centerline[:, 0] - disc.x, shape.centerline[:, 1] - disc.y)
-        within = (radii >= inner) & (radii <= outer)
-        if within.any():
-            stretches[key] = (radii[within], np.flatnonzero(within & ~np.isnan(shape.walls[:, 0])))
+        if segment.shape not in known:
+            known[segment.shape] = _stretch(segment.shape, disc, zone)
+        if stretch := known[segment.shape]:
+            stretches[key] = stretch
     return stretches
 
 
+@lru_cache(maxsize=32)
+def _known_stretches(disc: Disc, zone: Zone) -> WeakKeyDictionary[Shape, _Stretch | None]:
+    """Every click measures again, and hardly any changes a shape or the disc."""
+    return WeakKeyDictionary()
+
+
+def _stretch(shape: Shape, disc: Disc, zone: Zone) -> _Stretch | None:
+    inner, outer = zone.radii(disc)
+    if math.dist(shape.centerline[0].tolist(), (disc.x, disc.y)) > outer + shape.length:
+        return None
+    radii = np.hypot(shape.centerline[:, 0] - disc.x, shape.centerline[:, 1] - disc.y)
+    within = (radii >= inner) & (radii <= outer)
+    if not within.any():
+        return None
+    sections = np.flatnonzero(within & ~np.isnan(shape.walls[:, 0]))
+    widths = dict(zip(sections.tolist(), (shape.walls[sections, 1] - shape.walls[sections, 0]).tolist(), strict=True))
+    return _Stretch(float(radii[within].min()), float(radii[within].max()), sections, widths)
+
+
 def _trunk(vessels: VesselMap, first: SegmentId) -> list[SegmentId]:
-    trunk, label = [first], vessels.segments[first].label
+    trunk, widest = [first], vessels.segments[first]
     while True:
         children = [vessels.segments[child] for child in vessels.children[trunk[-1]]]
-        branches = sorted((child for child in children if child.label is label), key=lambda child: -child.shape.width)
+        branches = sorted(
+            (child for child in children if _is_branch(child, widest)), key=lambda child: -child.shape.width
+        )
         if not branches or (len(branches) > 1 and branches[1].shape.width > _TWIG * branches[0].shape.width):
             return trunk
         trunk.append(branches[0].id)
+        widest = max(widest, branches[0], key=lambda part: part.shape.width)
 
 
-def _zone_vessel(trunk: list[Segment], sections: dict[SegmentId, Ints]) -> ZoneVessel:
-    in_use = [part.shape.walls[[at for at in sections[part.id].tolist() if at not in part.excluded]] for part in trunk]
-    widths = np.diff(np.concatenate(in_use))[:, 0]
-    lengths = [len(sections[part.id]) for part in trunk]
+def _is_branch(segment: Segment, trunk: Segment) -> bool:
+    return segment.label is trunk.label and segment.shape.width <= _WIDEST_BRANCH * trunk.shape.width
+
+
+def _zone_vessel(trunk: list[tuple[Segment, _Stretch]]) -> ZoneVessel:
+    widths = [width for part, stretch in trunk for at, width in stretch.widths.items() if at not in part.excluded]
+    width = median(widths) if widths else None
+    spread = math.dist(widths, [width or 0] * len(widths)) / math.sqrt(max(len(widths), 1))
+    weights = [len(stretch.sections) for _, stretch in trunk]
     return ZoneVessel(
-        label=trunk[0].label,
-        sections=sections,
-        width=float(np.median(widths)) if len(widths) else None,
+        label=trunk[0][0].label,
+        sections={part.id: stretch.sections for part, stretch in trunk},
+        width=width,
         # Neighboring sections share their noise: three count as one.
-        width_error=float(widths.std() / np.sqrt(max(len(widths) / 3, 1))) if len(widths) else 0.0,
-        doubt=float(np.average([part.doubt for part in trunk], weights=lengths)),
-        vouched=bool(np.average([part.vouched for part in trunk], weights=lengths) > 0.5),
+        width_error=spread / math.sqrt(max(len(widths) / 3, 1)),
+        doubt=fmean([part.doubt for part, _ in trunk], weights),
+        vouched=fmean([part.vouched for part, _ in trunk], weights) > 0.5,
     )

@@ -9,6 +9,7 @@ from avviewer.vessels.arrays import Floats, Mask
 _LEAST_CERTAINTY = 0.8
 _LEAST_DIAMETER = 0.05  # of the field; a disc spans a tenth of a 60° photo
 _LEAST_IN_VIEW = 0.35
+_MOST_UNROUND = 0.1  # of the diameter; an exudate is bright too, but ragged
 
 
 def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
@@ -29,6 +30,8 @@ def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
     # A circle through the free edge alone stays true where the field cuts the disc off.
     x, y, rest = np.linalg.lstsq(np.column_stack([2 * free, np.ones(len(free))]), (free**2).sum(1))[0]
     diameter = 2 * np.sqrt(rest + x**2 + y**2) + 1
+    if np.hypot(*(free - (x, y)).T).std() > _MOST_UNROUND * diameter:
+        return None
     in_view = blob.sum() / (np.pi * diameter**2 / 4)
     if diameter < _LEAST_DIAMETER * max(inside.shape) or in_view < _LEAST_IN_VIEW:
         return None

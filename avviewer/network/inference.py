@@ -1,5 +1,6 @@
 """Run the network in onnxruntime."""
 
+import cv2
 import numpy as np
 import onnxruntime
 from scipy.special import expit
@@ -13,7 +14,8 @@ from avviewer.vessels.disc import Disc
 
 # The network is trained on mirrored photos too, yet errs differently on each view.
 _MIRRORINGS: tuple[tuple[int, ...], ...] = ((), (2, 3))
-_VESSEL_BIAS = 0.0
+_FAINTEST_PEAK = 0.5
+_EDGE_GAIN = 1.08
 
 
 class NetworkSegmenter:
@@ -34,8 +36,7 @@ class NetworkSegmenter:
         if circle is not None:
             x, y = frame.to_photo(circle[:2]).tolist()
             found = Disc(x, y, float(circle[2] / frame.scale))
-        probability = expit(vessel[: 2 * height, : 2 * width] + _VESSEL_BIAS)
-        return Evidence(frame, (probability * 255 + 0.5).astype(np.uint8), artery[:height, :width], found)
+        return Evidence(frame, _against_peak(expit(vessel[: 2 * height, : 2 * width])), artery[:height, :width], found)
 
     def _logits(self, batch: Floats) -> list[Floats]:
         views = []
@@ -44,3 +45,9 @@ class NetworkSegmenter:
             outputs = self._session.run(["vessel", "artery", "disc"], {"picture": picture})
             views.append([np.flip(output, axes)[0, 0] for output in outputs])
         return [np.add.reduce(outputs) / len(views) for outputs in zip(*views, strict=True)]
+
+
+def _against_peak(probability: Floats) -> Bytes:
+    """Put each vessel's edge near half of its own peak, which keeps faint vessels without widening strong ones."""
+    peak = cv2.GaussianBlur(cv2.dilate(probability, np.ones((7, 7), np.uint8)), (0, 0), 2)
+    return cv2.divide(probability, np.maximum(peak, _FAINTEST_PEAK), scale=255 * _EDGE_GAIN, dtype=cv2.CV_8U)

@@ -1,4 +1,4 @@
-"""Part an artery from a vein where the mask joins them. Lengths are pixels of the tracing grid."""
+"""Mend a mask that joins two vessels or splits one. Lengths are pixels of the tracing grid."""
 
 import cv2
 import numpy as np
@@ -7,6 +7,7 @@ from avviewer.segment.skeleton import Branch
 from avviewer.vessels.arrays import Floats, Mask
 
 _LEAST_SEAM_PX = 16
+_WIDEST_SLIT_PX = 3
 _LEAST_EVIDENCE_EACH_SIDE = 40  # logit summed along the centerline
 
 
@@ -28,9 +29,24 @@ def part_touching(mask: Mask, logit: Floats) -> Mask:
         low, high = np.percentile(logit[box][around], (20, 80))
         depth = cv2.distanceTransform(mask[box].astype(np.uint8), cv2.DIST_L2, 3)[own].max()
         # A seam across one vessel is as long as the vessel is wide, and its evidence is weak.
-        if length > 3.5 * depth and min(-low, high) > 0.8:
+        if length > 3 * depth and min(-low, high) > 0.6:
             parted[box][own] = False
     return parted
+
+
+def reflex_slits(mask: Mask, logit: Floats | None) -> Mask:
+    """The narrow holes that a bright central reflex leaves: those with the same class on both sides."""
+    _, holes, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
+    slits = np.zeros_like(mask)
+    diagonals = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    for index in np.flatnonzero(stats[:, cv2.CC_STAT_AREA] < _WIDEST_SLIT_PX * diagonals):
+        left, top, width, height, _ = stats[index]
+        box = (slice(max(top - 3, 0), top + height + 3), slice(max(left - 3, 0), left + width + 3))
+        own = (holes[box] == index) & ~mask[box]
+        around = cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool) & mask[box]
+        if around.any() and (logit is None or abs(np.sign(logit[box][around]).mean()) > 0.7):
+            slits[box] |= own
+    return slits
 
 
 def split_at_reversals(branches: list[Branch], logits: list[Floats]) -> list[Branch]:

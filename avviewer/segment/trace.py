@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from avviewer.photo.field import Frame, resize
 from avviewer.segment.junctions import Junctions, evidence_along, resolve_junctions
 from avviewer.segment.ownership import share_pixels
-from avviewer.segment.separate import part_touching, split_at_reversals
+from avviewer.segment.separate import part_touching, reflex_slits, split_at_reversals
 from avviewer.segment.skeleton import Branch, find_branches, without_specks
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.link import Link
@@ -34,6 +34,10 @@ def trace_evidence(vessel: Bytes, artery_logit: Floats | None, grid: Frame, size
     near = cv2.dilate(kept.view(np.uint8), np.ones((5, 5), np.uint8)) & grid.inside
     near = cv2.resize(near, vessel.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     logit = None if artery_logit is None else resize(artery_logit, kept.shape[::-1])
+    reflexes = reflex_slits(kept, logit)
+    kept |= reflexes
+    filling = cv2.dilate(reflexes.view(np.uint8) * 255, np.ones((3, 3), np.uint8))
+    vessel = np.maximum(vessel, cv2.resize(filling, vessel.shape[::-1]))
     return _trace(kept, logit, grid, grid.paste(vessel * near, size) > 127)
 
 

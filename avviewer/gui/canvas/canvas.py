@@ -34,7 +34,7 @@ class Canvas(PhotoView):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Photo")
         self.setCursor(Qt.CursorShape.CrossCursor)
-        attention.changed.connect(self.update)
+        attention.changed.connect(self._on_attention)
         attention.look_at.connect(self.look_at)
         session.photo_changed.connect(self.cancel_gesture)
         session.edited.connect(self._refresh)
@@ -56,8 +56,7 @@ class Canvas(PhotoView):
         if (review := self.session.review) is None or self.look.hidden:
             return
         if question := self._attention.question:
-            draw_highlight(painter, self.viewport, review.vessels, question.flipped, QColor(255, 255, 255, 130))
-            draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("#fff35c"))
+            draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("white"))
         elif vessel := self._attention.vessel:
             draw_sections(painter, self.viewport, review.vessels, vessel)
         if (gesture := self._gesture()) and self.session.editable:
@@ -117,6 +116,10 @@ class Canvas(PhotoView):
         # The release of a held key goes to whoever has the focus next.
         self._modifiers = Qt.KeyboardModifier.NoModifier
         self._hide_overlay(False)
+
+    def _on_attention(self) -> None:
+        self.scrutinizing = bool(self._attention.question or self._attention.vessel)
+        self.redraw()
 
     def _hide_overlay(self, hidden: bool) -> None:
         if hidden != self.look.hidden:

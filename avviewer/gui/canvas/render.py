@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from avviewer.gui.canvas.look import Look, Style
 from avviewer.gui.canvas.viewport import Viewport
@@ -43,6 +44,7 @@ class Overlay:
         self._vessels = vessels
         self._flags = np.zeros(vessels.size, np.uint8)
         self._ids = np.zeros(vessels.size, np.int32)  # one more than the id; zero for none
+        self._overlapping = DisjointSet()
         self._paint(vessels.segments.values())
 
     def update(self, vessels: VesselMap, change: Change) -> None:
@@ -50,8 +52,9 @@ class Overlay:
         for segment in change.before:
             self._flags.reshape(-1)[segment.shape.pixels] = self._ids.reshape(-1)[segment.shape.pixels] = 0
         # Clearing a crossing also took it from the other vessel.
-        self._paint(each for each in vessels.segments.values() if not self._ids.reshape(-1)[each.shape.pixels].all())
-        self._paint(change.after)
+        touched = {key for segment in change.before for key in self._overlapping.subset(segment.id)}
+        touched |= {segment.id for segment in change.after}
+        self._paint(segment for key, segment in vessels.segments.items() if key in touched)
 
     def segment_near(self, point: Floats, tolerance_px: float) -> SegmentId | None:
         reach = int(np.ceil(tolerance_px))
@@ -87,7 +90,11 @@ class Overlay:
         return cv2.cvtColor((self._sampled(viewport) & _VESSEL > 0).view(np.uint8) * 255, cv2.COLOR_GRAY2RGB)
 
     def _paint(self, segments: Iterable[Segment]) -> None:
-        for segment in list(segments):
+        for segment in segments:
+            self._overlapping.add(segment.id)
+            under = self._ids.reshape(-1)[segment.shape.pixels]
+            for other in set(under[(under > 0) & (under != segment.id + 1)].tolist()):
+                self._overlapping.merge(segment.id, other - 1)
             self._flags.reshape(-1)[segment.shape.pixels] |= _flags_of(segment)
             self._ids.reshape(-1)[segment.shape.pixels] = segment.id + 1
 

@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from avviewer.gui.canvas.look import Look, View
+from avviewer.gui.canvas.look import Look, Style, View
 from avviewer.gui.canvas.marks import draw_disc, draw_pixels, draw_vessel_names
 from avviewer.gui.canvas.viewport import Viewport
 from avviewer.gui.session import Session
@@ -36,6 +36,7 @@ class PhotoView(QWidget):
         self.session = session
         self.look = Look()
         self.viewport = Viewport(1, 1)
+        self.scrutinizing = False  # one vessel is being judged, which a filled overlay would hide
         self._fitted = True
         self._scene: QPixmap | None = None
         self._stale = True
@@ -104,6 +105,8 @@ class PhotoView(QWidget):
 
     def _render_scene(self) -> QPixmap:
         session, viewport, look = self.session, self.viewport, self.look
+        if self.scrutinizing and look.style is Style.FILLED:
+            look = replace(look, style=Style.OUTLINE, opacity=1)
         scene = QPixmap(*viewport.device_size)
         scene.setDevicePixelRatio(viewport.ratio)
         scene.fill(QColor(SURROUND))

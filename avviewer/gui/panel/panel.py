@@ -97,7 +97,7 @@ class Panel(QWidget):
             return f"This reading is {review.state}. Reopen it to make changes."
         if question := self._attention.question:
             name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
-            return f"Is the vessel outlined in yellow {name}? Hold Space to see it bare."
+            return f"Is the vessel outlined in white {name}? “No” also flips its branches."
         if self._attention.whole_map:
             count = sum(segment.uncertain for segment in review.vessels.segments.values())
             return f"Uncertain segments in the whole map: {count}."
