@@ -1,12 +1,16 @@
 """How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
 
+import itertools
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -54,6 +58,26 @@ def clicks(window: Window, modifier: Qt.KeyboardModifier) -> list[float]:
     return times
 
 
+def drawing(window: Window) -> dict[str, list[float]]:
+    """Strokes and traces of 100 to 300 screen pixels, from the middle of the photo outward."""
+    canvas, times, left = window.canvas, defaultdict(list), Qt.MouseButton.LeftButton
+    for name, angle in itertools.product(("brush", "trace"), range(5)):
+        window.commands[name].trigger()
+        before, start = window.session.review.vessels, QPointF(canvas.rect().center())
+        QTest.mousePress(canvas, left, pos=start.toPoint())
+        for distance in np.linspace(5, 100 + 50 * angle, 20):
+            at = start + QPointF(np.cos(angle), np.sin(angle)) * distance
+            move = QMouseEvent(
+                QEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, left, Qt.KeyboardModifier.NoModifier
+            )
+            times[f"Repaint during a {name}"].append(timed(partial(QApplication.sendEvent, canvas, move)))
+        times[f"Release of a {name}"].append(timed(partial(QTest.mouseRelease, canvas, left, pos=at.toPoint())))
+        assert window.session.review.vessels is not before
+        window.session.undo()
+    window.commands["swap"].trigger()
+    return times
+
+
 def main() -> None:
     photos = find_photos([common.arguments(__doc__).data / "hrf/images"])[:6]
     application = QApplication([])
@@ -71,6 +95,7 @@ def main() -> None:
             "Stall during analysis": gaps_until(proposed),
             "Click to repaint, with the new AVR": clicks(window, Qt.KeyboardModifier.NoModifier),
             "The same for a whole tree": clicks(window, Qt.KeyboardModifier.ControlModifier),
+            **drawing(window),
             "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
             "Next photo": [timed(window.commands["accept"].trigger, lambda: session.review) for _ in photos[1:]],
         }

@@ -1,4 +1,6 @@
 import csv
+import json
+import re
 import shutil
 
 import numpy as np
@@ -8,14 +10,15 @@ from PIL import Image
 from avviewer.classify.model import Model
 from avviewer.cli.main import main
 from avviewer.measure.knudtson import equivalents
-from avviewer.study.palettes import write_label_map
+from avviewer.photo.read import hash_file
+from avviewer.study.palettes import read_label_map, write_label_map
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review import Review
-from avviewer.workflows.worklist import study_proposer
+from avviewer.workflows.worklist import make_proposal, study_proposer
 from tests.drawn import star
 
 WIDTHS = [8, 12, 9, 14, 10, 15, 7, 11, 6, 10, 11, 16]
@@ -128,7 +131,8 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     shutil.move(photos, tmp_path / "set/images")
     first, second, model = tmp_path / "1.avstudy", tmp_path / "2.avstudy", tmp_path / "model.npz"
     run("import", tmp_path / "set", "--into", first)
-    run("export", first, "--out", tmp_path / "proposed")
+    with Study(first) as study:
+        make_proposal(study, study.photos.get(1), study_proposer(study))
     assert run("train", first, "--out", model) == 2
     assert "no confirmed arteries or veins" in capsys.readouterr().err
 
@@ -149,7 +153,24 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     assert not (tmp_path / "out/av").exists()
     for source in (first, tmp_path / "out", second):
         assert run("train", source, "--out", model) == 0
-        assert "on 2 segments of 1 photo." in capsys.readouterr().out
+        # Tracing the exported pixels again may cut the two vessels into a few more pieces.
+        assert re.search("on [2-4] segments of 1 photo.", capsys.readouterr().out)
 
     assert run("analyze", tmp_path / "set/images", "--out", tmp_path / "new", "--model", model) == 0
     assert Model.from_bytes(model.read_bytes(), "").name in table(tmp_path / "new/results.csv")[0]["model"]
+
+
+def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):
+    study, out = tmp_path / "s.avstudy", tmp_path / "out"
+    run("import", data_set, "--into", study, "--grader", "Ada")
+    assert run("export", study, "--out", out, "--palette", "vascx") == 0
+    flags = read_label_map(data_set / "av/star.png", (600, 600))
+    assert np.array_equal(pixels(out / "av_vascx/star.png")[..., 0], flags & 3)
+    assert np.array_equal(pixels(out / "masks/vein/star.png") > 0, flags & 2 > 0)
+    features = json.loads((out / "centerlines/star.geojson").read_text())["features"]
+    assert [feature["properties"]["label"] for feature in features] == [
+        row["label"] for row in table(out / "segments.csv")
+    ]
+    (entry,) = table(out / "manifest.csv")
+    hashes = [hash_file(folder / "images/star.png") for folder in (out, data_set)]
+    assert [entry[column] for column in ("sha256", "original_sha256", "graders")] == [*hashes, "Ada"]

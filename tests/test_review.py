@@ -6,10 +6,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avviewer.segment.painting import MarkCrossing, Paint
+from avviewer.segment.reshaping import Erase, Merge, Resize, Split
+from avviewer.segment.strokes import Stroke
 from avviewer.study.codec import encode_map
 from avviewer.study.database import StudyError
 from avviewer.study.photos import Summary
@@ -24,9 +28,21 @@ from tests.conftest import start_review
 from tests.drawn import facts, zone_map
 
 keys = st.integers(0, 11)
+spots = st.tuples(st.floats(-20, 620), st.floats(-20, 620))
+strokes = st.builds(
+    lambda path, radius: Stroke(np.array(path), np.full(len(path), radius)),
+    st.lists(spots, min_size=2, max_size=4),
+    st.floats(0.5, 30),
+)
 edits = st.one_of(
     st.builds(Relabel, st.dictionaries(keys, st.sampled_from(Label), max_size=3)),
     st.builds(Cut, keys),
+    st.builds(Paint, strokes, st.sampled_from([Label.ARTERY, Label.VEIN, Label.UNDECIDED])),
+    st.builds(Erase, strokes),
+    st.builds(MarkCrossing, strokes),
+    st.builds(Split, keys, spots.map(np.array)),
+    st.builds(Merge, keys, st.integers(12, 14)),
+    st.builds(Resize, keys, st.sampled_from([-1, 2])),
     st.builds(Join, keys, keys),
     st.builds(PlaceDisc, st.none() | st.builds(Disc, st.floats(250, 350), st.floats(250, 350), st.floats(50, 150))),
     st.builds(Exclude, st.dictionaries(keys, st.frozensets(st.integers(0, 60)), max_size=2), st.booleans()),
@@ -34,11 +50,18 @@ edits = st.one_of(
 )
 
 
+def named(edit):
+    """The segments that an edit refers to, which an earlier one may have removed."""
+    values = vars(edit).items()
+    found = [value for name, value in values if name in ("segment", "parent", "first", "second")]
+    return {*found, *(key for _, value in values if isinstance(value, dict) for key in value)}
+
+
 @given(st.lists(edits | st.sampled_from(["undo", "undo", "redo", "restart"]), min_size=5, max_size=25))
 def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
     with tempfile.TemporaryDirectory() as folder:
         study = Study(Path(folder, "study"), create=True)
-        review = start_review(study, zone_map())
+        review = start_review(study, zone_map(range(5, 11), range(7, 13)))
         history, position = [facts(review.vessels)], 0
         for step in [*steps, "restart", *["undo"] * len(steps)]:
             if step == "restart":
@@ -48,14 +71,14 @@ def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
             elif step in ("undo", "redo"):
                 getattr(review, step)()
                 position = max(position - 1, 0) if step == "undo" else min(position + 1, len(history) - 1)
-            else:
+            elif named(step) <= review.vessels.segments.keys():
                 with suppress(UserError):
                     if review.apply(step):
                         history[position + 1 :] = [facts(review.vessels)]
                         position += 1
             assert facts(review.vessels) == history[position]
             in_trees = [key for root in review.vessels.children[None] for key in review.vessels.downstream(root)]
-            assert sorted(in_trees) == list(range(12))
+            assert sorted(in_trees) == sorted(review.vessels.segments)
         study.close()
     assert position == 0
 

@@ -17,7 +17,10 @@ from avviewer.study.data_set import read_data_set
 from avviewer.study.study import Study, is_study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import batch, retrain
-from avviewer.workflows.exchange import export_study, import_data_set
+from avviewer.workflows.agreement import measure_agreement
+from avviewer.workflows.agreement_report import agreement_page, write_agreement
+from avviewer.workflows.export import export_study
+from avviewer.workflows.importing import import_items
 from avviewer.workflows.propose import Proposer, shipped_model
 
 _MOST_DEFAULT_JOBS = 8  # each takes up to 1 GB
@@ -58,11 +61,11 @@ def _without_maps(found: list[Path], named: list[Path], folders: list[Path | Non
 
 
 def _import(given: Namespace) -> int:
-    items = read_data_set(given.data_set, given.labels)
+    items = read_data_set(given.data_set, given.labels, given.palette)
     with Study(given.into, create=True) as study, progress_bar("Importing") as progress:
-        outcome = import_data_set(study, items, (given.grader or "").strip() or study.grader, given.palette, progress)
-    print(outcome.sentence("Imported"))
-    return _report(outcome.problems)
+        outcome = import_items(study, items, given.grader or study.grader, progress)
+    print(outcome.sentence)
+    return _report(str(error) for _, error in outcome.failures)
 
 
 def _train(given: Namespace) -> int:
@@ -83,9 +86,20 @@ def _train(given: Namespace) -> int:
 
 def _export(given: Namespace) -> int:
     with Study(given.study) as study, progress_bar("Exporting") as progress:
-        outcome = export_study(study, given.out, progress)
-    print(outcome.sentence("Exported"))
+        outcome = export_study(study, given.out, progress, given.palette)
+    print(outcome.sentence)
     return _report(outcome.problems)
+
+
+def _agreement(given: Namespace) -> int:
+    with Study(given.study) as study, progress_bar("Comparing") as progress:
+        agreement = measure_agreement(study, progress)
+    write_agreement(agreement, agreement_page(agreement), given.out)
+    for pairing in agreement.pairings:
+        figures = ", ".join(f"{figure.name} {figure.estimate.value:.3f}" for figure in pairing.figures[:4])
+        print(f"{pairing.first} and {pairing.second}: {figures or 'too few photos'}")
+    print(f"Wrote {given.out / 'agreement.html'} and agreement.csv.")
+    return _report(agreement.problems)
 
 
 def _report(problems: Iterable[str]) -> int:
@@ -101,4 +115,5 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "import": _import,
     "train": _train,
     "export": _export,
+    "agreement": _agreement,
 }

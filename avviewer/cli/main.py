@@ -10,7 +10,7 @@ from pathlib import Path
 
 from avviewer.vessels.errors import UserError
 
-_COMMANDS = ("analyze", "import", "train", "export")
+_COMMANDS = ("analyze", "import", "train", "export", "agreement")
 _METHODS = ("network", "matched-filter", "lbp-mlp")
 _PALETTES = ("rite", "rrwnet", "vascx", "automorphalyzer")
 _DATA_SET = "a folder with photos in images/ and label maps of the same names in av/"
@@ -98,4 +98,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     export.add_argument("study", type=Path, metavar="STUDY", help="the study file")
     export.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
+    export.add_argument("--palette", choices=_PALETTES, default="rite", help="also write the maps in this palette")
+
+    agreement = command(
+        "agreement",
+        "compare graders with each other, themselves and the model",
+        "Writes DIR/agreement.html and DIR/agreement.csv.",
+    )
+    agreement.add_argument("study", type=Path, metavar="STUDY", help="the study file")
+    agreement.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the report")
     return parser

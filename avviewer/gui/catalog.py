@@ -1,4 +1,4 @@
-"""The open study's photos, and the making of their proposals in the background."""
+"""The open study's worklist, and the making of its proposals in the background."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,32 +10,33 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from avviewer.gui.background import Jobs, Worker
 from avviewer.photo.read import find_photos
 from avviewer.study.photos import PhotoId, Summary
+from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
+from avviewer.workflows.grading import study_rules
 from avviewer.workflows.progress import Progress, counted
 from avviewer.workflows.worklist import Entry, add_photo, entries, make_proposal, study_proposer
 
 
 class Catalog(QObject):
     reloaded = Signal()
-    entry_changed = Signal(int)
-    proposed = Signal(int)  # also when it failed
+    entry_changed = Signal()
+    proposed = Signal(int)  # a photo's id, also when it failed
 
     def __init__(self, study: Study, parent: QObject) -> None:
         super().__init__(parent)
         self.study = study
         self.jobs = Jobs(self)
-        self.proposer = study_proposer(study)
-        self.entries: dict[PhotoId, Entry] = {}
-        self.failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
-        self.order: list[PhotoId] = []  # as the worklist shows them
-        self._current: PhotoId | None = None
+        self.entries: dict[ReadingKey, Entry] = {}
+        self.order: list[ReadingKey] = []  # as the worklist shows them
+        self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
+        self._current: ReadingKey | None = None
         self._worker = Worker(self)
         self._proposing = False
         self._reload_soon = QTimer(self, singleShot=True, interval=400)
         self._reload_soon.timeout.connect(self.reload)
-        self.reload()
+        self.reload_proposer()
 
     def close(self) -> None:
         self._reload_soon.stop()
@@ -44,7 +45,8 @@ class Catalog(QObject):
         self.study.close()
 
     def reload(self) -> None:
-        self.entries = {entry.photo.id: entry for entry in entries(self.study, self.proposer.maker)}
+        self.rules = study_rules(self.study)
+        self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
         self.order = list(self.entries)
         self.reloaded.emit()
         self._propose_next()
@@ -53,31 +55,37 @@ class Catalog(QObject):
         self.proposer = study_proposer(self.study)
         self.reload()
 
-    def update(self, photo: PhotoId, state: State, summary: Summary) -> None:
-        self.entries[photo] = replace(self.entries[photo], state=state, summary=summary)
-        self.entry_changed.emit(photo)
+    def update(self, key: ReadingKey, state: State, summary: Summary) -> None:
+        self.entries[key] = replace(
+            self.entries[key], state=state, summary=Summary() if self.rules.unassisted else summary
+        )
+        self.entry_changed.emit()
 
-    def focus_on(self, photo: PhotoId | None) -> None:
-        """Proposals are made from this photo onward."""
-        self._current = photo
-        if photo is not None and self.failures.pop(photo, ""):
-            self.entry_changed.emit(photo)
+    def focus_on(self, key: ReadingKey | None) -> None:
+        """Proposals are made from this entry onward."""
+        self._current = key
+        if key is not None and self._failures.pop(key.photo, ""):
+            self.entry_changed.emit()
         self._propose_next()
 
-    def following(self, photo: PhotoId | None) -> list[PhotoId]:
-        """The worklist from `photo` to its end, and then from its top."""
-        start = self.order.index(photo) if photo in self.order else 0
+    def following(self, key: ReadingKey | None) -> list[ReadingKey]:
+        """The worklist from `key` to its end, and then from its top."""
+        start = self.order.index(key) if key in self.order else 0
         return self.order[start:] + self.order[:start]
 
-    def problem(self, photo: PhotoId) -> str:
-        return self.entries[photo].photo.problem or self.failures.get(photo, "")
+    def next_unfinished(self, after: ReadingKey | None) -> ReadingKey | None:
+        rest = (key for key in self.following(after) if key != after and not self.problem(key))
+        return next((key for key in rest if not self.entries[key].state.finished), None)
 
-    def add(self, paths: Sequence[Path], on_first: Callable[[PhotoId], None]) -> None:
+    def problem(self, key: ReadingKey) -> str:
+        return self.entries[key].photo.problem or self._failures.get(key.photo, "")
+
+    def add(self, paths: Sequence[Path], on_first: Callable[[ReadingKey], None]) -> None:
         def added(photo: PhotoId, first: bool) -> None:
-            self.failures.pop(photo, None)
+            self._failures.pop(photo, None)
             if first:
                 self.reload()
-                on_first(photo)
+                on_first(ReadingKey(photo, self.study.grader))
             elif not self._reload_soon.isActive():
                 self._reload_soon.start()
 
@@ -93,21 +101,22 @@ class Catalog(QObject):
     def _propose_next(self) -> None:
         if self._proposing:
             return
-        first = [self._current] if self._current in self.entries else []
-        waiting = (self.entries[key] for key in (*first, *self.following(self._current)) if key is not None)
-        entry = next((each for each in waiting if each.summary is None and not self.problem(each.photo.id)), None)
+        waiting = (self.entries[key] for key in (self._current, *self.following(self._current)) if key in self.entries)
+        entry = next((each for each in waiting if each.summary is None and not self.problem(each.key)), None)
         if entry is None:
             return
         photo, proposer = entry.photo, self.proposer
 
         def finished(outcome: Summary | str) -> None:
             self._proposing = False
-            if photo.id in self.entries and proposer is self.proposer:
+            if proposer.maker == self.proposer.maker:
                 if isinstance(outcome, str):
-                    self.failures[photo.id] = outcome
-                    self.entry_changed.emit(photo.id)
-                elif self.entries[photo.id].state is State.NEW:
-                    self.update(photo.id, State.NEW, outcome)
+                    self._failures[photo.id] = outcome
+                    self.entry_changed.emit()
+                else:
+                    for key, each in self.entries.items():
+                        if key.photo == photo.id and each.state is State.NEW:
+                            self.update(key, State.NEW, outcome)
                 self.proposed.emit(photo.id)
             self._propose_next()
 

@@ -3,10 +3,11 @@
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMessageBox, QWidget
 
 from avviewer.gui.theme import plain_label
 from avviewer.measure.scale import Scale
+from avviewer.study.study import Study
 
 
 def confirm(parent: QWidget, question: str, details: str, verb: str) -> bool:
@@ -35,6 +36,13 @@ def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget])
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return accepted
+
+
+def grader_box(study: Study, name: str | None = None) -> QComboBox:
+    box = QComboBox(editable=True)
+    box.addItems(study.readings.graders())
+    box.setCurrentText(study.grader if name is None else name)
+    return box
 
 
 def ask_scale(parent: QWidget, scale: Scale, photos: int) -> Scale | None:

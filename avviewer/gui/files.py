@@ -1,4 +1,4 @@
-"""Opening studies and photos, and writing exports."""
+"""Opening studies and photos, and asking for files and folders."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,13 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from avviewer.gui.canvas.look import Look
-from avviewer.gui.report import write_report
+from avviewer.gui import dialogs
+from avviewer.gui.catalog import Catalog
 from avviewer.gui.session import Session
 from avviewer.photo.read import SUFFIXES
 from avviewer.study.study import SUFFIX, Study, is_study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.exchange import Outcome, export_study
+from avviewer.workflows.grading import enroll
 
 _MOST_RECENT = 8
 _STUDIES = f"AV Viewer studies (*{SUFFIX});;All files (*)"
@@ -31,42 +31,36 @@ class Files(QObject):
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open a study, add photos and folders to the study in use, or both."""
-        catalog = self._session.catalog
+        paths = [path / f"packet{SUFFIX}" if (path / f"packet{SUFFIX}").is_file() else path for path in paths]
         # Reading the open study's file here would release this process's lock on it.
         studies = [path for path in paths if self._is_open(path) or is_study(path)]
         photos = [path for path in paths if path not in studies]
         if studies:
-            self.open_study(studies[0], show=not photos)
-        elif photos and catalog is None:
-            self.open_study(self._default_study, create=True, show=False)
-        if photos and (catalog := self._session.catalog):
-            catalog.add(photos, self._session.show)
+            self.open_study(studies[0])
+        if photos:
+            self.ensure_study().add(photos, self._session.show)
 
-    def open_study(self, path: Path, create: bool = False, show: bool = True) -> None:
+    def ensure_study(self) -> Catalog:
+        return self._session.catalog or self._use(self._default_study, create=True)
+
+    def open_study(self, path: Path, create: bool = False) -> None:
         if not self._is_open(path):
-            self._session.use_study(Study(path, create))
-        names = dict.fromkeys(str(each.absolute()) for each in (path, *self.recent()))
-        self._settings.setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
-        if show and (catalog := self._session.catalog) and catalog.order:
-            waiting = (
-                key for key in catalog.order if not catalog.entries[key].state.finished and not catalog.problem(key)
-            )
-            self._session.show(next(waiting, catalog.order[0]))
+            self._use(path, create)
+        self._session.start_over()
 
     def ask_photos(self) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
-        names, _ = QFileDialog.getOpenFileNames(
-            self._window, "Open photos", self._folder(), f"Photos ({patterns});;All files (*)"
-        )
+        kinds = f"Photos ({patterns});;All files (*)"
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Open photos", self._folder(), kinds)
         self.open([self._remember(name) for name in names])
 
     def ask_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._window, "Open a folder of photos", self._folder()):
-            self.open([self._remember(name)])
+        if folder := self.ask_directory("Open a folder of photos"):
+            self.open([folder])
 
     def ask_study(self) -> None:
-        if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), _STUDIES)[0]:
-            self.open_study(self._remember(name))
+        if path := self.ask_study_file("Open a study"):
+            self.open_study(path)
 
     def ask_new_study(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
@@ -76,26 +70,40 @@ class Files(QObject):
                 raise UserError(f"{path.name} exists already, and a study is never overwritten. Choose another name.")
             self.open_study(path, create=True)
 
-    def ask_export(self) -> None:
-        catalog = self._session.catalog
-        if catalog and (name := QFileDialog.getExistingDirectory(self._window, "Export into", self._folder())):
-            out = self._remember(name)
-            if any(out.iterdir()):
-                out /= f"{catalog.study.path.stem} {datetime.now():%Y-%m-%d %H.%M.%S}"
+    def ask_study_file(self, title: str) -> Path | None:
+        name = QFileDialog.getOpenFileName(self._window, title, self._folder(), _STUDIES)[0]
+        return self._remember(name) if name else None
 
-            def done(outcome: Outcome) -> None:
-                signal = self._session.failed if outcome.problems else self._session.told
-                signal.emit("\n".join([f"{outcome.sentence('Exported')} See {out}", *outcome.problems[:3]]))
+    def ask_directory(self, title: str) -> Path | None:
+        name = QFileDialog.getExistingDirectory(self._window, title, self._folder())
+        return self._remember(name) if name else None
 
-            catalog.jobs.start("Exporting", lambda progress: export_study(catalog.study, out, progress), done)
+    def ask_empty_folder(self, title: str, name: str) -> Path | None:
+        """The chosen folder if it is empty, and else a new one in it."""
+        folder = self.ask_directory(title)
+        return folder / f"{name} {datetime.now():%Y-%m-%d %H.%M.%S}" if folder and any(folder.iterdir()) else folder
 
-    def ask_report(self, look: Look) -> None:
-        if record := self._session.record:
-            proposed = str(Path(self._folder(), f"{record.path.stem}.pdf"))
-            if name := QFileDialog.getSaveFileName(self._window, "Save a report", proposed, "PDF (*.pdf)")[0]:
-                path = self._remember(name if name.lower().endswith(".pdf") else f"{name}.pdf")
-                write_report(path, self._session, look)
-                self._session.told.emit(f"Saved {path}")
+    def ask_pdf(self, stem: str) -> Path | None:
+        proposed = str(Path(self._folder(), f"{stem}.pdf"))
+        name = QFileDialog.getSaveFileName(self._window, "Save a report", proposed, "PDF (*.pdf)")[0]
+        return self._remember(name if name.lower().endswith(".pdf") else f"{name}.pdf") if name else None
+
+    def _use(self, path: Path, create: bool) -> Catalog:
+        study = Study(path, create)
+        try:
+            # Asked before anything is shown, or the last grader's work would be on the screen.
+            if len(study.readings.graders()) > 1:
+                name, note = dialogs.grader_box(study), f"Several graders work in {path.name}."
+                if not dialogs.ask_form(self._window, "Who is grading?", note, {"Name": name}):
+                    raise UserError(f"{path.name} was not opened, because no grader was chosen.")
+                study.set_setting("grader", enroll(study, name.currentText()))
+            catalog = self._session.use_study(study)
+        except UserError:
+            study.close()
+            raise
+        names = dict.fromkeys(str(each.absolute()) for each in (path, *self.recent()))
+        self._settings.setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
+        return catalog
 
     def _is_open(self, path: Path) -> bool:
         catalog = self._session.catalog

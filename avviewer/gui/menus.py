@@ -12,13 +12,18 @@ from avviewer.gui.actions import Actions
 from avviewer.gui.attention import Attention
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.look import Style, View
+from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
 from avviewer.gui.study_commands import RETRAINING, StudyCommands
+from avviewer.gui.team_commands import TeamCommands
 from avviewer.gui.tools.disc import DiscTool
+from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
 from avviewer.gui.tools.exclude import ExcludeTool
 from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
+from avviewer.gui.tools.reshape import SplitTool, WidthTool
 from avviewer.measure.zone import Zone
 from avviewer.vessels.edits import PlaceDisc
 from avviewer.vessels.reading import State
@@ -44,6 +49,9 @@ class Menus:
     canvas: Canvas
     files: Files
     commands: StudyCommands
+    exchange: ExchangeCommands
+    team: TeamCommands
+    pen: PenBar
 
     def build(self) -> QToolBar:
         bar = self.window.menuBar()
@@ -52,6 +60,7 @@ class Menus:
         self._tools(bar.addMenu("&Tools"))
         self._view(view := bar.addMenu("&View"))
         self._review(bar.addMenu("&Review"))
+        self._graders(bar.addMenu("&Graders"))
         self._model(bar.addMenu("&Model"))
         about = partial(dialogs.show_about, self.window)
         self.actions.add(bar.addMenu("&Help"), "about", "About AV Viewer", "F1", "Version and credits", about)
@@ -71,10 +80,13 @@ class Menus:
         recent = menu.addMenu("Recent studies")
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
         menu.addSeparator()
+        add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", self.exchange.import_maps)
         add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
-            files.ask_export, lambda: session.record)
+            self.exchange.export, lambda: session.record)
+        add("export_palette", "Export in another palette…", "Ctrl+Shift+E", "For other tools",
+            lambda: self.exchange.export(ask_palette=True), lambda: session.record)
         add("report", "Save a PDF report…", "Ctrl+P", "One page on this photo",
-            lambda: files.ask_report(self.canvas.look), lambda: session.review)
+            lambda: self.exchange.save_report(self.canvas.look), lambda: session.review)
         menu.addSeparator()
         add("quit", "Quit", "Ctrl+Q", "All work is saved already", self.window.close)
 
@@ -90,13 +102,13 @@ class Menus:
         add("no_disc", "The disc is not in view", "Shift+D", "Remove a disc that was found by mistake",
             lambda: session.apply(PlaceDisc(None)), lambda: session.editable)
         menu.addSeparator()
-        add("patient", "Patient code…", "F2", "Tie eyes and visits together", commands.set_patient,
+        add("patient", "Patient, eye and note…", "F2", "Details of the selected photos", commands.edit_details,
             lambda: session.record)
         add("scale", "Scale…", "F4", "Show widths in micrometers", commands.set_scale, lambda: session.record)
         add("remove", "Remove from the study…", "Ctrl+Del", "Erase the selected photos' readings",
             commands.remove_photos, lambda: session.record)
         add("remove_patient", "Remove the patient…", "Ctrl+Shift+Del", "Erase all that is stored of this patient",
-            commands.remove_patient, lambda: session.record and session.record.patient)
+            commands.remove_patient, lambda: session.entry and session.entry.patient)
 
     def _tools(self, menu: QMenu) -> None:
         add, canvas, session = partial(self.actions.add, menu), self.canvas, self.session
@@ -106,11 +118,21 @@ class Menus:
                 lambda: session.record, group="tool")
         menu.addSeparator()
         for name, text, key, tool in (
+            ("trace", "Trace", "P", TraceTool(self.pen.pen)),
+            ("brush", "Brush", "G", BrushTool(self.pen.pen)),
+            ("eraser", "Eraser", "Shift+G", EraserTool(self.pen.pen)),
+            ("crossing", "Crossing", "Shift+X", CrossingTool(self.pen.pen)),
+            ("split", "Split", "K", SplitTool()),
+            ("width", "Width", "Shift+W", WidthTool()),
             ("junction", "Cut or join", "J", JunctionTool()),
             ("disc", "Disc", "D", DiscTool()),
             ("exclude", "Exclude", "E", ExcludeTool()),
         ):
             add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
+        menu.addSeparator()
+        add("ink", "Next ink", "Q", "The label that Trace and Brush draw with", self.pen.next_ink)
+        add("larger", "Larger brush", "]", "For the eraser too", partial(self.pen.grow, 1)).setAutoRepeat(True)
+        add("smaller", "Smaller brush", "[", "For the eraser too", partial(self.pen.grow, -1)).setAutoRepeat(True)
         menu.addSeparator()
         for name, text, key, scope in (
             ("swap_branches", "Swap a segment and its branches", "B", Qt.KeyboardModifier.ShiftModifier),
@@ -138,6 +160,8 @@ class Menus:
         menu.addSeparator()
         switch("color_blind", "Color-blind-safe colors", "Ctrl+B", "Yellow arteries and blue veins")
         switch("measures", "Disc, zone and vessel names", "Z", "Show what the AVR rests on")
+        switch("side_by_side", "The plain photo beside it", "Shift+S", "Both zoom and pan together")
+        switch("coverage", "Veil what I have not seen up close", "Shift+C", "Zoom in and pan to lift the veil")
         switch("hidden", "Hide the overlay (or hold Space)", "H", "See the bare photo")
         menu.addSeparator()
         add("zoom_in", "Zoom in", "+ =", "Or turn the wheel", lambda: canvas.zoom(1.4)).setAutoRepeat(True)
@@ -147,7 +171,7 @@ class Menus:
     def _review(self, menu: QMenu) -> None:
         add, session, attention = partial(self.actions.add, menu), self.session, self.attention
         add("check_next", "Check next", "N", "Go to the vessel that is most worth a look", attention.ask_next,
-            lambda: session.editable)
+            lambda: session.editable and session.review and not session.review.unassisted)
         add("confirm", "Yes: confirm it", "C Y", "Its label is right", attention.confirm, lambda: attention.question)
         add("flip", "No: flip it", "F", "Swap artery and vein, with its branches", attention.flip,
             lambda: attention.question)
@@ -162,11 +186,25 @@ class Menus:
             lambda: session.finish(State.CHECKED), lambda: session.review)
         add("accept", "Accept whole map, next", "M", "You vouch for every label: all of it becomes ground truth",
             lambda: session.finish(State.ACCEPTED), lambda: session.review)
+        add("ungradable", "Ungradable, next…", "Shift+U", "With a reason", self.commands.mark_ungradable,
+            lambda: session.editable)
         add("reopen", "Reopen", "R", "Change a finished reading", session.reopen,
             lambda: session.review and not session.editable)
         menu.addSeparator()
         add("next", "Next photo", "PgDown .", "Without finishing this one", lambda: session.step(1))
         add("previous", "Previous photo", "PgUp ,", "Without finishing this one", lambda: session.step(-1))
+
+    def _graders(self, menu: QMenu) -> None:
+        add, team = partial(self.actions.add, menu, when=lambda: self.session.catalog), self.team
+        add("grader", "Who is grading…", "Ctrl+G", "Change, add or rename a grader", team.change_grader)
+        add("rules", "Grading round…", "Ctrl+Shift+G", "Unassisted grading and repeats", team.change_rules)
+        menu.addSeparator()
+        add("packet", "Export a packet…", "F5", "Photos for a grader's own computer", team.export_packet)
+        add("merge", "Merge a returned packet…", "F6", "Bring a grader's readings in", team.merge_packet)
+        menu.addSeparator()
+        add("adjudicate", "Adjudicate…", "F7", "Settle where readings differ",
+            lambda: team.adjudicate(self.canvas.look))
+        add("agreement", "Agreement…", "F8", "Between graders, within one, and with the model", team.show_agreement)
 
     def _model(self, menu: QMenu) -> None:
         add, session = partial(self.actions.add, menu), self.session
@@ -181,21 +219,22 @@ class Menus:
         menu.addSection("Find vessels with")
         for number, (method, text) in enumerate(_METHODS.items(), 1):
             add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
-                partial(self.commands.use_method, method), lambda: session.catalog, partial(uses, method), "method")
+                partial(self.commands.use_method, method),
+                lambda: session.catalog and not session.catalog.rules.in_round, partial(uses, method), "method")
     # fmt: on
 
     def _toolbar(self, view: QMenu) -> QToolBar:
         toolbar = QToolBar("Tools", movable=False)
         toolbar.toggleViewAction().setVisible(False)
         labels = [name for name, *_ in _LABEL_TOOLS]
-        for names in (["open_photos", "undo", "redo"], labels, ["junction", "disc", "exclude"]):
+        drawing = ["trace", "brush", "eraser", "split"]
+        for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "exclude"]):
             toolbar.addActions([self.actions[name] for name in names])
             toolbar.addSeparator()
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setText("View ▾")
         button.setMenu(view)
         toolbar.addWidget(button)
-        toolbar.addAction(self.actions["fit"])
         toolbar.addSeparator()
         toolbar.addActions([self.actions["retrain"], self.actions["export"]])
         return toolbar

@@ -88,8 +88,15 @@ class StatusBar(QStatusBar):
 
     def _show_model(self) -> None:
         if catalog := self._session.catalog:
-            kind = "retrained" if catalog.study.setting("model") else "shipped"
-            self.model.setText(f"Model: {kind}, {catalog.proposer.name}")
+            kind = (
+                "fixed for the round"
+                if catalog.rules.in_round
+                else "retrained"
+                if catalog.study.setting("model")
+                else "shipped"
+            )
+            self.model.setText(f"{catalog.study.grader} · Model: {kind}")
+            self.model.setToolTip(catalog.proposer.name)
 
     def _show_job(self) -> None:
         jobs = self._session.catalog.jobs.running if self._session.catalog else []

@@ -19,9 +19,9 @@ _WIDTH, _PHOTO_HEIGHT, _LINE = 680, 560, 18  # in 96ths of an inch
 
 
 def write_report(path: Path, session: Session, look: Look) -> None:
-    review, record, scale = session.review, session.record, session.scale
+    review, entry, scale = session.review, session.entry, session.scale
     assert review is not None
-    assert record is not None
+    assert entry is not None
     vessels, calibers = review.vessels, review.calibers
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -40,11 +40,11 @@ def write_report(path: Path, session: Session, look: Look) -> None:
             painter.setPen(QColor("black"))
             painter.drawText(QRectF(left, top, width or _WIDTH - left, 80), Qt.TextFlag.TextWordWrap, text)
 
-        write(0, 0, record.path.name, 18, bold=True)
+        write(0, 0, entry.name, 18, bold=True)
         status = (
             "Not reviewed" if review.state is State.NEW else f"{review.state.capitalize()}; grader: {review.key.grader}"
         )
-        write(0, 46, f"Patient: {record.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
+        write(0, 46, f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
         _draw_photo(painter, session, Look(color_blind=look.color_blind, opacity=0.6), top=72)
         top = 72 + _PHOTO_HEIGHT + 16
         write(0, top, headline(calibers), 22, bold=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from avviewer.gui.background import Worker
 from avviewer.gui.canvas.render import Overlay, Pyramid
 from avviewer.gui.catalog import Catalog
+from avviewer.gui.effort import Effort
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.enhance import enhance
@@ -18,13 +20,14 @@ from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import ReadingKey
+from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review import Review
-from avviewer.workflows.worklist import load_photo, study_scale
+from avviewer.workflows.worklist import Entry, load_photo, study_scale
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ class Session(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.catalog: Catalog | None = None
-        self.photo: PhotoId | None = None
+        self.key: ReadingKey | None = None
+        self.effort = Effort(Remarks())
         self.picture: Pyramid | None = None
         self.enhanced: Pyramid | None = None
         self.review: Review | None = None
@@ -59,8 +63,12 @@ class Session(QObject):
         self._enhancing = False
 
     @property
+    def entry(self) -> Entry | None:
+        return self.catalog.entries.get(self.key) if self.catalog and self.key else None
+
+    @property
     def record(self) -> PhotoRecord | None:
-        return self.catalog.entries[self.photo].photo if self.catalog and self.photo is not None else None
+        return self.entry.photo if self.entry else None
 
     @property
     def scale(self) -> Scale:
@@ -70,12 +78,8 @@ class Session(QObject):
     def editable(self) -> bool:
         return self.review is not None and not self.review.state.finished
 
-    def use_study(self, study: Study) -> None:
-        try:
-            catalog = Catalog(study, self)
-        except UserError:
-            study.close()
-            raise
+    def use_study(self, study: Study) -> Catalog:
+        catalog = Catalog(study, self)
         self.close()
         self.catalog, self._loader = catalog, Worker(self, threads=2)
         catalog.proposed.connect(self._on_proposed)
@@ -83,6 +87,7 @@ class Session(QObject):
         catalog.jobs.failed.connect(self.failed)
         catalog.jobs.stopped.connect(self.told)
         self.catalog_changed.emit()
+        return catalog
 
     def close(self) -> None:
         if self.catalog and self._loader:
@@ -93,19 +98,39 @@ class Session(QObject):
             self.catalog.deleteLater()
         self.catalog = self._loader = None
 
-    def show(self, photo: PhotoId | None) -> None:
-        self.photo, self.problem, self._enhancing = photo, "", False
+    def show(self, key: ReadingKey | None) -> None:
+        self.save_effort()
+        self.key, self.problem, self._enhancing = key, "", False
         self.picture = self.enhanced = self.review = self.overlay = None
         if self.catalog:
-            self.catalog.focus_on(photo)
+            self.catalog.focus_on(key)
         self.photo_changed.emit()
         self._load()
 
+    def start_over(self) -> None:
+        """Read the study anew, and show its first unfinished photo."""
+        if catalog := self.catalog:
+            catalog.reload_proposer()
+            self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+
     def step(self, direction: int) -> None:
         order = self.catalog.order if self.catalog else []
-        row = order.index(self.photo) + direction if self.photo in order else 0
+        row = order.index(self.key) + direction if self.key in order else 0
         if 0 <= row < len(order):
             self.show(order[row])
+
+    def report(self, sentence: str, problems: Sequence[str]) -> None:
+        more = [f"… and {len(problems) - 4} more."] if len(problems) > 4 else []
+        (self.failed if problems else self.told).emit("\n".join([sentence, *problems[:4], *more]))
+
+    def save_effort(self) -> None:
+        if self.effort.active and self.review:
+            # Should this fail, the next edit fails too, and says why.
+            with suppress(StudyError):
+                self.review.remark(self.effort.added_to(self.review.remarks))
+
+    def remark(self, note: str, reason: str) -> None:
+        self._change(lambda review: review.remark(review.remarks._replace(note=note, reason=reason)))
 
     def apply(self, edit: Edit) -> None:
         self._change(lambda review: review.apply(edit))
@@ -124,20 +149,21 @@ class Session(QObject):
         catalog = self.catalog
         if catalog is None or self.review is None:
             return
-        rest = [key for key in catalog.following(self.photo) if key != self.photo]
-        # Paging through with "Checked" must not demote a map that was accepted.
-        if self.review.state is State.ACCEPTED or self._change(lambda review: review.set_state(state)):
-            waiting = (key for key in rest if not catalog.entries[key].state.finished and not catalog.problem(key))
-            if (following := next(waiting, None)) is None:
+        self.effort.tick()
+        # Paging through with "Checked" must not undo an earlier verdict.
+        stands = self.review.state.finished and state is State.CHECKED
+        if stands or self._change(lambda review: review.set_state(state)):
+            if (following := catalog.next_unfinished(self.key)) is None:
+                self.save_effort()
                 self.told.emit("Every photo in the worklist is finished. File › Export writes the results.")
             else:
                 self.show(following)
 
     def remove(self, photos: Sequence[PhotoId]) -> None:
         if catalog := self.catalog:
-            rest = [key for key in catalog.following(self.photo) if key not in photos]
+            rest = [key for key in catalog.following(self.key) if key.photo not in photos]
             catalog.study.photos.remove(photos)
-            if self.photo in photos:
+            if self.key and self.key.photo in photos:
                 self.show(rest[0] if rest else None)
             catalog.reload()
 
@@ -175,9 +201,10 @@ class Session(QObject):
             self.told.emit(str(error))
             return False
         if change is not None:
+            self.effort.tick()
             self.overlay.update(review.vessels, change)
         if before != (review.vessels, review.state):
-            self.catalog.update(review.key.photo, review.state, review.summary)
+            self.catalog.update(review.key, review.state, review.summary)
             self.saved.emit(True)
             self.edited.emit()
         return True
@@ -186,8 +213,8 @@ class Session(QObject):
         self._generation += 1
         if self._loading:
             self._loading.cancel()
-        record, generation, known = self.record, self._generation, self.picture
-        if record is None or self.catalog is None or self._loader is None:
+        key, record, generation, known = self.key, self.record, self._generation, self.picture
+        if key is None or record is None or self.catalog is None or self._loader is None:
             return
         study, maker = self.catalog.study, self.catalog.proposer.maker
 
@@ -197,7 +224,7 @@ class Session(QObject):
                 picture = picture or Pyramid(load_photo(record))
             except UnreadablePhotoError as error:
                 problem = str(error)
-            review = Review.open(study, ReadingKey(record.id, study.grader), maker)
+            review = Review.open(study, key, maker)
             if review and problem and review.state is State.NEW:
                 review = None  # a proposal cannot be judged without its photo, but a reading is never hidden
             return _Loaded(picture, problem, review, Overlay(review.vessels) if review else None)
@@ -205,16 +232,17 @@ class Session(QObject):
         def done(loaded: _Loaded) -> None:
             if generation == self._generation and self.catalog:
                 self.picture, self.review, self.overlay = loaded.picture, loaded.review, loaded.overlay
-                self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(record.id))
+                self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(key))
+                self.effort = Effort(loaded.review.remarks if loaded.review else Remarks())
                 self.loaded.emit()
 
         self._loading = self._loader.submit(work, done, lambda problem: done(_Loaded(known, problem, None, None)))
 
     def _on_proposed(self, photo: PhotoId) -> None:
         # A proposal in view is never swapped: the grader may be about to accept what they saw.
-        if photo == self.photo and self.review is None:
+        if self.key and photo == self.key.photo and self.review is None:
             self._load()
 
     def _on_reloaded(self) -> None:
-        if self.catalog and self.photo is not None and self.photo not in self.catalog.entries:
+        if self.key and self.entry is None:
             self.show(None)

@@ -1,11 +1,12 @@
 """Commands on the study as a whole, and on the photos selected in the worklist."""
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from avviewer.gui import dialogs
 from avviewer.gui.session import Session
 from avviewer.gui.worklist import Worklist
+from avviewer.vessels.reading import State
 from avviewer.workflows.retrain import Training, retrain_study
 
 RETRAINING = "Retraining"
@@ -16,13 +17,37 @@ class StudyCommands(QObject):
         super().__init__(session)
         self._session, self._worklist = session, worklist
 
-    def set_patient(self) -> None:
-        if (catalog := self._session.catalog) and (photos := self._worklist.selected()):
-            code = QLineEdit(catalog.entries[photos[0]].photo.patient)
-            note = f"A code, not a name, that ties eyes and visits together. For the selected photos ({len(photos)})."
-            if dialogs.ask_form(self._worklist, "Patient code", note, {"Patient code": code}):
+    def edit_details(self) -> None:
+        """Patient and eye hold for the selected photos; the note is this grader's, on the photo in view."""
+        catalog, record, review = self._session.catalog, self._session.record, self._session.review
+        if catalog is None or record is None:
+            return
+        photos, code, eye = self._worklist.selected(), QLineEdit(record.patient), QComboBox()
+        note = QLineEdit(review.remarks.note if review else "")
+        eye.addItems(["", "OD", "OS"])
+        eye.setCurrentText(record.eye)
+        fields: dict[str, QWidget] = {} if catalog.rules.coded else {"Patient code": code, "Eye": eye}
+        fields |= {"Your note": note} if review and len(photos) == 1 else {}
+        text = f"Selected photos: {len(photos)}. A patient code, not a name, ties eyes and visits together."
+        if dialogs.ask_form(self._worklist, "Details", text, fields):
+            if "Patient code" in fields:
                 catalog.study.photos.set_patient(photos, code.text())
-                catalog.reload()
+            if eye.currentText() != record.eye:
+                catalog.study.photos.set_eye(photos, eye.currentText())
+            if review and review is self._session.review and note.text() != review.remarks.note:
+                self._session.remark(note.text(), review.remarks.reason)
+            catalog.reload()
+
+    def mark_ungradable(self) -> None:
+        if review := self._session.review:
+            reason = QComboBox(editable=True)
+            reason.addItems(
+                ["Out of focus", "Too dark", "Overexposed", "Media opacity", "Wrong field", "Not a fundus photo"]
+            )
+            note = "The photo gets no AVR, and none of its labels count as ground truth. Reopen takes this back."
+            if dialogs.ask_form(self._worklist, "Ungradable", note, {"Reason": reason}):
+                self._session.remark(review.remarks.note, reason.currentText().strip() or "No reason was given")
+                self._session.finish(State.UNGRADABLE)
 
     def set_scale(self) -> None:
         catalog, photos = self._session.catalog, self._worklist.selected()
@@ -34,12 +59,13 @@ class StudyCommands(QObject):
 
     def remove_photos(self) -> None:
         if (catalog := self._session.catalog) and (photos := self._worklist.selected()):
-            name = catalog.entries[photos[0]].photo.path.name if len(photos) == 1 else f"{len(photos)} photos"
+            names = [entry.name for key, entry in catalog.entries.items() if key.photo == photos[0]]
+            name = names[0] if len(photos) == 1 else f"{len(photos)} photos"
             self._remove(photos, name)
 
     def remove_patient(self) -> None:
         if (catalog := self._session.catalog) and (record := self._session.record) and record.patient:
-            photos = [key for key, entry in catalog.entries.items() if entry.photo.patient == record.patient]
+            photos = [photo.id for photo in catalog.study.photos.all() if photo.patient == record.patient]
             self._remove(photos, f"patient {record.patient}, with all their photos ({len(photos)}),")
 
     def retrain(self) -> None:
@@ -49,8 +75,8 @@ class StudyCommands(QObject):
 
         def done(training: Training) -> None:
             catalog.reload_proposer()
-            sentence = f"{training.sentence} It makes the proposals from the next photo on; no reading has changed."
-            self._session.told.emit("\n".join([sentence, *training.skipped[:3]]))
+            when = "once the grading round has ended" if catalog.rules.in_round else "from the next photo on"
+            self._session.report(f"{training.sentence} It proposes {when}; no reading has changed.", training.skipped)
 
         catalog.jobs.start(RETRAINING, lambda progress: retrain_study(catalog.study, progress), done)
 
@@ -67,7 +93,7 @@ class StudyCommands(QObject):
     def _propose_again(self) -> None:
         if catalog := self._session.catalog:
             catalog.reload_proposer()
-            self._session.show(self._session.photo)
+            self._session.show(self._session.key)
 
     def _remove(self, photos: list[int], name: str) -> None:
         details = (

@@ -16,7 +16,7 @@ BAD = "#ff8a80"
 
 _STYLE = f"""
 QToolBar {{ border: none; padding: 3px; spacing: 2px; }}
-QToolButton {{ padding: 5px 7px; border-radius: 4px; }}
+QToolButton {{ padding: 5px 4px; border-radius: 4px; }}
 QToolButton:hover {{ background: {RAISED}; }}
 QToolButton:checked {{ background: {ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}

@@ -5,17 +5,21 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from avviewer.gui.actions import Actions
 from avviewer.gui.attention import Attention
 from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
 from avviewer.gui.menus import Menus
 from avviewer.gui.messages import Banner, StatusBar
 from avviewer.gui.panel.panel import Panel
+from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
 from avviewer.gui.study_commands import StudyCommands
+from avviewer.gui.team_commands import TeamCommands
 from avviewer.gui.welcome import Welcome
 from avviewer.gui.worklist import Worklist
 
@@ -34,11 +38,17 @@ class Window(QMainWindow):
         self.banner = Banner(self._pages)
         self.files = Files(self, session, home, self._settings)
         self.commands = Actions(self, self.banner.fail)
-        study_commands = StudyCommands(session, self.worklist)
+        self.plain = PhotoView(session)
+        self.pen = PenBar()
+        commands = (
+            StudyCommands(session, self.worklist),
+            ExchangeCommands(self, session, self.files),
+            TeamCommands(self, session, self.files),
+        )
         self._toolbar = Menus(
-            self, self.commands, session, self.attention, self.canvas, self.files, study_commands
+            self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen
         ).build()
-        self.panel = Panel(session, self.attention, self.canvas, self.commands)
+        self.panel = Panel(session, self.attention, self.canvas, self.pen, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()
         self._connect()
@@ -68,7 +78,13 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self._workspace = QSplitter(childrenCollapsible=False)
-        for widget in (self.worklist, self.canvas, self.panel):
+        photos = QWidget()
+        row = QHBoxLayout(photos)
+        row.setContentsMargins(0, 0, 0, 0)
+        for view in (self.plain, self.canvas):
+            row.addWidget(view, 1)
+        self.pen.hide()
+        for widget in (self.worklist, photos, self.panel):
             self._workspace.addWidget(widget)
         self._workspace.setStretchFactor(1, 1)
         self._workspace.setSizes([215, 860, 290])
@@ -90,7 +106,10 @@ class Window(QMainWindow):
         session.catalog_changed.connect(self._on_catalog)
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
-        self.canvas.look_changed.connect(self._refresh)
+        self.canvas.look_changed.connect(self._on_look)
+        self.canvas.link(self.plain)
+        self.canvas.tool_changed.connect(self.pen.setVisible)
+        self.pen.changed.connect(self.canvas.update)
         self.canvas.pointed.connect(self.status.pointed.setText)
         self.worklist.chosen.connect(self.canvas.setFocus)
         self.welcome.continued.connect(lambda path: self.open([path]))
@@ -102,6 +121,12 @@ class Window(QMainWindow):
         self.canvas.change_look(color_blind=self._settings.value("color_blind", False, bool))
         self.welcome.offer(next(iter(self.files.recent()), None))
 
+    def _on_look(self) -> None:
+        look = self.canvas.look
+        self.plain.setVisible(look.side_by_side)
+        self.plain.change_look(view=look.view, tone=look.tone, hidden=True)
+        self._refresh()
+
     def _on_catalog(self) -> None:
         if catalog := self.session.catalog:
             catalog.reloaded.connect(self._refresh)
@@ -110,8 +135,8 @@ class Window(QMainWindow):
         self._refresh()
 
     def _refresh(self) -> None:
-        catalog, record = self.session.catalog, self.session.record
-        names = [record.path.name] if record else []
+        catalog, entry = self.session.catalog, self.session.entry
+        names = [entry.name] if entry else []
         self.setWindowTitle(" – ".join([*names, *([catalog.study.path.stem] if catalog else []), "AV Viewer"]))
         working = bool(catalog and catalog.entries)
         self._toolbar.setVisible(working)

@@ -29,16 +29,17 @@ from avviewer.gui import theme
 from avviewer.gui.session import Session
 from avviewer.measure.zone import Zone
 from avviewer.study.photos import PhotoId
+from avviewer.study.readings import ReadingKey
 from avviewer.vessels.reading import State
 from avviewer.workflows.review import study_zone
 from avviewer.workflows.worklist import Entry
 
 Index = QModelIndex | QPersistentModelIndex
-_STATE_COLORS = {State.NEW: theme.QUIET, State.IN_PROGRESS: theme.WARNING}
+_STATE_COLORS = {State.NEW: theme.QUIET, State.IN_PROGRESS: theme.WARNING, State.UNGRADABLE: theme.QUIET}
 _ORDERS = {
-    "In the order added": lambda entry: entry.photo.id,
-    "By name": lambda entry: entry.photo.path.name.casefold(),
-    "By patient": lambda entry: entry.photo.patient.casefold(),
+    "In the study's order": lambda entry: 0,
+    "By name": lambda entry: entry.name.casefold(),
+    "By patient": lambda entry: entry.patient.casefold(),
     "Most in need of review first": lambda entry: (entry.state.finished, -entry.summary.risk if entry.summary else 0),
 }
 
@@ -47,19 +48,19 @@ class _Rows(QAbstractListModel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self.photos: list[PhotoId] = []
+        self.keys: list[ReadingKey] = []
         self.zone_note = ""
 
-    def show(self, photos: list[PhotoId]) -> None:
-        if photos == self.photos:
-            self.dataChanged.emit(self.index(0), self.index(len(photos) - 1))
+    def show(self, keys: list[ReadingKey]) -> None:
+        if keys == self.keys:
+            self.dataChanged.emit(self.index(0), self.index(len(keys) - 1))
         else:
             self.beginResetModel()
-            self.photos = photos
+            self.keys = keys
             self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.photos)
+        return len(self.keys)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         lines = self.lines(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
@@ -68,16 +69,17 @@ class _Rows(QAbstractListModel):
     def lines(self, row: int) -> list[tuple[str, str]]:
         """A row's lines of text, each with its color."""
         catalog = self._session.catalog
-        if catalog is None or (entry := catalog.entries.get(self.photos[row])) is None:
+        if catalog is None or (entry := catalog.entries.get(self.keys[row])) is None:
             return []
+        about = "" if catalog.rules.coded else " · ".join(filter(None, (entry.patient, entry.photo.eye)))
         state = (entry.state.capitalize(), _STATE_COLORS.get(entry.state, theme.GOOD))
-        if catalog.problem(entry.photo.id):
+        if catalog.problem(entry.key):
             state = ("Cannot be used", theme.BAD)
         elif entry.summary is None:
             state = ("Waiting…", theme.QUIET)
         elif entry.summary.avr is not None:
             state = (f"{state[0]} · {self.zone_note}{entry.summary.avr:.2f}", state[1])
-        return [(entry.photo.path.name, theme.TEXT), (entry.photo.patient or "No patient code", theme.QUIET), state]
+        return [(entry.name, theme.TEXT), (about or "–", theme.QUIET), state]
 
 
 class _Delegate(QStyledItemDelegate):
@@ -93,14 +95,15 @@ class _Delegate(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor("#26394a"))
         area, metrics = option.rect.adjusted(6, 7, -4, -7), option.fontMetrics
-        thumbnail = self.thumbnail(self._rows.photos[index.row()])
+        coded = self._session.catalog is None or self._session.catalog.rules.coded
+        thumbnail = QPixmap() if coded else self.thumbnail(self._rows.keys[index.row()].photo)
         frame = QRect(area.x(), area.y(), area.height() + 8, area.height())
         if not thumbnail.isNull():
             target = QRect(frame.topLeft(), thumbnail.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
             target.moveCenter(frame.center())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(target, thumbnail)
-        left = frame.right() + 8
+        left = area.x() if coded else frame.right() + 8
         for number, (text, color) in enumerate(self._rows.lines(index.row())):
             painter.setPen(QColor(color))
             elided = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.right() - left)
@@ -159,8 +162,10 @@ class Worklist(QWidget):
         session.edited.connect(self._repaint)
 
     def selected(self) -> list[PhotoId]:
-        photos = [self._rows.photos[index.row()] for index in self.list.selectedIndexes()]
-        return photos or ([] if self._session.photo is None else [self._session.photo])
+        keys = [self._rows.keys[index.row()] for index in self.list.selectedIndexes()]
+        return list(dict.fromkeys(key.photo for key in keys)) or (
+            [self._session.key.photo] if self._session.key else []
+        )
 
     def _on_catalog(self) -> None:
         self._delegate.thumbnail.cache_clear()
@@ -177,11 +182,15 @@ class Worklist(QWidget):
         words = self.filter.text().casefold().split()
 
         def matches(entry: Entry) -> bool:
-            text = f"{entry.photo.path.name} {entry.photo.patient} {entry.state}".casefold()
+            text = f"{entry.name} {entry.patient} {entry.state}".casefold()
             return all(word in text for word in words)
 
-        entries = sorted(filter(matches, catalog.entries.values()), key=_ORDERS[self.order.currentText()])
-        catalog.order = [entry.photo.id for entry in entries]
+        self.order.setVisible(not (catalog.rules.coded or catalog.rules.unassisted))
+        entries = sorted(
+            filter(matches, catalog.entries.values()),
+            key=_ORDERS[self.order.itemText(0) if self.order.isHidden() else self.order.currentText()],
+        )
+        catalog.order = [entry.key for entry in entries]
         self._rows.show(catalog.order)
         self._follow()
         self._repaint()
@@ -194,15 +203,15 @@ class Worklist(QWidget):
         self.list.viewport().update()
 
     def _follow(self) -> None:
-        if (photo := self._session.photo) in self._rows.photos:
-            index = self._rows.index(self._rows.photos.index(photo))
+        if (key := self._session.key) in self._rows.keys:
+            index = self._rows.index(self._rows.keys.index(key))
             if index != self.list.currentIndex():
                 # Not through the view, which would extend the selection while Ctrl or Shift is held.
                 self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _on_current(self, index: QModelIndex) -> None:
-        if index.isValid() and (photo := self._rows.photos[index.row()]) != self._session.photo:
-            self._session.show(photo)
+        if index.isValid() and (key := self._rows.keys[index.row()]) != self._session.key:
+            self._session.show(key)
 
     def _on_clicked(self, index: QModelIndex) -> None:
         self._on_current(index)

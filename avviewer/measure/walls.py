@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.special import ndtr
 
+from avviewer.measure.blur import estimate_blur, widening
 from avviewer.photo.sample import sample
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.segment import Shape
@@ -17,25 +16,59 @@ _MARGIN_PX = 4.0
 _LEAST_DEPTH = 0.015  # of the background's brightness
 
 
-def measure_walls(rgb: Bytes, shapes: Sequence[Shape]) -> list[Shape]:
+def measure_walls(rgb: Bytes, shapes: Sequence[Shape]) -> tuple[list[Shape], float]:
     """Set each shape's walls: where the green profile is half as dark as the vessel, less the blur.
 
     Each wall is measured against the darkest point on its own side, so a central reflex is ignored.
     A point gets no walls at a junction or a crossing, or between two other vessels.
+    Also returns the photo's blur, as a sigma in pixels.
     """
     if not shapes:
-        return []
-    counts = np.array([len(shape.centerline) for shape in shapes])
-    points = np.concatenate([shape.centerline for shape in shapes])
-    normals = np.concatenate([shape.normals for shape in shapes])
-    widths = np.concatenate([median_filter(shape.widths, 9, mode="reflect") for shape in shapes])
+        return [], 0.0
+    crowded, at_junction = _surroundings(shapes, (), rgb.shape)
+    walls, rise = _half_depth_walls(rgb, shapes, crowded)
+    walls[at_junction] = np.nan
+    clear = ~np.isnan(walls[:, 0]) & ~crowded.any(0)
+    blur = estimate_blur(walls[clear, 1] - walls[clear, 0], rise[clear])
+    return _with_walls(shapes, walls, blur), blur
+
+
+def measure_more(rgb: Bytes, shapes: Sequence[Shape], neighbors: Sequence[Shape], blur_px: float) -> list[Shape]:
+    """The same for shapes that are added to a photo whose blur is known."""
+    crowded, at_junction = _surroundings(shapes, neighbors, rgb.shape)
+    walls = _half_depth_walls(rgb, shapes, crowded)[0]
+    walls[at_junction] = np.nan
+    return _with_walls(shapes, walls, blur_px)
+
+
+def rough_walls(rgb: Bytes, shape: Shape) -> Floats:
+    """The walls as they look, whatever lies around."""
+    return _half_depth_walls(rgb, [shape], np.zeros((2, len(shape.widths)), bool))[0]
+
+
+def _sections(shapes: Sequence[Shape]) -> tuple[Floats, Floats, Floats]:
+    """The points, normals and smoothed mask widths of all shapes in a row."""
+    return (
+        np.concatenate([shape.centerline for shape in shapes]),
+        np.concatenate([shape.normals for shape in shapes]),
+        np.concatenate([median_filter(shape.widths, 9, mode="reflect") for shape in shapes]),
+    )
+
+
+def _with_walls(shapes: Sequence[Shape], walls: Floats, blur_px: float) -> list[Shape]:
+    excess = widening(walls[:, 1] - walls[:, 0], blur_px)
+    true = (walls + excess[:, None] * (0.5, -0.5)).astype(np.float32)
+    parts = np.split(true, np.cumsum([len(shape.widths) for shape in shapes])[:-1])
+    return [replace(shape, walls=part) for shape, part in zip(shapes, parts, strict=True)]
+
+
+def _half_depth_walls(rgb: Bytes, shapes: Sequence[Shape], crowded: Mask) -> tuple[Floats, Floats]:
+    """Each point's two walls, or NaN, and the distance over which they rise."""
+    points, normals, widths = _sections(shapes)
+    counts = np.array([len(shape.widths) for shape in shapes])
     spacing = np.repeat([shape.length for shape in shapes] / (counts - 1), counts)
     step = (widths + _MARGIN_PX) / _HALF
-    offsets = np.arange(-_HALF, _HALF + 1, dtype=np.float32) * step[:, None]
-    profiles = _profiles(cv2.extractChannel(rgb, 1), points, normals, offsets, spacing)
-    profiles = gaussian_filter1d(profiles, 0.7, axis=1, mode="nearest")
-
-    crowded, at_junction = _surroundings(shapes, rgb.shape, points, normals, widths)
+    profiles = _profiles(rgb, points, normals, np.arange(-_HALF, _HALF + 1) * step[:, None], spacing)
     sides = np.stack([profiles[:, _HALF::-1], profiles[:, _HALF:]])
     inner = (widths / 2 + 0.5) / step
     outside = np.arange(_HALF + 1) >= (inner[:, None] + _HALF) / 2
@@ -46,22 +79,17 @@ def measure_walls(rgb: Bytes, shapes: Sequence[Shape]) -> list[Shape]:
     # Where the two vessels merge, so does the free side's wall.
     merged = crowded & ((reach <= 1) | (reach > 1.25 * reach[::-1]))
     left, right = np.where(merged, reach[::-1], reach) * step
-    found = left + right
-    sound = ~at_junction & ~crowded.all(0) & (found > 0.6 * widths)
+    sound = ~crowded.all(0) & (left + right > 0.55 * widths)
     sound &= (depth.min(0) > _LEAST_DEPTH) & (depth.max(0) < 3 * depth.min(0))
-    true = _without_blur(found, rise.mean(0) * step, sound & ~crowded.any(0))
-    middle = (right - left) / 2
-    walls = np.where(sound[:, None], np.column_stack([middle - true / 2, middle + true / 2]), np.nan)
-    parts = np.split(walls.astype(np.float32), np.cumsum(counts)[:-1])
-    return [replace(shape, walls=part) for shape, part in zip(shapes, parts, strict=True)]
+    return np.where(sound[:, None], np.column_stack([-left, right]), np.nan), rise.mean(0) * step
 
 
-def _profiles(green: Bytes, points: Floats, normals: Floats, offsets: Floats, spacing: Floats) -> Floats:
-    """Brightness at `offsets` along each normal, averaged over `spacing` pixels of the vessel's length."""
-    across = (points[:, None] + offsets[..., None] * normals[:, None]).astype(np.float32)
-    along = (normals[:, ::-1] * (1, -1) * spacing[:, None] / 3).astype(np.float32)[:, None]
-    deep = green.astype(np.uint16) << 8  # interpolated bytes would be rounded to whole gray levels
-    return np.add.reduce([sample(deep, across + shift * along) / np.float32(3 * 256) for shift in (-1, 0, 1)])
+def _profiles(rgb: Bytes, points: Floats, normals: Floats, offsets: Floats, spacing: Floats) -> Floats:
+    """Green at `offsets` along each normal, averaged over `spacing` pixels of the vessel's length."""
+    across = points[:, None] + offsets[..., None] * normals[:, None]
+    along = (normals[:, ::-1] * (1, -1) * spacing[:, None] / 3)[:, None]
+    total = np.add.reduce([sample(rgb, across + shift * along)[..., 1].astype(np.float32) for shift in (-1, 0, 1)])
+    return gaussian_filter1d(total / 3, 0.7, axis=1, mode="nearest")
 
 
 def _half_depth(side: Floats, background: Floats, inner: Floats) -> tuple[Floats, Floats, Floats]:
@@ -82,12 +110,11 @@ def _half_depth(side: Floats, background: Floats, inner: Floats) -> tuple[Floats
     return reaches(0.5), reaches(0.75) - reaches(0.25), depth / np.maximum(background, 1)
 
 
-def _surroundings(
-    shapes: Sequence[Shape], size: tuple[int, ...], points: Floats, normals: Floats, widths: Floats
-) -> tuple[Mask, Mask]:
+def _surroundings(shapes: Sequence[Shape], neighbors: Sequence[Shape], size: tuple[int, ...]) -> tuple[Mask, Mask]:
     """Whether another segment lies in each side of each point's profile, and whether one touches the point."""
+    points, normals, widths = _sections(shapes)
     owners = np.zeros(size[0] * size[1], np.int16)
-    for owner, shape in enumerate(shapes, 1):
+    for owner, shape in enumerate([*shapes, *neighbors], 1):
         owners[shape.pixels] = np.where(owners[shape.pixels], -1, owner)
     own = np.repeat(np.arange(1, len(shapes) + 1), [len(shape.centerline) for shape in shapes])[:, None]
 
@@ -100,18 +127,3 @@ def _surroundings(
     across = np.linspace(0.4, 1, 4) * (widths[:, None] + 3)
     along = np.linspace(-1, 1, 7) * (0.7 * widths[:, None] + 1)
     return np.stack([taken(normals, -across), taken(normals, across)]), taken(normals[:, ::-1] * (1, -1), along)
-
-
-def _without_blur(found: Floats, rise: Floats, sound: Mask) -> Floats:
-    """Undo the widening of narrow vessels by the photo's blur, which its steepest walls reveal."""
-    if sound.sum() < 10:
-        return found
-    # A bar of each width under a blur of sigma 1: its width at half depth, and the rise of its wall.
-    bars, x = np.linspace(0.5, 12, 60), np.linspace(10, 0, 400)
-    darkness = ndtr(bars[:, None] / 2 - x) - ndtr(-bars[:, None] / 2 - x)
-    outer, half, inner = np.array([np.interp((0.25, 0.5, 0.75), row / row[-1], x) for row in darkness]).T
-    sigmas = rise / np.interp(found / np.maximum(rise, 1e-3), 2 * half / (outer - inner), outer - inner)
-    sigma = max(float(np.percentile(sigmas[sound], 30)), 0.3)
-    # Below about twice the blur, a width no longer shows in the profile: the correction levels off.
-    resolved = bars >= 2
-    return found - sigma * np.interp(found / sigma, 2 * half[resolved], (2 * half - bars)[resolved])

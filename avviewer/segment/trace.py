@@ -18,7 +18,7 @@ from avviewer.vessels.segment import Shape
 GRID_PX = 1024  # the field's diameter on the tracing grid
 _LEAST_AREA_PX = 50
 _LARGEST_HOLE_PX = 12
-_SPACING_PX = 3
+SPACING_PX = 3
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _shape(branch: Branch, pixels: Ints, grid: Frame) -> Shape:
     padded = np.pad(branch.points, ((8, 8), (0, 0)), "reflect", reflect_type="odd")
     points = gaussian_filter1d(padded, 2, axis=0)[8:-8]
     along = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
-    stops = np.linspace(0, along[-1], max(round(along[-1] / _SPACING_PX) + 1, 2))
+    stops = np.linspace(0, along[-1], max(round(along[-1] / SPACING_PX) + 1, 2))
     centerline = np.column_stack([np.interp(stops, along, values) for values in points.T])
     widths = 2 * np.interp(stops, along, branch.radii) / grid.scale
     walls = np.full((len(stops), 2), np.nan, np.float32)

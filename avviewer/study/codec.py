@@ -25,6 +25,7 @@ def encode_map(vessels: VesselMap) -> Encoded:
         "field": vessels.field_outline.tolist(),
         "disc": vessels.disc and astuple(vessels.disc),
         "model": vessels.model,
+        "blur_px": vessels.blur_px,
         "segments": [_facts(segment) for segment in vessels.segments.values()],
     }
     return Encoded(json.dumps(facts), _encode_shapes([segment.shape for segment in vessels.segments.values()]))
@@ -34,7 +35,9 @@ def decode_map(encoded: Encoded) -> VesselMap:
     facts = json.loads(encoded.facts)
     segments = [_segment(*pair) for pair in zip(facts["segments"], _decode_shapes(encoded.geometry), strict=True)]
     height, width = facts["size"]
-    vessels = VesselMap((height, width), np.array(facts["field"]), {}, _disc(facts["disc"]), facts["model"])
+    vessels = VesselMap(
+        (height, width), np.array(facts["field"]), {}, _disc(facts["disc"]), facts["model"], facts["blur_px"]
+    )
     return vessels.with_segments(segments)
 
 

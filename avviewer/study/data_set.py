@@ -2,53 +2,82 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from avviewer.photo.read import find_photos
+from avviewer.study.palettes import read_label_map, read_masks
 from avviewer.study.tables import ByPhoto, read_discs, read_patients
+from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 
 WHOLE_MAPS, PARTIAL_MAPS = "av", "av_partial"
+MANIFEST = "manifest.csv"
 
 
 @dataclass(frozen=True)
 class Item:
     photo: Path
-    labels: Path | None
-    partial: bool  # its label map vouches for some vessels only
-    disc: Disc | None
-    patient: str
+    labels: Path | None = None  # a label map, or the artery mask
+    veins: Path | None = None  # the vein mask that goes with an artery mask
+    partial: bool = False  # its label map vouches for some vessels only
+    palette: str | None = None
+    resize: bool = False  # the user has agreed to stretch a map of another size
+    disc: Disc | None = None
+    patient: str = ""
+
+    def read_labels(self, size: tuple[int, ...]) -> Bytes:
+        if self.labels is None:
+            raise UserError(f"There is no label map for {self.photo.name}.")
+        if self.veins:
+            return read_masks(self.labels, self.veins, size, self.resize)
+        return read_label_map(self.labels, size, self.palette, self.partial, self.resize)
 
 
-def read_data_set(folder: Path, labels: Path | None = None) -> list[Item]:
+def read_data_set(folder: Path, labels: Path | None = None, palette: str | None = None) -> list[Item]:
     if not (folder / "images").is_dir():
         raise UserError(f"{folder} is not a data set: it has no folder named images.")
     photos = find_photos([folder / "images"])
     if not photos:
         raise UserError(f"{folder / 'images'} holds no photos.")
-    whole = match_label_maps(photos, labels or folder / WHOLE_MAPS, required=labels is not None)
-    partial = {} if labels else match_label_maps(photos, folder / PARTIAL_MAPS, required=False)
+    if labels is None and (folder / MANIFEST).exists() and (folder / "segments.csv").exists():
+        palette = palette or "rite"  # an export of our own
+    maps = labels or folder / WHOLE_MAPS
+    items = with_labels(photos, maps, palette) if labels or maps.is_dir() else [Item(photo) for photo in photos]
+    partial = _match(photos, folder / PARTIAL_MAPS) if labels is None else {}
     discs = read_discs(folder / "discs.csv") if (folder / "discs.csv").exists() else ByPhoto[Disc]()
     patients = read_patients(folder / "patients.csv") if (folder / "patients.csv").exists() else ByPhoto[str]()
     return [
-        Item(
-            photo,
-            (whole.get(photo) or partial.get(photo)),
-            photo not in whole,
-            discs.get(photo),
-            patients.get(photo) or "",
+        replace(
+            item,
+            labels=item.labels or partial.get(item.photo),
+            partial=item.labels is None and item.photo in partial,
+            disc=discs.get(item.photo),
+            patient=patients.get(item.photo) or "",
         )
-        for photo in photos
+        for item in items
     ]
 
 
-def match_label_maps(photos: Sequence[Path], folder: Path, required: bool = True) -> dict[Path, Path]:
+def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None) -> list[Item]:
+    """Pair photos with the label maps in `folder`, or with the masks in its subfolders artery and vein."""
+    if not folder.is_dir():
+        raise UserError(f"There is no folder of label maps at {folder}.")
+    subfolders = {path.name.casefold(): path for path in folder.iterdir() if path.is_dir()}
+    for names in (("artery", "vein"), ("arteries", "veins")):
+        if all(name in subfolders for name in names):
+            arteries, veins = (_match(photos, subfolders[name]) for name in names)
+            if lone := arteries.keys() ^ veins.keys():
+                raise UserError(f"{min(lone).name} has only one of its artery and vein masks in {folder}.")
+            return [Item(photo, arteries.get(photo), veins.get(photo)) for photo in photos]
+    maps = _match(photos, folder)
+    return [Item(photo, maps.get(photo), palette=palette) for photo in photos]
+
+
+def _match(photos: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """Pair each photo with the map that `unique_stems` names for it, where there is one."""
     if not folder.is_dir():
-        if required:
-            raise UserError(f"There is no folder of label maps at {folder}.")
         return {}
     maps: dict[str, list[Path]] = {}
     for path in find_photos([folder]):

@@ -18,6 +18,7 @@ _FAILURES = {
     sqlite3.SQLITE_READONLY: "{} is read-only, so nothing can be saved in it. Copy it to a folder of your own.",
     sqlite3.SQLITE_CANTOPEN: "{} cannot be opened. Check that its folder exists and that you may write to it.",
     sqlite3.SQLITE_IOERR: "{} cannot be read or written. Check that its disk is connected and not full.",
+    sqlite3.SQLITE_CONSTRAINT: "An import or a merge has just changed this part of {}. Open the photo again.",
     sqlite3.SQLITE_CORRUPT: "{} is damaged. It has been left as it is; open a backup copy of it.",
     sqlite3.SQLITE_NOTADB: "{} is damaged or is not an AV Viewer study. It has been left as it is.",
 }

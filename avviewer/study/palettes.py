@@ -26,12 +26,16 @@ class AmbiguousPaletteError(UserError):
     pass
 
 
-def write_label_map(path: Path, flags: Bytes) -> None:
-    """Write red arteries, blue veins, green crossings and white undecided vessels."""
+class WrongSizeError(UserError):
+    pass
+
+
+def write_label_map(path: Path, flags: Bytes, palette: str = "rite") -> None:
+    """In a palette without a color for them, undecided vessels are background."""
     table = np.zeros((256, 1, 3), np.uint8)
     for value in range(1, 2 * UNREVIEWED):
         kind = value & CROSSING or value & UNDECIDED
-        table[value] = PALETTES["rite"][kind][::-1] if kind else _UNREVIEWED_GRAY
+        table[value] = PALETTES[palette].get(kind, (0, 0, 0))[::-1] if kind else _UNREVIEWED_GRAY
     write_png(path, cv2.applyColorMap(flags, table))
 
 
@@ -40,12 +44,14 @@ def write_png(path: Path, bgr: Bytes) -> None:
     path.write_bytes(cv2.imencode(".png", bgr)[1].tobytes())
 
 
-def read_label_map(path: Path, size: tuple[int, ...], palette: str | None = None, partial: bool = False) -> Bytes:
+def read_label_map(
+    path: Path, size: tuple[int, ...], palette: str | None = None, partial: bool = False, resize: bool = False
+) -> Bytes:
     """Return label flags. A black and white map is a vessel mask: all of it is undecided.
 
     Without `palette`, the colors must leave no doubt. A `partial` map holds unreviewed vessels in gray.
     """
-    rgb = _read_rgb(path, size)
+    rgb = _read_rgb(path, size, resize)
     flags = np.zeros(rgb.shape[:2], np.uint8)
     if partial:
         flags[cv2.inRange(rgb, (_UNREVIEWED_GRAY,) * 3, (_UNREVIEWED_GRAY,) * 3) > 0] = UNREVIEWED
@@ -64,19 +70,27 @@ def read_label_map(path: Path, size: tuple[int, ...], palette: str | None = None
     return flags
 
 
-def _read_rgb(path: Path, size: tuple[int, ...]) -> Bytes:
+def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
+    """Return label flags from two masks, whatever value each uses for "on"."""
+    flags = np.zeros(size[:2], np.uint8)
+    for path, flag in ((artery, ARTERY), (vein, VEIN)):
+        gray = np.maximum.reduce(cv2.split(_read_rgb(path, size, resize)))
+        flags[gray > gray.max() // 2] |= flag
+    return flags
+
+
+def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
     try:
         with Image.open(path) as image:
-            if image.size != (size[1], size[0]):
-                raise UserError(
+            if image.size != (size[1], size[0]) and not resize:
+                raise WrongSizeError(
                     f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
                     " Save the label map at the photo's size."
                 )
-            if not image.has_transparency_data:
-                return np.asarray(image.convert("RGB"))
-            return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA")))[
-                ..., :3
-            ].copy()
+            fitted = image.resize((size[1], size[0]), Image.Resampling.NEAREST)
+        if fitted.has_transparency_data:
+            fitted = Image.alpha_composite(Image.new("RGBA", fitted.size, "black"), fitted.convert("RGBA"))
+        return np.asarray(fitted.convert("RGB"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"The label map {path.name} is damaged or is not a picture.") from error
 
@@ -96,7 +110,7 @@ def _color_table(path: Path, counts: Ints, palette: str | None) -> Bytes:
     if tables:
         raise AmbiguousPaletteError(
             f"{path.name} holds only blue and white, which mean different things in the palettes rite and rrwnet."
-            " Say which palette it has."
+            " Name its palette (--palette)."
         )
     raise UserError(
         f"The colors of {path.name} do not fit {f'the palette {palette}' if palette else 'any known palette'}."
@@ -111,7 +125,7 @@ def _from_gray(path: Path, gray: Bytes, palette: str | None) -> Bytes:
         if palette is None and highest == 1:
             raise AmbiguousPaletteError(
                 f"{path.name} holds only 0 and 1: arteries in the palette vascx, or a plain vessel mask."
-                " Say which palette it has, or save the mask as 0 and 255."
+                " Name its palette (--palette), or save the mask as 0 and 255."
             )
         return gray
     counts = np.bincount(gray.ravel(), minlength=256)

@@ -26,6 +26,8 @@ class PhotoRecord:
     patient: str
     um_per_px: float | None
     problem: str  # why it cannot be read or graded
+    eye: str
+    origin: str  # in a packet: the hash of the file that this is a copy of
 
 
 class Photos:
@@ -34,7 +36,9 @@ class Photos:
 
     def add(self, photo_hash: str, path: Path, thumbnail: bytes | None = None, problem: str = "") -> PhotoId:
         """A photo that the study knows keeps its id and all its work, and is read from `path` from now on."""
-        where = str(path.absolute())
+        folder, path = self._database.path.absolute().parent, path.absolute()
+        # A relative path lets a study travel together with its photos.
+        where = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
         with self._database.transaction():
             # A broken file that has been copied again takes the place of its broken self.
             self._database.rows(
@@ -66,6 +70,12 @@ class Photos:
     def set_patient(self, photos: Iterable[PhotoId], patient: str) -> None:
         self._for_each(photos, "UPDATE photos SET patient = ? WHERE id = ?", patient.strip())
 
+    def set_eye(self, photos: Iterable[PhotoId], eye: str) -> None:
+        self._for_each(photos, "UPDATE photos SET eye = ? WHERE id = ?", eye)
+
+    def set_origin(self, photo: PhotoId, origin: str) -> None:
+        self._for_each([photo], "UPDATE photos SET origin = ? WHERE id = ?", origin)
+
     def set_scale(self, photos: Iterable[PhotoId], um_per_px: float | None) -> None:
         self._for_each(photos, "UPDATE photos SET um_per_px = ? WHERE id = ?", um_per_px)
 
@@ -87,8 +97,11 @@ class Photos:
         self._for_each([photo], query, maker, *summary, *proposal)
 
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:
-        rows = self._database.rows(f"SELECT id, hash, path, patient, um_per_px, problem FROM photos {clause}", *values)
-        return [PhotoRecord(key, photo_hash, Path(path), *rest) for key, photo_hash, path, *rest in rows]
+        rows = self._database.rows(
+            f"SELECT id, hash, path, patient, um_per_px, problem, eye, origin FROM photos {clause}", *values
+        )
+        folder = self._database.path.absolute().parent
+        return [PhotoRecord(key, photo_hash, folder / path, *rest) for key, photo_hash, path, *rest in rows]
 
     def _for_each(self, photos: Iterable[PhotoId], query: str, *values: object) -> None:
         with self._database.transaction():

@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,12 +14,13 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 
 ReadingId = int
+REFERENCE, FIRST, REPEAT = 0, 1, 2  # rounds; later ones hold what a merge could not reconcile
 
 
 class ReadingKey(NamedTuple):
     photo: PhotoId
     grader: str
-    round: int = 1
+    round: int = FIRST
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class ReadingRecord:
     key: ReadingKey
     state: State
     summary: Summary
+    revision: int
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,17 @@ class Readings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def graders(self) -> list[str]:
+        return [name for (name,) in self._database.rows("SELECT name FROM graders ORDER BY id")]
+
+    def add_grader(self, name: str) -> None:
+        with self._database.transaction():
+            self._database.rows("INSERT OR IGNORE INTO graders (name) VALUES (?)", name)
+
+    def rename_grader(self, old: str, new: str) -> None:
+        with self._database.transaction():
+            self._database.rows("UPDATE graders SET name = ? WHERE name = ?", new, old)
+
     def all(self) -> list[ReadingRecord]:
         return self._records("ORDER BY readings.id")
 
@@ -48,7 +62,7 @@ class Readings:
 
     def start(self, key: ReadingKey, base: Encoded, state: State, summary: Summary) -> ReadingId:
         with self._database.transaction():
-            self._database.rows("INSERT OR IGNORE INTO graders (name) VALUES (?)", key.grader)
+            self.add_grader(key.grader)
             reading: ReadingId = self._database.value(
                 "INSERT INTO readings (photo, grader, round, state, position, avr, risk)"
                 " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?) RETURNING id",
@@ -67,8 +81,30 @@ class Readings:
 
     def update(self, reading: ReadingId, state: State, position: int, summary: Summary) -> None:
         with self._database.transaction():
-            query = "UPDATE readings SET state = ?, position = ?, avr = ?, risk = ? WHERE id = ?"
+            query = (
+                "UPDATE readings SET revision = revision + 1, state = ?, position = ?, avr = ?, risk = ? WHERE id = ?"
+            )
             self._database.rows(query, state, position, *summary, reading)
+
+    def steps(self, reading: ReadingId) -> list[Encoded]:
+        """The map that the reading began with, and the changes in force."""
+        query = "SELECT facts, geometry FROM steps JOIN readings ON id = reading"
+        query += " WHERE id = ? AND steps.position <= readings.position ORDER BY steps.position"
+        return [Encoded(*row) for row in self._database.rows(query, reading)]
+
+    def put(self, key: ReadingKey, steps: Sequence[Encoded], state: State, summary: Summary) -> None:
+        """Store a whole reading in place of any under `key`."""
+        with self._database.transaction():
+            if old := self.find(key):
+                self.remove(old.id)
+            reading = self.start(key, steps[0], state, summary)
+            for position, step in enumerate(steps[1:], 1):
+                self._insert_step(reading, position, step)
+            self.update(reading, state, len(steps) - 1, summary)
+
+    def remove(self, reading: ReadingId) -> None:
+        with self._database.transaction():
+            self._database.rows("DELETE FROM readings WHERE id = ?", reading)
 
     def history(self, reading: ReadingId) -> tuple[State, History] | None:
         """The state and the map of one moment, or None if the reading has been removed."""
@@ -98,8 +134,8 @@ class Readings:
 
     def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
         rows = self._database.rows(
-            "SELECT readings.id, photo, name, round, state, avr, risk"
+            "SELECT readings.id, photo, name, round, state, avr, risk, revision"
             f" FROM readings JOIN graders ON graders.id = grader {clause}",
             *values,
         )
-        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:])) for row in rows]
+        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:7]), row[7]) for row in rows]

@@ -6,7 +6,9 @@ CREATE TABLE graders (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 CREATE TABLE photos (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hash TEXT NOT NULL UNIQUE,
-    path TEXT NOT NULL,
+    path TEXT NOT NULL,  -- relative for a photo in or below the study's folder
+    origin TEXT NOT NULL DEFAULT '',  -- in a packet: the hash of the file that this is a copy of
+    eye TEXT NOT NULL DEFAULT '',
     patient TEXT NOT NULL DEFAULT '',
     um_per_px REAL,
     problem TEXT NOT NULL DEFAULT ''
@@ -28,7 +30,8 @@ CREATE TABLE readings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader INTEGER NOT NULL REFERENCES graders,
-    round INTEGER NOT NULL,
+    round INTEGER NOT NULL,  -- 0 the reference, 1 the first reading, 2 the repeat, from 3 on merge conflicts
+    revision INTEGER NOT NULL DEFAULT 0,
     state TEXT NOT NULL,
     position INTEGER NOT NULL,  -- the last step in force; later ones wait for Redo
     avr REAL,
@@ -44,6 +47,25 @@ CREATE TABLE steps (
     facts TEXT NOT NULL,
     geometry BLOB NOT NULL,
     PRIMARY KEY (reading, position)
+);
+
+CREATE TABLE remarks (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    grader INTEGER NOT NULL REFERENCES graders,
+    round INTEGER NOT NULL,
+    note TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    seen BLOB NOT NULL,
+    PRIMARY KEY (photo, grader, round)
+);
+
+-- All JSON. Readings are named by id and revision, so a verdict lapses when one of them changes.
+CREATE TABLE verdicts (
+    photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    settled TEXT NOT NULL,  -- the readings that the reference takes in
+    pair TEXT NOT NULL,  -- the two under adjudication
+    choices TEXT NOT NULL
 );
 
 CREATE TABLE models (

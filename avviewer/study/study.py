@@ -7,6 +7,7 @@ from typing import Self
 from avviewer.study.database import Database, StudyError
 from avviewer.study.photos import Photos
 from avviewer.study.readings import Readings
+from avviewer.study.remarks import Notebook
 
 SUFFIX = ".avstudy"
 _FIRST_GRADER = "Grader 1"
@@ -20,6 +21,7 @@ class Study:
         self.database = Database(path)
         self.photos = Photos(self.database)
         self.readings = Readings(self.database)
+        self.notebook = Notebook(self.database, self.readings)
 
     def close(self) -> None:
         self.database.close()
@@ -40,7 +42,7 @@ class Study:
     @property
     def grader(self) -> str:
         """Whose readings the window shows."""
-        return self.setting("grader", self.database.value("SELECT name FROM graders ORDER BY id") or _FIRST_GRADER)
+        return self.setting("grader", next(iter(self.readings.graders()), _FIRST_GRADER))
 
     def add_model(self, content: bytes, trained_on: Iterable[tuple[str, str]]) -> None:
         """Store a model, with the hash and patient of each photo that trained it, and put it in use."""

@@ -24,6 +24,14 @@ class Change:
         before = tuple(vessels.segments[segment.id] for segment in after if segment.id in vessels.segments)
         return cls(title, before, after)
 
+    @classmethod
+    def between(cls, title: str, old: VesselMap, new: VesselMap) -> "Change":
+        before, after = (
+            tuple(segment for key, segment in own.segments.items() if other.segments.get(key) != segment)
+            for own, other in ((old, new), (new, old))
+        )
+        return cls(title, before, after)
+
     @property
     def empty(self) -> bool:
         return not (self.before or self.after or self.discs)
@@ -33,7 +41,5 @@ class Change:
         return Change(self.title, self.after, self.before, discs)
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
-        segments = {**vessels.segments, **{segment.id: segment for segment in self.after}}
-        for gone in {segment.id for segment in self.before} - {segment.id for segment in self.after}:
-            del segments[gone]
-        return replace(vessels, segments=segments, disc=self.discs[1] if self.discs else vessels.disc)
+        gone = {segment.id for segment in self.before} - {segment.id for segment in self.after}
+        return replace(vessels.updated(self.after, gone), disc=self.discs[1] if self.discs else vessels.disc)

@@ -56,6 +56,12 @@ class Shape:
         return float(np.median(self.widths))
 
     @cached_property
+    def box(self) -> tuple[float, ...]:
+        """Left, top, right and bottom, with room for pixels that lie off the centerline."""
+        margin = 3 * float(self.widths.max()) + 8
+        return (*(self.centerline.min(0) - margin).tolist(), *(self.centerline.max(0) + margin).tolist())
+
+    @cached_property
     def normals(self) -> Floats:
         """Unit vectors across the vessel, (points, 2)."""
         steps = np.arange(len(self.centerline))

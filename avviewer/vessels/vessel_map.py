@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Segment, SegmentId
@@ -16,9 +18,36 @@ class VesselMap:
     segments: Mapping[SegmentId, Segment]
     disc: Disc | None = None
     model: str = ""  # what proposed it; empty for an imported map
+    blur_px: float = 0.0  # the photo's blur, as measured with the walls
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})
+
+    def updated(self, segments: Iterable[Segment], removed: Iterable[SegmentId] = ()) -> "VesselMap":
+        kept = {**self.segments, **{segment.id: segment for segment in segments}}
+        for key in removed:
+            del kept[key]
+        return replace(self, segments=kept)
+
+    @property
+    def next_id(self) -> SegmentId:
+        return max(self.segments, default=-1) + 1
+
+    def depth(self, segment: Segment) -> tuple[int, float]:
+        """How far downstream it lies: by the segments above it, and then by its distance from the disc."""
+        offsets = segment.shape.centerline - ((self.disc.x, self.disc.y) if self.disc else np.nan)
+        return len(self.upstream(segment.id)), float(np.nan_to_num(np.hypot(*offsets.T).min()))
+
+    def runs_outward(self, segment: Segment) -> bool:
+        """Whether its centerline starts at the end toward its parent, or else toward the disc."""
+        if segment.parent is not None:
+            source = self.segments[segment.parent].shape.centerline
+        elif self.disc is not None:
+            source = np.array([[self.disc.x, self.disc.y]])
+        else:
+            return True
+        first, last = np.linalg.norm(segment.shape.centerline[[0, -1], None] - source, axis=2).min(1)
+        return bool(first <= last)
 
     @cached_property
     def children(self) -> Mapping[SegmentId | None, list[SegmentId]]:

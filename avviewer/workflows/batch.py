@@ -15,10 +15,9 @@ from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import match_label_maps, unique_stems
-from avviewer.study.palettes import read_label_map, write_label_map
+from avviewer.study.data_set import Item, unique_stems, with_labels
+from avviewer.study.palettes import write_label_map
 from avviewer.study.tables import read_discs, write_table
-from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.vessel_map import VesselMap
@@ -40,10 +39,8 @@ class Options:
 
 @dataclass(frozen=True)
 class _Task:
-    photo: Path
+    item: Item
     stem: str
-    labels: Path | None
-    disc: Disc | None
     options: Options
 
 
@@ -51,11 +48,11 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
     """Write a label map for each photo and results.csv. A photo that fails costs its own row only."""
     if options.labels and options.labels.resolve() == (options.out / "labels").resolve():
         raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
-    maps = match_label_maps(photos, options.labels) if options.labels else {}
+    items = with_labels(photos, options.labels, options.palette) if options.labels else map(Item, photos)
     discs = read_discs(options.discs) if options.discs else None
     tasks = [
-        _Task(photo, stem, maps.get(photo), discs.get(photo) if discs else None, options)
-        for photo, stem in zip(photos, unique_stems(photos), strict=True)
+        _Task(replace(item, disc=discs.get(item.photo) if discs else None), stem, options)
+        for item, stem in zip(items, unique_stems(photos), strict=True)
     ]
     (options.out / "labels").mkdir(parents=True, exist_ok=True)
     rows: list[Row] = []
@@ -96,9 +93,9 @@ def _analyze_one(task: _Task) -> Row:
     except UserError as error:
         return {"status": "unreadable", "reason": str(error)}
     except Exception as error:
-        logging.getLogger(__name__).exception("Analysis of %s failed", task.photo.name)
+        logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
         return {"status": "unreadable", "reason": f"The analysis failed unexpectedly: {error!r}"}
-    if options.discs and task.disc is None:
+    if options.discs and task.item.disc is None:
         row["reason"] = f"{options.discs.name} gives no disc for this photo."
     write_label_map(options.out / labels, label_image(vessels.size, vessels.segments.values()))
     return {"labels": labels, **row}
@@ -106,14 +103,12 @@ def _analyze_one(task: _Task) -> Row:
 
 def _vessels(task: _Task) -> VesselMap:
     options = task.options
-    rgb = read_photo(task.photo).rgb
+    rgb = read_photo(task.item.photo).rgb
     if options.labels is None:
-        vessels = options.proposer(rgb, task.disc)
-    elif task.labels is None:
-        raise UserError(f"{options.labels} holds no label map named {task.stem}.")
+        vessels = options.proposer(rgb, task.item.disc)
     else:
-        vessels = map_from_labels(rgb, read_label_map(task.labels, rgb.shape, options.palette), task.disc)
-    return replace(vessels, disc=task.disc) if options.discs else vessels
+        vessels = map_from_labels(rgb, task.item.read_labels(rgb.shape), task.item.disc)
+    return replace(vessels, disc=task.item.disc) if options.discs else vessels
 
 
 def _short_names(photos: Sequence[Path]) -> list[str]:

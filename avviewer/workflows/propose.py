@@ -82,8 +82,9 @@ class Proposer:
         if not tracing.shapes:
             return vessels
         probabilities = self.model.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
-        segments = labeled(measure_walls(rgb, tracing.shapes), probabilities)
-        return vessels.with_segments(grow_trees(segments, tracing.links, evidence.disc))
+        shapes, blur = measure_walls(rgb, tracing.shapes)
+        segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
+        return replace(vessels, blur_px=blur).with_segments(segments)
 
 
 def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
@@ -109,6 +110,6 @@ def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None) -> VesselMap:
     field = find_field(rgb)
     disc = disc or shipped_network()(rgb, field).disc
     segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX), disc)
-    shapes = measure_walls(rgb, [segment.shape for segment in segments])
+    shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
-    return VesselMap(rgb.shape[:2], field.outline, {}, disc).with_segments(measured)
+    return VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)

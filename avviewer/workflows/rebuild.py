@@ -11,7 +11,6 @@ from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.segment.lbp_mlp import LbpMlpSegmenter
 from avviewer.study.data_set import Item
-from avviewer.study.palettes import read_label_map
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.workflows.progress import Progress, counted, part
 from avviewer.workflows.propose import describe, trace
@@ -27,7 +26,7 @@ def build_network(data: Path, without: str | None, steps: int, out: Path, progre
     for name in (name for name in SETS if name != without):
         for item in training_items(data, name):
             rgb = read_photo(item.photo).rgb
-            flags = read_label_map(item.labels, rgb.shape) if item.labels else None
+            flags = item.read_labels(rgb.shape) if item.labels else None
             classes = None if flags is None else (flags & ARTERY > 0, flags & VEIN > 0)
             vessel = vessel_mask(item, rgb.shape)
             examples.append(make_example(rgb, vessel, classes, item.disc, SETS[name].zooms, SETS[name].share))
@@ -52,13 +51,12 @@ def build_ensemble(data: Path, networks: Mapping[str, Segmenter], progress: Prog
 
 def _lesson(item: Item, network: Segmenter) -> Lesson:
     """The segments that the network finds, labeled where the experts' map is clear about them."""
-    assert item.labels is not None
     photo = read_photo(item.photo)
     field = find_field(photo.rgb)
     evidence = network(photo.rgb, field)
     shapes = trace(photo.rgb, field, evidence).shapes
     features = describe(photo.rgb, field, evidence, shapes)
-    truth = read_label_map(item.labels, photo.rgb.shape).ravel()
+    truth = item.read_labels(photo.rgb.shape).ravel()
     counts = np.array([np.bincount(truth[shape.pixels], minlength=8) for shape in shapes])
     clear = np.abs(counts[:, ARTERY] - counts[:, VEIN]) > 0.3 * counts.sum(1)
     return Lesson(photo.hash, item.patient, features.take(clear), (counts[:, ARTERY] > counts[:, VEIN])[clear])

@@ -19,7 +19,7 @@ from avviewer.vessels.reading import ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.workflows.progress import Progress, counted, part
 from avviewer.workflows.propose import describe, shipped_model, shipped_network
-from avviewer.workflows.truth import UNSETTLED, Labeled, load_item, reference_readings
+from avviewer.workflows.truth import UNSETTLED, Labeled, load_item, load_reading, standings
 from avviewer.workflows.worklist import load_photo
 
 # Loads one photo with its reading, only when its turn comes: a study's photos do not fit in memory.
@@ -39,9 +39,9 @@ class Training:
 
 
 def study_sources(study: Study) -> list[Source]:
-    references = reference_readings(study)
+    references = standings(study)
     photos = [photo for photo in study.photos.all() if photo.id in references]
-    return [partial(_load_reading, study, photo, references[photo.id]) for photo in photos]
+    return [partial(_load_reading, study, photo, references[photo.id].reading) for photo in photos]
 
 
 def data_set_sources(items: Sequence[Item]) -> list[Source]:
@@ -92,7 +92,4 @@ def make_lesson(labeled: Labeled, network: Segmenter) -> Lesson | None:
 def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord | None) -> Labeled:
     if reading is None:
         raise UserError(f"{photo.path.name} was left out. {UNSETTLED}")
-    if (stored := study.readings.history(reading.id)) is None:
-        raise UserError("A photo was removed during training.")
-    state, history = stored
-    return Labeled(Photo(photo.hash, load_photo(photo)), photo.patient, history.vessels, state)
+    return Labeled(Photo(photo.hash, load_photo(photo)), photo.patient, *load_reading(study, reading))

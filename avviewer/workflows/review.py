@@ -4,15 +4,17 @@ from dataclasses import replace
 
 from avviewer.measure.avr import Calibers, measure_calibers
 from avviewer.measure.zone import Zone
-from avviewer.study.codec import Encoded, decode_map
+from avviewer.study.codec import Encoded, decode_map, encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import History, ReadingId, ReadingKey
+from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.grading import study_rules
 
 
 class FinishedError(UserError):
@@ -39,7 +41,9 @@ class Review:
         self._history = history
         self.key = key
         self.state = state
-        self.calibers = measure_calibers(history.vessels, study_zone(study))
+        self.unassisted = study_rules(study).unassisted
+        self.remarks = study.notebook.remarks(key)
+        self.calibers = self._measure(history.vessels, study_zone(study))
 
     @classmethod
     def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
@@ -47,7 +51,11 @@ class Review:
         if (record := study.readings.find(key)) and (stored := study.readings.history(record.id)):
             return cls(study, key, record.id, *stored)
         if proposal := study.photos.proposal(key.photo, maker):
-            return cls(study, key, proposal, State.NEW, History(decode_map(proposal)))
+            proposed = decode_map(proposal)
+            vessels = study_rules(study).starting_map(proposed)
+            return cls(
+                study, key, proposal if vessels is proposed else encode_map(vessels), State.NEW, History(vessels)
+            )
         return None
 
     @property
@@ -56,7 +64,7 @@ class Review:
 
     @property
     def summary(self) -> Summary:
-        return summarize(self.vessels, self.calibers)
+        return self._summarize(self.state, self.vessels, self.calibers)
 
     @property
     def next_undo(self) -> Change | None:
@@ -83,22 +91,44 @@ class Review:
         return change and self._step(change, replace(self._history, position=self._history.position + 1))
 
     def set_state(self, state: State) -> None:
-        """Finish the reading as checked or accepted, or reopen it as in progress."""
-        self._store(state, self._history, self.calibers)
+        """Finish the reading as checked, accepted or ungradable, or reopen it as in progress."""
+        self._store(state, self._history, self._measure(self.vessels, self.calibers.zone, state))
 
     def measure_in(self, zone: Zone) -> None:
-        self.calibers = measure_calibers(self.vessels, zone)
+        self.calibers = self._measure(self.vessels, zone)
+
+    def remark(self, remarks: Remarks) -> None:
+        """A note makes a reading of a proposal. Time spent and parts seen do not."""
+        with self._study.database.transaction():
+            self._study.notebook.set_remarks(self.key, remarks)
+            if remarks.note and self.state is State.NEW:
+                self.set_state(State.IN_PROGRESS)
+        self.remarks = remarks
+
+    def _measure(self, vessels: VesselMap, zone: Zone, state: State | None = None) -> Calibers:
+        if (state or self.state) is State.UNGRADABLE:
+            return Calibers(zone, reason="The photo is ungradable.")
+        if self.unassisted:
+            return Calibers(zone, reason="It is hidden in an unassisted round, so that it cannot sway you.")
+        return measure_calibers(vessels, zone)
+
+    def _summarize(self, state: State, vessels: VesselMap, calibers: Calibers) -> Summary:
+        return Summary() if self.unassisted or state is State.UNGRADABLE else summarize(vessels, calibers)
 
     def _step(self, change: Change, history: History, new: bool = False) -> Change:
         if self.state.finished:
             raise FinishedError(f"This reading is {self.state}. Reopen it to make changes.")
         history = replace(history, vessels=change.applied_to(self.vessels))
-        calibers = measure_calibers(history.vessels, self.calibers.zone)
+        calibers = self._measure(history.vessels, self.calibers.zone)
         self._store(State.IN_PROGRESS, history, calibers, change if new else None)
         return change
 
     def _store(self, state: State, history: History, calibers: Calibers, new: Change | None = None) -> None:
-        readings, reading, summary = self._study.readings, self._origin, summarize(history.vessels, calibers)
+        readings, reading, summary = (
+            self._study.readings,
+            self._origin,
+            self._summarize(state, history.vessels, calibers),
+        )
         with self._study.database.transaction():
             if isinstance(reading, Encoded):
                 reading = readings.start(self.key, reading, state, summary)

@@ -1,20 +1,19 @@
-"""Photos with their readings, from a study or a data set, for training and export."""
+"""Which reading of a photo stands for it, for training and export."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
 from avviewer.photo.read import Photo, read_photo
 from avviewer.study.data_set import Item
-from avviewer.study.palettes import read_label_map
 from avviewer.study.photos import PhotoId
-from avviewer.study.readings import ReadingRecord
+from avviewer.study.readings import REFERENCE, REPEAT, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.propose import map_from_labels
 
-UNSETTLED = "It has several readings, and none of them is the only accepted one."
+UNSETTLED = "Its readings are not settled: adjudicate them first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +24,47 @@ class Labeled:
     state: State
 
 
-def reference_readings(study: Study) -> dict[PhotoId, ReadingRecord | None]:
-    """Each read photo's only accepted reading, or else its only reading. None where that leaves a choice."""
+@dataclass(frozen=True)
+class Standing:
+    """A photo's readings that still compete. The reference, if there is one, comes first."""
+
+    rivals: list[ReadingRecord]
+
+    @property
+    def reading(self) -> ReadingRecord | None:
+        return self.rivals[0] if len(self.rivals) == 1 else None
+
+
+def version_of(reading: ReadingRecord) -> str:
+    return f"{reading.id}.{reading.revision}"
+
+
+def standings(study: Study) -> dict[PhotoId, Standing]:
+    """Accepted readings outrank the rest. A reference stands for those that it took in, as they were then."""
     by_photo = defaultdict(list)
     for reading in study.readings.all():
         by_photo[reading.key.photo].append(reading)
-    references = {}
+    found = {}
     for photo, readings in by_photo.items():
-        best = [reading for reading in readings if reading.state is State.ACCEPTED] or readings
-        references[photo] = best[0] if len(best) == 1 else None
-    return references
+        references = [each for each in readings if each.key.round == REFERENCE]
+        settled = study.notebook.verdict(photo).settled if references else []
+        others = [each for each in readings if each.key.round not in (REFERENCE, REPEAT)]
+        rivals = references + [each for each in others if version_of(each) not in settled] or readings
+        accepted = [each for each in rivals if each.state is State.ACCEPTED]
+        if all(each.state is State.UNGRADABLE for each in rivals):
+            rivals = rivals[:1]
+        # Once there is a reference, nothing replaces it but another adjudication.
+        found[photo] = Standing(references + [each for each in accepted or rivals if each not in references])
+    return found
 
 
-def load_item(item: Item, palette: str | None = None) -> Labeled:
-    if item.labels is None:
-        raise UserError(f"{item.photo.name} has no label map.")
+def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State]:
+    if (stored := study.readings.history(reading.id)) is None:
+        raise UserError("A photo was removed in the meantime.")
+    return stored[1].vessels, stored[0]
+
+
+def load_item(item: Item) -> Labeled:
     photo = read_photo(item.photo)
-    flags = read_label_map(item.labels, photo.rgb.shape, palette, item.partial)
-    state = State.IN_PROGRESS if item.partial else State.ACCEPTED
-    return Labeled(photo, item.patient, map_from_labels(photo.rgb, flags, item.disc), state)
+    vessels = map_from_labels(photo.rgb, item.read_labels(photo.rgb.shape), item.disc)
+    return Labeled(photo, item.patient, vessels, State.IN_PROGRESS if item.partial else State.ACCEPTED)

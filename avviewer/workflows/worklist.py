@@ -7,32 +7,45 @@ from pathlib import Path
 from avviewer.classify.model import Model
 from avviewer.measure.scale import Scale
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo, read_thumbnail
-from avviewer.study.codec import encode_map
+from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.photos import PhotoId, PhotoRecord, Summary
+from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.reading import State
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.grading import study_rules, turns
 from avviewer.workflows.propose import Proposer, shipped_model
 from avviewer.workflows.review import summarize
 
 
 @dataclass(frozen=True)
 class Entry:
+    key: ReadingKey
     photo: PhotoRecord
+    name: str  # as the grader may see them
+    patient: str
     state: State
     summary: Summary | None  # None until there is a reading or a proposal
 
 
 def entries(study: Study, maker: str) -> list[Entry]:
-    proposals = study.photos.proposal_summaries(maker)
-    grader = study.grader
-    readings = {reading.key.photo: reading for reading in study.readings.all() if reading.key.grader == grader}
-    return [
-        Entry(photo, readings[photo.id].state, readings[photo.id].summary)
-        if photo.id in readings
-        else Entry(photo, State.NEW, proposals.get(photo.id))
-        for photo in study.photos.all()
-    ]
+    """The worklist of the study's grader. Nothing in it depends on another grader's work."""
+    proposals, grader, rules = study.photos.proposal_summaries(maker), study.grader, study_rules(study)
+    readings = {reading.key: reading for reading in study.readings.all() if reading.key.grader == grader}
+    photos = study.photos.all()
+    listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
+    listed += [(photo, REFERENCE) for photo in photos if (photo.id, grader, REFERENCE) in readings]
+    found = []
+    for number, (photo, round_) in enumerate(listed, 1):
+        reading = readings.get(key := ReadingKey(photo.id, grader, round_))
+        summary = reading.summary if reading else proposals.get(photo.id)
+        name, patient = (f"Photo {number}", "") if rules.coded else (photo.path.name, photo.patient)
+        if round_ == REFERENCE:
+            name = f"Reference: {photo.path.name}"
+        state = reading.state if reading else State.NEW
+        found.append(Entry(key, photo, name, patient, state, Summary() if summary and rules.unassisted else summary))
+    return found
 
 
 def add_photo(study: Study, path: Path) -> PhotoId:
@@ -57,7 +70,8 @@ def load_photo(record: PhotoRecord) -> Bytes:
 
 
 def study_proposer(study: Study) -> Proposer:
-    content = study.model_in_use()
+    """During a grading round, never a retrained model: it would show one grader's readings to another."""
+    content = None if study_rules(study).in_round else study.model_in_use()
     model = shipped_model() if content is None else Model.from_bytes(content, f"The model in {study.path.name}")
     return Proposer(model, study.setting("method", "network"))
 
@@ -74,3 +88,8 @@ def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summa
     summary = summarize(vessels)
     study.photos.store_proposal(photo.id, proposer.maker, encode_map(vessels), summary)
     return summary
+
+
+def proposal_of(study: Study, photo: PhotoRecord, proposer: Proposer) -> VesselMap:
+    stored = study.photos.proposal(photo.id, proposer.maker)
+    return decode_map(stored) if stored else proposer(load_photo(photo))

@@ -92,11 +92,16 @@ class Driver:
         toolbar = self.window.findChild(QToolBar)
         QTest.mouseClick(toolbar.widgetForAction(self.window.commands[name]), LEFT)
 
-    def answer(self, key, button="", text=""):
-        """Press a key that opens a dialog, type `text` into that, and press `button` or Enter."""
+    def answer(self, key, button="", text="", then=""):
+        """Press a key that opens a dialog, type `text` into that, and press `button` or Enter.
 
-        def respond():
+        `then` is typed into the dialog that follows.
+        """
+
+        def respond(text=text, then=then):
             dialog = QApplication.activeModalWidget()
+            if then:
+                dialog.finished.connect(lambda: QTimer.singleShot(0, lambda: respond(then, "")))
             field = dialog.findChild(QLineEdit, "fileNameEdit" if isinstance(dialog, QFileDialog) else None)
             if isinstance(dialog, QFileDialog):
                 field.setText(str(text))  # typing would open the completer, which swallows Enter
@@ -112,7 +117,7 @@ class Driver:
                 QTest.keyClick(field, Qt.Key.Key_Return)
 
         QTimer.singleShot(0, respond)
-        self.press(key)
+        key() if callable(key) else self.press(key)
         self.activate()
 
     def picture(self):

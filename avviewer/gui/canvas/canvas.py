@@ -2,11 +2,12 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QTabletEvent
 
 from avviewer.gui.attention import Attention
 from avviewer.gui.canvas.marks import draw_highlight, draw_sections
-from avviewer.gui.canvas.view import PhotoView, as_array
+from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.canvas.zoom import as_array
 from avviewer.gui.session import Session
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, Tool
@@ -22,13 +23,15 @@ _MODIFIER_KEYS = {
 
 class Canvas(PhotoView):
     pointed = Signal(str)
+    tool_changed = Signal(bool)  # whether it uses the pen
 
     def __init__(self, session: Session, attention: Attention) -> None:
         super().__init__(session)
         self._attention = attention
         self._tool: Tool = LabelTool(None)
         self._pointer: Floats | None = None  # on the screen
-        self._path: list[Floats] = []  # in the photo, while the left button is down
+        self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
+        self._pressure = 1.0
         self._modifiers = Qt.KeyboardModifier.NoModifier
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -38,9 +41,11 @@ class Canvas(PhotoView):
         attention.look_at.connect(self.look_at)
         session.photo_changed.connect(self.cancel_gesture)
         session.edited.connect(self._refresh)
+        self.moved.connect(self._on_moved)
 
     def use(self, tool: Tool) -> None:
         self._tool = tool
+        self.tool_changed.emit(tool.draws)
         self.cancel_gesture()
 
     def act_at_pointer(self, tool: Tool) -> None:
@@ -50,6 +55,7 @@ class Canvas(PhotoView):
 
     def cancel_gesture(self) -> None:
         self._path = []
+        self._tool.reset()
         self._refresh()
 
     def paint_over(self, painter: QPainter) -> None:
@@ -62,10 +68,16 @@ class Canvas(PhotoView):
         if (gesture := self._gesture()) and self.session.editable:
             self._tool.preview(painter, gesture)
 
+    def tabletEvent(self, event: QTabletEvent) -> None:
+        """Only the pressure is taken: Qt sends an ignored event again as the mouse's."""
+        self._pressure = event.pressure() if event.buttons() else 1.0
+        event.ignore()
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._track(event)
+        super().mousePressEvent(event)
         if event.button() == Qt.MouseButton.LeftButton and self.session.review:
-            self._path = [self.viewport.to_photo(as_array(event.position()))]
+            self._path = [self._sample(event)]
+        self._track(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The second click of a habitual double click must not swap the label back."""
@@ -73,20 +85,18 @@ class Canvas(PhotoView):
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        position = as_array(event.position())
-        if event.buttons() & (Qt.MouseButton.RightButton | Qt.MouseButton.MiddleButton) and self._pointer is not None:
-            self.pan(position - self._pointer)
-        elif self._path:
-            self._path.append(self.viewport.to_photo(position))
+        super().mouseMoveEvent(event)
+        if self._path:
+            self._path.append(self._sample(event))
         self._track(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._path:
-            self._path.append(self.viewport.to_photo(as_array(event.position())))
-            gesture = self._gesture()
-            self.cancel_gesture()
-            if gesture and (edit := self._tool.edit(gesture)):
+            self._path.append(np.append(self._sample(event)[:2], self._path[-1][2]))
+            gesture, self._path = self._gesture(), []
+            if gesture and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
+            self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
@@ -125,16 +135,37 @@ class Canvas(PhotoView):
         if hidden != self.look.hidden:
             self.change_look(hidden=hidden)
 
+    def _sample(self, event: QMouseEvent) -> Floats:
+        return np.append(self.viewport.to_photo(as_array(event.position())), self._pressure)
+
     def _track(self, event: QMouseEvent) -> None:
         self._pointer, self._modifiers = as_array(event.position()), event.modifiers()
+        if self.session.editable:
+            self.session.effort.tick()
         self._refresh()
 
+    def _on_moved(self) -> None:
+        if self.session.review and not self.fitted:
+            self.session.effort.see(self.viewport, self.session.review.vessels.size)
+
     def _gesture(self) -> Gesture | None:
-        review, overlay = self.session.review, self.session.overlay
-        path = self._path or ([] if self._pointer is None else [self.viewport.to_photo(self._pointer)])
-        if review is None or overlay is None or not path:
+        review, overlay, picture = self.session.review, self.session.overlay, self.session.picture
+        hovering = [] if self._pointer is None else [np.append(self.viewport.to_photo(self._pointer), 1)]
+        if review is None or overlay is None or not (self._path or hovering):
             return None
-        return Gesture(np.array(path), self._modifiers, self.viewport, review.vessels, review.calibers, overlay)
+        samples = np.array(self._path or hovering)
+        return Gesture(
+            path=samples[:, :2],
+            pressures=samples[:, 2],
+            pressed=bool(self._path),
+            modifiers=self._modifiers,
+            viewport=self.viewport,
+            vessels=review.vessels,
+            calibers=review.calibers,
+            overlay=overlay,
+            look=self.look,
+            rgb=picture.rgb if picture else None,
+        )
 
     def _refresh(self) -> None:
         gesture = self._gesture()

@@ -1,8 +1,12 @@
 """How the photo and its overlay are shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
+import cv2
+import numpy as np
+
+from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Label
 
 Color = tuple[int, int, int]
@@ -35,6 +39,21 @@ class Style(StrEnum):
 
 
 @dataclass(frozen=True)
+class Tone:
+    """Each from -1 to 1; zero changes nothing."""
+
+    brightness: float = 0.0
+    contrast: float = 0.0
+    gamma: float = 0.0
+
+    def applied_to(self, pixels: Bytes) -> Bytes:
+        if self == Tone():
+            return pixels
+        levels = ((np.arange(256) / 255) ** (3**-self.gamma) - 0.4) * 4**self.contrast + 0.4 + self.brightness / 2
+        return cv2.LUT(pixels, np.rint(levels.clip(0, 1) * 255).astype(np.uint8))
+
+
+@dataclass(frozen=True)
 class Look:
     view: View = View.ORIGINAL
     style: Style = Style.FILLED
@@ -42,6 +61,9 @@ class Look:
     color_blind: bool = False
     measures: bool = True
     hidden: bool = False
+    coverage: bool = False
+    side_by_side: bool = False
+    tone: Tone = field(default_factory=Tone)
 
     def color(self, label: Label) -> Color:
         # Pure red is lost on a fundus, so arteries lean toward pink.

@@ -31,7 +31,7 @@ class Measures(QWidget):
         self._exclude = exclude
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.vessels, "Widths")
-        self.tabs.addTab(self.others, "Other measures")
+        self.tabs.addTab(self.others, "Geometry")
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

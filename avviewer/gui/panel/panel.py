@@ -10,8 +10,10 @@ from avviewer.gui import theme
 from avviewer.gui.attention import Attention
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.panel.measures import Measures
+from avviewer.gui.panel.tone import ToneSliders
 from avviewer.gui.session import Session
 from avviewer.measure.avr import TOLERANCE
+from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 
 
@@ -19,6 +21,7 @@ def action_button(action: QAction, text: str = "", primary: bool = False) -> QPu
     """A button that does what `action` does, and teaches its key."""
     key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
     button = QPushButton(f"{text or action.iconText()}  ({key})")
+    button.setAutoDefault(False)
     button.setToolTip(action.toolTip())
     button.setProperty("primary", primary)
     # The focus stays on the photo, where Space hides the overlay instead of pressing a button.
@@ -30,10 +33,14 @@ def action_button(action: QAction, text: str = "", primary: bool = False) -> QPu
 
 
 class Panel(QWidget):
-    def __init__(self, session: Session, attention: Attention, view: PhotoView, actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self, session: Session, attention: Attention, view: PhotoView, pen: QWidget, actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__()
         self._session, self._attention, self._view = session, attention, view
         self.measures = Measures(session, attention, action_button(actions["exclude_vessel"]))
+        self.tone = ToneSliders(view)
+        self.measures.tabs.addTab(self.tone, "Picture")
         self.advice = theme.plain_label()
         self.advice.setMinimumHeight(3 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -61,6 +68,7 @@ class Panel(QWidget):
         layout.addWidget(self.advice)
         layout.addLayout(answers)
         layout.addSpacing(8)
+        layout.addWidget(pen)
         layout.addLayout(overlay)
         layout.addWidget(self._legend)
         layout.addSpacing(8)
@@ -87,6 +95,7 @@ class Panel(QWidget):
         self._reopen.setVisible(finished)
         for button in self._answers:
             button.setVisible(asking)
+        self._next.setVisible(not (review and review.unassisted))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
         self.advice.setText(self._advice())
 
@@ -94,7 +103,11 @@ class Panel(QWidget):
         if (review := self._session.review) is None:
             return ""
         if review.state.finished:
-            return f"This reading is {review.state}. Reopen it to make changes."
+            reason = f": {review.remarks.reason}" if review.state is State.UNGRADABLE else ""
+            return f"This reading is {review.state}{reason}. Reopen it to make changes."
+        if review.unassisted:
+            count = sum(each.label is Label.UNDECIDED and not each.vouched for each in review.vessels.segments.values())
+            return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
         if question := self._attention.question:
             name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
             return f"Is the vessel outlined in white {name}? “No” also flips its branches."

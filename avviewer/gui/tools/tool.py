@@ -6,11 +6,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from avviewer.gui.canvas.look import Look
 from avviewer.gui.canvas.marks import polygon
 from avviewer.gui.canvas.render import Overlay
 from avviewer.gui.canvas.viewport import Viewport
 from avviewer.measure.avr import Calibers
-from avviewer.vessels.arrays import Floats
+from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -24,11 +25,15 @@ class Gesture:
     """The pointer's way since the button went down, or just its place while it hovers."""
 
     path: Floats  # (points, 2) in the photo
+    pressures: Floats  # from 0 to 1; a mouse presses fully
+    pressed: bool
     modifiers: Qt.KeyboardModifier
     viewport: Viewport
     vessels: VesselMap
     calibers: Calibers
     overlay: Overlay
+    look: Look
+    rgb: Bytes | None
 
     @property
     def is_drag(self) -> bool:
@@ -44,6 +49,7 @@ class Gesture:
 
 class Tool:
     hint = ""
+    draws = False  # it uses the pen
 
     def edit(self, gesture: Gesture) -> Edit | None:
         """What releasing the button now would do."""
@@ -52,6 +58,12 @@ class Tool:
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
         """Show that."""
         raise NotImplementedError
+
+    def release(self, gesture: Gesture) -> Edit | None:
+        return self.edit(gesture)
+
+    def reset(self) -> None:
+        """Forget an unfinished gesture of several clicks."""
 
 
 def draw_path(painter: QPainter, gesture: Gesture, points: Floats) -> None:

@@ -1,0 +1,189 @@
+"""Two readings side by side, stepped through one difference at a time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPen
+from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from avviewer.gui import theme
+from avviewer.gui.background import Worker
+from avviewer.gui.canvas.look import Look, Style
+from avviewer.gui.canvas.marks import draw_disc, draw_highlight, draw_pixels
+from avviewer.gui.canvas.render import Overlay, Pyramid
+from avviewer.gui.canvas.zoom import ZoomView
+from avviewer.gui.panel.panel import action_button
+from avviewer.measure.zone import Zone
+from avviewer.segment.differences import Comparison, Difference
+from avviewer.study.readings import REFERENCE
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.adjudication import Adjudication, Pair, disputes
+from avviewer.workflows.worklist import load_photo
+
+_Loaded = tuple[Adjudication, str, Pyramid, list[Overlay]]
+
+
+class _Pane(ZoomView):
+    def __init__(self, second: bool, look: Look) -> None:
+        super().__init__()
+        self._second, self.look = second, look
+        self.shown: tuple[Pyramid, Overlay, Comparison] | None = None
+        self.open: list[Difference] = []  # the first is the one being asked about
+
+    def photo_size(self) -> tuple[int, int]:
+        return self.shown[2].first.size if self.shown else (1, 1)
+
+    def paint_scene(self, painter: QPainter) -> None:
+        if self.shown is None:
+            return
+        (picture, overlay, comparison), viewport = self.shown, self.viewport
+        draw_pixels(painter, self.look.tone.applied_to(picture.render(viewport)), viewport)
+        if self.look.hidden:
+            return
+        draw_pixels(painter, overlay.render(viewport, self.look), viewport)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if disc := (comparison.second if self._second else comparison.first).disc:
+            draw_disc(painter, viewport, disc, Zone.B)
+        for difference in self.open[1:]:
+            for vessels, keys in (
+                (comparison.first, difference.in_first),
+                (comparison.second, difference.only_in_second),
+            ):
+                draw_highlight(painter, viewport, vessels, keys, QColor(255, 255, 255, 70))
+        for difference in self.open[:1]:
+            # Each map shows only its own vessel, so that an outline never passes for one.
+            if not self._second:
+                draw_highlight(painter, viewport, comparison.first, difference.in_first, QColor("white"))
+            else:
+                draw_highlight(painter, viewport, comparison.second, difference.only_in_second, QColor("white"))
+            points = viewport.to_screen(difference.points)
+            painter.setPen(QPen(QColor(theme.WARNING), 1.5, Qt.PenStyle.DashLine))
+            painter.drawRoundedRect(QRectF(*(points.min(0) - 14), *(points.max(0) - points.min(0) + 28)), 8, 8)
+
+
+class AdjudicationWindow(QDialog):
+    def __init__(self, parent: QWidget, study: Study, look: Look) -> None:
+        super().__init__(parent)
+        self._study, self._worker = study, Worker(self)
+        self._skipped: set[int] = set()
+        self._photo = 0
+        self.case: Adjudication | None = None
+        self.setWindowTitle("Adjudication")
+        self.resize(parent.size())
+        self._panes = [_Pane(second, replace(look, style=Style.OUTLINE, hidden=False)) for second in (False, True)]
+        self._panes[0].link(self._panes[1])
+        self.heading, self.question = theme.plain_label(role="heading"), theme.plain_label()
+        self._says = [theme.plain_label(role="figure", wrap=False) for _ in self._panes]
+        self._choices = [
+            self._action("Take the left", "Left", partial(self._decide, Adjudication.choose, False)),
+            self._action("Take the right", "Right", partial(self._decide, Adjudication.choose, True)),
+        ]
+        self._rest = [
+            self._action("Left for all the rest", "Ctrl+Left", partial(self._decide, Adjudication.choose_all, False)),
+            self._action("Right for all the rest", "Ctrl+Right", partial(self._decide, Adjudication.choose_all, True)),
+        ]
+        self._back = self._action("Back", "Backspace", partial(self._decide, lambda case, _: case.step_back(), False))
+        self._conclude = self._action("Make it the reference", "Return", self._finish)
+        bare = self._action("Bare photo", "H", self._toggle_overlay)
+        skip = self._action("Skip this photo", "PgDown", self._skip)
+        self._lay_out([self._back, bare, skip, self._action("Close", "Esc", self.reject)])
+        self.finished.connect(self._worker.close)
+        self._open_next()
+
+    def _action(self, text: str, key: str, run: Callable[[], object]) -> QAction:
+        action = QAction(text, self, shortcut=QKeySequence(key), autoRepeat=False)
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _lay_out(self, others: list[QAction]) -> None:
+        grid, row, layout = QGridLayout(), QHBoxLayout(), QVBoxLayout(self)
+        for column, pane in enumerate(self._panes):
+            self._says[column].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            buttons = QHBoxLayout()
+            buttons.addWidget(action_button(self._choices[column], primary=True), 1)
+            buttons.addWidget(action_button(self._rest[column]))
+            grid.addWidget(self._says[column], 0, column)
+            grid.addWidget(pane, 1, column)
+            grid.addLayout(buttons, 2, column)
+            grid.setColumnStretch(column, 1)
+        grid.setRowStretch(1, 1)
+        row.addWidget(self.question, 1)
+        for action in [self._conclude, *others]:
+            row.addWidget(action_button(action, primary=action is self._conclude))
+        layout.addWidget(self.heading)
+        layout.addLayout(grid, 1)
+        layout.addLayout(row)
+
+    def _open_next(self) -> None:
+        self.case = None
+        waiting = {photo: pair for photo, pair in disputes(self._study).items() if photo not in self._skipped}
+        self.heading.setText(f"Photos left: {len(waiting)}" if waiting else "Nothing is left to adjudicate.")
+        for pane in self._panes:
+            pane.shown = None
+        self._show()
+        if waiting:
+            self._photo, pair = next(iter(waiting.items()))
+            self._worker.submit(partial(self._load, pair), self._on_loaded, self.question.setText)
+
+    def _load(self, pair: Pair) -> _Loaded:
+        record = self._study.photos.get(pair[0].key.photo)
+        assert record is not None
+        picture, case = Pyramid(load_photo(record)), Adjudication(self._study, pair)
+        return case, record.path.name, picture, [Overlay(case.comparison.first), Overlay(case.comparison.second)]
+
+    def _on_loaded(self, loaded: _Loaded) -> None:
+        case, name, picture, overlays = loaded
+        if case.pair[0].key.photo == self._photo and self._photo not in self._skipped:
+            self.case = case
+            self.heading.setText(f"{name} · {self.heading.text()}")
+            for pane, overlay in zip(self._panes, overlays, strict=True):
+                pane.shown = (picture, overlay, case.comparison)
+            self._show()
+
+    def _decide(self, step: Callable[[Adjudication, bool], None], second: bool) -> None:
+        try:
+            if self.case:
+                step(self.case, second)
+            self._show()
+        except UserError as error:
+            self.question.setText(f"Not saved. {error}")
+
+    def _finish(self) -> None:
+        try:
+            if self.case:
+                self.case.conclude(self._study.grader)
+            self._open_next()
+        except UserError as error:
+            self.question.setText(f"Not saved. {error}")
+
+    def _skip(self) -> None:
+        self._skipped.add(self._photo)
+        self._open_next()
+
+    def _toggle_overlay(self) -> None:
+        for pane in self._panes:
+            pane.look = replace(pane.look, hidden=not pane.look.hidden)
+            pane.redraw()
+
+    def _show(self) -> None:
+        case = self.case
+        current = case.current if case else None
+        for action in (*self._choices, *self._rest):
+            action.setEnabled(current is not None)
+        self._back.setEnabled(bool(case and case.choices))
+        self._conclude.setEnabled(case is not None and current is None)
+        self.question.clear()
+        for side, (pane, says) in enumerate(zip(self._panes, self._says, strict=True)):
+            says.clear()
+            if case:
+                key, pane.open = case.pair[side].key, case.comparison.differences[len(case.choices) :]
+                opinion = "" if current is None else f": {current.labels[side] if current.labels else 'this disc'}"
+                says.setText(("The reference so far" if key.round == REFERENCE else key.grader) + opinion)
+        if case:
+            place = f"Difference {len(case.choices) + 1} of {len(case.comparison.differences)}: which is right?"
+            self.question.setText(place if current else "No difference is left.")
+        self._panes[0].look_at(current.points if current else None)

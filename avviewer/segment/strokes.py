@@ -1,0 +1,85 @@
+"""The geometry of drawing: strokes as pixels, and pixels shared out among centerlines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.segment import Segment
+
+_SUBPIXEL_BITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Stroke:
+    path: Floats  # (points, 2) in the photo
+    radii: Floats
+
+    @cached_property
+    def along(self) -> Floats:
+        return np.append(0, np.cumsum(np.hypot(*np.diff(self.path, axis=0).T)))
+
+    def resampled(self, spacing_px: float) -> "Stroke":
+        stops = np.linspace(0, self.along[-1], max(round(self.along[-1] / spacing_px) + 1, 2))
+        x, y, radii = (np.interp(stops, self.along, values) for values in (*self.path.T, self.radii))
+        return Stroke(np.column_stack([x, y]), radii)
+
+    def pixels(self, size: tuple[int, int]) -> Ints:
+        """Ascending flat indices of the pixels that it covers."""
+        reach = self.radii.max() + 2
+        corner = np.clip(np.floor(self.path.min(0) - reach), 0, size[::-1]).astype(int)
+        width, height = np.clip(np.ceil(self.path.max(0) + reach), 0, size[::-1]).astype(int) - corner
+        canvas = np.zeros((height, width), np.uint8)
+        if canvas.size:
+            dabs = self.resampled(max(self.radii.min() / 3, 0.4))
+            # OpenCV's circles come out about a third of a pixel larger than they are asked to.
+            table = np.column_stack([dabs.path - corner, np.maximum(dabs.radii - 0.35, 0)]) * 2**_SUBPIXEL_BITS
+            for x, y, radius in np.rint(table).astype(int).tolist():
+                cv2.circle(canvas, (x, y), radius, 1, -1, shift=_SUBPIXEL_BITS)
+        return from_patch(canvas.view(bool), corner, size)
+
+
+def as_points(pixels: Ints, size: tuple[int, int]) -> Ints:
+    return np.column_stack(np.divmod(pixels, size[1])[::-1])
+
+
+def from_patch(patch: Mask, corner: Ints, size: tuple[int, int]) -> Ints:
+    rows, columns = np.divmod(np.flatnonzero(patch), max(patch.shape[1], 1))
+    return ((rows + corner[1]) * size[1] + columns + corner[0]).astype(np.int32)
+
+
+def holds(pixels: Ints, wanted: Ints) -> Mask:
+    """Which of `wanted` are among the ascending `pixels`."""
+    if not len(pixels):
+        return np.zeros(len(wanted), bool)
+    return pixels[np.minimum(np.searchsorted(pixels, wanted), len(pixels) - 1)] == wanted
+
+
+def segments_near(segments: Iterable[Segment], points: Floats, reach_px: float) -> list[Segment]:
+    """Those that may come within reach of the points, judged by bounding boxes."""
+    (left, top), (right, bottom) = (points.min(0) - reach_px).tolist(), (points.max(0) + reach_px).tolist()
+    boxes = ((segment, segment.shape.box) for segment in segments)
+    return [each for each, box in boxes if box[0] <= right and box[2] >= left and box[1] <= bottom and box[3] >= top]
+
+
+def share_out(pixels: Ints, lines: Sequence[Floats], size: tuple[int, int]) -> list[Ints]:
+    """Each line's pixels: those that are nearer to it than to any other."""
+    if len(lines) == 1 or not len(pixels):
+        return [pixels for _ in lines]
+    owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    nearest = owners[KDTree(np.concatenate(lines)).query(as_points(pixels, size))[1]]
+    return [pixels[nearest == index] for index in range(len(lines))]
+
+
+def runs(marked: Mask) -> list[slice]:
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
+    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def gap(first: Floats, second: Floats) -> float:
+    """The least distance between two sets of points."""
+    return float(np.linalg.norm(first[:, None] - second, axis=2).min())

@@ -1,0 +1,53 @@
+"""What a grader notes of a photo beside its map, and what an adjudicator has decided."""
+
+import json
+from typing import NamedTuple
+
+from avviewer.study.database import Database
+from avviewer.study.photos import PhotoId
+from avviewer.study.readings import ReadingKey, Readings
+
+
+class Remarks(NamedTuple):
+    note: str = ""
+    reason: str = ""  # why the photo is ungradable
+    seconds: float = 0.0
+    seen: bytes = b""  # the parts of the photo that were viewed up close
+
+
+class Verdict(NamedTuple):
+    """Readings are named as "id.revision"."""
+
+    settled: list[str]  # the readings that the reference takes in
+    pair: list[str]  # the two under adjudication
+    choices: list[bool]  # so far; True where the second of them won
+
+
+class Notebook:
+    def __init__(self, database: Database, readings: Readings) -> None:
+        self._database, self._readings = database, readings
+
+    def remarks(self, key: ReadingKey) -> Remarks:
+        query = "SELECT note, reason, seconds, seen FROM remarks JOIN graders ON id = grader"
+        rows = self._database.rows(f"{query} WHERE photo = ? AND name = ? AND round = ?", *key)
+        return Remarks(*rows[0]) if rows else Remarks()
+
+    def set_remarks(self, key: ReadingKey, remarks: Remarks) -> None:
+        with self._database.transaction():
+            self._readings.add_grader(key.grader)
+            self._database.rows(
+                "INSERT OR REPLACE INTO remarks SELECT photos.id, graders.id, ?, ?, ?, ?, ?"
+                " FROM photos, graders WHERE photos.id = ? AND name = ?",
+                key.round,
+                *remarks,
+                key.photo,
+                key.grader,
+            )
+
+    def verdict(self, photo: PhotoId) -> Verdict:
+        rows = self._database.rows("SELECT settled, pair, choices FROM verdicts WHERE photo = ?", photo)
+        return Verdict(*map(json.loads, rows[0])) if rows else Verdict([], [], [])
+
+    def set_verdict(self, photo: PhotoId, verdict: Verdict) -> None:
+        with self._database.transaction():
+            self._database.rows("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", photo, *map(json.dumps, verdict))

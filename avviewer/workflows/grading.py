@@ -1,0 +1,106 @@
+"""The rules of a grading round: what graders are shown, and in which order."""
+
+import hashlib
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from avviewer.study.photos import PhotoId, PhotoRecord
+from avviewer.study.readings import FIRST, REPEAT
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
+
+MOST_REPEATED = 0.5
+
+
+class Assistance(StrEnum):
+    LABELS = "vessels and labels"
+    VESSELS = "vessels without labels"
+    NONE = "the bare photo"
+
+
+@dataclass(frozen=True)
+class Rules:
+    in_round: bool = False  # everyone sees the shipped model's proposals
+    assistance: Assistance = Assistance.LABELS
+    repeat_share: float = 0.0
+
+    @property
+    def unassisted(self) -> bool:
+        return self.assistance is not Assistance.LABELS
+
+    @property
+    def coded(self) -> bool:
+        """Names, patients and thumbnails would give a repeat away."""
+        return self.repeat_share > 0
+
+    def starting_map(self, proposal: VesselMap) -> VesselMap:
+        if self.assistance is Assistance.NONE:
+            return replace(proposal, segments={}, disc=None, model="")
+        if self.assistance is Assistance.VESSELS:
+            segments = proposal.segments.values()
+            return proposal.with_segments(
+                replace(each, label=Label.UNDECIDED, artery_probability=None) for each in segments
+            )
+        return proposal
+
+
+def study_rules(study: Study) -> Rules:
+    # A second grader starts a round by itself: a model retrained on one's readings would show them to the other.
+    if study.setting("round", "on" if len(study.readings.graders()) > 1 else "off") == "off":
+        return Rules()
+    return Rules(True, Assistance(study.setting("assistance", Assistance.LABELS)), float(study.setting("repeats", "0")))
+
+
+def set_rules(study: Study, rules: Rules) -> None:
+    with study.database.transaction():
+        study.set_setting("round", "on" if rules.in_round else "off")
+        study.set_setting("assistance", rules.assistance)
+        study.set_setting("repeats", str(rules.repeat_share))
+
+
+def enroll(study: Study, name: str) -> str:
+    """Return the grader's name as the study spells it. A newcomer among others starts a round."""
+    name, known = " ".join(name.split()), study.readings.graders()
+    if not name:
+        raise UserError("A grader needs a name.")
+    if spelled := next((each for each in known if each.casefold() == name.casefold()), None):
+        return spelled
+    with study.database.transaction():
+        if known:
+            set_rules(study, replace(study_rules(study), in_round=True))
+        study.readings.add_grader(name)
+    return name
+
+
+def rename_grader(study: Study, name: str) -> None:
+    name = " ".join(name.split())
+    if not name or name.casefold() in {each.casefold() for each in study.readings.graders() if each != study.grader}:
+        raise UserError("Choose a name that no other grader of this study has.")
+    with study.database.transaction():
+        study.readings.rename_grader(study.grader, name)
+        study.readings.add_grader(name)
+        study.set_setting("grader", name)
+
+
+def turns(
+    photos: Sequence[PhotoRecord], rules: Rules, grader: str, repeated: Collection[PhotoId]
+) -> list[tuple[PhotoRecord, int]]:
+    """The worklist as photos and rounds. `repeated` photos have a second reading already, and keep it."""
+    if not rules.coded:
+        return [(photo, FIRST) for photo in photos]
+
+    def chance(photo: PhotoRecord, round_: int) -> float:
+        return int.from_bytes(hashlib.sha256(f"{grader} {round_} {photo.hash}".encode()).digest()[:6]) / 2**48
+
+    shuffled = sorted(photos, key=lambda photo: chance(photo, FIRST))
+    count, total = math.ceil(round(rules.repeat_share * len(photos), 6)), len(photos)
+    places = [(float(rank), photo, FIRST) for rank, photo in enumerate(shuffled)]
+    for rank, photo in enumerate(shuffled):
+        if rank < count or photo.id in repeated:
+            earliest = rank + max(total / 3, 1.5)
+            places.append((earliest + chance(photo, REPEAT) * max(total - 1 - earliest, 0), photo, REPEAT))
+    return [(photo, round_) for _, photo, round_ in sorted(places, key=lambda place: place[0])]

@@ -1,0 +1,121 @@
+"""Photos out to a grader's own computer, and their readings back."""
+
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from avviewer.study.data_set import MANIFEST
+from avviewer.study.palettes import write_png
+from avviewer.study.photos import PhotoRecord
+from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey, ReadingRecord
+from avviewer.study.study import SUFFIX, Study
+from avviewer.study.tables import write_table
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.export import make_empty_folder
+from avviewer.workflows.grading import enroll, set_rules, study_rules
+from avviewer.workflows.progress import Progress, counted
+from avviewer.workflows.worklist import add_photo, load_photo
+
+
+@dataclass
+class Merged:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        return f"Readings merged: {self.added} new, {self.updated} continued, {self.unchanged} here already."
+
+
+def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> list[str]:
+    """Write a study of its own for one grader: coded copies of the photos, the rules, and nobody's readings.
+
+    Returns why photos were left out.
+    """
+    make_empty_folder(out)
+    study.set_setting("grader", study.grader)  # or the first to be enrolled would take the window over
+    grader = enroll(study, grader)
+    set_rules(study, rules := replace(study_rules(study), in_round=True))
+    # Listed by code, so that the order does not tell which photo is which either.
+    coded = sorted(((secrets.token_hex(5), photo) for photo in study.photos.all()), key=lambda pair: pair[0])
+    problems = []
+    with Study(out / f"packet{SUFFIX}", create=True) as packet:
+        packet.set_setting("grader", enroll(packet, grader))
+        packet.set_setting("method", study.setting("method"))
+        packet.set_setting("zone", study.setting("zone"))
+        set_rules(packet, rules)
+        for code, photo in counted(coded, progress):
+            path = out / "photos" / f"{code}.png"
+            try:
+                write_png(path, load_photo(photo)[..., ::-1])
+            except UserError as error:
+                problems.append(str(error))
+                continue
+            packet.photos.set_origin(add_photo(packet, path), photo.origin or photo.hash)
+        manifest = [
+            {"image": each.path.name, "sha256": each.hash, "original_sha256": each.origin}
+            for each in packet.photos.all()
+        ]
+    write_table(out / MANIFEST, ("image", "sha256", "original_sha256"), manifest)
+    return problems
+
+
+def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
+    """Bring in the readings of a packet, or of any study of the same photos. Nothing here is overwritten."""
+    if path.resolve() == study.path.resolve():
+        raise UserError("That is the open study itself. Choose the study file inside the packet.")
+    merged, photos, known = Merged(), {photo.hash: photo for photo in study.photos.all()}, defaultdict(list)
+    for reading in study.readings.all():
+        known[reading.key.photo, reading.key.grader].append(reading)
+    study.set_setting("grader", study.grader)
+    with Study(path) as packet:
+        theirs = {photo.id: photo for photo in packet.photos.all()}
+        for reading in counted([each for each in packet.readings.all() if each.key.round != REFERENCE], progress):
+            copy = theirs[reading.key.photo]
+            if (photo := photos.get(copy.origin or copy.hash)) is None:
+                merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
+                continue
+            with study.database.transaction():
+                key = ReadingKey(photo.id, enroll(study, reading.key.grader), reading.key.round)
+                _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader], merged)
+                if copy.eye and not photo.eye:
+                    study.photos.set_eye([photo.id], copy.eye)
+    return merged
+
+
+def _merge_reading(
+    study: Study,
+    packet: Study,
+    reading: ReadingRecord,
+    key: ReadingKey,
+    photo: PhotoRecord,
+    known: list[ReadingRecord],
+    merged: Merged,
+) -> None:
+    steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
+    versions = [each for each in known if each.key.round == key.round or each.key.round > REPEAT]
+    for own in versions:
+        own_steps, own_remarks = study.readings.steps(own.id), study.notebook.remarks(own.key)
+        same = own_steps == steps and own.state is reading.state
+        if same or (own_steps[: len(steps)] == steps and not reading.state.finished):
+            if same and remarks.seconds > own_remarks.seconds and own_remarks.note in remarks.note:
+                study.notebook.set_remarks(own.key, remarks)
+            merged.unchanged += 1
+            return
+        if steps[: len(own_steps)] == own_steps and not own.state.finished and own_remarks.note in remarks.note:
+            key = own.key
+            merged.updated += 1
+            break
+    else:
+        if any(own.key == key for own in versions):
+            key = key._replace(round=1 + max(REPEAT, *(own.key.round for own in versions)))
+            merged.problems.append(
+                f"{key.grader} has two different readings of {photo.path.name}. Both are kept: adjudicate them."
+            )
+        else:
+            merged.added += 1
+    study.readings.put(key, steps, reading.state, reading.summary)
+    study.notebook.set_remarks(key, remarks)

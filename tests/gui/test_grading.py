@@ -1,0 +1,167 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtGui import QPointingDevice, QTabletEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QTextBrowser
+
+from avviewer.gui.adjudication import AdjudicationWindow
+from avviewer.study.palettes import read_label_map, write_label_map
+from avviewer.vessels.label_image import FLAGS
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
+from tests.drawn import facts
+from tests.gui.driver import LEFT, PLAIN
+
+
+def pick_in_next_dialog(row):
+    """Wait for a dialog, move its first list down to `row`, and press Enter."""
+
+    def respond():
+        if (dialog := QApplication.activeModalWidget()) is None:
+            QTimer.singleShot(20, respond)
+            return
+        box = dialog.findChild(QComboBox)
+        for _ in range(row - box.currentIndex()):
+            QTest.keyClick(box, Qt.Key.Key_Down)
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    QTimer.singleShot(0, respond)
+
+
+def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
+    app, study = sample, sample.session.catalog.study.path
+    proposed, (first, second) = facts(app.vessels), app.longest(2)
+    app.click(first)
+    app.press("M")
+    (sent := tmp_path / "sent").mkdir()
+    app.answer("F5", text="Bo", then=sent)
+    app.wait_for_jobs()
+
+    app.drop(sent)
+    app.wait_for_review()
+    assert (app.session.review.state, app.session.key.grader, facts(app.vessels)) == (State.NEW, "Bo", proposed)
+    app.click(second)
+    app.press("M")
+
+    app.answer(lambda: app.drop(study), text="Lead")
+    app.wait_for_review()
+    app.answer("F6", text=sent / "packet.avstudy")
+    app.wait_for_jobs()
+    assert "1 new" in app.banner
+    app.wait_for_review()
+    assert (app.session.review.state, facts(app.vessels)) == (State.NEW, proposed)
+    (early := tmp_path / "early").mkdir()
+    app.answer("Ctrl+E", text=early)
+    app.wait_for_jobs()
+    assert "adjudicate them first" in app.banner
+
+    app.press("F7")
+    dialog = app.window.findChild(AdjudicationWindow)
+    app.wait(lambda: dialog.case and dialog.isActiveWindow())
+    assert dialog.question.text() == "Difference 1 of 2: which is right?"
+    for key in (Qt.Key.Key_Left, Qt.Key.Key_Backspace, Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Return):
+        QTest.keyClick(dialog, key)
+    assert dialog.heading.text() == "Nothing is left to adjudicate."
+    QTest.keyClick(dialog, Qt.Key.Key_Escape)
+    app.activate()
+
+    (out := tmp_path / "out").mkdir()
+    app.answer("Ctrl+E", text=out)
+    app.wait_for_jobs()
+    flags = read_label_map(out / "av/photo.png", (800, 800)).ravel()
+    exported = [np.median(flags[each.shape.pixels]) for each in (first, second)]
+    assert exported == [FLAGS[first.label], FLAGS[second.label.opposite]]
+    assert len(app.session.catalog.study.readings.all()) == 3
+
+    app.press("F8")
+    app.wait_for_jobs()
+    assert "Between graders: Bo and Grader 1" in app.window.findChild(QTextBrowser).toPlainText()
+
+
+def test_a_bare_photo_is_traced_with_two_clicks_and_shows_no_avr(doubtful):
+    pick_in_next_dialog(2)
+    doubtful.press("Ctrl+Shift+G")
+    doubtful.activate()
+    doubtful.wait_for_review()
+    assert not doubtful.vessels.segments
+    assert not doubtful.window.commands["check_next"].isEnabled()
+    doubtful.press("P", "Q")
+    QTest.mouseClick(doubtful.canvas, LEFT, PLAIN, doubtful.screen((600, 453)))
+    before = doubtful.picture()
+    doubtful.hover((840, 447))
+    assert doubtful.picture() != before
+    QTest.mouseClick(doubtful.canvas, LEFT, PLAIN, doubtful.screen((840, 447)))
+    (segment,) = doubtful.vessels.segments.values()
+    assert (segment.label, segment.shape.width) == (Label.ARTERY, pytest.approx(9, abs=0.5))
+    assert doubtful.window.panel.measures.headline.text() == "No AVR"
+
+
+def test_brush_eraser_split_and_width_are_one_undo_step_each(doubtful):
+    states = [facts(doubtful.vessels)]
+    for key, path in (
+        ("G", [(700, 450), (740, 420), (790, 400)]),
+        ("Shift+G", [(820, 430), (820, 450), (820, 470)]),
+        ("K", [(640, 450)] * 2),
+        ("Shift+W", [(620, 450)] * 2),
+    ):
+        doubtful.press(key)
+        doubtful.drag(*path)
+        assert facts(doubtful.vessels) not in states
+        states.append(facts(doubtful.vessels))
+    for state in states[-2::-1]:
+        doubtful.press("Ctrl+Z")
+        assert facts(doubtful.vessels) == state
+
+
+def test_a_light_pen_draws_thinner_than_the_mouse(doubtful):
+    doubtful.press("G")
+    doubtful.drag((400, 400), (500, 400))
+    device, at = QPointingDevice.primaryPointingDevice(), QPointF(9, 9)
+    QApplication.sendEvent(
+        doubtful.canvas, QTabletEvent(QEvent.Type.TabletPress, device, at, at, 0.2, *[0] * 5, PLAIN, LEFT, LEFT)
+    )
+    doubtful.drag((400, 500), (500, 500))
+    mouse, pen = (each.shape.width for each in list(doubtful.vessels.segments.values())[-2:])
+    assert pen == pytest.approx(0.4 * mouse)
+
+
+def test_the_plain_photo_zooms_along_and_the_veil_lifts_where_one_has_looked(sample):
+    sample.press("Shift+S", "Shift+C")
+    sample.wait(sample.window.plain.isVisible)
+    veiled = sample.picture()
+    sample.hover((5, 5))
+    sample.press(*"+++++")
+    assert sample.window.plain.viewport.zoom == sample.canvas.viewport.zoom
+    sample.press("0")
+    assert sample.picture() != veiled
+    sample.restart()
+    assert any(sample.session.review.remarks.seen)
+    assert sample.session.review.remarks.seconds > 0
+
+
+def test_the_brightness_slider_brightens_the_photo(sample):
+    before = sample.picture().pixelColor(300, 300).lightness()
+    QTest.keyClick(sample.window.panel.tone.sliders["Brightness"], Qt.Key.Key_End)
+    assert sample.picture().pixelColor(300, 300).lightness() > before
+
+
+def test_an_ungradable_photo_exports_its_reason_and_no_avr(doubtful, tmp_path):
+    doubtful.click(doubtful.longest(1)[0])
+    doubtful.answer("Shift+U", text="Cataract")
+    assert doubtful.window.panel.measures.headline.text() == "No AVR"
+    (out := tmp_path / "out").mkdir()
+    doubtful.answer("Ctrl+E", text=out)
+    doubtful.wait_for_jobs()
+    assert "photo.png,,ungradable,Cataract,,,,,,,," in (out / "results.csv").read_text()
+    assert not list(out.rglob("*.png"))
+
+
+def test_an_ambiguous_palette_is_a_question(sample, tmp_path):
+    flags = np.zeros((800, 800), np.uint8)
+    flags[300:310, 200:600], flags[400:410, 200:600] = 2, 4
+    write_label_map(tmp_path / "maps/photo.png", flags)
+    sample.answer("Ctrl+I", text=tmp_path / "maps", then="Grader 1")
+    pick_in_next_dialog(0)
+    sample.wait_for_review()
+    assert {each.label for each in sample.vessels.segments.values()} == {Label.VEIN, Label.UNDECIDED}
