@@ -86,6 +86,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         window = Window(Path(home))
         session = window.session
+        window.resize(1366, 768)
         window.show()
         window.open(photos[:1])
         gaps_until(lambda: session.review)

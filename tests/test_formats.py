@@ -74,6 +74,12 @@ def test_an_ambiguous_table_names_the_cause(tmp_path, rows, message):
         read_discs(tmp_path / "discs.csv")
 
 
+@pytest.mark.parametrize("cell", ["2,645.0", "2.645,0", "2\xa0645", "2645"])
+def test_thousands_are_read_where_they_leave_no_doubt(tmp_path, cell):
+    (tmp_path / "discs.csv").write_text(f"image;x;y;diameter\na;{cell};2;3", encoding="utf-8")
+    assert read_discs(tmp_path / "discs.csv").get(Path("a.png")).x == 2645
+
+
 def test_text_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(tmp_path):
     write_table(tmp_path / "patients.csv", ("image", "patient"), [{"image": "é", "patient": "=1+1"}])
     assert (tmp_path / "patients.csv").read_text("utf-8") == "\ufeffimage,patient\né,'=1+1\n"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QV
 
 from avviewer.gui import theme
 from avviewer.gui.background import Worker
-from avviewer.gui.canvas.look import Look, Style
+from avviewer.gui.canvas.look import Look
 from avviewer.gui.canvas.marks import draw_disc, draw_highlight, draw_pixels
 from avviewer.gui.canvas.render import Overlay, Pyramid
 from avviewer.gui.canvas.zoom import ZoomView
@@ -43,7 +43,9 @@ class _Pane(ZoomView):
         draw_pixels(painter, self.look.tone.applied_to(picture.render(viewport)), viewport)
         if self.look.hidden:
             return
+        painter.setOpacity(self.look.opacity)
         draw_pixels(painter, overlay.render(viewport, self.look), viewport)
+        painter.setOpacity(1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if disc := (comparison.second if self._second else comparison.first).disc:
             draw_disc(painter, viewport, disc, Zone.B)
@@ -73,7 +75,7 @@ class AdjudicationWindow(QDialog):
         self.case: Adjudication | None = None
         self.setWindowTitle("Adjudication")
         self.resize(parent.size())
-        self._panes = [_Pane(second, replace(look, style=Style.OUTLINE, hidden=False)) for second in (False, True)]
+        self._panes = [_Pane(second, replace(look, hidden=False)) for second in (False, True)]
         self._panes[0].link(self._panes[1])
         self.heading, self.question = theme.plain_label(role="heading"), theme.plain_label()
         self._says = [theme.plain_label(role="figure", wrap=False) for _ in self._panes]

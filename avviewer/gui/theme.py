@@ -28,6 +28,7 @@ QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
 QLabel[role="figure"] {{ font-size: 17pt; }}
 QLabel[role="title"] {{ font-size: 26pt; }}
 QListView, QTableView {{ border: none; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {QUIET}; padding: 3px; }}
 #banner {{ background: #4a3d14; }}

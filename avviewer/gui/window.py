@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
@@ -115,7 +115,8 @@ class Window(QMainWindow):
         self.welcome.continued.connect(lambda path: self.open([path]))
 
     def _restore(self) -> None:
-        self.resize(1366, 768)
+        # The margin leaves room for the title bar on a small screen.
+        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - QSize(0, 40)))
         if geometry := self._settings.value("geometry"):
             self.restoreGeometry(geometry)
         self.canvas.change_look(color_blind=self._settings.value("color_blind", False, bool))

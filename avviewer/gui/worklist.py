@@ -79,7 +79,11 @@ class _Rows(QAbstractListModel):
             state = ("Waiting…", theme.QUIET)
         elif entry.summary.avr is not None:
             state = (f"{state[0]} · {self.zone_note}{entry.summary.avr:.2f}", state[1])
-        return [(entry.name, theme.TEXT), (about or "–", theme.QUIET), state]
+        return [
+            (entry.name, theme.TEXT),
+            (about or ("" if catalog.rules.coded else "No patient code"), theme.QUIET),
+            state,
+        ]
 
 
 class _Delegate(QStyledItemDelegate):

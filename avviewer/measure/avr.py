@@ -12,7 +12,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
-LEAST_SHARE_IN_VIEW = 0.5
+LEAST_SHARE_IN_VIEW = 0.55
 TOLERANCE = 0.02
 _DRAWS = 240
 # However sure the model is, it is sometimes wrong about a vessel that nobody has looked at.
@@ -22,7 +22,7 @@ _DISC_ERROR = 0.04
 # Relative standard deviations of the AVR: from vessels that are missed or followed differently,
 # and for each unit of the zone's share that is out of view.
 _TRACING_ERROR = 0.025
-_OUT_OF_VIEW_ERROR = 0.15
+_OUT_OF_VIEW_ERROR = 0.2
 
 
 @dataclass(frozen=True)

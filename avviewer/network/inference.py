@@ -49,5 +49,6 @@ class NetworkSegmenter:
 
 def _against_peak(probability: Floats) -> Bytes:
     """Put each vessel's edge near half of its own peak, which keeps faint vessels without widening strong ones."""
+    probability = cv2.GaussianBlur(probability, (0, 0), 0.7)  # or a fading tip breaks into dots
     peak = cv2.GaussianBlur(cv2.dilate(probability, np.ones((7, 7), np.uint8)), (0, 0), 2)
     return cv2.divide(probability, np.maximum(peak, _FAINTEST_PEAK), scale=255 * _EDGE_GAIN, dtype=cv2.CV_8U)

@@ -102,9 +102,9 @@ def _color_table(path: Path, counts: Ints, palette: str | None) -> Bytes:
         table = np.zeros(8, np.uint8)
         for flags, color in PALETTES[name].items():
             table[(np.array(color) > 127) @ (4, 2, 1)] = flags
-        # Where two colors blend at an edge, a few pixels come out in a third.
+        # Where two colors blend at an edge, a few pixels come out in a third, such as magenta: they are both.
         if counts[table == 0].sum() <= 0.01 * counts.sum():
-            tables[name] = np.where(table == 0, np.uint8(UNDECIDED), table)
+            tables[name] = np.where(table == 0, np.uint8(CROSSING), table)
     if len(tables) == 1:
         return next(iter(tables.values()))
     if tables:

@@ -124,8 +124,10 @@ def _number(cell: str, where: str, delimiter: str) -> float:
     # Files with semicolons come from places that write 1.234 for a thousand and 1,234 for a fraction.
     if re.fullmatch(r"\d,\d{3}", cell) or (delimiter == ";" and re.fullmatch(r"\d\.\d{3}", cell)):
         raise UserError(f"{where}: {cell} could be thousands or a decimal. Write it without a thousands separator.")
+    # Before a decimal mark, any other separator can only group thousands.
+    digits = re.sub(r"[.,'\s](?=\d{3}[.,]\d+$)|['\s](?=\d{3}$)", "", cell)
     try:
-        number = float(cell.replace(",", "."))
+        number = float(digits.replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):

@@ -19,6 +19,7 @@ class Driver:
     def start(self):
         self.window = Window(self.home)
         self.session, self.canvas = self.window.session, self.window.canvas
+        self.window.resize(1366, 768)
         self.window.show()
         self.activate()
 

@@ -44,7 +44,8 @@ class PhotoView(ZoomView):
             draw_pixels(painter, pixels, viewport)
         if session.review and session.overlay and not look.hidden:
             if look.view is not View.MASK:
-                painter.setOpacity(look.opacity)
+                # A thin line needs more opacity than an area to be seen as well.
+                painter.setOpacity(look.opacity if look.style is Style.FILLED else min(1.4 * look.opacity, 1))
                 draw_pixels(painter, session.overlay.render(viewport, look), viewport)
                 painter.setOpacity(1)
             vessels, calibers = session.review.vessels, session.review.calibers
