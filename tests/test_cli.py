@@ -151,6 +151,10 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     run("export", first, "--out", tmp_path / "out")
     run("import", tmp_path / "out", "--into", second)
     assert not (tmp_path / "out/av").exists()
+    assert run("import", tmp_path / "out", "--into", second, "--labels", tmp_path / "out/labels") == 2
+    run("import", tmp_path / "out", "--into", tmp_path / "3.avstudy", "--labels", tmp_path / "out/av_partial")
+    with Study(tmp_path / "3.avstudy") as study:
+        assert [reading.state for reading in study.readings.all()] == [State.IN_PROGRESS]
     for source in (first, tmp_path / "out", second):
         assert run("train", source, "--out", model) == 0
         # Tracing the exported pixels again may cut the two vessels into a few more pieces.

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from avviewer.study.data_set import unique_stems
-from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, read_label_map
+from avviewer.study.data_set import unique_stems, with_labels
+from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, read_label_map, write_label_map
 from avviewer.study.tables import read_discs, read_patients, write_table
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
@@ -89,3 +89,12 @@ def test_text_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(tmp_path):
 @given(st.lists(st.sampled_from(["a.jpg", "A.png", "x/a.jpg", "a~1.jpg", "a~2.jpg", "b.jpg"]), max_size=8))
 def test_stems_never_collide(names):
     assert len({stem.casefold() for stem in unique_stems([Path(name) for name in names])}) == len(names)
+
+
+def test_a_missing_mask_costs_only_its_own_photo(tmp_path):
+    for name in ("artery/a.png", "vein/a.png", "artery/b.png"):
+        write_label_map(tmp_path / name, np.full((2, 2), 4, np.uint8))
+    whole, lacking = with_labels([Path("a.jpg"), Path("b.jpg")], tmp_path)
+    assert (whole.read_labels((2, 2)) == 3).all()
+    with pytest.raises(UserError, match="only one of its"):
+        lacking.read_labels((2, 2))

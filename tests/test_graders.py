@@ -15,10 +15,11 @@ from avviewer.segment.reshaping import Erase, Resize, Split
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import PhotoRecord, Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
+from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.reading import State
+from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.workflows.adjudication import Adjudication, disputes
 from avviewer.workflows.grading import Assistance, Rules, enroll, rename_grader, set_rules, turns
@@ -132,7 +133,46 @@ def test_merging_continues_unfinished_work_keeps_both_sides_of_a_conflict_and_re
 
     assert work_and_merge(V, State.IN_PROGRESS) == (1, 0, 0, 2)
     assert work_and_merge(Label.UNDECIDED, State.ACCEPTED) == (0, 1, 0, 2)
-    assert work_and_merge(A, State.ACCEPTED) == (0, 0, 1, 3)
+    assert work_and_merge(A, State.CHECKED) == (0, 0, 1, 3)
+    assert len(standings(study)[1].ready) == 3
+
+
+def test_merging_again_undoes_no_local_change_and_loses_no_note(study, packet):
+    def note_and_merge(note):
+        with Study(packet) as theirs:
+            theirs.notebook.set_remarks(ReadingKey(1, "Bo"), Remarks(note))
+        merge_packet(study, packet, quietly)
+        return study.notebook.remarks(ReadingKey(1, "Bo")).note
+
+    with Study(packet) as theirs:
+        read_as(theirs, "Bo", Relabel({0: V}))
+    note_and_merge("left eye")
+    assert note_and_merge("right eye") == "left eye | right eye"
+    Review.open(study, ReadingKey(1, "Bo"), "").set_state(State.IN_PROGRESS)
+    merge_packet(study, packet, quietly)
+    assert study.readings.find(ReadingKey(1, "Bo")).state is State.IN_PROGRESS
+
+
+def test_a_review_whose_reading_was_replaced_does_not_pass_for_saved(study):
+    review = start_review(study, zone_map())
+    review.apply(Relabel({0: V}))
+    study.readings.put(review.key, [encode_map(zone_map())], State.IN_PROGRESS, Summary())
+    with pytest.raises(UserError, match="replaced"):
+        review.set_state(State.ACCEPTED)
+
+
+def test_a_repeat_alone_is_no_ground_truth(study):
+    first = start_review(study, zone_map())
+    Review.open(study, first.key._replace(round=REPEAT), "maker").set_state(State.ACCEPTED)
+    assert standings(study) == {}
+
+
+def test_the_reference_keeps_what_either_grader_vouched_for(study):
+    study.photos.add("hash", study.path.with_name("photo.png"))
+    for grader, key in (("Ada", 0), ("Bo", 1)):
+        read_as(study, grader, Relabel({key: A}), state=State.CHECKED, vessels=zone_map())
+    Adjudication(study, disputes(study)[1]).conclude("Lead")
+    assert [each.id for each in ground_truth(*load_reading(study, standings(study)[1].reading))] == [0, 1]
 
 
 def test_differences_are_labels_and_missing_vessels_but_not_edges():

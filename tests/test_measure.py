@@ -60,6 +60,7 @@ def test_the_ratio_rests_on_equal_counts():
     [
         (replace(zone_map(), disc=None), "No optic disc"),
         (zone_map(veins=VEINS[:3]), "veins: 3"),
+        (zone_map(extra=[radial(20, Label.UNDECIDED, 65, 5.5)]), "no label yet"),
         (
             replace(zone_map(), field_outline=np.array([[340, 0], [599, 0], [599, 599], [340, 599]])),
             "Only 39% of zone B",

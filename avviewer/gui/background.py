@@ -81,7 +81,14 @@ class Jobs(Worker):
     def is_running(self, title: str) -> bool:
         return any(job.title == title for job in self.running)
 
-    def start(self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], None]) -> None:
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], None],
+        otherwise: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`otherwise` is called in place of `done` if the job fails or is canceled."""
         job = Job(title)
 
         def end(callback: Callable[[Any], None], outcome: object) -> None:
@@ -90,6 +97,7 @@ class Jobs(Worker):
             callback(outcome)
 
         def report(message: str) -> None:
+            otherwise()
             if job.cancelled:
                 self.stopped.emit(f"{title} was canceled.")
             else:

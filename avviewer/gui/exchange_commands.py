@@ -12,10 +12,11 @@ from avviewer.gui.canvas.look import Look
 from avviewer.gui.files import Files
 from avviewer.gui.report import write_report
 from avviewer.gui.session import Session
-from avviewer.study.data_set import Item, read_data_set, with_labels
+from avviewer.study.data_set import Item, read_data_set, refuse_as_truth, with_labels
 from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, WrongSizeError
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.export import export_study
+from avviewer.workflows.grading import enroll_other
 from avviewer.workflows.importing import Imported, import_items
 
 
@@ -31,6 +32,7 @@ class ExchangeCommands(QObject):
         if (folder / "images").is_dir():
             items = read_data_set(folder)
         else:
+            refuse_as_truth(folder)
             photos = [photo.path for photo in catalog.study.photos.all() if not photo.problem]
             items = [item for item in with_labels(photos, folder) if item.labels]
         if not items:
@@ -40,7 +42,7 @@ class ExchangeCommands(QObject):
         name = dialogs.grader_box(catalog.study)
         note = f"The label maps of {len(items)} photos become accepted readings."
         if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
-            self._import(items, name.currentText(), [])
+            self._import(items, enroll_other(catalog.study, name.currentText()), [])
 
     def export(self, ask_palette: bool = False) -> None:
         catalog, palette = self._session.catalog, "rite"
@@ -65,7 +67,9 @@ class ExchangeCommands(QObject):
         if catalog := self._session.catalog:
             self._session.show(None)
             work = partial(import_items, catalog.study, items, grader)
-            catalog.jobs.start("Importing", work, partial(self._on_imported, grader, problems))
+            catalog.jobs.start(
+                "Importing", work, partial(self._on_imported, grader, problems), self._session.start_over
+            )
 
     def _on_imported(self, grader: str, problems: list[str], outcome: Imported) -> None:
         """Ask what only the user can know, once for all the maps that it concerns."""
@@ -86,7 +90,7 @@ class ExchangeCommands(QObject):
             self._import(list(again.values()), grader, problems)
         else:
             self._session.start_over()
-            self._session.report(f"The import for {grader} is done.", problems)
+            self._session.report(f"The import is done. The readings are listed while {grader} is grading.", problems)
 
     def _ask_palette(self, note: str) -> str:
         palette = QComboBox()

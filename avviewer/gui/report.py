@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
 
 from avviewer.gui.canvas.look import Look
 from avviewer.gui.canvas.marks import draw_disc, draw_pixels, draw_vessel_names, named_vessels
@@ -27,7 +27,7 @@ def write_report(path: Path, session: Session, look: Look) -> None:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(42, 40, 42, 40))
+    writer.setPageMargins(QMarginsF(15, 15, 15, 15), QPageLayout.Unit.Millimeter)
     writer.setResolution(96)
     writer.setCreator("AV Viewer")
     with QPainter(writer) as painter:

@@ -22,17 +22,23 @@ class StudyCommands(QObject):
         catalog, record, review = self._session.catalog, self._session.record, self._session.review
         if catalog is None or record is None:
             return
-        photos, code, eye = self._worklist.selected(), QLineEdit(record.patient), QComboBox()
-        note = QLineEdit(review.remarks.note if review else "")
+        photos = self._worklist.selected()
+        records = [photo for photo in catalog.study.photos.all() if photo.id in photos]
+        codes, eyes = {photo.patient for photo in records}, {photo.eye for photo in records}
+        code, eye, note = QLineEdit(), QComboBox(), QLineEdit(review.remarks.note if review else "")
         eye.addItems(["", "OD", "OS"])
-        eye.setCurrentText(record.eye)
+        if len(codes) == 1:
+            code.setText(min(codes))
+        else:
+            code.setPlaceholderText("Several; left as they are")
+        eye.setCurrentIndex(shown := eye.findText(min(eyes)) if len(eyes) == 1 else -1)
         fields: dict[str, QWidget] = {} if catalog.rules.coded else {"Patient code": code, "Eye": eye}
-        fields |= {"Your note": note} if review and len(photos) == 1 else {}
+        fields |= {"Your note": note} if review and photos == [record.id] else {}
         text = f"Selected photos: {len(photos)}. A patient code, not a name, ties eyes and visits together."
         if dialogs.ask_form(self._worklist, "Details", text, fields):
-            if "Patient code" in fields:
+            if code.isModified():
                 catalog.study.photos.set_patient(photos, code.text())
-            if eye.currentText() != record.eye:
+            if eye.currentIndex() != shown:
                 catalog.study.photos.set_eye(photos, eye.currentText())
             if review and review is self._session.review and note.text() != review.remarks.note:
                 self._session.remark(note.text(), review.remarks.reason)

@@ -87,7 +87,9 @@ class TeamCommands(QObject):
                 self._session.start_over()
                 self._session.report(merged.sentence, merged.problems)
 
-            catalog.jobs.start("Merging", lambda progress: merge_packet(catalog.study, path, progress), done)
+            catalog.jobs.start(
+                "Merging", lambda progress: merge_packet(catalog.study, path, progress), done, self._session.start_over
+            )
 
     def adjudicate(self, look: Look) -> None:
         if (catalog := self._session.catalog) is None:

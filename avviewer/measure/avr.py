@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from avviewer.measure.knudtson import LEAST_VESSELS, equivalents, ratios
+from avviewer.measure.knudtson import LEAST_VESSELS, MOST_VESSELS, equivalents, ratios
 from avviewer.measure.zone import Zone, ZoneVessel, share_in_view, zone_vessels
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
@@ -79,6 +79,9 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
             f"the AVR needs {LEAST_VESSELS} of each."
         )
         return replace(calibers, reason=reason)
+    narrowest = min(arteries[summary[2] - 1], veins[summary[2] - 1]) if summary[2] == MOST_VESSELS else 0
+    if any(not each.vouched and (each.width or 0) > narrowest for each in calibers.of(Label.UNDECIDED)):
+        return replace(calibers, reason=f"Vessels in zone {zone} that the AVR would rest on have no label yet.")
     avr = summary[0] / summary[1]
     random = np.random.default_rng(0)
     by_labels = _draw_ratios(calibers.vessels, _DRAWS, random, vary_widths=False)

@@ -53,7 +53,7 @@ class Comparison:
             )
             if taken and difference.only_in_second:
                 result = _with_added(result, [self.second.segments[key] for key in difference.only_in_second])
-        return result
+        return _vouched_as_in(result, self.second)
 
 
 def compare(first: VesselMap, second: VesselMap) -> Comparison:
@@ -79,6 +79,17 @@ def compare(first: VesselMap, second: VesselMap) -> Comparison:
         ]
         differences.insert(0, Difference(None, (), (), np.array(corners)))
     return Comparison(first, second, differences)
+
+
+def _vouched_as_in(vessels: VesselMap, other: VesselMap) -> VesselMap:
+    """Confirm the proposed labels that the other map's grader has vouched for."""
+    known = label_image(other.size, (each for each in other.segments.values() if each.vouched)).ravel()
+    return vessels.updated(
+        replace(each, provenance=Provenance.CONFIRMED)
+        for each in vessels.segments.values()
+        if not each.vouched
+        and np.count_nonzero(known[each.shape.pixels] & FLAGS[each.label]) > 0.8 * len(each.shape.pixels)
+    )
 
 
 def _judged(vessels: VesselMap, other: Bytes, slack_px: float) -> tuple[VesselMap, dict[SegmentId, Label]]:

@@ -26,10 +26,11 @@ class Item:
     resize: bool = False  # the user has agreed to stretch a map of another size
     disc: Disc | None = None
     patient: str = ""
+    problem: str = ""  # why its labels cannot be used
 
     def read_labels(self, size: tuple[int, ...]) -> Bytes:
-        if self.labels is None:
-            raise UserError(f"There is no label map for {self.photo.name}.")
+        if self.problem or self.labels is None:
+            raise UserError(self.problem or f"There is no label map for {self.photo.name}.")
         if self.veins:
             return read_masks(self.labels, self.veins, size, self.resize)
         return read_label_map(self.labels, size, self.palette, self.partial, self.resize)
@@ -41,23 +42,18 @@ def read_data_set(folder: Path, labels: Path | None = None, palette: str | None 
     photos = find_photos([folder / "images"])
     if not photos:
         raise UserError(f"{folder / 'images'} holds no photos.")
-    if labels is None and (folder / MANIFEST).exists() and (folder / "segments.csv").exists():
-        palette = palette or "rite"  # an export of our own
-    maps = labels or folder / WHOLE_MAPS
-    items = with_labels(photos, maps, palette) if labels or maps.is_dir() else [Item(photo) for photo in photos]
-    partial = _match(photos, folder / PARTIAL_MAPS) if labels is None else {}
+    if labels is not None:
+        refuse_as_truth(labels)
+        items = with_labels(photos, labels, palette)
+    else:
+        palette = palette or ("rite" if _is_export(folder) else None)
+        items = [Item(photo) for photo in photos]
+        for maps in (folder / name for name in (WHOLE_MAPS, PARTIAL_MAPS) if (folder / name).is_dir()):
+            pairs = zip(items, with_labels(photos, maps, palette), strict=True)
+            items = [item if item.labels else other for item, other in pairs]
     discs = read_discs(folder / "discs.csv") if (folder / "discs.csv").exists() else ByPhoto[Disc]()
     patients = read_patients(folder / "patients.csv") if (folder / "patients.csv").exists() else ByPhoto[str]()
-    return [
-        replace(
-            item,
-            labels=item.labels or partial.get(item.photo),
-            partial=item.labels is None and item.photo in partial,
-            disc=discs.get(item.photo),
-            patient=patients.get(item.photo) or "",
-        )
-        for item in items
-    ]
+    return [replace(item, disc=discs.get(item.photo), patient=patients.get(item.photo) or "") for item in items]
 
 
 def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None) -> list[Item]:
@@ -67,29 +63,42 @@ def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None
     subfolders = {path.name.casefold(): path for path in folder.iterdir() if path.is_dir()}
     for names in (("artery", "vein"), ("arteries", "veins")):
         if all(name in subfolders for name in names):
-            arteries, veins = (_match(photos, subfolders[name]) for name in names)
-            if lone := arteries.keys() ^ veins.keys():
-                raise UserError(f"{min(lone).name} has only one of its artery and vein masks in {folder}.")
-            return [Item(photo, arteries.get(photo), veins.get(photo)) for photo in photos]
-    maps = _match(photos, folder)
-    return [Item(photo, maps.get(photo), palette=palette) for photo in photos]
+            return list(map(_with_masks, *(_match(photos, subfolders[name]) for name in names)))
+    partial = folder.resolve().name == PARTIAL_MAPS
+    return [replace(item, palette=palette, partial=partial) for item in _match(photos, folder)]
 
 
-def _match(photos: Sequence[Path], folder: Path) -> dict[Path, Path]:
-    """Pair each photo with the map that `unique_stems` names for it, where there is one."""
-    if not folder.is_dir():
-        return {}
+def refuse_as_truth(folder: Path) -> None:
+    """Raises UserError for the folder of an export that holds proposals too."""
+    if folder.resolve().name == "labels" and _is_export(folder.resolve().parent):
+        raise UserError(
+            f"{folder} holds unreviewed proposals too, which are no ground truth. Import the folder above it."
+        )
+
+
+def _is_export(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and (folder / "segments.csv").exists()
+
+
+def _with_masks(artery: Item, vein: Item) -> Item:
+    lone = f"{artery.photo.name} has only one of its artery and vein masks." * (
+        bool(artery.labels) != bool(vein.labels)
+    )
+    return Item(artery.photo, artery.labels or vein.labels, vein.labels, problem=artery.problem or vein.problem or lone)
+
+
+def _match(photos: Sequence[Path], folder: Path) -> list[Item]:
+    """Each photo with the map that `unique_stems` names for it, where there is one."""
     maps: dict[str, list[Path]] = {}
     for path in find_photos([folder]):
         maps.setdefault(path.stem.casefold(), []).append(path)
-    matched = {}
+    items = []
     for photo, stem in zip(photos, unique_stems(photos), strict=True):
-        found = maps.get(stem.casefold(), [])
-        if len(found) > 1 or (not found and photo.stem.casefold() in maps):
-            raise UserError(f"Several photos or label maps are named {photo.stem}. Give each pair a name of its own.")
-        if found:
-            matched[photo] = found[0]
-    return matched
+        own, namesakes = maps.get(stem.casefold(), []), maps.get(photo.stem.casefold(), [])
+        unclear = len(own) > 1 or bool(namesakes and not own)
+        problem = f"Several photos or label maps are named {photo.stem}. Give each pair a name of its own." * unclear
+        items.append(Item(photo, next(iter(own or namesakes), None), problem=problem))
+    return items
 
 
 def unique_stems(photos: Sequence[Path]) -> list[str]:

@@ -14,7 +14,8 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 
 ReadingId = int
-REFERENCE, FIRST, REPEAT = 0, 1, 2  # rounds; later ones hold what a merge could not reconcile
+# Rounds. What a merge could not reconcile goes two rounds up: 3, 5, … for a first reading, 4, 6, … for a repeat.
+REFERENCE, FIRST, REPEAT = 0, 1, 2
 
 
 class ReadingKey(NamedTuple):
@@ -84,7 +85,8 @@ class Readings:
             query = (
                 "UPDATE readings SET revision = revision + 1, state = ?, position = ?, avr = ?, risk = ? WHERE id = ?"
             )
-            self._database.rows(query, state, position, *summary, reading)
+            if not self._database.rows(f"{query} RETURNING id", state, position, *summary, reading):
+                raise StudyError("A merge has just replaced this reading. Open the photo again.")
 
     def steps(self, reading: ReadingId) -> list[Encoded]:
         """The map that the reading began with, and the changes in force."""

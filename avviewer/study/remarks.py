@@ -1,4 +1,4 @@
-"""What a grader notes of a photo beside its map, and what an adjudicator has decided."""
+"""What a grader notes of a photo beside its map, what an adjudicator has decided, and what was merged."""
 
 import json
 from typing import NamedTuple
@@ -42,6 +42,13 @@ class Notebook:
                 *remarks,
                 key.photo,
                 key.grader,
+            )
+
+    def is_news(self, photo: PhotoId, version: str) -> bool:
+        """Whether a merge brings this version of a reading for the first time. From now on it does not."""
+        with self._database.transaction():
+            return bool(
+                self._database.rows("INSERT OR IGNORE INTO merged VALUES (?, ?) RETURNING photo", photo, version)
             )
 
     def verdict(self, photo: PhotoId) -> Verdict:

@@ -68,6 +68,13 @@ CREATE TABLE verdicts (
     choices TEXT NOT NULL
 );
 
+-- A hash of each version of a reading that a packet has brought, so that merging it again changes nothing.
+CREATE TABLE merged (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    version TEXT NOT NULL,
+    PRIMARY KEY (photo, version)
+);
+
 CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,

@@ -17,6 +17,8 @@ class Study:
     def __init__(self, path: Path, create: bool = False) -> None:
         if not create and not path.is_file():
             raise StudyError(f"There is no study at {path}.")
+        if not create and path.stat().st_size == 0:
+            raise StudyError(f"{path.name} is damaged: the file is empty.")
         self.path = path
         self.database = Database(path)
         self.photos = Photos(self.database)

@@ -15,12 +15,8 @@ Pair = tuple[ReadingRecord, ReadingRecord]
 
 def disputes(study: Study) -> dict[PhotoId, Pair]:
     """For each unsettled photo, the next two readings that are ready to be compared."""
-    found = {}
-    for photo, standing in standings(study).items():
-        ready = [each for each in standing.rivals if each.state in (State.CHECKED, State.ACCEPTED)]
-        if len(ready) > 1:
-            found[photo] = (ready[0], ready[1])
-    return found
+    ready = {photo: standing.ready for photo, standing in standings(study).items()}
+    return {photo: (readings[0], readings[1]) for photo, readings in ready.items() if len(readings) > 1}
 
 
 class Adjudication:
@@ -50,9 +46,9 @@ class Adjudication:
         self._store(self.choices[:-1])
 
     def conclude(self, adjudicator: str) -> None:
-        """Store the reference: accepted if both readings were, and else checked."""
+        """Store the reference: accepted if either reading was, since every departure from it has been judged."""
         vessels = self.comparison.resolved(self.choices)
-        state = State.ACCEPTED if all(each.state is State.ACCEPTED for each in self.pair) else State.CHECKED
+        state = State.ACCEPTED if any(each.state is State.ACCEPTED for each in self.pair) else State.CHECKED
         encoded, summary, readings = encode_map(vessels), summarize(vessels), self._study.readings
         with self._study.database.transaction():
             for old in readings.all():

@@ -76,6 +76,12 @@ def enroll(study: Study, name: str) -> str:
     return name
 
 
+def enroll_other(study: Study, name: str) -> str:
+    """Enroll a grader who does not thereby take the place of the one at the window."""
+    study.set_setting("grader", enroll(study, study.grader))
+    return enroll(study, name)
+
+
 def rename_grader(study: Study, name: str) -> None:
     name = " ".join(name.split())
     if not name or name.casefold() in {each.casefold() for each in study.readings.graders() if each != study.grader}:

@@ -1,5 +1,6 @@
 """Photos out to a grader's own computer, and their readings back."""
 
+import hashlib
 import secrets
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -8,12 +9,13 @@ from pathlib import Path
 from avviewer.study.data_set import MANIFEST
 from avviewer.study.palettes import write_png
 from avviewer.study.photos import PhotoRecord
-from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey, ReadingRecord
+from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
+from avviewer.study.remarks import Remarks
 from avviewer.study.study import SUFFIX, Study
 from avviewer.study.tables import write_table
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.export import make_empty_folder
-from avviewer.workflows.grading import enroll, set_rules, study_rules
+from avviewer.workflows.grading import enroll, enroll_other, set_rules, study_rules
 from avviewer.workflows.progress import Progress, counted
 from avviewer.workflows.worklist import add_photo, load_photo
 
@@ -36,8 +38,7 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
     Returns why photos were left out.
     """
     make_empty_folder(out)
-    study.set_setting("grader", study.grader)  # or the first to be enrolled would take the window over
-    grader = enroll(study, grader)
+    grader = enroll_other(study, grader)
     set_rules(study, rules := replace(study_rules(study), in_round=True))
     # Listed by code, so that the order does not tell which photo is which either.
     coded = sorted(((secrets.token_hex(5), photo) for photo in study.photos.all()), key=lambda pair: pair[0])
@@ -70,16 +71,18 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
     merged, photos, known = Merged(), {photo.hash: photo for photo in study.photos.all()}, defaultdict(list)
     for reading in study.readings.all():
         known[reading.key.photo, reading.key.grader].append(reading)
-    study.set_setting("grader", study.grader)
     with Study(path) as packet:
         theirs = {photo.id: photo for photo in packet.photos.all()}
-        for reading in counted([each for each in packet.readings.all() if each.key.round != REFERENCE], progress):
+        for reading in counted(packet.readings.all(), progress):
             copy = theirs[reading.key.photo]
+            if reading.key.round == REFERENCE:
+                merged.problems.append(f"The reference of {copy.path.name} was left out: adjudicate it in this study.")
+                continue
             if (photo := photos.get(copy.origin or copy.hash)) is None:
                 merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
                 continue
             with study.database.transaction():
-                key = ReadingKey(photo.id, enroll(study, reading.key.grader), reading.key.round)
+                key = ReadingKey(photo.id, enroll_other(study, reading.key.grader), reading.key.round)
                 _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader], merged)
                 if copy.eye and not photo.eye:
                     study.photos.set_eye([photo.id], copy.eye)
@@ -96,26 +99,40 @@ def _merge_reading(
     merged: Merged,
 ) -> None:
     steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
-    versions = [each for each in known if each.key.round == key.round or each.key.round > REPEAT]
+    digest = hashlib.sha256(repr((reading.key[1:], reading.state.value, remarks[:3])).encode())
+    for step in steps:
+        digest.update(step.facts.encode() + step.geometry)
+    if not study.notebook.is_news(key.photo, digest.hexdigest()):
+        merged.unchanged += 1
+        return
+    versions = [each for each in known if each.key.round != REFERENCE and (each.key.round - key.round) % 2 == 0]
     for own in versions:
-        own_steps, own_remarks = study.readings.steps(own.id), study.notebook.remarks(own.key)
+        own_steps = study.readings.steps(own.id)
         same = own_steps == steps and own.state is reading.state
         if same or (own_steps[: len(steps)] == steps and not reading.state.finished):
-            if same and remarks.seconds > own_remarks.seconds and own_remarks.note in remarks.note:
-                study.notebook.set_remarks(own.key, remarks)
-            merged.unchanged += 1
-            return
-        if steps[: len(own_steps)] == own_steps and not own.state.finished and own_remarks.note in remarks.note:
             key = own.key
+            merged.unchanged += 1
+            break
+        if steps[: len(own_steps)] == own_steps and not own.state.finished:
+            study.readings.put(key := own.key, steps, reading.state, reading.summary)
             merged.updated += 1
             break
     else:
         if any(own.key == key for own in versions):
-            key = key._replace(round=1 + max(REPEAT, *(own.key.round for own in versions)))
-            merged.problems.append(
-                f"{key.grader} has two different readings of {photo.path.name}. Both are kept: adjudicate them."
-            )
+            key = key._replace(round=2 + max(own.key.round for own in versions))
+            merged.problems.append(f"{key.grader} has two different readings of {photo.path.name}. Both are kept.")
         else:
             merged.added += 1
-    study.readings.put(key, steps, reading.state, reading.summary)
-    study.notebook.set_remarks(key, remarks)
+        study.readings.put(key, steps, reading.state, reading.summary)
+    study.notebook.set_remarks(key, _both(study.notebook.remarks(key), remarks))
+
+
+def _both(own: Remarks, theirs: Remarks) -> Remarks:
+    note = (
+        own.note
+        if theirs.note in own.note
+        else theirs.note
+        if own.note in theirs.note
+        else f"{own.note} | {theirs.note}"
+    )
+    return Remarks(note, theirs.reason or own.reason, max(own.seconds, theirs.seconds), theirs.seen or own.seen)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from avviewer.photo.read import Photo, read_photo
 from avviewer.study.data_set import Item
 from avviewer.study.photos import PhotoId
-from avviewer.study.readings import REFERENCE, REPEAT, ReadingRecord
+from avviewer.study.readings import FIRST, REFERENCE, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.propose import map_from_labels
 
-UNSETTLED = "Its readings are not settled: adjudicate them first."
+UNSETTLED = "Its readings are not settled: adjudicate them first, or have one of them accepted."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,7 @@ class Standing:
     """A photo's readings that still compete. The reference, if there is one, comes first."""
 
     rivals: list[ReadingRecord]
+    ready: list[ReadingRecord]  # those of them that can be adjudicated now
 
     @property
     def reading(self) -> ReadingRecord | None:
@@ -43,18 +44,24 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
     """Accepted readings outrank the rest. A reference stands for those that it took in, as they were then."""
     by_photo = defaultdict(list)
     for reading in study.readings.all():
-        by_photo[reading.key.photo].append(reading)
+        if reading.key.round == REFERENCE or reading.key.round % 2 == FIRST:
+            by_photo[reading.key.photo].append(reading)
     found = {}
     for photo, readings in by_photo.items():
         references = [each for each in readings if each.key.round == REFERENCE]
         settled = study.notebook.verdict(photo).settled if references else []
-        others = [each for each in readings if each.key.round not in (REFERENCE, REPEAT)]
-        rivals = references + [each for each in others if version_of(each) not in settled] or readings
-        accepted = [each for each in rivals if each.state is State.ACCEPTED]
-        if all(each.state is State.UNGRADABLE for each in rivals):
-            rivals = rivals[:1]
-        # Once there is a reference, nothing replaces it but another adjudication.
-        found[photo] = Standing(references + [each for each in accepted or rivals if each not in references])
+        others = [each for each in readings if each not in references and version_of(each) not in settled]
+        # A grader's later version may be a correction of the accepted one, so neither outranks the other.
+        torn = {each.key.grader for each in others if each.key.round > FIRST}
+        top = [each for each in others if each.state is State.ACCEPTED or each.key.grader in torn]
+        if all(each.state is State.UNGRADABLE for each in readings):
+            others = others[: not references]
+        elif top or (references and references[0].state is State.ACCEPTED):
+            others = top
+        elif references:
+            others = [each for each in others if each.state is State.CHECKED]
+        ready = [each for each in others if each.state is State.CHECKED or each in top]
+        found[photo] = Standing(references + others, references + ready)
     return found
 
 

@@ -77,7 +77,10 @@ def test_the_zone_and_the_scale_show_in_the_panel(doubtful):
 def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):
     doubtful.answer("Ctrl+P", text=tmp_path / "report.pdf")
     (page,) = PdfReader(tmp_path / "report.pdf").pages
-    text = " ".join(page.extract_text().split())
+    placed = {}
+    text = " ".join(page.extract_text(visitor_operand_before=lambda name, _, at, __: placed.update({name: at})).split())
+    width, *_, left, _ = placed[b"Do"]
+    assert left + width < page.mediabox.width
     assert doubtful.window.panel.measures.headline.text() in text
     assert "photo.png" in text
     assert len(page.images) == 1

@@ -165,3 +165,15 @@ def test_an_ambiguous_palette_is_a_question(sample, tmp_path):
     pick_in_next_dialog(0)
     sample.wait_for_review()
     assert {each.label for each in sample.vessels.segments.values()} == {Label.VEIN, Label.UNDECIDED}
+
+
+def test_setting_the_eye_of_several_photos_leaves_their_patient_codes(app, photos):
+    app.drop(photos)
+    app.wait_for_jobs()
+    store = app.session.catalog.study.photos
+    for photo in (1, 2):
+        store.set_patient([photo], f"P{photo}")
+    QTest.keyClick(app.window.worklist.list, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    pick_in_next_dialog(1)
+    app.press("F2")
+    assert [(photo.patient, photo.eye) for photo in store.all()] == [("P1", "OD"), ("P2", "OD")]
