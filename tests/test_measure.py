@@ -111,6 +111,18 @@ def test_check_next_weighs_doubt_by_effect_and_confirming_narrows_the_range():
     assert questions_for_avr(vessels, after) == []
 
 
+def test_an_artery_wider_than_every_vein_is_asked_about_however_sure_the_model_is():
+    vessels = zone_map(arteries=(150, *ARTERIES))
+    calibers = measure_calibers(vessels)
+    assert (calibers.settled, questions_for_avr(vessels, calibers)[0].shown) == (False, (0,))
+
+
+def test_a_wide_vein_that_breaks_off_in_the_zone_stretches_the_range():
+    whole, broken = (measure_calibers(zone_map(extra=extra)) for extra in ([], [radial(20, V, 150, 5.5, (60, 102))]))
+    assert (whole.broken, broken.broken, broken.ratio.avr) == (False, True, whole.ratio.avr)
+    assert broken.ratio.low < whole.ratio.low - 0.05
+
+
 def test_a_flip_takes_the_branches_along_but_not_what_was_vouched_for():
     branches = [radial(key, V, 9, 2.7 + key / 100, (190, 250), parent=6) for key in (20, 21)]
     vessels = edited(doubting(zone_map(extra=branches), {6: 0.4}), Relabel({21: V}))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from avviewer.measure.knudtson import LEAST_VESSELS, MOST_VESSELS, equivalents, ratios
-from avviewer.measure.zone import Zone, ZoneVessel, share_in_view, zone_vessels
+from avviewer.measure.zone import Zone, ZoneVessel, lost_vessels, share_in_view, zone_vessels
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
@@ -21,7 +21,7 @@ _LEAST_DOUBT = 0.01
 _DISC_ERROR = 0.04
 # Relative standard deviations of the AVR: from vessels that are missed or followed differently,
 # and for each unit of the zone's share that is out of view.
-_TRACING_ERROR = 0.025
+_TRACING_ERROR = 0.03
 _OUT_OF_VIEW_ERROR = 0.2
 
 
@@ -48,6 +48,7 @@ class Calibers:
     share_in_view: float | None = None
     vessels: list[ZoneVessel] = field(default_factory=list)  # widest first
     risk: float = 1.0  # the chance that checking every label would move the AVR by over TOLERANCE
+    broken: bool = False  # a vessel that would move it as much breaks off in the zone, unmeasured
 
     @property
     def settled(self) -> bool:
@@ -93,7 +94,12 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     drawn *= 1 + random.normal(0, np.hypot(_TRACING_ERROR, _OUT_OF_VIEW_ERROR * (1 - share)), len(drawn))
     low, high = np.nanpercentile(np.append(drawn, avr), (5, 95)).tolist()
     risk = 1 - float(np.mean(np.abs(by_labels - avr) <= TOLERANCE))
-    return replace(calibers, ratio=Ratio(*summary, min(low, avr), max(high, avr)), risk=risk)
+    for label, width in lost_vessels(vessels, disc, zone, calibers.vessels):
+        (arteries if label is Label.ARTERY else veins).append(width)
+    crae, crve, _ = equivalents(arteries, veins) or summary
+    shift = crae / crve - avr
+    ratio = Ratio(*summary, min(low, avr) + min(shift, 0), max(high, avr) + max(shift, 0))
+    return replace(calibers, ratio=ratio, risk=risk, broken=abs(shift) > TOLERANCE)
 
 
 def chance_of_artery(vessel: ZoneVessel) -> float:

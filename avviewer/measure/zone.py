@@ -1,7 +1,7 @@
 """The vessels that cross a ring around the disc, each counted once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from statistics import fmean, median
@@ -15,6 +15,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
+_DOUBT_OF_WIDEST_ARTERY = 0.25
 _LEAST_SECTIONS = 3
 _LATEST_START = 0.3  # disc diameters into the zone
 _LEAST_TRUNK = 0.12  # of the zone's width; a shorter trunk gives way to its branches
@@ -87,7 +88,30 @@ def zone_vessels(vessels: VesselMap, disc: Disc, zone: Zone) -> list[ZoneVessel]
                 found.append(_zone_vessel(trunk))
                 counted = max((part for part, _ in trunk), key=lambda part: part.shape.width)
         waiting.extend((child, counted) for child in vessels.children[key] if child in stretches)
+    # An artery wider than every vein is more often a vein, or two vessels drawn as one, than the model thinks.
+    widest_vein = max((each.width or 0 for each in found if each.label is Label.VEIN), default=math.inf)
+    for index, each in enumerate(found):
+        if each.label is Label.ARTERY and not each.vouched and (each.width or 0) > widest_vein:
+            found[index] = replace(each, doubt=max(each.doubt, _DOUBT_OF_WIDEST_ARTERY))
     return sorted(found, key=lambda vessel: (-(vessel.width or 0), vessel.first))
+
+
+def lost_vessels(vessels: VesselMap, disc: Disc, zone: Zone, found: list[ZoneVessel]) -> list[tuple[Label, float]]:
+    """The label and width of each vessel that reaches the zone, and breaks off before it can be measured there."""
+    stretches, inner = _stretches_in_zone(vessels, disc, zone), zone.radii(disc)[0]
+    measured = {key for vessel in found for key in vessels.upstream(vessel.first)}
+    lost = []
+    for key, stretch in stretches.items():
+        segment = vessels.segments[key]
+        arrives = segment.parent not in stretches and stretch.nearest < 1.05 * inner
+        if arrives and key not in measured and segment.label.decided:
+            widths = np.diff(segment.shape.walls)
+            outline, ends = vessels.field_outline.astype(np.float32), segment.shape.centerline[[0, -1]].tolist()
+            # One that merely leaves the field is allowed for with the share of the zone in view.
+            in_view = min(cv2.pointPolygonTest(outline, end, True) for end in ends) > 0.3 * disc.diameter
+            if in_view and np.count_nonzero(~np.isnan(widths)) > len(stretch.sections) + _LEAST_SECTIONS:
+                lost.append((segment.label, float(np.nanmedian(widths))))
+    return lost
 
 
 def _stretches_in_zone(vessels: VesselMap, disc: Disc, zone: Zone) -> dict[SegmentId, _Stretch]:

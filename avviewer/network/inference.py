@@ -14,8 +14,8 @@ from avviewer.vessels.disc import Disc
 
 # The network is trained on mirrored photos too, yet errs differently on each view.
 _MIRRORINGS: tuple[tuple[int, ...], ...] = ((), (2, 3))
-_FAINTEST_PEAK = 0.5
-_EDGE_GAIN = 1.08
+_FAINTEST_PEAK = 0.55
+_EDGE_GAIN = 0.86
 
 
 class NetworkSegmenter:
