@@ -9,7 +9,8 @@ from avviewer.network.inference import NetworkSegmenter
 from avviewer.workflows.public_data import SETS_WITH_LABELS
 from avviewer.workflows.rebuild import build_ensemble, build_lbp_mlp, build_network
 
-_STEPS, _FOLD_STEPS = 9500, 1600
+# The step at which each leg of a run ends. A second leg raises the learning rate a little and lowers it again.
+_LEGS, _FOLD_LEGS = (9500, 11300), (1600,)
 
 
 def main() -> None:
@@ -17,21 +18,21 @@ def main() -> None:
     parser.add_argument("model", choices=("network", "ensemble", "lbp-mlp"))
     parser.add_argument("data", type=Path, help="the folder that holds drive-training, hrf, stare and chase")
     parser.add_argument("--work", type=Path, default=Path("build"), help="for checkpoints and fold networks")
-    parser.add_argument("--steps", type=int, help=f"for each network (default: {_STEPS}; {_FOLD_STEPS} for a fold)")
+    parser.add_argument("--steps", type=int, help="train each network for so many steps instead")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
 
-    def network(without: str | None, steps: int) -> bytes:
+    def network(without: str | None, legs: tuple[int, ...]) -> bytes:
         path = given.work / (f"without-{without}.onnx" if without else "network.onnx")
         if not path.exists():
             with progress_bar(path.stem) as progress:
-                build_network(given.data, without, given.steps or steps, path, progress)
+                build_network(given.data, without, [given.steps] if given.steps else legs, path, progress)
         return bytes(path.read_bytes())
 
     if given.model == "network":
-        asset("network.onnx").write_bytes(network(None, _STEPS))
+        asset("network.onnx").write_bytes(network(None, _LEGS))
     elif given.model == "ensemble":
-        folds = {name: NetworkSegmenter(network(name, _FOLD_STEPS)) for name in SETS_WITH_LABELS}
+        folds = {name: NetworkSegmenter(network(name, _FOLD_LEGS)) for name in SETS_WITH_LABELS}
         with progress_bar("ensemble") as progress:
             asset("ensemble.npz").write_bytes(build_ensemble(given.data, folds, progress).to_bytes())
     else:

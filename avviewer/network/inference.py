@@ -19,10 +19,10 @@ _EDGE_GAIN = 0.86
 
 
 class NetworkSegmenter:
-    def __init__(self, onnx: bytes, threads: int = 1) -> None:
+    def __init__(self, onnx: bytes) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos
         # A memory plan for each shape of photo would grow without bound over a cohort.
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])

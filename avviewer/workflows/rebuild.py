@@ -1,6 +1,6 @@
 """Make the shipped models from the public data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +17,8 @@ from avviewer.workflows.propose import describe, trace
 from avviewer.workflows.public_data import SETS, training_items, vessel_mask
 
 
-def build_network(data: Path, without: str | None, steps: int, out: Path, progress: Progress) -> None:
-    """Goes on from the checkpoint beside `out`, if there is one."""
+def build_network(data: Path, without: str | None, legs: Sequence[int], out: Path, progress: Progress) -> None:
+    """Train up to each step of `legs` in turn. Goes on from the checkpoint beside `out`, if there is one."""
     from avviewer.network.training.examples import make_example  # noqa: PLC0415
     from avviewer.network.training.train import export_onnx, train_network  # noqa: PLC0415 - torch is optional
 
@@ -30,7 +30,8 @@ def build_network(data: Path, without: str | None, steps: int, out: Path, progre
             classes = None if flags is None else (flags & ARTERY > 0, flags & VEIN > 0)
             vessel = vessel_mask(item, rgb.shape)
             examples.append(make_example(rgb, vessel, classes, item.disc, SETS[name].zooms, SETS[name].share))
-    network = train_network(examples, steps, out.with_suffix(".pt"), 0, lambda step: progress(step / steps))
+    for steps in legs:
+        network = train_network(examples, steps, out.with_suffix(".pt"), 0, lambda step: progress(step / legs[-1]))
     export_onnx(network, out)
 
 
