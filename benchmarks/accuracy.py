@@ -18,7 +18,7 @@ from scipy.special import expit
 from avviewer.photo.field import find_field, resize
 from avviewer.photo.read import read_photo
 from avviewer.study.data_set import Item
-from avviewer.study.palettes import read_label_map, write_label_map, write_png
+from avviewer.study.palettes import write_label_map, write_png
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, VEIN, label_image
@@ -83,7 +83,7 @@ def report_group(group: Group, scorer: Scorer, scratch: Path, every_stage: bool 
         found, true = vessels.disc or Disc(np.inf, np.inf, 0), item.disc
         offsets.append(np.hypot(found.x - true.x, found.y - true.y) / true.diameter)
         sizes.append(100 * abs(found.diameter / true.diameter - 1))
-        truth = read_label_map(item.labels, rgb.shape).ravel()
+        truth = item.read_labels(rgb.shape).ravel()
         for segment in vessels.segments.values():
             counts = np.bincount(truth[segment.shape.pixels], minlength=8)
             if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():

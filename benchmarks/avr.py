@@ -15,7 +15,7 @@ from avviewer.measure import avr as avr_module
 from avviewer.measure.avr import TOLERANCE, measure_calibers
 from avviewer.measure.check_next import Question, questions_for_avr
 from avviewer.study.data_set import read_data_set
-from avviewer.study.palettes import read_label_map, write_label_map
+from avviewer.study.palettes import write_label_map
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.label_image import ARTERY, VEIN
@@ -90,7 +90,7 @@ def report_group(group: Group, scorer: Callable[..., dict[str, float]], with_var
         held.append(ratio.low <= true <= ratio.high)
         spans.append(ratio.high - ratio.low)
         for name, order in orders.items():
-            reviews[name].append(review(vessels, read_label_map(item.labels, rgb.shape), order))
+            reviews[name].append(review(vessels, item.read_labels(rgb.shape), order))
         for name, (changed, _) in variants(rgb).items() if with_variants else ():
             shifts[name].append(abs(avr_of(group.propose(changed)) - ratio.avr))
     figures = [interval(differences), interval([each for each in rings if each is not None])]

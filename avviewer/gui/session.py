@@ -204,7 +204,7 @@ class Session(QObject):
             self.effort.tick()
             self.overlay.update(review.vessels, change)
         if before != (review.vessels, review.state):
-            self.catalog.update(review.key, review.state, review.summary)
+            self.catalog.update(review.key, review.state, review.last_saved)
             self.saved.emit(True)
             self.edited.emit()
         return True

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from avviewer.photo.field import Field
 from avviewer.segment.reshaping import split
-from avviewer.segment.strokes import Stroke, gap, holds, runs, segments_near, share_out
+from avviewer.segment.strokes import Stroke, gap, holds, runs, segments_near, share_out, smoothed
 from avviewer.segment.trace import GRID_PX, SPACING_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
@@ -39,7 +38,8 @@ class Paint:
         free = ~_touches(line, kin, 0) if kin else np.ones(len(line.path), bool)
         # A new vessel reaches one point back into the vessel that it leaves.
         parts = [slice(max(run.start - 1, 0), run.stop + 1) for run in runs(free)]
-        lines = [_smoothed(line.path[part]) for part in parts]
+        # Without the hand's tremor, which would count as tortuosity.
+        lines = [smoothed(line.path[part], 1).astype(np.float32) for part in parts]
         shares = share_out(pixels, lines + [each.shape.centerline for each in kin], vessels.size)
         result = vessels.updated(_with_pixels(kin, shares[len(lines) :]))
         drawn = []
@@ -91,12 +91,6 @@ def _with_pixels(segments: Sequence[Segment], shares: Sequence[Ints]) -> list[Se
         for segment, share in zip(segments, shares, strict=True)
         if len(share)
     ]
-
-
-def _smoothed(points: Floats) -> Floats:
-    """Without the hand's tremor, which would count as tortuosity."""
-    padded = np.pad(points, ((4, 4), (0, 0)), "reflect", reflect_type="odd")
-    return gaussian_filter1d(padded, 1, axis=0)[4:-4].astype(np.float32)
 
 
 def _attached(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], slack_px: float) -> VesselMap:

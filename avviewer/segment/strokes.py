@@ -6,6 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from avviewer.vessels.arrays import Floats, Ints, Mask
@@ -41,6 +42,13 @@ class Stroke:
             for x, y, radius in np.rint(table).astype(int).tolist():
                 cv2.circle(canvas, (x, y), radius, 1, -1, shift=_SUBPIXEL_BITS)
         return from_patch(canvas.view(bool), corner, size)
+
+
+def smoothed(points: Floats, sigma: int) -> Floats:
+    """Reflecting through the end points smooths a line without pulling its ends in."""
+    reach = 4 * sigma
+    padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return gaussian_filter1d(padded, sigma, axis=0)[reach:-reach]
 
 
 def as_points(pixels: Ints, size: tuple[int, int]) -> Ints:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from avviewer.photo.field import Frame, resize
 from avviewer.segment.junctions import Junctions, evidence_along, resolve_junctions
 from avviewer.segment.ownership import share_pixels
 from avviewer.segment.separate import part_touching, reflex_slits, split_at_reversals
 from avviewer.segment.skeleton import Branch, find_branches, without_specks
+from avviewer.segment.strokes import Stroke, smoothed
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.link import Link
 from avviewer.vessels.segment import Shape
@@ -95,12 +95,6 @@ def _carried_through(branches: list[Branch], junctions: Junctions) -> dict[int, 
 
 
 def _shape(branch: Branch, pixels: Ints, grid: Frame) -> Shape:
-    # Reflecting through the end points smooths the line without pulling its ends in.
-    padded = np.pad(branch.points, ((8, 8), (0, 0)), "reflect", reflect_type="odd")
-    points = gaussian_filter1d(padded, 2, axis=0)[8:-8]
-    along = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
-    stops = np.linspace(0, along[-1], max(round(along[-1] / SPACING_PX) + 1, 2))
-    centerline = np.column_stack([np.interp(stops, along, values) for values in points.T])
-    widths = 2 * np.interp(stops, along, branch.radii) / grid.scale
-    walls = np.full((len(stops), 2), np.nan, np.float32)
-    return Shape(grid.to_photo(centerline).astype(np.float32), widths.astype(np.float32), pixels, walls)
+    line = Stroke(smoothed(branch.points, 2), branch.radii).resampled(SPACING_PX)
+    widths, walls = 2 * line.radii / grid.scale, np.full(line.path.shape, np.nan, np.float32)
+    return Shape(grid.to_photo(line.path).astype(np.float32), widths.astype(np.float32), pixels, walls)

@@ -128,11 +128,8 @@ def _merge_reading(
 
 
 def _both(own: Remarks, theirs: Remarks) -> Remarks:
-    note = (
-        own.note
-        if theirs.note in own.note
-        else theirs.note
-        if own.note in theirs.note
-        else f"{own.note} | {theirs.note}"
-    )
+    if theirs.note in own.note or own.note in theirs.note:
+        note = max(own.note, theirs.note, key=len)
+    else:
+        note = f"{own.note} | {theirs.note}"
     return Remarks(note, theirs.reason or own.reason, max(own.seconds, theirs.seconds), theirs.seen or own.seen)

@@ -41,6 +41,7 @@ class Review:
         self._history = history
         self.key = key
         self.state = state
+        self.last_saved = Summary()  # as stored with the latest step
         self.unassisted = study_rules(study).unassisted
         self.remarks = study.notebook.remarks(key)
         self.calibers = self._measure(history.vessels, study_zone(study))
@@ -61,10 +62,6 @@ class Review:
     @property
     def vessels(self) -> VesselMap:
         return self._history.vessels
-
-    @property
-    def summary(self) -> Summary:
-        return self._summarize(self.state, self.vessels, self.calibers)
 
     @property
     def next_undo(self) -> Change | None:
@@ -112,9 +109,6 @@ class Review:
             return Calibers(zone, reason="It is hidden in an unassisted round, so that it cannot sway you.")
         return measure_calibers(vessels, zone)
 
-    def _summarize(self, state: State, vessels: VesselMap, calibers: Calibers) -> Summary:
-        return Summary() if self.unassisted or state is State.UNGRADABLE else summarize(vessels, calibers)
-
     def _step(self, change: Change, history: History, new: bool = False) -> Change:
         if self.state.finished:
             raise FinishedError(f"This reading is {self.state}. Reopen it to make changes.")
@@ -124,11 +118,9 @@ class Review:
         return change
 
     def _store(self, state: State, history: History, calibers: Calibers, new: Change | None = None) -> None:
-        readings, reading, summary = (
-            self._study.readings,
-            self._origin,
-            self._summarize(state, history.vessels, calibers),
-        )
+        readings, reading = self._study.readings, self._origin
+        hidden = self.unassisted or state is State.UNGRADABLE
+        summary = Summary() if hidden else summarize(history.vessels, calibers)
         with self._study.database.transaction():
             if isinstance(reading, Encoded):
                 reading = readings.start(self.key, reading, state, summary)
@@ -136,3 +128,4 @@ class Review:
                 readings.record(reading, history.position, new)
             readings.update(reading, state, history.position, summary)
         self._origin, self._history, self.state, self.calibers = reading, history, state, calibers
+        self.last_saved = summary
