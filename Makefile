@@ -11,11 +11,13 @@ run: setup
 	.venv/bin/avviewer
 
 test: setup
+	@# Through pip, which can be configured to take PyTorch's much smaller CPU build.
+	.tools/bin/pip --python .venv/bin/python install --quiet torch==2.13.0
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2
 
 setup: $(UV)
 	$(UV) sync --frozen --inexact

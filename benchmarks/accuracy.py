@@ -23,7 +23,8 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, VEIN, label_image
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.propose import Proposer, describe, labeled, shipped_model, trace
+from avviewer.workflows.model import shipped_model
+from avviewer.workflows.propose import Proposer, describe, labeled, trace
 from benchmarks import common
 from benchmarks.common import Group, interval, print_table
 
@@ -38,7 +39,7 @@ def flags_of(vessels: VesselMap) -> Bytes:
 
 def stages(group: Group, rgb: Bytes) -> tuple[dict[str, Bytes], VesselMap]:
     field = find_field(rgb)
-    evidence = group.network(rgb, field)
+    evidence = group.model.network(rgb, field)
     shapes = trace(rgb, field, evidence).shapes
     features = describe(rgb, field, evidence, shapes)
     vessels = Proposer(group.model).from_evidence(rgb, field, evidence)
@@ -46,7 +47,7 @@ def stages(group: Group, rgb: Bytes) -> tuple[dict[str, Bytes], VesselMap]:
     return {
         "network alone": (np.where(logit > 0, ARTERY, VEIN) * (vessel > 127)).astype(np.uint8),
         "per segment": label_image(vessels.size, labeled(shapes, expit(features.evidence[:, 0]))),
-        "with the ensemble": label_image(vessels.size, labeled(shapes, expit(group.model.logits(features)))),
+        "with the ensemble": label_image(vessels.size, labeled(shapes, expit(group.model.ensemble.logits(features)))),
         "with trees": flags_of(vessels),
     }, vessels
 

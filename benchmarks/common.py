@@ -8,16 +8,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from avviewer.classify.model import Model
-from avviewer.network.inference import NetworkSegmenter
-from avviewer.photo.evidence import Segmenter
-from avviewer.photo.field import find_field
 from avviewer.study.data_set import Item, read_data_set
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.batch import use_one_thread
+from avviewer.workflows.model import Model, shipped_model
 from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import Proposer, shipped_model, shipped_network
+from avviewer.workflows.propose import Proposer
 from avviewer.workflows.public_data import SETS_WITH_LABELS, validation_items
 from avviewer.workflows.rebuild import build_ensemble
 
@@ -28,12 +25,10 @@ class Group:
 
     title: str
     items: list[Item]
-    network: Segmenter
     model: Model
 
     def propose(self, rgb: Bytes) -> VesselMap:
-        field = find_field(rgb)
-        return Proposer(self.model).from_evidence(rgb, field, self.network(rgb, field))
+        return Proposer(self.model)(rgb)
 
 
 def arguments(description: str | None) -> argparse.Namespace:
@@ -45,22 +40,24 @@ def arguments(description: str | None) -> argparse.Namespace:
 
 
 def validation_group(data: Path, name: str) -> Group:
-    return Group(f"{name}, validation photos", validation_items(data, name), shipped_network(), shipped_model())
+    return Group(f"{name}, validation photos", validation_items(data, name), shipped_model())
 
 
 def report_group(data: Path) -> Group:
-    return Group("drive-test", read_data_set(data / "drive-test"), shipped_network(), shipped_model())
+    return Group("drive-test", read_data_set(data / "drive-test"), shipped_model())
 
 
 def unseen_camera_groups(data: Path, work: Path, names: Sequence[str] = SETS_WITH_LABELS) -> Iterator[Group]:
-    paths = {name: work / f"without-{name}.onnx" for name in SETS_WITH_LABELS}
+    paths = {name: work / f"without-{name}.npz" for name in SETS_WITH_LABELS}
     if not all(path.exists() for path in paths.values()):
         print(f"\nNo fold networks in {work}: rebuild the ensemble to get the figures for an unseen camera.")
         return
-    networks = {name: NetworkSegmenter(path.read_bytes()) for name, path in paths.items()}
+    networks = {name: dict(np.load(path)) for name, path in paths.items()}
     for name in names:
-        model = build_ensemble(data, {other: networks[other] for other in networks if other != name}, quietly)
-        yield Group(f"{name}, by models trained without it", read_data_set(data / name), networks[name], model)
+        ensemble = build_ensemble(data, {other: networks[other] for other in networks if other != name}, quietly)
+        yield Group(
+            f"{name}, by models trained without it", read_data_set(data / name), Model(ensemble, networks[name])
+        )
 
 
 def interval(values: Sequence[float], digits: int = 3, statistic: Callable[..., float] = np.mean) -> str:

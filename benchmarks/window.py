@@ -102,7 +102,7 @@ def main() -> None:
         }
         window.commands["retrain"].trigger()
         times["Stall during retraining"] = gaps_until(lambda: not session.catalog.jobs.running)
-        assert session.catalog.study.model_in_use()
+        assert session.catalog.study.models.all()
         window.close()
     rows = [[name, f"{np.median(own) / unit:.2f}", f"{max(own) / unit:.2f}"] for name, own in times.items()]
     common.print_table(f"One decode took {unit * 1000:.0f} ms", ["", "Median", "Longest"], rows)

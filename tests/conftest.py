@@ -1,4 +1,5 @@
 import os
+import shutil
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -11,12 +12,19 @@ from PIL import Image
 from avviewer.assets import asset
 from avviewer.photo.read import read_photo
 from avviewer.study.codec import encode_map
+from avviewer.study.data_set import read_data_set
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
+from avviewer.vessels.label_image import label_image
 from avviewer.workflows.batch import use_one_thread
-from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.history import import_model
+from avviewer.workflows.importing import import_items
+from avviewer.workflows.model import shipped_model, write_model
+from avviewer.workflows.progress import quietly
+from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import Review
+from tests.clinic import weak_model, write_clinic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -54,3 +62,21 @@ def start_review(study, vessels, name="photo"):
     photo = study.photos.add(name, study.path.with_name(f"{name}.png"))
     study.photos.store_proposal(photo, "maker", encode_map(vessels), Summary())
     return Review.open(study, ReadingKey(photo, study.grader), "maker")
+
+
+@pytest.fixture(scope="session")
+def clinic(tmp_path_factory, fundus, proposal):
+    """A data set of five patients, and `weak.avmodel`."""
+    flags = label_image(proposal.size, proposal.segments.values())
+    folder = write_clinic(tmp_path_factory.mktemp("clinic"), fundus, flags, 5)
+    write_model(weak_model(), folder / "weak.avmodel")
+    with Study(folder / "clinic.avstudy", create=True) as study:
+        import_items(study, read_data_set(folder), study.grader, quietly)
+        import_model(study, folder / "weak.avmodel")
+    return folder
+
+
+@pytest.fixture
+def clinic_study(clinic, tmp_path):
+    """The path of a study of that clinic's accepted readings, with the weak model in use."""
+    return shutil.copytree(clinic, tmp_path / "clinic") / "clinic.avstudy"

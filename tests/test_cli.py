@@ -1,22 +1,23 @@
 import csv
 import json
-import re
 import shutil
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.classify.model import Model
 from avviewer.cli.main import main
 from avviewer.measure.knudtson import equivalents
 from avviewer.photo.read import hash_file
+from avviewer.study.data_set import read_data_set
 from avviewer.study.palettes import read_label_map, write_label_map
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.lessons import data_set_material, examine, study_material
+from avviewer.workflows.model import shipped_network
 from avviewer.workflows.review import Review
 from avviewer.workflows.worklist import make_proposal, study_proposer
 from tests.drawn import star
@@ -129,12 +130,10 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     (tmp_path / "set").mkdir()
     (photos / "b.png").unlink()
     shutil.move(photos, tmp_path / "set/images")
-    first, second, model = tmp_path / "1.avstudy", tmp_path / "2.avstudy", tmp_path / "model.npz"
+    first, second = tmp_path / "1.avstudy", tmp_path / "2.avstudy"
     run("import", tmp_path / "set", "--into", first)
     with Study(first) as study:
         make_proposal(study, study.photos.get(1), study_proposer(study))
-    assert run("train", first, "--out", model) == 2
-    assert "no confirmed arteries or veins" in capsys.readouterr().err
 
     def vouch(rank, label):
         with Study(first) as study:
@@ -145,8 +144,6 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
             review.set_state(State.CHECKED)
 
     vouch(0, Label.ARTERY)
-    assert run("train", first, "--out", model) == 2
-    assert "no confirmed veins" in capsys.readouterr().err
     vouch(1, Label.VEIN)
     run("export", first, "--out", tmp_path / "out")
     run("import", tmp_path / "out", "--into", second)
@@ -155,13 +152,11 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     run("import", tmp_path / "out", "--into", tmp_path / "3.avstudy", "--labels", tmp_path / "out/av_partial")
     with Study(tmp_path / "3.avstudy") as study:
         assert [reading.state for reading in study.readings.all()] == [State.IN_PROGRESS]
-    for source in (first, tmp_path / "out", second):
-        assert run("train", source, "--out", model) == 0
-        # Tracing the exported pixels again may cut the two vessels into a few more pieces.
-        assert re.search("on [2-4] segments of 1 photo.", capsys.readouterr().out)
-
-    assert run("analyze", tmp_path / "set/images", "--out", tmp_path / "new", "--model", model) == 0
-    assert Model.from_bytes(model.read_bytes(), "").name in table(tmp_path / "new/results.csv")[0]["model"]
+    with Study(first) as original, Study(second) as copy:
+        materials = [study_material(original, ""), study_material(copy, "")]
+        for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
+            (source,) = material.sources
+            assert sorted(examine(*source.load(), shipped_network())[0].lesson.is_artery) == [False, True]
 
 
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):

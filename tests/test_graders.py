@@ -1,6 +1,5 @@
 import shutil
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from avviewer.segment.differences import compare
 from avviewer.segment.painting import Paint
 from avviewer.segment.reshaping import Erase, Resize, Split
 from avviewer.study.codec import encode_map
+from avviewer.study.models import ModelRecord
 from avviewer.study.photos import PhotoRecord, Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.remarks import Remarks
@@ -23,12 +23,14 @@ from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.workflows.adjudication import Adjudication, disputes
 from avviewer.workflows.grading import Assistance, Rules, enroll, rename_grader, set_rules, turns
+from avviewer.workflows.history import use_model
+from avviewer.workflows.model import shipped_model
 from avviewer.workflows.packets import export_packet, merge_packet
 from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import shipped_model
 from avviewer.workflows.review import Review
 from avviewer.workflows.truth import load_reading, standings
 from avviewer.workflows.worklist import add_photo, entries, load_photo, study_proposer
+from tests.clinic import weak_model
 from tests.conftest import start_review
 from tests.drawn import facts, zone_map
 from tests.test_drawing import BUSY, TRUNK, A, V, edited, flags, stroke
@@ -49,7 +51,8 @@ def test_a_second_grader_sees_nothing_of_the_first_not_even_through_a_retrained_
     review.remark(review.remarks._replace(note="mine"))
     review.set_state(State.ACCEPTED)
     model = shipped_model()
-    study.add_model(replace(model, plain=replace(model.plain, value=1 - model.plain.value)).to_bytes(), [])
+    study.models.add(ModelRecord("weak", ""), weak_model().to_bytes())
+    use_model(study, "weak")
     assert study_proposer(study).model.name != model.name
 
     study.set_setting("grader", enroll(study, "Bo"))

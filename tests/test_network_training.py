@@ -31,17 +31,12 @@ def test_a_stopped_training_resumes_to_the_same_network(example, tmp_path, monke
             raise KeyboardInterrupt
 
     monkeypatch.setattr(train, "_CHECKPOINT_STEPS", 2)
-    train.export_onnx(train.train_network([example], 4, tmp_path / "whole.pt", 0, bool), tmp_path / "whole.onnx")
+    whole = train.train_network([example], 4, tmp_path / "whole.pt", 0, bool)
     with pytest.raises(KeyboardInterrupt):
         train.train_network([example], 4, tmp_path / "parts.pt", 0, stop)
     steps = []
-    train.export_onnx(
-        train.train_network([example], 4, tmp_path / "parts.pt", 0, steps.append), tmp_path / "parts.onnx"
-    )
-    whole, parts = (
-        NetworkSegmenter((tmp_path / name).read_bytes())(fundus, find_field(fundus)).artery_logit
-        for name in ("whole.onnx", "parts.onnx")
-    )
+    parts = train.train_network([example], 4, tmp_path / "parts.pt", 0, steps.append)
+    first, second = (NetworkSegmenter(each)(fundus, find_field(fundus)).artery_logit for each in (whole, parts))
     assert steps == [3, 4]
-    assert whole.std() > 0
-    assert np.allclose(whole, parts, atol=1e-6)
+    assert first.std() > 0
+    assert np.allclose(first, second, atol=1e-6)

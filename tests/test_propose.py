@@ -1,17 +1,13 @@
-import io
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestRegressor
 
-from avviewer.classify.forest import _as_forest
-from avviewer.classify.model import Model
 from avviewer.network.disc import fit_disc
-from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, VEIN, label_image
-from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.model import shipped_model
+from avviewer.workflows.propose import Proposer
 
 
 def flags_of(vessels):
@@ -40,39 +36,6 @@ def test_a_disc_that_the_field_cuts_off_keeps_its_size():
     y, x = np.mgrid[:400, :400]
     logit = (50 - np.hypot(x - 20, y - 200)).astype(np.float32)[4::8, 4::8]
     assert fit_disc(logit, np.ones((400, 400), bool)) == pytest.approx([20, 200, 100], abs=2)
-
-
-def test_the_plain_arrays_predict_as_scikit_learn_does():
-    random = np.random.default_rng(0)
-    rows = random.normal(size=(300, 6)).astype(np.float32)
-    (tree,) = RandomForestRegressor(1, random_state=0).fit(rows[:200], rows[:200, 0] * rows[:200, 3]).estimators_
-    assert _as_forest(tree.tree_).predict(rows) == pytest.approx(tree.predict(rows), abs=1e-5)
-
-
-def altered_model(name, change):
-    arrays = dict(np.load(io.BytesIO(shipped_model().to_bytes())))
-    buffer = io.BytesIO()
-    np.savez(buffer, **{**arrays, name: change(arrays[name])})
-    return buffer.getvalue()
-
-
-def test_a_model_survives_its_file():
-    model = Model.from_bytes(shipped_model().to_bytes(), "m.npz")
-    assert (model.name, model.trained_on) == (shipped_model().name, shipped_model().trained_on)
-
-
-@pytest.mark.parametrize(
-    ("name", "change", "message"),
-    [
-        ("plain.children", np.zeros_like, "damaged"),
-        ("plain.feature", lambda feature: feature + 1000, "damaged"),
-        ("plain.value", lambda value: value.astype(object), "damaged"),
-        ("header", lambda _: np.frombuffer(b'{"version": 99}', np.uint8), "newer AV Viewer"),
-    ],
-)
-def test_a_model_with_loops_pickles_or_a_newer_format_is_refused(name, change, message):
-    with pytest.raises(UserError, match=message):
-        Model.from_bytes(altered_model(name, change), "m.npz")
 
 
 def test_analysis_imports_neither_qt_nor_torch_nor_scikit_learn(photos, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.database import StudyError
+from avviewer.study.models import ModelRecord
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label
@@ -63,7 +64,7 @@ def test_removing_a_photo_leaves_no_trace_of_it_on_the_disk(study):
     for review in (kept, removed):
         review.apply(Relabel({0: Label.VEIN}))
     study.photos.set_patient([removed.key.photo], "secret-patient")
-    study.add_model(b"trees", [("secret-photo", "secret-patient"), ("kept", "")])
+    study.models.add(ModelRecord("name", ""), b"trees", ["secret-photo", "kept"])
     study.photos.remove([removed.key.photo])
     assert [reading.key for reading in study.readings.all()] == [kept.key]
     assert study.database.rows("SELECT photo FROM training") == [(kept.key.photo,)]

@@ -9,7 +9,7 @@ from avviewer.photo.contrast import shrink, split_lighting, typical_contrast
 from avviewer.photo.field import Frame, resize
 from avviewer.photo.lbp import cell_histograms, window_codes
 from avviewer.photo.sample import sample
-from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.segment import Shape
 
 FIELD_PX = 768
@@ -35,9 +35,9 @@ class Features:
     def colors(self) -> Floats:
         return self.appearance[:, _TEXTURE_COUNT:-2]
 
-    def take(self, rows: Mask) -> "Features":
-        evidence = None if self.evidence is None else self.evidence[rows]
-        return Features(self.appearance[rows], evidence, self.lengths[rows])
+    @property
+    def rows(self) -> Floats:
+        return self.appearance if self.evidence is None else np.hstack([self.appearance, self.evidence])
 
 
 def segment_features(shapes: Sequence[Shape], frame: Frame, artery_logit: Floats | None) -> Features:

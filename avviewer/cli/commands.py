@@ -5,10 +5,10 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-from avviewer.classify.model import Model
+from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
@@ -16,12 +16,17 @@ from avviewer.photo.read import find_photos
 from avviewer.study.data_set import read_data_set
 from avviewer.study.study import Study, is_study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows import batch, retrain
+from avviewer.workflows import batch
+from avviewer.workflows.adapt import DEFAULT_MINUTES, adapt
 from avviewer.workflows.agreement import measure_agreement
 from avviewer.workflows.agreement_report import agreement_page, write_agreement
+from avviewer.workflows.course import Outcome
 from avviewer.workflows.export import export_study
 from avviewer.workflows.importing import import_items
-from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.lessons import Material, data_set_material
+from avviewer.workflows.model import Model, read_model, shipped_model, write_model
+from avviewer.workflows.propose import Proposer
+from avviewer.workflows.retrain import retrain, study_kind, train_study
 
 _MOST_DEFAULT_JOBS = 8  # each takes up to 1 GB
 
@@ -34,17 +39,16 @@ def _analyze(given: Namespace) -> int:
     photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", given.labels])
     if not photos:
         raise UserError(f"There are no photos in {', '.join(map(str, given.paths))}.")
-    model = Model.from_bytes(given.model.read_bytes(), given.model.name) if given.model else shipped_model()
     options = batch.Options(
         given.out,
-        Proposer(model, given.method),
+        Proposer(_model(given), given.method),
         given.labels,
         given.palette,
         given.discs,
         Zone(given.zone),
         Scale(given.um_per_px, given.disc_um),
     )
-    jobs = math.ceil(given.jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS))
+    jobs = math.ceil(given.jobs or _cores())
     with progress_bar("Analyzing") as progress:
         rows = batch.analyze(photos, options, jobs, progress)
     measured = sum("avr" in row for row in rows)
@@ -70,18 +74,37 @@ def _import(given: Namespace) -> int:
 
 def _train(given: Namespace) -> int:
     if is_study(given.out) or given.out.is_dir():
-        raise UserError(f"{given.out} is a study or a folder. Name a model file to write, such as my-camera.npz.")
+        raise UserError(f"{given.out} is a study or a folder. Name a model file to write, such as my-camera.avmodel.")
+    if given.minutes and not given.adapt_network:
+        raise UserError("--minutes is the time for --adapt-network.")
+    if given.model and not given.source.is_dir():
+        raise UserError("A study's training begins from its own model in use. Leave out --model.")
     given.out.parent.mkdir(parents=True, exist_ok=True)
     batch.use_one_thread()
-    with ExitStack() as stack:
-        if given.source.is_dir():
-            sources = retrain.data_set_sources([item for item in read_data_set(given.source) if item.labels])
-        else:
-            sources = retrain.study_sources(stack.enter_context(Study(given.source)))
-        training = retrain.train(sources, stack.enter_context(progress_bar("Training")))
-    given.out.write_bytes(training.model.to_bytes())
-    print(training.sentence)
-    return _report(training.skipped)
+
+    def train(material: Material, proposer: Proposer, kind: Kind = Kind.RANDOM_FOREST) -> Outcome:
+        kind = Kind(given.ensemble or kind)
+        with progress_bar("Training") as progress:
+            if given.adapt_network:
+                return adapt(material, proposer.model, kind, given.minutes or DEFAULT_MINUTES, progress, _cores())
+            return retrain(material, proposer, kind, progress, _cores())
+
+    if given.source.is_dir():
+        outcome = train(data_set_material(read_data_set(given.source)), Proposer(_model(given)))
+    else:
+        with Study(given.source) as study:
+            outcome = train_study(study, partial(train, kind=study_kind(study)))
+    write_model(outcome.model, given.out)
+    print(f"{outcome.sentence}\nWrote model {outcome.model.name} to {given.out}.")
+    return _report(outcome.skipped)
+
+
+def _model(given: Namespace) -> Model:
+    return read_model(given.model) if given.model else shipped_model()
+
+
+def _cores() -> int:
+    return min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
 
 
 def _export(given: Namespace) -> int:

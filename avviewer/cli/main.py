@@ -12,6 +12,7 @@ from avviewer.vessels.errors import UserError
 
 _COMMANDS = ("analyze", "import", "train", "export", "agreement")
 _METHODS = ("network", "matched-filter", "lbp-mlp")
+_KINDS = ("random-forest", "random-committee", "rotation-forest", "bagging", "random-subspace")
 _PALETTES = ("rite", "rrwnet", "vascx", "automorphalyzer")
 _DATA_SET = "a folder with photos in images/ and label maps of the same names in av/"
 _PALETTE_HELP = "the colors of the label maps; needed only where the colors leave a doubt"
@@ -87,9 +88,20 @@ def _parser() -> argparse.ArgumentParser:
     load.add_argument("--labels", type=Path, metavar="FOLDER", help="take the label maps from here instead of av/")
     load.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
 
-    train = command("train", "fit the ensemble to your own ground truth", "Use the result with 'analyze --model'.")
+    train = command(
+        "train",
+        "learn from your own ground truth",
+        "A new model is written only if it does better on patients that it has not seen; otherwise the old one is."
+        " Use the file with 'analyze --model'. A study also puts the new model in use.",
+    )
     train.add_argument("source", type=Path, metavar="DATA_SET|STUDY", help=f"a study file, or {_DATA_SET}")
     train.add_argument("--out", required=True, type=Path, metavar="MODEL", help="the model file to write")
+    train.add_argument("--adapt-network", action="store_true", help="also fine-tune the network; needs PyTorch")
+    train.add_argument("--minutes", type=_positive, metavar="N", help="the time for --adapt-network (default: 5)")
+    train.add_argument(
+        "--ensemble", choices=_KINDS, help="the kind of ensemble (default: random-forest, or the study's)"
+    )
+    train.add_argument("--model", type=Path, metavar="FILE", help="with a data set: begin from this model")
 
     export = command(
         "export",

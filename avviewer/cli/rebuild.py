@@ -3,9 +3,12 @@
 import argparse
 from pathlib import Path
 
+import numpy as np
+
 from avviewer.assets import asset
 from avviewer.cli.progress_bar import progress_bar
-from avviewer.network.inference import NetworkSegmenter
+from avviewer.network.weights import Weights
+from avviewer.workflows.model import Model, write_model
 from avviewer.workflows.public_data import SETS_WITH_LABELS
 from avviewer.workflows.rebuild import build_ensemble, build_lbp_mlp, build_network
 
@@ -22,19 +25,23 @@ def main() -> None:
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
 
-    def network(without: str | None, legs: tuple[int, ...]) -> bytes:
-        path = given.work / (f"without-{without}.onnx" if without else "network.onnx")
+    def network(without: str | None, legs: tuple[int, ...]) -> Weights:
+        path = given.work / (f"without-{without}.npz" if without else "network.npz")
         if not path.exists():
             with progress_bar(path.stem) as progress:
                 build_network(given.data, without, [given.steps] if given.steps else legs, path, progress)
-        return bytes(path.read_bytes())
+        return dict(np.load(path))
 
     if given.model == "network":
-        asset("network.onnx").write_bytes(network(None, _LEGS))
+        from avviewer.network.training.graph import export_graph  # noqa: PLC0415 - torch is optional
+
+        weights = network(None, _LEGS)
+        np.savez(asset("network.npz"), allow_pickle=False, **weights)
+        asset("network.onnx").write_bytes(export_graph(weights))
     elif given.model == "ensemble":
-        folds = {name: NetworkSegmenter(network(name, _FOLD_LEGS)) for name in SETS_WITH_LABELS}
+        folds = {name: network(name, _FOLD_LEGS) for name in SETS_WITH_LABELS}
         with progress_bar("ensemble") as progress:
-            asset("ensemble.npz").write_bytes(build_ensemble(given.data, folds, progress).to_bytes())
+            write_model(Model(build_ensemble(given.data, folds, progress)), asset("ensemble.npz"))
     else:
         with progress_bar("lbp-mlp") as progress:
             asset("lbp-mlp.npz").write_bytes(build_lbp_mlp(given.data, progress).to_bytes())

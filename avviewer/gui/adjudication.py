@@ -4,19 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QKeySequence, QPainter, QPen
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from avviewer.gui import theme
 from avviewer.gui.background import Worker
 from avviewer.gui.canvas.look import Look
-from avviewer.gui.canvas.marks import draw_disc, draw_highlight, draw_pixels
 from avviewer.gui.canvas.render import Overlay, Pyramid
-from avviewer.gui.canvas.zoom import ZoomView
+from avviewer.gui.comparison_pane import ComparisonPane
 from avviewer.gui.panel.panel import action_button
-from avviewer.measure.zone import Zone
-from avviewer.segment.differences import Comparison, Difference
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -24,46 +20,6 @@ from avviewer.workflows.adjudication import Adjudication, Pair, disputes
 from avviewer.workflows.worklist import load_photo
 
 _Loaded = tuple[Adjudication, str, Pyramid, list[Overlay]]
-
-
-class _Pane(ZoomView):
-    def __init__(self, second: bool, look: Look) -> None:
-        super().__init__()
-        self._second, self.look = second, look
-        self.shown: tuple[Pyramid, Overlay, Comparison] | None = None
-        self.open: list[Difference] = []  # the first is the one being asked about
-
-    def photo_size(self) -> tuple[int, int]:
-        return self.shown[2].first.size if self.shown else (1, 1)
-
-    def paint_scene(self, painter: QPainter) -> None:
-        if self.shown is None:
-            return
-        (picture, overlay, comparison), viewport = self.shown, self.viewport
-        draw_pixels(painter, self.look.tone.applied_to(picture.render(viewport)), viewport)
-        if self.look.hidden:
-            return
-        painter.setOpacity(self.look.opacity)
-        draw_pixels(painter, overlay.render(viewport, self.look), viewport)
-        painter.setOpacity(1)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if disc := (comparison.second if self._second else comparison.first).disc:
-            draw_disc(painter, viewport, disc, Zone.B)
-        for difference in self.open[1:]:
-            for vessels, keys in (
-                (comparison.first, difference.in_first),
-                (comparison.second, difference.only_in_second),
-            ):
-                draw_highlight(painter, viewport, vessels, keys, QColor(255, 255, 255, 70))
-        for difference in self.open[:1]:
-            # Each map shows only its own vessel, so that an outline never passes for one.
-            if not self._second:
-                draw_highlight(painter, viewport, comparison.first, difference.in_first, QColor("white"))
-            else:
-                draw_highlight(painter, viewport, comparison.second, difference.only_in_second, QColor("white"))
-            points = viewport.to_screen(difference.points)
-            painter.setPen(QPen(QColor(theme.WARNING), 1.5, Qt.PenStyle.DashLine))
-            painter.drawRoundedRect(QRectF(*(points.min(0) - 14), *(points.max(0) - points.min(0) + 28)), 8, 8)
 
 
 class AdjudicationWindow(QDialog):
@@ -75,7 +31,7 @@ class AdjudicationWindow(QDialog):
         self.case: Adjudication | None = None
         self.setWindowTitle("Adjudication")
         self.resize(parent.size())
-        self._panes = [_Pane(second, replace(look, hidden=False)) for second in (False, True)]
+        self._panes = [ComparisonPane(second, replace(look, hidden=False)) for second in (False, True)]
         self._panes[0].link(self._panes[1])
         self.heading, self.question = theme.plain_label(role="heading"), theme.plain_label()
         self._says = [theme.plain_label(role="figure", wrap=False) for _ in self._panes]

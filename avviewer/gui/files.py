@@ -13,10 +13,12 @@ from avviewer.gui.session import Session
 from avviewer.photo.read import SUFFIXES
 from avviewer.study.study import SUFFIX, Study, is_study
 from avviewer.vessels.errors import UserError
+from avviewer.workflows import model
 from avviewer.workflows.grading import enroll
 
 _MOST_RECENT = 8
 _STUDIES = f"AV Viewer studies (*{SUFFIX});;All files (*)"
+_MODELS = f"AV Viewer models (*{model.SUFFIX});;All files (*)"
 
 
 class Files(QObject):
@@ -87,6 +89,15 @@ class Files(QObject):
         proposed = str(Path(self._folder(), f"{stem}.pdf"))
         name = QFileDialog.getSaveFileName(self._window, "Save a report", proposed, "PDF (*.pdf)")[0]
         return self._remember(name if name.lower().endswith(".pdf") else f"{name}.pdf") if name else None
+
+    def ask_model(self) -> Path | None:
+        name = QFileDialog.getOpenFileName(self._window, "Import a model", self._folder(), _MODELS)[0]
+        return self._remember(name) if name else None
+
+    def ask_new_model(self, stem: str) -> Path | None:
+        proposed = str(Path(self._folder(), stem + model.SUFFIX))
+        name = QFileDialog.getSaveFileName(self._window, "Export the model", proposed, _MODELS)[0]
+        return self._remember(name.removesuffix(model.SUFFIX) + model.SUFFIX) if name else None
 
     def _use(self, path: Path, create: bool) -> Catalog:
         study = Study(path, create)

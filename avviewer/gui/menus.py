@@ -14,9 +14,10 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.look import Style, View
 from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.models.commands import ModelCommands
 from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
-from avviewer.gui.study_commands import RETRAINING, StudyCommands
+from avviewer.gui.study_commands import StudyCommands
 from avviewer.gui.team_commands import TeamCommands
 from avviewer.gui.tools.disc import DiscTool
 from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
@@ -51,6 +52,7 @@ class Menus:
     commands: StudyCommands
     exchange: ExchangeCommands
     team: TeamCommands
+    models: ModelCommands
     pen: PenBar
 
     def build(self) -> QToolBar:
@@ -212,14 +214,22 @@ class Menus:
         def uses(method: str) -> bool:
             return session.catalog is not None and session.catalog.proposer.method == method
 
-        add("retrain", "Retrain", "Ctrl+R", "Learn from the confirmed labels, in the background", self.commands.retrain,
-            lambda: session.catalog and not session.catalog.jobs.is_running(RETRAINING))
-        add("shipped", "Go back to the shipped model", "Ctrl+Shift+R", "No reading changes",
-            self.commands.use_shipped_model, lambda: session.catalog and session.catalog.study.setting("model"))
+        models = self.models
+        add("retrain", "Retrain", "Ctrl+R", "Refit the ensemble to your readings, in seconds", models.retrain,
+            lambda: models.idle)
+        add("adapt", "Adapt to this camera…", "Ctrl+Shift+R", "Fine-tune the network on your readings, in minutes",
+            models.adapt, lambda: models.idle)
+        add("retraining", "Retraining settings…", "Ctrl+Alt+R", "The kind of ensemble, and retraining by itself",
+            models.edit_settings, lambda: session.catalog)
+        menu.addSeparator()
+        add("models", "Models…", "F9", "Verdicts, preview, export, and switching back",
+            lambda: models.show_history(self.canvas.look), lambda: session.catalog)
+        add("import_model", "Import a model…", "Shift+F9", "Use a model file from another study", models.import_model,
+            lambda: models.idle)
         menu.addSection("Find vessels with")
         for number, (method, text) in enumerate(_METHODS.items(), 1):
             add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
-                partial(self.commands.use_method, method),
+                partial(models.use_method, method),
                 lambda: session.catalog and not session.catalog.rules.in_round, partial(uses, method), "method")
     # fmt: on
 

@@ -1,9 +1,12 @@
 """What the window says: the banner above the photo, and the status bar."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QSizePolicy, QStatusBar, QWidget
 
 from avviewer.gui import theme
+from avviewer.gui.models.verdict_plot import VerdictPlot
 from avviewer.gui.session import Session
 
 
@@ -20,6 +23,8 @@ class Banner(QFrame):
         close.clicked.connect(self.hide)
         layout = QHBoxLayout(self)
         layout.addWidget(self.label, 1)
+        self.plot = VerdictPlot()
+        layout.addWidget(self.plot)
         layout.addWidget(close)
         self._timer = QTimer(self, singleShot=True, interval=8000)
         self._timer.timeout.connect(self.hide)
@@ -33,6 +38,12 @@ class Banner(QFrame):
         self._timer.stop()
         self._show(text, failure=True)
 
+    def add_plot(self, figures: Sequence[tuple[float, float]]) -> None:
+        """A verdict comes minutes after it was asked for, so it stays until it is closed."""
+        self._timer.stop()
+        self.plot.show_figures(figures)
+        self.place()
+
     def place(self) -> None:
         if parent := self.parentWidget():
             width = min(parent.width() - 40, 720)
@@ -40,6 +51,7 @@ class Banner(QFrame):
 
     def _show(self, text: str, failure: bool) -> None:
         self.label.setText(text)
+        self.plot.hide()
         self.setProperty("failure", failure)
         self.style().polish(self)
         self.place()
@@ -88,14 +100,10 @@ class StatusBar(QStatusBar):
 
     def _show_model(self) -> None:
         if catalog := self._session.catalog:
-            kind = (
-                "fixed for the round"
-                if catalog.rules.in_round
-                else "retrained"
-                if catalog.study.setting("model")
-                else "shipped"
+            own = catalog.proposer.model.name if catalog.study.setting("model") else "shipped"
+            self.model.setText(
+                f"{catalog.study.grader} · Model: {'fixed for the round' if catalog.rules.in_round else own}"
             )
-            self.model.setText(f"{catalog.study.grader} · Model: {kind}")
             self.model.setToolTip(catalog.proposer.name)
 
     def _show_job(self) -> None:

@@ -44,6 +44,8 @@ class Session(QObject):
     loaded = Signal()  # its picture or its review has arrived
     edited = Signal()
     saved = Signal(bool)
+    finished = Signal(str)  # a reading's new state
+    judged = Signal(object)  # the figures that go with the verdict just told
     told = Signal(str)
     failed = Signal(str)
 
@@ -153,6 +155,8 @@ class Session(QObject):
         # Paging through with "Checked" must not undo an earlier verdict.
         stands = self.review.state.finished and state is State.CHECKED
         if stands or self._change(lambda review: review.set_state(state)):
+            if not stands:
+                self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
                 self.save_effort()
                 self.told.emit("Every photo in the worklist is finished. File › Export writes the results.")

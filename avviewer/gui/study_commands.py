@@ -7,9 +7,6 @@ from avviewer.gui import dialogs
 from avviewer.gui.session import Session
 from avviewer.gui.worklist import Worklist
 from avviewer.vessels.reading import State
-from avviewer.workflows.retrain import Training, retrain_study
-
-RETRAINING = "Retraining"
 
 
 class StudyCommands(QObject):
@@ -73,33 +70,6 @@ class StudyCommands(QObject):
         if (catalog := self._session.catalog) and (record := self._session.record) and record.patient:
             photos = [photo.id for photo in catalog.study.photos.all() if photo.patient == record.patient]
             self._remove(photos, f"patient {record.patient}, with all their photos ({len(photos)}),")
-
-    def retrain(self) -> None:
-        catalog = self._session.catalog
-        if catalog is None or catalog.jobs.is_running(RETRAINING):
-            return
-
-        def done(training: Training) -> None:
-            catalog.reload_proposer()
-            when = "once the grading round has ended" if catalog.rules.in_round else "from the next photo on"
-            self._session.report(f"{training.sentence} It proposes {when}; no reading has changed.", training.skipped)
-
-        catalog.jobs.start(RETRAINING, lambda progress: retrain_study(catalog.study, progress), done)
-
-    def use_shipped_model(self) -> None:
-        if catalog := self._session.catalog:
-            catalog.study.use_shipped_model()
-            self._propose_again()
-
-    def use_method(self, method: str) -> None:
-        if catalog := self._session.catalog:
-            catalog.study.set_setting("method", method)
-            self._propose_again()
-
-    def _propose_again(self) -> None:
-        if catalog := self._session.catalog:
-            catalog.reload_proposer()
-            self._session.show(self._session.key)
 
     def _remove(self, photos: list[int], name: str) -> None:
         details = (

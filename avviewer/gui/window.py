@@ -15,6 +15,7 @@ from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
 from avviewer.gui.menus import Menus
 from avviewer.gui.messages import Banner, StatusBar
+from avviewer.gui.models.commands import ModelCommands
 from avviewer.gui.panel.panel import Panel
 from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
@@ -44,6 +45,7 @@ class Window(QMainWindow):
             StudyCommands(session, self.worklist),
             ExchangeCommands(self, session, self.files),
             TeamCommands(self, session, self.files),
+            ModelCommands(self, session, self.files),
         )
         self._toolbar = Menus(
             self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen
@@ -103,6 +105,7 @@ class Window(QMainWindow):
         session = self.session
         session.told.connect(self.banner.tell)
         session.failed.connect(self.banner.fail)
+        session.judged.connect(self.banner.add_plot)
         session.catalog_changed.connect(self._on_catalog)
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)

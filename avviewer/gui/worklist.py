@@ -31,17 +31,12 @@ from avviewer.measure.zone import Zone
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
 from avviewer.vessels.reading import State
+from avviewer.workflows.orders import ORDERS
 from avviewer.workflows.review import study_zone
 from avviewer.workflows.worklist import Entry
 
 Index = QModelIndex | QPersistentModelIndex
 _STATE_COLORS = {State.NEW: theme.QUIET, State.IN_PROGRESS: theme.WARNING, State.UNGRADABLE: theme.QUIET}
-_ORDERS = {
-    "In the study's order": lambda entry: 0,
-    "By name": lambda entry: entry.name.casefold(),
-    "By patient": lambda entry: entry.patient.casefold(),
-    "Most in need of review first": lambda entry: (entry.state.finished, -entry.summary.risk if entry.summary else 0),
-}
 
 
 class _Rows(QAbstractListModel):
@@ -141,7 +136,7 @@ class Worklist(QWidget):
         self.filter = _Filter(placeholderText="Name, patient or state", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the worklist")
         self.order = QComboBox()
-        self.order.addItems(list(_ORDERS))
+        self.order.addItems(list(ORDERS))
         self.order.setAccessibleName("Order of the worklist")
         self.order.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.list = QListView(uniformItemSizes=True)
@@ -190,11 +185,8 @@ class Worklist(QWidget):
             return all(word in text for word in words)
 
         self.order.setVisible(not (catalog.rules.coded or catalog.rules.unassisted))
-        entries = sorted(
-            filter(matches, catalog.entries.values()),
-            key=_ORDERS[self.order.itemText(0) if self.order.isHidden() else self.order.currentText()],
-        )
-        catalog.order = [entry.key for entry in entries]
+        arrange = ORDERS[self.order.itemText(0) if self.order.isHidden() else self.order.currentText()]
+        catalog.order = [entry.key for entry in arrange(list(catalog.entries.values())) if matches(entry)]
         self._rows.show(catalog.order)
         self._follow()
         self._repaint()

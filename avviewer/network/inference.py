@@ -5,8 +5,10 @@ import numpy as np
 import onnxruntime
 from scipy.special import expit
 
+from avviewer.assets import asset
 from avviewer.network.disc import fit_disc
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
+from avviewer.network.weights import Weights
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, frame_field
 from avviewer.vessels.arrays import Bytes, Floats
@@ -19,13 +21,17 @@ _EDGE_GAIN = 0.86
 
 
 class NetworkSegmenter:
-    def __init__(self, onnx: bytes) -> None:
+    def __init__(self, weights: Weights) -> None:
+        """The graph is always the shipped one. A model brings only numbers, so it can run no code and name no file."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos
         # A memory plan for each shape of photo would grow without bound over a cohort.
         options.enable_mem_pattern = False
-        self._session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self._values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
+        options.add_external_initializers(list(weights), self._values)
+        graph = asset("network.onnx").read_bytes()
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, rgb: Bytes, field: Field) -> Evidence:
         frame = frame_field(rgb, field, FIELD_PX)
@@ -36,7 +42,14 @@ class NetworkSegmenter:
         if circle is not None:
             x, y = frame.to_photo(circle[:2]).tolist()
             found = Disc(x, y, float(circle[2] / frame.scale))
-        return Evidence(frame, _against_peak(expit(vessel[: 2 * height, : 2 * width])), artery[:height, :width], found)
+        probability = expit(vessel[: 2 * height, : 2 * width])
+        return Evidence(
+            frame,
+            _against_peak(probability),
+            artery[:height, :width],
+            found,
+            cv2.convertScaleAbs(probability, alpha=255),
+        )
 
     def _logits(self, batch: Floats) -> list[Floats]:
         views = []

@@ -16,6 +16,7 @@ class Evidence:
     vessel: Bytes  # a vessel where above 127
     artery_logit: Floats | None = None  # above zero for an artery, below for a vein
     disc: Disc | None = None
+    probability: Bytes | None = None  # of a vessel, as the network gave it
 
 
 class Segmenter(Protocol):

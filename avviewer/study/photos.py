@@ -16,6 +16,7 @@ class Summary(NamedTuple):
 
     avr: float | None = None
     risk: float = 1.0
+    doubt: float = 0.0  # the share of the vessels' length that is expected to be mislabeled
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,12 @@ class Photos:
         return Encoded(*rows[0]) if rows else None
 
     def proposal_summaries(self, maker: str) -> dict[PhotoId, Summary]:
-        rows = self._database.rows("SELECT photo, avr, risk FROM proposals WHERE maker = ?", maker)
-        return {photo: Summary(avr, risk) for photo, avr, risk in rows}
+        rows = self._database.rows("SELECT photo, avr, risk, doubt FROM proposals WHERE maker = ?", maker)
+        return {photo: Summary(*summary) for photo, *summary in rows}
 
     def store_proposal(self, photo: PhotoId, maker: str, proposal: Encoded, summary: Summary) -> None:
         """Does nothing for a photo that was removed while its proposal was being made."""
-        query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
+        query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
         self._for_each([photo], query, maker, *summary, *proposal)
 
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:

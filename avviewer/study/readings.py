@@ -65,8 +65,8 @@ class Readings:
         with self._database.transaction():
             self.add_grader(key.grader)
             reading: ReadingId = self._database.value(
-                "INSERT INTO readings (photo, grader, round, state, position, avr, risk)"
-                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?) RETURNING id",
+                "INSERT INTO readings (photo, grader, round, state, position, avr, risk, doubt)"
+                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?, ?) RETURNING id",
                 *key,
                 state,
                 *summary,
@@ -82,10 +82,8 @@ class Readings:
 
     def update(self, reading: ReadingId, state: State, position: int, summary: Summary) -> None:
         with self._database.transaction():
-            query = (
-                "UPDATE readings SET revision = revision + 1, state = ?, position = ?, avr = ?, risk = ? WHERE id = ?"
-            )
-            if not self._database.rows(f"{query} RETURNING id", state, position, *summary, reading):
+            query = "UPDATE readings SET revision = revision + 1, state = ?, position = ?, avr = ?, risk = ?, doubt = ?"
+            if not self._database.rows(f"{query} WHERE id = ? RETURNING id", state, position, *summary, reading):
                 raise StudyError("A merge has just replaced this reading. Open the photo again.")
 
     def steps(self, reading: ReadingId) -> list[Encoded]:
@@ -136,8 +134,8 @@ class Readings:
 
     def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
         rows = self._database.rows(
-            "SELECT readings.id, photo, name, round, state, avr, risk, revision"
+            "SELECT readings.id, photo, name, round, state, avr, risk, doubt, revision"
             f" FROM readings JOIN graders ON graders.id = grader {clause}",
             *values,
         )
-        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:7]), row[7]) for row in rows]
+        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:8]), row[8]) for row in rows]

@@ -22,6 +22,7 @@ CREATE TABLE proposals (
     maker TEXT NOT NULL,
     avr REAL,
     risk REAL NOT NULL,
+    doubt REAL NOT NULL,
     facts TEXT NOT NULL,
     geometry BLOB NOT NULL
 );
@@ -36,6 +37,7 @@ CREATE TABLE readings (
     position INTEGER NOT NULL,  -- the last step in force; later ones wait for Redo
     avr REAL,
     risk REAL NOT NULL,
+    doubt REAL NOT NULL,
     UNIQUE (photo, grader, round)
 );
 
@@ -77,8 +79,16 @@ CREATE TABLE merged (
 
 CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
     made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    content BLOB NOT NULL
+    origin TEXT NOT NULL,
+    parent TEXT NOT NULL,  -- a model's name
+    photos INTEGER NOT NULL,
+    segments INTEGER NOT NULL,
+    verdict TEXT NOT NULL,
+    figures TEXT NOT NULL,  -- JSON
+    passed INTEGER NOT NULL,
+    content BLOB NOT NULL  -- a model file
 );
 
 CREATE TABLE training (

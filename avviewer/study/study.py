@@ -1,10 +1,10 @@
 """One study: its photos, readings, models and settings."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from avviewer.study.database import Database, StudyError
+from avviewer.study.models import Models
 from avviewer.study.photos import Photos
 from avviewer.study.readings import Readings
 from avviewer.study.remarks import Notebook
@@ -23,6 +23,7 @@ class Study:
         self.database = Database(path)
         self.photos = Photos(self.database)
         self.readings = Readings(self.database)
+        self.models = Models(self.database)
         self.notebook = Notebook(self.database, self.readings)
 
     def close(self) -> None:
@@ -45,22 +46,6 @@ class Study:
     def grader(self) -> str:
         """Whose readings the window shows."""
         return self.setting("grader", next(iter(self.readings.graders()), _FIRST_GRADER))
-
-    def add_model(self, content: bytes, trained_on: Iterable[tuple[str, str]]) -> None:
-        """Store a model, with the hash and patient of each photo that trained it, and put it in use."""
-        with self.database.transaction():
-            model = self.database.value("INSERT INTO models (content) VALUES (?) RETURNING id", content)
-            for photo_hash, patient in trained_on:
-                query = "INSERT OR IGNORE INTO training SELECT ?, id, ? FROM photos WHERE hash = ?"
-                self.database.rows(query, model, patient, photo_hash)
-            self.set_setting("model", str(model))
-
-    def use_shipped_model(self) -> None:
-        self.set_setting("model", "")
-
-    def model_in_use(self) -> bytes | None:
-        """None stands for the shipped model."""
-        return self.database.value("SELECT content FROM models WHERE id = ?", self.setting("model"))
 
 
 def is_study(path: Path) -> bool:

@@ -18,8 +18,9 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.model import shipped_model
 from avviewer.workflows.progress import Progress, counted
-from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import study_zone
 from avviewer.workflows.truth import load_reading
 from avviewer.workflows.worklist import proposal_of

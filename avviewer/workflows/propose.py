@@ -7,11 +7,9 @@ from functools import cache
 
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
-from avviewer.classify.model import Model
 from avviewer.measure.walls import measure_walls
-from avviewer.network.inference import NetworkSegmenter
 from avviewer.photo.evidence import Evidence, Segmenter
-from avviewer.photo.field import Field, find_field, frame_field
+from avviewer.photo.field import Field, Frame, find_field, frame_field
 from avviewer.segment.from_labels import segments_from_labels
 from avviewer.segment.lbp_mlp import LbpMlpSegmenter
 from avviewer.segment.matched_filter import segment_by_matched_filter
@@ -21,19 +19,10 @@ from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.model import Model, shipped_network
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
 _PIPELINE_VERSION = 1
-
-
-@cache
-def shipped_network() -> NetworkSegmenter:
-    return NetworkSegmenter(asset("network.onnx").read_bytes())
-
-
-@cache
-def shipped_model() -> Model:
-    return Model.from_bytes(asset("ensemble.npz").read_bytes(), "The shipped model")
 
 
 @cache
@@ -43,14 +32,14 @@ def _shipped_lbp_mlp() -> LbpMlpSegmenter:
 
 @cache
 def _shipped_version() -> str:
-    digest = hashlib.sha256(asset("network.onnx").read_bytes() + asset("lbp-mlp.npz").read_bytes())
+    digest = hashlib.sha256(asset("network.npz").read_bytes() + asset("lbp-mlp.npz").read_bytes())
     return f"{_PIPELINE_VERSION}.{digest.hexdigest()[:8]}"
 
 
-SEGMENTERS: dict[str, Callable[[], Segmenter]] = {
-    "network": shipped_network,
-    "matched-filter": lambda: segment_by_matched_filter,
-    "lbp-mlp": _shipped_lbp_mlp,
+SEGMENTERS: dict[str, Callable[[Model], Segmenter]] = {
+    "network": lambda model: model.network,
+    "matched-filter": lambda _: segment_by_matched_filter,
+    "lbp-mlp": lambda _: _shipped_lbp_mlp(),
 }
 
 
@@ -68,12 +57,16 @@ class Proposer:
         """Equal for two proposers only if their proposals are."""
         return f"{self.name} {_shipped_version()}"
 
+    @property
+    def segmenter(self) -> Segmenter:
+        return SEGMENTERS[self.method](self.model)
+
     def __call__(self, rgb: Bytes, disc: Disc | None = None) -> VesselMap:
         """Without `disc`, the network looks for one. Raises NoFieldError for a picture without a retina."""
         field = find_field(rgb)
-        evidence = SEGMENTERS[self.method]()(rgb, field)
+        evidence = self.segmenter(rgb, field)
         if disc is None:
-            disc = (evidence if self.method == "network" else shipped_network()(rgb, field)).disc
+            disc = (evidence if self.method == "network" else self.model.network(rgb, field)).disc
         return self.from_evidence(rgb, field, replace(evidence, disc=disc))
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
@@ -81,7 +74,7 @@ class Proposer:
         vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
         if not tracing.shapes:
             return vessels
-        probabilities = self.model.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
+        probabilities = self.model.ensemble.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
         shapes, blur = measure_walls(rgb, tracing.shapes)
         segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
         return replace(vessels, blur_px=blur).with_segments(segments)
@@ -92,10 +85,13 @@ def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
     return trace_evidence(evidence.vessel, evidence.artery_logit, grid, rgb.shape)
 
 
-def describe(rgb: Bytes, field: Field, evidence: Evidence, shapes: Sequence[Shape]) -> Features:
+def feature_frame(rgb: Bytes, field: Field, evidence: Evidence) -> Frame:
     fits = abs(field.diameter * evidence.frame.scale - FIELD_PX) < 2
-    frame = evidence.frame if fits else frame_field(rgb, field, FIELD_PX)
-    return segment_features(shapes, frame, evidence.artery_logit)
+    return evidence.frame if fits else frame_field(rgb, field, FIELD_PX)
+
+
+def describe(rgb: Bytes, field: Field, evidence: Evidence, shapes: Sequence[Shape]) -> Features:
+    return segment_features(shapes, feature_frame(rgb, field, evidence), evidence.artery_logit)
 
 
 def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:

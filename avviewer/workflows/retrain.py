@@ -1,95 +1,83 @@
-"""Fit the ensemble on ground truth."""
+"""The quick retrain, which refits the ensemble, and either kind of training on a study."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable
 
-import numpy as np
-
-from avviewer.classify.model import Lesson, Model, extend_model
-from avviewer.photo.evidence import Segmenter
-from avviewer.photo.field import find_field
-from avviewer.photo.read import Photo
-from avviewer.study.data_set import Item
-from avviewer.study.photos import PhotoRecord
-from avviewer.study.readings import ReadingRecord
+from avviewer.classify.exam import Exam, Mistakes
+from avviewer.classify.fitting import refit, relying
+from avviewer.classify.gate import Trial
+from avviewer.classify.kinds import Kind
 from avviewer.study.study import Study
-from avviewer.vessels.errors import UserError
-from avviewer.vessels.reading import ground_truth
-from avviewer.vessels.segment import Label
-from avviewer.workflows.progress import Progress, counted, part
-from avviewer.workflows.propose import describe, shipped_model, shipped_network
-from avviewer.workflows.truth import UNSETTLED, Labeled, load_item, load_reading, standings
-from avviewer.workflows.worklist import load_photo
+from avviewer.workflows.course import Course, KeptError, Outcome
+from avviewer.workflows.history import model_in_use, use_model
+from avviewer.workflows.lessons import Material, Source, examine, study_material
+from avviewer.workflows.model import Model
+from avviewer.workflows.progress import Progress, part
+from avviewer.workflows.propose import Proposer
 
-# Loads one photo with its reading, only when its turn comes: a study's photos do not fit in memory.
-Source = Callable[[], Labeled]
+MOST_PHOTOS = 200
+_FOLDS = 3
+_RELIANCES = (0.25, 0.5, 1.0)
 
-
-@dataclass(frozen=True)
-class Training:
-    model: Model
-    segments: int
-    skipped: list[str]  # why photos were left out
-
-    @property
-    def sentence(self) -> str:
-        photos = len(self.model.trained_on)
-        return f"Trained model {self.model.name} on {self.segments:,} segments of {photos} photo{'s' * (photos != 1)}."
+# Exams by all that they depend on. A window keeps them, so that the next retrain reads only the new photos.
+Exams = dict[tuple[str, ...], Exam | None]
 
 
-def study_sources(study: Study) -> list[Source]:
-    references = standings(study)
-    photos = [photo for photo in study.photos.all() if photo.id in references]
-    return [partial(_load_reading, study, photo, references[photo.id].reading) for photo in photos]
+def retrain(
+    material: Material, proposer: Proposer, kind: Kind, progress: Progress, threads: int = 1, known: Exams | None = None
+) -> Outcome:
+    """Each new patient is judged by a candidate that was fitted without them. The last one then learns from all."""
+    parent, sources = proposer.model, material.at_most(MOST_PHOTOS)
+    course = Course(parent, list(material.skipped))
+    try:
+        examiner = _remembering(proposer, sources, {} if known is None else known)
+        course.prepare(sources, examiner, threads, part(progress, 0, 0.7))
+    except KeptError as error:
+        return Outcome(parent, str(error), course.skipped)
+    steps = [
+        part(progress, 0.7 + 0.3 * at / (_FOLDS + 1), 0.7 + 0.3 * (at + 1) / (_FOLDS + 1)) for at in range(_FOLDS + 1)
+    ]
+    patients, judged = course.judging_patients(), list[Source]()
+    after: dict[float, list[Mistakes]] = {share: [] for share in _RELIANCES}
+    for fold in range(_FOLDS):
+        held = patients[fold::_FOLDS]
+        lesson = course.lesson(source for source in course.exams if source.patient not in held)
+        ensemble = refit(parent.ensemble, lesson, kind, steps[fold])
+        own = [source for source in course.exams if source.patient in held and source.can_judge]
+        judged += own
+        for share, mistakes in after.items():
+            mistakes += [course.exams[source].mistakes(relying(ensemble, share)) for source in own]
+    share = min(after, key=lambda share: sum(mistakes.area for mistakes in after[share]))
+    before = [course.exams[source].mistakes(parent.ensemble) for source in judged]
+    trial = Trial([source.patient for source in judged], before, after[share])
+    ensemble = relying(refit(parent.ensemble, course.lesson(course.exams), kind, steps[-1]), share)
+    return course.outcome(Model(ensemble, parent.weights), f"Quick retrain, {kind.words}", trial, list(course.exams))
 
 
-def data_set_sources(items: Sequence[Item]) -> list[Source]:
-    return [partial(load_item, item) for item in items]
+def study_kind(study: Study) -> Kind:
+    return Kind(study.setting("ensemble", Kind.RANDOM_FOREST))
 
 
-def train(sources: Sequence[Source], progress: Progress) -> Training:
-    """Extend the shipped model. Raises UserError, saying what is missing, if there is too little to learn."""
-    lessons, skipped = [], []
-    for source in counted(sources, part(progress, 0, 0.7)):
-        try:
-            lessons.append(make_lesson(source(), shipped_network()))
-        except UserError as error:
-            skipped.append(str(error))
-    taught = [lesson for lesson in lessons if lesson is not None]
-    labels = {bool(is_artery) for lesson in taught for is_artery in lesson.is_artery}
-    if len(labels) < 2:
-        missing = "arteries or veins" if not labels else "veins" if True in labels else "arteries"
-        advice = f"There are no confirmed {missing} to learn from. Confirm or correct some, or accept a whole map."
-        raise UserError(" ".join([advice, *skipped[:3]]))
-    model = extend_model(shipped_model(), taught, part(progress, 0.7, 1))
-    return Training(model, sum(len(lesson.is_artery) for lesson in taught), skipped)
+def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) -> Outcome:
+    """Put the candidate in the history, and in use if it passed. Nothing else is written, and nothing sooner."""
+    proposer = Proposer(model_in_use(study), study.setting("method", "network"))
+    outcome = train(study_material(study, proposer.model.name), proposer)
+    if outcome.candidate and outcome.record:
+        content = outcome.candidate.to_bytes()
+        with study.database.transaction():
+            study.models.add(outcome.record, content, outcome.learned)
+            if outcome.passed:
+                use_model(study, outcome.record.name)
+    return outcome
 
 
-def retrain_study(study: Study, progress: Progress) -> Training:
-    """Train on the study's ground truth, and put the model in use. No reading changes."""
-    training = train(study_sources(study), progress)
-    # The study keeps the list of photos apart from the trees, so that removing a patient clears it.
-    study.add_model(replace(training.model, trained_on=()).to_bytes(), training.model.trained_on)
-    return training
+def _remembering(proposer: Proposer, sources: list[Source], known: Exams) -> Callable[[Source], Exam | None]:
+    keys = {source: (source.hash, source.version, proposer.method, proposer.model.network_name) for source in sources}
+    for outdated in known.keys() - set(keys.values()):
+        del known[outdated]
 
+    def exam_of(source: Source) -> Exam | None:
+        if keys[source] not in known:
+            known[keys[source]] = examine(*source.load(), proposer.segmenter)[0]
+        return known[keys[source]]
 
-def make_lesson(labeled: Labeled, network: Segmenter) -> Lesson | None:
-    """The features of a reading's ground truth, or None if that holds no artery or vein."""
-    known = {segment.id for segment in ground_truth(labeled.vessels, labeled.state) if segment.label.decided}
-    if not known:
-        return None
-    # Colors are judged against all vessels of the photo, vouched for or not.
-    segments = [segment for segment in labeled.vessels.segments.values() if segment.label is not Label.NOT_VESSEL]
-    rgb = labeled.photo.rgb
-    field = find_field(rgb)
-    features = describe(rgb, field, network(rgb, field), [segment.shape for segment in segments])
-    rows = np.array([segment.id in known for segment in segments])
-    is_artery = np.array([segment.label is Label.ARTERY for segment in segments])[rows]
-    return Lesson(labeled.photo.hash, labeled.patient, features.take(rows), is_artery)
-
-
-def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord | None) -> Labeled:
-    if reading is None:
-        raise UserError(f"{photo.path.name} was left out. {UNSETTLED}")
-    return Labeled(Photo(photo.hash, load_photo(photo)), photo.patient, *load_reading(study, reading))
+    return exam_of

@@ -25,7 +25,11 @@ def summarize(vessels: VesselMap, calibers: Calibers | None = None) -> Summary:
     """Always in zone B, so that choosing another zone outdates nothing that is stored."""
     if calibers is None or calibers.zone is not Zone.B:
         calibers = measure_calibers(vessels)
-    return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk)
+    segments = vessels.segments.values()
+    doubt = sum(each.doubt * each.shape.length for each in segments) / (
+        sum(each.shape.length for each in segments) or 1
+    )
+    return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk, doubt)
 
 
 def study_zone(study: Study) -> Zone:

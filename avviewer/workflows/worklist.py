@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from avviewer.classify.model import Model
 from avviewer.measure.scale import Scale
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo, read_thumbnail
 from avviewer.study.codec import decode_map, encode_map
@@ -15,7 +14,9 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.grading import study_rules, turns
-from avviewer.workflows.propose import Proposer, shipped_model
+from avviewer.workflows.history import model_in_use
+from avviewer.workflows.model import shipped_model
+from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import summarize
 
 
@@ -71,8 +72,7 @@ def load_photo(record: PhotoRecord) -> Bytes:
 
 def study_proposer(study: Study) -> Proposer:
     """During a grading round, never a retrained model: it would show one grader's readings to another."""
-    content = None if study_rules(study).in_round else study.model_in_use()
-    model = shipped_model() if content is None else Model.from_bytes(content, f"The model in {study.path.name}")
+    model = shipped_model() if study_rules(study).in_round else model_in_use(study)
     return Proposer(model, study.setting("method", "network"))
 
 

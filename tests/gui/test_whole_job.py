@@ -12,6 +12,8 @@ from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows import retrain
+from avviewer.workflows.history import model_in_use
+from tests.clinic import weak_model
 from tests.drawn import facts
 from tests.gui.driver import LEFT
 
@@ -19,29 +21,26 @@ from tests.gui.driver import LEFT
 @pytest.fixture
 def gate(monkeypatch):
     """Holds training just before it fits its trees: `reached` is set there, and it waits for `opened`."""
-    reached, opened, fit = threading.Event(), threading.Event(), retrain.extend_model
+    reached, opened, fit = threading.Event(), threading.Event(), retrain.refit
 
     def held(*arguments):
         reached.set()
         opened.wait(60)
         return fit(*arguments)
 
-    monkeypatch.setattr(retrain, "extend_model", held)
+    monkeypatch.setattr(retrain, "refit", held)
     yield reached, opened
     opened.set()
 
 
-def vouch_for_both_classes(app):
-    for tool, segment in zip(("artery", "vein"), app.longest(2), strict=True):
-        app.choose_tool(tool)
-        app.click(segment)
-        assert app.vessels.segments[segment.id].vouched
-
-
-def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, photos, tmp_path, gate):
+def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, photos, clinic_study, tmp_path, gate):
     beside_photos = sorted(photos.iterdir())
+    for name in ("a.png", "b.png"):
+        Image.open(photos / name).crop((0, 0, 799, 799)).save(photos / name, compress_level=1)
+    app.drop(clinic_study)
     app.answer("Ctrl+Shift+O", text=photos)
-    app.wait_for_review()
+    app.wait(lambda: app.session.review and app.session.record.path.name == "a.png")
+    app.wait_for_jobs()
     proposed = facts(app.vessels)
     first, second, third = app.longest(3)
     app.click(first)
@@ -72,7 +71,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     edited = app.vessels
     gate[1].set()
     app.wait_for_jobs()
-    assert "Trained model" in app.banner
+    assert "takes over" in app.banner
     app.press("M")
     app.wait_for_review()
     assert app.vessels.model == app.session.catalog.proposer.name != shipped
@@ -85,7 +84,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     )
     assert edited.segments[third.id].label is Label.UNDECIDED
     assert np.array_equal(Image.open(out / "av/a.png"), colors[label_image(edited.size, edited.segments.values())])
-    assert [path.name for path in (out / "av").iterdir()] == ["a.png"]
+    assert [path.name for path in (out / "av").glob("[ab].png")] == ["a.png"]
     assert sorted(photos.iterdir()) == beside_photos
 
 
@@ -119,23 +118,24 @@ def test_a_reading_is_shown_even_when_its_photo_is_gone(sample):
 def test_retraining_without_labels_says_what_is_missing(sample):
     sample.press("Ctrl+R")
     sample.wait_for_jobs()
-    assert "no confirmed arteries or veins" in sample.banner
+    assert "3 more patients" in sample.banner
 
 
 @pytest.mark.parametrize("how", ["cancel", "close"])
-def test_stopped_training_leaves_the_model_and_the_reading_as_they_were(sample, gate, how):
-    vouch_for_both_classes(sample)
-    before, path = facts(sample.vessels), sample.session.catalog.study.path
-    sample.press("Ctrl+R")
-    sample.wait(gate[0].is_set)
+def test_stopped_training_leaves_the_model_and_the_reading_as_they_were(app, clinic_study, gate, how):
+    app.drop(clinic_study)
+    app.wait_for_review()
+    before, path = facts(app.vessels), app.session.catalog.study.path
+    app.press("Ctrl+R")
+    app.wait(gate[0].is_set)
     threading.Timer(0.3, gate[1].set).start()
     if how == "cancel":
-        QTest.mouseClick(sample.window.status.cancel, LEFT)
-        sample.wait_for_jobs()
-        assert "canceled" in sample.banner
-    sample.window.close()
+        QTest.mouseClick(app.window.status.cancel, LEFT)
+        app.wait_for_jobs()
+        assert "canceled" in app.banner
+    app.window.close()
     with Study(path) as study:
-        assert study.model_in_use() is None
+        assert model_in_use(study).name == weak_model().name
         assert facts(study.readings.history(1)[1].vessels) == before
 
 
@@ -161,8 +161,7 @@ def test_a_damaged_study_is_refused_and_the_open_one_stays(sample, tmp_path):
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_exception_is_logged_and_shown(sample, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "excepthook", exception_reporter(sample.window, tmp_path / "log"))
-    monkeypatch.setattr(retrain, "make_lesson", lambda *_: 1 / 0)
-    vouch_for_both_classes(sample)
+    monkeypatch.setattr(retrain, "study_material", lambda *_: 1 / 0)
     sample.press("Ctrl+R")
     sample.wait_for_jobs()
     assert "ZeroDivisionError" in sample.banner

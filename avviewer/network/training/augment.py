@@ -16,13 +16,15 @@ class Crop(NamedTuple):
 
     picture: Floats
     vessel: Floats
+    vessel_weight: Floats
     classes: Floats
     crossing_weight: Floats
     disc: Floats
     disc_weight: Floats
 
 
-def random_crop(example: Example, side: int, random: Generator) -> Crop:
+def random_crop(example: Example, side: int, random: Generator, foreign_share: float = 1) -> Crop:
+    """Only `foreign_share` of the crops get another camera's colors and faults."""
     zoom = float(np.exp(random.uniform(*np.log(example.zooms))))
     angle = random.uniform(0, 2 * np.pi)
     stretch = np.exp(random.normal(0, 0.05))
@@ -39,8 +41,10 @@ def random_crop(example: Example, side: int, random: Generator) -> Crop:
         return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
 
     inside = warp(example.frame.inside.view(np.uint8) * 255, 1, 1) > 250
-    rgb = _degrade(halve(warp(example.sharp, 2, 2)), random)
-    picture = _recolor(network_input(rgb, inside, example.levels)[0], random) * inside[..., None]
+    rgb, foreign = halve(warp(example.sharp, 2, 2)), random.random() < foreign_share
+    picture = network_input(_degrade(rgb, random) if foreign else rgb, inside, example.levels)[0]
+    picture = (_recolor(picture, random) if foreign else picture) * inside[..., None]
+    vessel = warp(example.vessel, 2, 2)[None] / np.float32(255)
     classes = warp(example.classes, 2, 1).transpose(2, 0, 1) / np.float32(255)
     disc = np.zeros((1, side // 8, side // 8), np.float32)
     if example.disc is not None:
@@ -49,7 +53,10 @@ def random_crop(example: Example, side: int, random: Generator) -> Crop:
         disc[0] = np.clip((example.disc[2] / 2 - distance) * zoom / 8 + 0.5, 0, 1)
     return Crop(
         picture=picture.transpose(2, 0, 1),
-        vessel=warp(example.vessel, 2, 2)[None] / np.float32(255),
+        vessel=vessel,
+        vessel_weight=np.ones_like(vessel)
+        if example.known is None
+        else warp(example.known, 2, 2)[None] / np.float32(255),
         classes=classes,
         crossing_weight=classes.sum(0, keepdims=True) * (not example.model_labelled),
         disc=disc,
@@ -58,6 +65,8 @@ def random_crop(example: Example, side: int, random: Generator) -> Crop:
 
 
 def _random_center(example: Example, reach: float, random: Generator) -> Floats:
+    if example.spots is not None and random.random() < 0.5:
+        return random.choice(example.spots) + random.normal(0, reach / 6, 2)
     if example.disc is not None and random.random() < 0.2:
         return example.disc[:2] + random.normal(0, reach / 4, 2)
     size = np.array(example.frame.inside.shape[::-1])

@@ -2,8 +2,12 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from avviewer.network.weights import Weights
 
 _WIDTHS = (24, 48, 64, 96, 128)  # at 1/2, 1/4, … 1/32 of the input
 
@@ -63,3 +67,21 @@ class VesselNet(nn.Module):
             functional.pixel_shuffle(crossing, 2) - 3,
             self.disc_head(decoded[2]) - 3,
         )
+
+
+def folded(network: VesselNet) -> VesselNet:
+    """Merge each normalization into its convolution, in place. Weights are stored and adapted in this form."""
+    for module in network.eval().modules():
+        if isinstance(module, nn.Sequential) and isinstance(module[0], nn.Conv2d):
+            module[0], module[1] = fuse_conv_bn_eval(module[0], module[1]), nn.Identity()
+    return network
+
+
+def weights_of(network: VesselNet) -> Weights:
+    return {name: value.detach().cpu().contiguous().numpy().copy() for name, value in network.state_dict().items()}
+
+
+def network_from(weights: Weights) -> VesselNet:
+    network = folded(VesselNet())
+    network.load_state_dict({name: torch.from_numpy(value.copy()) for name, value in weights.items()})
+    return network

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 class Muon(torch.optim.Optimizer):
@@ -23,6 +23,15 @@ class Muon(torch.optim.Optimizer):
                 direction = _orthogonalize(kernel.grad.lerp(momentum, 0.9).flatten(1))
                 kernel.mul_(1 - group["lr"] * group["weight_decay"])
                 kernel.sub_(direction.view(kernel.shape), alpha=group["lr"])
+
+
+def optimizers_for(network: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden convolutions, and Adam for the rest. The caller sets their rates at each step."""
+    hidden = {name for name, value in network.named_parameters() if value.ndim == 4 and "head" not in name}
+    return [
+        Muon([value for name, value in network.named_parameters() if name in hidden], 0, weight_decay),
+        torch.optim.Adam([value for name, value in network.named_parameters() if name not in hidden]),
+    ]
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:

@@ -1,0 +1,76 @@
+"""The LBP ensemble: a probability of artery for each segment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from avviewer.classify.features import APPEARANCE_COUNT, EVIDENCE_COUNT, Features
+from avviewer.classify.forest import Forest
+from avviewer.classify.joint import joint_logits, resemblance
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.link import Link
+
+STACKED_COUNT = APPEARANCE_COUNT + EVIDENCE_COUNT
+_RESEMBLANCE_WEIGHT = 3
+_CALIBRATION = (3.0, 4.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    plain: Forest  # appearance to the probability of an artery, for the papers' segmenters
+    stacked: Forest  # the same from appearance and the network's evidence
+    linear: Floats  # log odds from the stacked features and a constant, fitted to one camera
+    blend: Floats  # the weights of the network's evidence, of `stacked` and of `linear`
+    # Segments of the public data: stacked features, 1 for an artery, and a weight. Retraining mixes them in.
+    summary: Floats
+
+    def logits(self, features: Features) -> Floats:
+        """Each segment's log odds of being an artery, judged by itself."""
+        if features.evidence is None:
+            return _trust(features.lengths) * 2 * _log_odds(self.plain.predict(features.rows))
+        # Nearly half of an eye's vessels are arteries, so a leaning of the whole photo is mostly the camera's.
+        leaning = np.average(features.evidence[:, 0].clip(-3, 3), weights=features.lengths)
+        votes = [
+            features.evidence[:, 0] - 0.7 * leaning,
+            _log_odds(self.stacked.predict(features.rows)),
+            (features.rows @ self.linear[:-1] + self.linear[-1]).clip(-10, 10),
+        ]
+        return _trust(features.lengths) * (self.blend @ votes)
+
+    def probabilities(self, features: Features, links: Sequence[Link]) -> Floats:
+        """Each segment's probability of being an artery, given its whole tree and the rest of its photo."""
+        logits = self.logits(features)
+        alike = resemblance(features.colors, features.lengths / 40, joint_logits(logits, links))
+        joint = joint_logits(logits + _RESEMBLANCE_WEIGHT * _trust(features.lengths) * alike, links)
+        # Neighbors err together, which propagation takes for agreement: large logits promise too much.
+        return expit(_CALIBRATION[0] * np.arcsinh(joint / _CALIBRATION[1]))
+
+    def arrays(self) -> dict[str, Floats]:
+        arrays = {"linear": self.linear, "blend": self.blend, "summary": self.summary}
+        for kind, forest in (("plain", self.plain), ("stacked", self.stacked)):
+            arrays |= {f"{kind}.{name}": array for name, array in forest.arrays().items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Floats]) -> "Ensemble":
+        """Raises KeyError or ValueError for arrays that are not an ensemble's."""
+        plain, stacked = (
+            Forest.from_arrays({key.removeprefix(kind): array for key, array in arrays.items()}, count)
+            for kind, count in (("plain.", APPEARANCE_COUNT), ("stacked.", STACKED_COUNT))
+        )
+        linear, blend, summary = rest = [arrays[name] for name in ("linear", "blend", "summary")]
+        shapes = (linear.shape, blend.shape, summary.shape[1:])
+        if shapes != ((STACKED_COUNT + 1,), (3,), (STACKED_COUNT + 2,)) or not all(np.isfinite(a).all() for a in rest):
+            raise ValueError("not an ensemble")
+        return cls(plain, stacked, linear, blend, summary)
+
+
+def _log_odds(probabilities: Floats) -> Floats:
+    return logit(probabilities.clip(0.02, 0.98))
+
+
+def _trust(lengths: Floats) -> Floats:
+    """A short segment's evidence says less."""
+    return 0.45 * (lengths / 30) ** 0.4

@@ -1,0 +1,1 @@
+"""Retraining, and the study's models."""

@@ -1,0 +1,65 @@
+"""The models that a study has trained or imported."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from avviewer.study.database import Database
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    name: str
+    origin: str  # how it was made, in words
+    parent: str = ""  # the name of the model that it began from
+    photos: int = 0
+    segments: int = 0
+    verdict: str = ""
+    figures: Sequence[tuple[float, float]] = ()  # wrong segments on each unseen photo: the parent's and its own
+    passed: bool = True
+    made_at: str = ""  # UTC
+
+
+class Models:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[ModelRecord]:
+        """The newest first."""
+        query = "SELECT name, origin, parent, photos, segments, verdict, figures, passed, made_at FROM models"
+        rows = self._database.rows(f"{query} ORDER BY id DESC")
+        return [
+            ModelRecord(name, origin, parent, photos, segments, verdict, json.loads(figures), bool(passed), made_at)
+            for name, origin, parent, photos, segments, verdict, figures, passed, made_at in rows
+        ]
+
+    def content(self, name: str) -> bytes | None:
+        return self._database.value("SELECT content FROM models WHERE name = ?", name)
+
+    def add(self, record: ModelRecord, content: bytes, learned: Iterable[str] = ()) -> None:
+        """`learned` holds hashes of photos. Whatever its parent has learned from, it has too."""
+        database = self._database
+        with database.transaction():
+            # A candidate that was turned down is kept for a look, until the next one comes.
+            database.rows("DELETE FROM models WHERE NOT passed")
+            if self.content(record.name) is not None:
+                return
+            model = database.value(
+                "INSERT INTO models (name, origin, parent, photos, segments, verdict, figures, passed, content)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(record.name, record.origin, record.parent, record.photos, record.segments, record.verdict),
+                *(json.dumps(record.figures), record.passed, content),
+            )
+            inherited = "SELECT ?, photo, patient FROM training JOIN models ON id = model WHERE name = ?"
+            database.rows(f"INSERT INTO training {inherited}", model, record.parent)
+            for photo_hash in learned:
+                query = "INSERT OR REPLACE INTO training SELECT ?, id, patient FROM photos WHERE hash = ?"
+                database.rows(query, model, photo_hash)
+
+    def familiar_photos(self, name: str) -> set[int]:
+        """The photos that a model has learned from, and all others of the same patients."""
+        query = "SELECT photo, training.patient, photos.patient FROM training JOIN models ON models.id = model"
+        rows = self._database.rows(f"{query} JOIN photos ON photos.id = photo WHERE name = ?", name)
+        patients = {code for _, *codes in rows for code in codes if code}
+        kin = {photo for photo, code in self._database.rows("SELECT id, patient FROM photos") if code in patients}
+        return kin | {photo for photo, *_ in rows}

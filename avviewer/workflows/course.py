@@ -1,0 +1,114 @@
+"""What both kinds of retraining share: the exams, the checks on them, and the outcome."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from avviewer.classify.exam import Exam
+from avviewer.classify.fitting import Lesson
+from avviewer.classify.gate import LEAST_PATIENTS, Trial
+from avviewer.study.models import ModelRecord
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.lessons import Source
+from avviewer.workflows.model import Model
+from avviewer.workflows.progress import Progress, counted
+
+# Even on an unfamiliar camera a model is right about most of a photo. A reading that denies it is the odd one.
+_SURELY_SWAPPED = 0.65
+_MOST_SWAPPED_PHOTOS = 0.2
+
+
+class KeptError(Exception):
+    """No candidate is worth making. The message says why."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    parent: Model
+    verdict: str
+    skipped: list[str]  # why photos were left out
+    candidate: Model | None = None
+    record: ModelRecord | None = None
+    learned: Sequence[str] = ()  # hashes of photos
+
+    @property
+    def passed(self) -> bool:
+        return self.record is not None and self.record.passed
+
+    @property
+    def model(self) -> Model:
+        """The one to use from now on."""
+        return self.candidate if self.candidate and self.passed else self.parent
+
+    @property
+    def sentence(self) -> str:
+        if self.passed:
+            return f"Model {self.model.name} takes over. {self.verdict}"
+        return f"Kept the model it had, {self.parent.name}. {self.verdict}"
+
+
+@dataclass
+class Course:
+    parent: Model
+    skipped: list[str]
+    least_patients: int = LEAST_PATIENTS
+    exams: dict[Source, Exam] = field(default_factory=dict)
+
+    def prepare(
+        self, sources: Sequence[Source], examine: Callable[[Source], Exam | None], threads: int, progress: Progress
+    ) -> None:
+        """Set each source's exam. Raises KeptError if they cannot teach, or cannot judge."""
+        self._count_patients(sources)
+        pool = ThreadPoolExecutor(threads)
+        try:
+            for source, coming in counted([(each, pool.submit(examine, each)) for each in sources], progress):
+                try:
+                    if exam := coming.result():
+                        self.exams[source] = exam
+                    else:
+                        self.skipped.append(f"{source.name} was left out: no vessels were found in it.")
+                except UserError as error:
+                    self.skipped.append(str(error))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        self._drop_swapped()
+        self._count_patients(list(self.exams))
+        if len(set(self.lesson(self.exams).is_artery)) < 2:
+            raise KeptError("There are no confirmed arteries and veins to learn from. Confirm some, or accept a map.")
+
+    def judging_patients(self) -> list[str]:
+        return list(dict.fromkeys(source.patient for source in self.exams if source.can_judge))
+
+    def lesson(self, sources: Iterable[Source]) -> Lesson:
+        return Lesson.joined([self.exams[source].lesson for source in sources])
+
+    def outcome(self, candidate: Model, origin: str, trial: Trial, learned: Sequence[Source]) -> Outcome:
+        verdict = trial.sentence if trial.passed else f"The candidate was not clearly better. {trial.sentence}"
+        if not all(source.patient_code for source in self.exams):
+            verdict += " Each photo without a patient code counted as a patient of its own."
+        figures = tuple((old.segments, new.segments) for old, new in zip(trial.before, trial.after, strict=True))
+        counts = (len(learned), len(self.lesson(learned).is_artery))
+        record = ModelRecord(candidate.name, origin, self.parent.name, *counts, verdict, figures, trial.passed)
+        return Outcome(self.parent, verdict, self.skipped, candidate, record, [source.hash for source in learned])
+
+    def _count_patients(self, sources: Sequence[Source]) -> None:
+        judging = {source.patient for source in sources if source.can_judge}
+        everyone = {source.patient for source in sources}
+        if (more := max(LEAST_PATIENTS - len(judging), self.least_patients - len(everyone))) > 0:
+            raise KeptError(
+                "There are too few new patients to tell whether a new model would be better."
+                f" Finish the photos of {more} more patient{'s' * (more != 1)}."
+            )
+
+    def _drop_swapped(self) -> None:
+        ensemble = self.parent.ensemble
+        swapped = [source for source, exam in self.exams.items() if exam.disagreement(ensemble) > _SURELY_SWAPPED]
+        if len(swapped) > _MOST_SWAPPED_PHOTOS * len(self.exams):
+            names = ", ".join(sorted(source.name for source in swapped)[:5]) + ", …" * (len(swapped) > 5)
+            raise KeptError(
+                f"Artery and vein seem to be swapped in {len(swapped)} of {len(self.exams)} photos: {names}."
+                " Check their labels, or the palette of their maps."
+            )
+        for source in swapped:
+            del self.exams[source]
+            self.skipped.append(f"{source.name} was left out: artery and vein seem to be swapped in it.")

@@ -1,0 +1,44 @@
+"""Which model a study uses, and the models that it has had."""
+
+from pathlib import Path
+
+from avviewer.study.models import ModelRecord
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.model import Model, read_model, shipped_model
+
+
+def history(study: Study) -> list[ModelRecord]:
+    """The newest first, and the shipped model last."""
+    return [*study.models.all(), ModelRecord(shipped_model().name, "Shipped with AV Viewer")]
+
+
+def stored_model(study: Study, name: str) -> Model:
+    if name == shipped_model().name:
+        return shipped_model()
+    if (content := study.models.content(name)) is None:
+        raise UserError(f"Model {name} is no longer in {study.path.name}.")
+    return Model.from_bytes(content, f"Model {name} in {study.path.name}")
+
+
+def name_in_use(study: Study) -> str:
+    return study.setting("model", shipped_model().name)
+
+
+def model_in_use(study: Study) -> Model:
+    return stored_model(study, name_in_use(study))
+
+
+def use_model(study: Study, name: str) -> None:
+    # The shipped model has no entry, so that a later release's takes its place.
+    study.set_setting("model", "" if name == shipped_model().name else name)
+
+
+def import_model(study: Study, path: Path) -> Model:
+    """Add a model file to the history, and put it in use."""
+    model = read_model(path)
+    with study.database.transaction():
+        if model.name != shipped_model().name:
+            study.models.add(ModelRecord(model.name, f"Imported from {path.name}"), model.to_bytes())
+        use_model(study, model.name)
+    return model

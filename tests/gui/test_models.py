@@ -1,0 +1,62 @@
+from PySide6.QtCore import QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from avviewer.gui.models import commands
+from avviewer.workflows.model import shipped_model
+from tests.clinic import weak_model
+from tests.gui.driver import LEFT
+
+
+def test_retraining_by_itself_tells_its_verdict_and_one_click_switches_back(app, clinic_study):
+    app.drop(clinic_study)
+    app.wait_for_review()
+    app.answer("Ctrl+Alt+R", text="1")
+    app.press("R", "M")
+    app.wait_for_jobs()
+    assert "wrong segments fell" in app.banner
+    assert app.window.banner.plot.isVisible()
+    assert app.session.catalog.proposer.model.name != weak_model().name
+    seen = []
+
+    def look_at_preview():
+        preview = QApplication.activeModalWidget()
+        app.wait(lambda: preview.comparison)
+        preview.activateWindow()
+        app.wait(preview.isActiveWindow)
+        app.press("N")
+        seen.append(preview.note.text())
+        preview.reject()
+
+    def switch_back():
+        window = QApplication.activeModalWidget()
+        seen.append([window.table.topLevelItem(row).text(1) for row in range(window.table.topLevelItemCount())])
+        QTimer.singleShot(0, look_at_preview)
+        QTest.mouseClick(window.preview, LEFT)
+        QTest.mouseClick(
+            window.table.viewport(), LEFT, pos=window.table.visualItemRect(window.table.topLevelItem(1)).center()
+        )
+        QTest.mouseClick(window.use, LEFT)
+        window.accept()
+
+    QTimer.singleShot(0, switch_back)
+    app.press("F9")
+    assert seen[0] == ["In use", "", ""]
+    assert seen[1].startswith("Difference 1 of")
+    assert app.session.catalog.proposer.model.name == weak_model().name
+
+
+def test_an_imported_model_proposes_and_a_damaged_one_is_refused(sample, clinic, tmp_path):
+    (tmp_path / "bad.avmodel").write_text("nothing")
+    sample.answer("Shift+F9", text=tmp_path / "bad.avmodel")
+    assert "bad.avmodel is not an AV Viewer model" in sample.banner
+    assert sample.session.catalog.proposer.model.name == shipped_model().name
+    sample.answer("Shift+F9", text=clinic / "weak.avmodel")
+    sample.wait_for_review()
+    assert sample.vessels.model == f"network {weak_model().name}"
+
+
+def test_without_torch_the_window_says_how_to_get_it(sample, monkeypatch):
+    monkeypatch.setattr(commands, "has_torch", lambda: False)
+    sample.press("Ctrl+Shift+R")
+    assert 'pip install ".[train]"' in sample.banner
