@@ -31,6 +31,9 @@ class RotationForest(ClassifierMixin, BaseEstimator):
         weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
         if weights.shape != labels.shape or not weights.any():
             raise ValueError("sample_weight needs one weight for each row, and not all of them zero.")
+        # Equal rows are merged and put in order, so that a weight of two is the same as a row given twice.
+        table, places = np.unique(np.column_stack([rows, labels])[weights > 0], axis=0, return_inverse=True)
+        rows, labels, weights = table[:, :-1], table[:, -1].astype(int), np.bincount(places, weights[weights > 0])
         random = check_random_state(self.random_state)
         self.terms_, self.factors_, self.estimators_ = [], [], []
         for _ in range(self.n_estimators):
@@ -47,7 +50,10 @@ class RotationForest(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=np.float64)
         members = zip(self.estimators_, self.terms_, self.factors_, strict=True)
-        return np.mean([tree.predict_proba((rows[:, terms] * factors).sum(2)) for tree, terms, factors in members], 0)
+        shares = np.zeros((len(rows), len(self.classes_)))
+        for tree, terms, factors in members:
+            shares[:, tree.classes_] += tree.predict_proba((rows[:, terms] * factors).sum(2))
+        return shares / len(self.estimators_)
 
     def predict(self, X: Floats) -> Ints:
         likeliest = self.predict_proba(X).argmax(1)
@@ -59,7 +65,7 @@ def _rotation(rows: Floats, labels: Ints, weights: Floats, random: np.random.Ran
     spread = np.sqrt(np.average((rows - np.average(rows, 0, weights)) ** 2, 0, weights)) + 1e-9
     filler = random.randint(count, size=-count % GROUP_SIZE)
     groups = np.concatenate([random.permutation(count), filler]).reshape(-1, GROUP_SIZE)
-    present, factors = np.unique(labels[weights > 0]), []
+    present, factors = np.unique(labels), []
     for group in groups:
         # Axes from some of the classes and half of their rows differ from tree to tree.
         classes = random.choice(present, random.randint(1, len(present) + 1), replace=False)

@@ -20,8 +20,10 @@ from avviewer.vessels.segment import Shape
 from avviewer.vessels.truth import CORRECTED, Truth
 
 _CORRECTION_WEIGHT = 4
-# What a grader left alone favors the model that proposed it: some of its errors were overlooked.
+# What a grader left alone favors the model that proposed it: some of its errors were overlooked,
+# and most of those where it was in doubt itself.
 _UNTOUCHED_ACCEPTED, _UNTOUCHED_OTHERWISE = 0.5, 0.25
+_MOST_FOUND = 0.15  # of the vessels' area
 # In pixels of the features' frame.
 _SLACK_PX = 2
 _SHORTEST_PX = 12
@@ -51,8 +53,10 @@ class Exam:
 
     def mistakes(self, ensemble: Ensemble) -> Mistakes:
         against = self._against(ensemble)
-        wrong = _clear(self.shown) & (against > self.shown.sum(1) / 2) & (self.features.lengths >= _SHORTEST_PX)
-        swapped = float(against @ self.trust / max(self.shown.sum(), 1))
+        flipped = _clear(self.shown) & (against > self.shown.sum(1) / 2)
+        wrong = flipped & (self.features.lengths >= _SHORTEST_PX)
+        # Where one untouched label ends and the next begins was the proposing model's choice too.
+        swapped = float(against * (flipped | (self.trust == 1)) @ self.trust / max(self.shown.sum(), 1))
         return Mistakes(self.misdrawn.segments + float(self.trust[wrong].sum()), swapped, self.misdrawn.area + swapped)
 
     def disagreement(self, ensemble: Ensemble) -> float:
@@ -80,6 +84,7 @@ def set_exam(shapes: Sequence[Shape], links: Sequence[Link], features: Features,
     untouched = (
         1 if truth.independent else _UNTOUCHED_ACCEPTED if truth.state is State.ACCEPTED else _UNTOUCHED_OTHERWISE
     )
+    doubts = np.bincount(owners, truth.doubts.ravel()[pixels], len(shapes)) / sizes / 100
     proposed = np.zeros(truth.shown.shape, bool)
     proposed.ravel()[pixels] = True
     return Exam(
@@ -88,7 +93,7 @@ def set_exam(shapes: Sequence[Shape], links: Sequence[Link], features: Features,
         votes(truth.shown),
         votes(truth.vouched),
         count(marks == CORRECTED) > sizes / 2,
-        np.where(touched, 1, untouched),
+        np.where(touched, 1, untouched * (1 - 2 * doubts)),
         _misdrawn(proposed, frame, truth),
     )
 
@@ -104,17 +109,23 @@ def _misdrawn(proposed: Mask, frame: Frame, truth: Truth) -> Mistakes:
         (frame.cut(mask.view(np.uint8) * 255) > 60) & frame.inside for mask in (proposed, drawn, truth.marks > 0)
     )
     reach = np.ones((2 * _SLACK_PX + 1,) * 2, np.uint8)
-    segments = area = 0.0
+    total, certain, unspoken = max(int(theirs.sum()), 1), np.zeros(2), []
     for own, other in ((ours, theirs), (theirs, ours)):
         apart = own & (cv2.dilate(other.view(np.uint8), reach) == 0)
         count, pieces = cv2.connectedComponents(apart.view(np.uint8))
         sizes, lengths, marked = (
             np.bincount(pieces[mask], minlength=count) for mask in (apart, skeletonize(apart), apart & touched)
         )
-        trust = np.where(truth.independent | (marked > sizes / 2), 1, _UNTOUCHED_OTHERWISE) * (lengths >= _SHORTEST_PX)
-        segments += trust.sum()
-        area += trust @ sizes / max(theirs.sum(), 1)
+        costs = np.array([np.ones(count), sizes / total]) * (lengths >= _SHORTEST_PX)
+        spoken = truth.independent | (marked > sizes / 2)
+        certain += costs @ spoken
+        unspoken.append(costs @ ~spoken)
     if truth.independent:
-        # Elsewhere the edges are the proposing model's own, and any other model's would count as wrong.
-        area = int(np.count_nonzero(proposed ^ drawn)) / max(int(np.count_nonzero(drawn)), 1)
+        wrong_pixels = int(np.count_nonzero(proposed ^ drawn)) / max(int(np.count_nonzero(drawn)), 1)
+        return Mistakes(float(certain[0]), 0.0, wrong_pixels)
+    # The reading has the proposing model's own edges and faint vessels. Another model may trade some for others,
+    # but not lose more than it finds, or find implausibly many.
+    found, lost = unspoken
+    excess = lost * max(1 - found[1] / (lost[1] + 1e-9), 0) + found * max(1 - _MOST_FOUND / (found[1] + 1e-9), 0)
+    segments, area = certain + _UNTOUCHED_OTHERWISE * excess
     return Mistakes(float(segments), 0.0, float(area))

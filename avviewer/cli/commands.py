@@ -125,6 +125,22 @@ def _agreement(given: Namespace) -> int:
     return _report(agreement.problems)
 
 
+def _experiment(given: Namespace) -> int:
+    from avviewer.experiments.classifiers.write_up import classifiers  # noqa: PLC0415 - slow to import
+    from avviewer.experiments.enhancement import enhancement  # noqa: PLC0415
+    from avviewer.experiments.segmentation import segmentation  # noqa: PLC0415
+    from avviewer.experiments.setting import Setting  # noqa: PLC0415
+
+    if given.train and (given.name == "classifiers" or given.train.resolve() == given.data_set.resolve()):
+        raise UserError("--train names another data set, for the experiments segmentation and enhancement.")
+    setting = Setting(given.data_set, given.quick, given.seed, math.ceil(given.jobs or _cores()), given.train)
+    experiment = {"classifiers": classifiers, "segmentation": segmentation, "enhancement": enhancement}[given.name]
+    with progress_bar("Experimenting") as progress:
+        report = experiment(setting, given.out, progress)
+    print(*report.findings, f"Wrote {report.write()}.", sep="\n")
+    return 0
+
+
 def _report(problems: Iterable[str]) -> int:
     status = 0
     for problem in problems:
@@ -139,4 +155,5 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "train": _train,
     "export": _export,
     "agreement": _agreement,
+    "experiment": _experiment,
 }

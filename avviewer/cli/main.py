@@ -10,7 +10,7 @@ from pathlib import Path
 
 from avviewer.vessels.errors import UserError
 
-_COMMANDS = ("analyze", "import", "train", "export", "agreement")
+_COMMANDS = ("analyze", "import", "train", "export", "agreement", "experiment")
 _METHODS = ("network", "matched-filter", "lbp-mlp")
 _KINDS = ("random-forest", "random-committee", "rotation-forest", "bagging", "random-subspace")
 _PALETTES = ("rite", "rrwnet", "vascx", "automorphalyzer")
@@ -119,4 +119,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     agreement.add_argument("study", type=Path, metavar="STUDY", help="the study file")
     agreement.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the report")
+
+    experiment = command(
+        "experiment", "rerun an experiment of the two papers", "Writes DIR/report.html, with its tables and figures."
+    )
+    experiment.add_argument("name", choices=("classifiers", "segmentation", "enhancement"))
+    experiment.add_argument("data_set", type=Path, metavar="DATA_SET", help=f"{_DATA_SET}, or masks in vessels/")
+    experiment.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the report")
+    experiment.add_argument("--quick", action="store_true", help="a small report from a few photos")
+    experiment.add_argument("--train", type=Path, metavar="DATA_SET", help="train the perceptrons on this other set")
+    experiment.add_argument(
+        "--seed", type=lambda text: abs(int(text)) % 2**31, default=0, metavar="N", help="default: 0"
+    )
+    experiment.add_argument("--jobs", type=_positive, metavar="N", help="default: one a core, up to 8")
     return parser

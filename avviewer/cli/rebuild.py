@@ -8,6 +8,7 @@ import numpy as np
 from avviewer.assets import asset
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.network.weights import Weights
+from avviewer.segment.lbp_mlp import Recipe
 from avviewer.workflows.model import Model, write_model
 from avviewer.workflows.public_data import SETS_WITH_LABELS
 from avviewer.workflows.rebuild import build_ensemble, build_lbp_mlp, build_network
@@ -43,8 +44,9 @@ def main() -> None:
         with progress_bar("ensemble") as progress:
             write_model(Model(build_ensemble(given.data, folds, progress)), asset("ensemble.npz"))
     else:
-        with progress_bar("lbp-mlp") as progress:
-            asset("lbp-mlp.npz").write_bytes(build_lbp_mlp(given.data, progress).to_bytes())
+        for name, recipe in (("lbp-mlp", Recipe()), ("lbp-mlp-paper", Recipe(extended=False))):
+            with progress_bar(name) as progress:
+                asset(f"{name}.npz").write_bytes(build_lbp_mlp(given.data, recipe, progress).to_bytes())
 
 
 if __name__ == "__main__":

@@ -37,3 +37,11 @@ def cell_histograms(codes: Ints, cells: int) -> Floats:
     cell = (np.arange(count)[:, None, None] * cells + band[:, None]) * cells + band
     counts = np.bincount((cell * _CODES + codes).ravel(), minlength=count * cells**2 * _CODES)
     return counts.reshape(count, cells, cells, _CODES) / (side / cells) ** 2
+
+
+def plain_histograms(windows: Ints) -> Floats:
+    """The original LBP, which turns with the picture: each window's shares of the 59 uniform patterns."""
+    count, side, _ = windows.shape
+    codes = local_binary_pattern(windows.reshape(count * side, side), _POINTS, 1, "nri_uniform").astype(np.intp)
+    inner = codes.reshape(count, side, side)[:, 1:-1, 1:-1].reshape(count, -1)
+    return np.array([np.bincount(row, minlength=59) for row in inner]) / inner.shape[1]

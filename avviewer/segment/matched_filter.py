@@ -8,15 +8,15 @@ from skimage.morphology import skeletonize
 
 from avviewer.photo.contrast import shrink, split_lighting
 from avviewer.photo.evidence import Evidence
-from avviewer.photo.field import Field, frame_field
+from avviewer.photo.field import Field, Frame, frame_field
 from avviewer.segment.skeleton import count_neighbors
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
 _FIELD_PX = 650
-_SIGMA_PX, _LENGTH_PX, _ANGLES = 1.6, 11, 12
+_ANGLES = 12
 # Thresholds are shares of the field: at 0.03, the strongest 3% of the response count.
 _SEED_SHARE = 0.05
-_PROBE_SHARES = np.arange(0.03, 0.165, 0.01)
+_PROBE_SHARES = np.arange(0.03, 0.145, 0.01)
 _LEAST_SEED_PX, _LEAST_PIECE_PX, _LARGEST_PIECE_PX = 10, 60, 3000
 _MOST_FRINGE = 0.3
 _LEAST_PX_PER_BRANCH = 60
@@ -24,20 +24,28 @@ _REACH_PX = 100
 
 
 def segment_by_matched_filter(rgb: Bytes, field: Field) -> Evidence:
+    frame, inside, response = respond(rgb, field)
+    return Evidence(frame, cv2.GaussianBlur(probe(response, inside).view(np.uint8) * 255, (0, 0), 0.6))
+
+
+def respond(rgb: Bytes, field: Field) -> tuple[Frame, Mask, Floats]:
+    """The frame, the part of it that is judged, and the filter's response."""
     frame = frame_field(rgb, field, _FIELD_PX)
     inside = shrink(frame.inside, 4)
-    vessel = probe(filter_response(split_lighting(frame.rgb, inside, 10)[0][..., 1]), inside)
-    return Evidence(frame, cv2.GaussianBlur(vessel.view(np.uint8) * 255, (0, 0), 0.6))
+    green = split_lighting(frame.rgb, inside, 10)[0][..., 1]
+    # Only what is darker than its surroundings counts, or the edge of each exudate would respond.
+    ground = cv2.medianBlur((green * 250 + 128).clip(0, 255).astype(np.uint8), 21).astype(np.float32)
+    return frame, inside, filter_response(np.minimum(green - (ground - 128) / 250, 0))
 
 
-def filter_response(green: Floats) -> Floats:
+def filter_response(green: Floats, sigma_px: float = 1.6, length_px: int = 11) -> Floats:
     """The strongest response to a dark line of Gaussian profile, over all directions."""
     y, x = np.mgrid[-8:9, -8:9]
     response = np.full(green.shape, -np.inf, np.float32)
     for angle in np.arange(_ANGLES) * np.pi / _ANGLES:
         across, along = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
-        support = (np.abs(across) <= 4 * _SIGMA_PX) & (np.abs(along) <= _LENGTH_PX / 2)
-        profile = -np.exp(-(across**2) / (2 * _SIGMA_PX**2))
+        support = (np.abs(across) <= 4 * sigma_px) & (np.abs(along) <= length_px / 2)
+        profile = -np.exp(-(across**2) / (2 * sigma_px**2))
         kernel = (profile - profile[support].mean()) * support / support.sum()
         np.maximum(response, cv2.filter2D(np.ascontiguousarray(green), -1, kernel), out=response)
     return response

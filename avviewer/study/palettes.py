@@ -30,13 +30,17 @@ class WrongSizeError(UserError):
     pass
 
 
-def write_label_map(path: Path, flags: Bytes, palette: str = "rite") -> None:
-    """In a palette without a color for them, undecided vessels are background."""
+def colored(flags: Bytes, palette: str = "rite") -> Bytes:
+    """Label flags as RGB. In a palette without a color for them, undecided vessels are background."""
     table = np.zeros((256, 1, 3), np.uint8)
     for value in range(1, 2 * UNREVIEWED):
         kind = value & CROSSING or value & UNDECIDED
-        table[value] = PALETTES[palette].get(kind, (0, 0, 0))[::-1] if kind else _UNREVIEWED_GRAY
-    write_png(path, cv2.applyColorMap(flags, table))
+        table[value] = PALETTES[palette].get(kind, (0, 0, 0)) if kind else _UNREVIEWED_GRAY
+    return cv2.applyColorMap(flags, table)
+
+
+def write_label_map(path: Path, flags: Bytes, palette: str = "rite") -> None:
+    write_png(path, cv2.cvtColor(colored(flags, palette), cv2.COLOR_RGB2BGR))
 
 
 def write_png(path: Path, bgr: Bytes) -> None:

@@ -19,24 +19,31 @@ CONFIRMED, CORRECTED = 1, 2
 class Truth:
     shown: Bytes  # label flags of the whole map, vouched for or not
     marks: Bytes  # CONFIRMED or CORRECTED where the grader acted, rejected vessels included
+    doubts: Bytes  # the proposing model's, in percent
     state: State
     assisted: bool  # it began as a model's proposal
     disc: Disc | None  # only one that is vouched for
 
     @classmethod
     def of_reading(cls, vessels: VesselMap, state: State) -> "Truth":
-        marks = np.zeros(vessels.size, np.uint8)
+        marks, doubts = np.zeros((2, *vessels.size), np.uint8)
+        for segment in vessels.segments.values():
+            doubts.reshape(-1)[segment.shape.pixels] = round(100 * segment.doubt)
         for provenance, mark in ((Provenance.CONFIRMED, CONFIRMED), (Provenance.CORRECTED, CORRECTED)):
             for segment in vessels.segments.values():
                 if segment.provenance is provenance:
                     marks.reshape(-1)[segment.shape.pixels] = mark
         disc = vessels.disc if vessels.disc and (vessels.disc.vouched or state is State.ACCEPTED) else None
-        return cls(label_image(vessels.size, vessels.segments.values()), marks, state, bool(vessels.model), disc)
+        return cls(
+            label_image(vessels.size, vessels.segments.values()), marks, doubts, state, bool(vessels.model), disc
+        )
 
     @classmethod
     def of_label_map(cls, flags: Bytes, partial: bool, disc: Disc | None) -> "Truth":
         marks = ((flags > 0) & (flags != UNREVIEWED)).view(np.uint8)
-        return cls(flags, marks, State.IN_PROGRESS if partial else State.ACCEPTED, False, disc)
+        return cls(
+            flags, marks, np.zeros(flags.shape, np.uint8), State.IN_PROGRESS if partial else State.ACCEPTED, False, disc
+        )
 
     @cached_property
     def vouched(self) -> Bytes:

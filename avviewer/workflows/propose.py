@@ -26,8 +26,8 @@ _PIPELINE_VERSION = 1
 
 
 @cache
-def _shipped_lbp_mlp() -> LbpMlpSegmenter:
-    return LbpMlpSegmenter.from_bytes(asset("lbp-mlp.npz").read_bytes())
+def shipped_lbp_mlp(extended: bool = True) -> LbpMlpSegmenter:
+    return LbpMlpSegmenter.from_bytes(asset("lbp-mlp.npz" if extended else "lbp-mlp-paper.npz").read_bytes())
 
 
 @cache
@@ -39,7 +39,7 @@ def _shipped_version() -> str:
 SEGMENTERS: dict[str, Callable[[Model], Segmenter]] = {
     "network": lambda model: model.network,
     "matched-filter": lambda _: segment_by_matched_filter,
-    "lbp-mlp": lambda _: _shipped_lbp_mlp(),
+    "lbp-mlp": lambda _: shipped_lbp_mlp(),
 }
 
 

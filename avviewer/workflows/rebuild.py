@@ -10,7 +10,7 @@ from avviewer.classify.fitting import Lesson, fit_base
 from avviewer.network.inference import NetworkSegmenter
 from avviewer.network.weights import Weights
 from avviewer.photo.read import read_photo
-from avviewer.segment.lbp_mlp import LbpMlpSegmenter
+from avviewer.segment.lbp_mlp import LbpMlpSegmenter, Recipe
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.workflows.lessons import data_set_material, examine
 from avviewer.workflows.progress import Progress, counted, quietly
@@ -35,9 +35,9 @@ def build_network(data: Path, without: str | None, legs: Sequence[int], out: Pat
     np.savez(out, allow_pickle=False, **weights)
 
 
-def build_lbp_mlp(data: Path, progress: Progress) -> LbpMlpSegmenter:
+def build_lbp_mlp(data: Path, recipe: Recipe, progress: Progress) -> LbpMlpSegmenter:
     photos = ((item, read_photo(item.photo).rgb) for item in counted(training_items(data, "drive-training"), progress))
-    return LbpMlpSegmenter.fit((rgb, vessel_mask(item, rgb.shape)) for item, rgb in photos)
+    return LbpMlpSegmenter.fit(((rgb, vessel_mask(item, rgb.shape)) for item, rgb in photos), recipe)
 
 
 def build_ensemble(data: Path, networks: Mapping[str, Weights], progress: Progress) -> Ensemble:

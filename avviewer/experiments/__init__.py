@@ -1,0 +1,1 @@
+"""The two papers' experiments, on any data set."""

@@ -1,0 +1,1 @@
+"""Hatami and Goldbaum's comparison of feature sets and classifiers."""
