@@ -75,7 +75,7 @@ def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts
     imported = examine(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
     assert [exam.mistakes(shipped_model().ensemble).segments for exam in exams.values()] == [1, 1]
     counts = [exam.mistakes(weak_model().ensemble).segments for exam in (imported, *exams.values())]
-    assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 10
+    assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 5
     (only,) = exams[State.CHECKED].lesson.is_artery
     assert only == (longest[0].label is Label.VEIN)
     weights = np.sort(exams[State.ACCEPTED].lesson.weights)

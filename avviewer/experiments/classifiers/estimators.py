@@ -77,8 +77,9 @@ class ClusterMembership(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Floats, y: Ints | None = None) -> Self:
-        rows = validate_data(self, X)
-        mixture = GaussianMixture(min(self.clusters, len(rows)), covariance_type="diag", random_state=self.random_state)
+        rows = validate_data(self, X, dtype=np.float64)
+        count = min(self.clusters, len(rows))
+        mixture = GaussianMixture(count, covariance_type="diag", reg_covar=1e-3, random_state=self.random_state)
         self.mixture_ = mixture.fit(rows)
         return self
 
