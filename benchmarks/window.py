@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from avviewer.gui.app import prepare
 from avviewer.gui.window import Window
-from avviewer.photo.read import find_photos
+from avviewer.photo.find import find_photos
 from benchmarks import common
 
 

@@ -17,13 +17,13 @@ from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.batch import use_one_thread
 from avviewer.workflows.history import import_model
 from avviewer.workflows.importing import import_items
 from avviewer.workflows.model import shipped_model, write_model
 from avviewer.workflows.progress import quietly
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import Review
+from avviewer.workflows.workers import use_one_thread
 from tests.clinic import weak_model, write_clinic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

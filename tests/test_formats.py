@@ -8,7 +8,8 @@ from PIL import Image
 
 from avviewer.study.data_set import unique_stems, with_labels
 from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, read_label_map, write_label_map
-from avviewer.study.tables import read_discs, read_patients, write_table
+from avviewer.study.photo_tables import read_details, read_discs
+from avviewer.study.tables import write_table
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 
@@ -53,9 +54,8 @@ def test_a_wrong_palette_or_size_is_an_error(tmp_path):
 )
 def test_a_table_is_read_as_people_save_it(tmp_path, text):
     (tmp_path / "discs.csv").write_bytes(text.encode())
-    discs = read_discs(tmp_path / "discs.csv")
-    assert discs.get(Path("eyes/p1.OD.jpg")) == Disc(10.5, 20, 30, vouched=True)
-    assert discs.get(Path("eyes/p1.OS.jpg")) is None
+    discs = read_discs(tmp_path / "discs.csv", [Path("eyes/p1.OD.jpg"), Path("eyes/p1.OS.jpg")])
+    assert discs.values == {Path("eyes/p1.OD.jpg"): Disc(10.5, 20, 30, vouched=True)}
 
 
 @pytest.mark.parametrize(
@@ -71,19 +71,19 @@ def test_a_table_is_read_as_people_save_it(tmp_path, text):
 def test_an_ambiguous_table_names_the_cause(tmp_path, rows, message):
     (tmp_path / "discs.csv").write_text(f"image,x,y,diameter\n{rows}")
     with pytest.raises(UserError, match=message):
-        read_discs(tmp_path / "discs.csv")
+        read_discs(tmp_path / "discs.csv", [])
 
 
 @pytest.mark.parametrize("cell", ["2,645.0", "2.645,0", "2\xa0645", "2645"])
 def test_thousands_are_read_where_they_leave_no_doubt(tmp_path, cell):
     (tmp_path / "discs.csv").write_text(f"image;x;y;diameter\na;{cell};2;3", encoding="utf-8")
-    assert read_discs(tmp_path / "discs.csv").get(Path("a.png")).x == 2645
+    assert read_discs(tmp_path / "discs.csv", [Path("a.png")]).values[Path("a.png")].x == 2645
 
 
 def test_text_stays_text_in_a_spreadsheet_and_comes_back_as_it_was(tmp_path):
     write_table(tmp_path / "patients.csv", ("image", "patient"), [{"image": "é", "patient": "=1+1"}])
     assert (tmp_path / "patients.csv").read_text("utf-8") == "\ufeffimage,patient\né,'=1+1\n"
-    assert read_patients(tmp_path / "patients.csv").get(Path("é.png")) == "=1+1"
+    assert read_details(tmp_path / "patients.csv", [Path("é.png")]).values[Path("é.png")].patient == "=1+1"
 
 
 @given(st.lists(st.sampled_from(["a.jpg", "A.png", "x/a.jpg", "a~1.jpg", "a~2.jpg", "b.jpg"]), max_size=8))

@@ -107,7 +107,7 @@ def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(s
     for name, patient in (("left", "P1"), ("right", "P1"), ("other", "P2"), ("unfinished", "P3")):
         review = start_review(study, zone_map(), name)
         review.set_state(State.IN_PROGRESS if name == "unfinished" else State.ACCEPTED)
-        study.photos.set_patient([review.key.photo], patient)
+        study.photos.describe([review.key.photo], {"patient": patient})
     study.models.add(ModelRecord("first", ""), b"", ["left"])
     study.models.add(ModelRecord("second", "", parent="first"), b"")
     assert [source.hash for source in study_material(study, "second").sources if source.can_judge] == ["other"]
@@ -122,7 +122,7 @@ def test_the_photo_to_label_next_is_the_most_doubtful_of_a_patient_not_yet_read(
         ("c", "", 0.1),
     ):
         review = start_review(study, zone_map(), name)
-        study.photos.set_patient([review.key.photo], patient)
+        study.photos.describe([review.key.photo], {"patient": patient})
         study.database.rows("UPDATE proposals SET doubt = ? WHERE photo = ?", doubt, review.key.photo)
         if name == "read":
             review.set_state(State.ACCEPTED)

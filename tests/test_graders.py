@@ -92,7 +92,7 @@ def test_the_chosen_share_comes_up_again_and_never_right_away(count, share, grad
 
 def test_a_repeat_bears_no_trace_of_the_first_reading(study):
     first = start_review(study, zone_map(), "telling-name")
-    study.photos.set_patient([1], "P1")
+    study.photos.describe([1], {"patient": "P1"})
     set_rules(study, Rules(True, repeat_share=0.5))
     first.apply(Relabel({0: V}))
     listed = entries(study, "maker")
@@ -108,7 +108,7 @@ def packet(study, tmp_path, fundus):
     exif = Image.Exif()
     exif[0x010E], exif[0x0112] = "Secret Patient", 6
     Image.fromarray(fundus[:300]).save(tmp_path / "secret.jpg", exif=exif)
-    study.photos.set_patient([add_photo(study, tmp_path / "secret.jpg")], "secret code")
+    study.photos.describe([add_photo(study, tmp_path / "secret.jpg")], {"patient": "secret code"})
     read_as(study, "Secret Grader")
     assert export_packet(study, "Bo", tmp_path / "sent", quietly) == []
     return shutil.move(tmp_path / "sent", tmp_path / "elsewhere") / "packet.avstudy"

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from avviewer.photo import read
 from avviewer.photo.enhance import enhance, stretch_colors
 from avviewer.photo.field import NoFieldError, find_field, frame_field
+from avviewer.photo.find import find_photos
 from avviewer.photo.lbp import cell_histograms, window_codes
-from avviewer.photo.read import UnreadablePhotoError, find_photos, read_photo
+from avviewer.photo.read import UnreadablePhotoError, read_photo
 
 
 @pytest.mark.parametrize("surround", [0, 128, 255])
@@ -85,7 +85,7 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, fundus, suffix):
     path = tmp_path / f"cut{suffix}"
     Image.fromarray(fundus).save(path)
     path.write_bytes(path.read_bytes()[:20_000])
-    for reader in (read_photo, read.read_thumbnail):
+    for reader in (read_photo, lambda path: read_photo(path, for_thumbnail=True)):
         with pytest.raises(UnreadablePhotoError, match=f"cut{suffix} is cut short"):
             reader(path)
 

@@ -30,7 +30,7 @@ def contents(path):
 def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(clinic_study, tmp_path, capsys):
     before, out = contents(clinic_study), tmp_path / "m.avmodel"
     with Study(clinic_study) as study:
-        study.photos.set_patient([1, 2], "secret-patient")
+        study.photos.describe([1, 2], {"patient": "secret-patient"})
         hashes = [photo.hash for photo in study.photos.all()]
     assert run("train", clinic_study, "--out", out) == 0
     assert "takes over. On 5 photos that it had not seen, wrong segments fell" in capsys.readouterr().out

@@ -63,7 +63,7 @@ def test_removing_a_photo_leaves_no_trace_of_it_on_the_disk(study):
     kept, removed = (start_review(study, zone_map(), name) for name in ("kept", "secret-photo"))
     for review in (kept, removed):
         review.apply(Relabel({0: Label.VEIN}))
-    study.photos.set_patient([removed.key.photo], "secret-patient")
+    study.photos.describe([removed.key.photo], {"patient": "secret-patient"})
     study.models.add(ModelRecord("name", ""), b"trees", ["secret-photo", "kept"])
     study.photos.remove([removed.key.photo])
     assert [reading.key for reading in study.readings.all()] == [kept.key]

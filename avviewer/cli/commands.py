@@ -1,7 +1,6 @@
 """What each command does with its arguments. Each returns the exit status."""
 
 import math
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -12,7 +11,7 @@ from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.read import find_photos
+from avviewer.photo.find import find_photos
 from avviewer.study.data_set import read_data_set
 from avviewer.study.study import Study, is_study
 from avviewer.vessels.errors import UserError
@@ -27,8 +26,9 @@ from avviewer.workflows.lessons import Material, data_set_material
 from avviewer.workflows.model import Model, read_model, shipped_model, write_model
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.retrain import retrain, study_kind, train_study
+from avviewer.workflows.workers import usable_cores, use_one_thread
 
-_MOST_DEFAULT_JOBS = 8  # each takes up to 1 GB
+_MOST_DEFAULT_JOBS = 32  # each takes about 0.3 GB
 
 
 def _analyze(given: Namespace) -> int:
@@ -47,13 +47,14 @@ def _analyze(given: Namespace) -> int:
         given.discs,
         Zone(given.zone),
         Scale(given.um_per_px, given.disc_um),
+        given.cluster,
     )
     jobs = math.ceil(given.jobs or _cores())
     with progress_bar("Analyzing") as progress:
-        rows = batch.analyze(photos, options, jobs, progress)
-    measured = sum("avr" in row for row in rows)
-    print(f"Wrote {given.out / 'results.csv'}: {measured} of {len(rows)} photos have an AVR.")
-    return _report(str(row["reason"]) for row in rows if row["status"] == "unreadable")
+        tally = batch.analyze(photos, options, jobs, progress)
+    reused = f" {tally.reused} were done already." * bool(tally.reused)
+    print(f"Wrote {given.out / 'results.csv'}: {tally.measured} of {len(photos)} photos have an AVR.{reused}")
+    return _report(tally.problems)
 
 
 def _without_maps(found: list[Path], named: list[Path], folders: list[Path | None]) -> list[Path]:
@@ -80,7 +81,7 @@ def _train(given: Namespace) -> int:
     if given.model and not given.source.is_dir():
         raise UserError("A study's training begins from its own model in use. Leave out --model.")
     given.out.parent.mkdir(parents=True, exist_ok=True)
-    batch.use_one_thread()
+    use_one_thread()
 
     def train(material: Material, proposer: Proposer, kind: Kind = Kind.RANDOM_FOREST) -> Outcome:
         kind = Kind(given.ensemble or kind)
@@ -104,7 +105,7 @@ def _model(given: Namespace) -> Model:
 
 
 def _cores() -> int:
-    return min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
+    return min(usable_cores(), _MOST_DEFAULT_JOBS)
 
 
 def _export(given: Namespace) -> int:

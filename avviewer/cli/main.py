@@ -1,6 +1,7 @@
 """The `avviewer` command: its arguments and exit status."""
 
 import argparse
+import io
 import math
 import os
 import sys
@@ -28,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         return run([Path(name) for name in arguments])
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file name need not fit the terminal's encoding
     from avviewer.cli.commands import COMMANDS  # noqa: PLC0415
 
     try:
@@ -36,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"avviewer: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("avviewer: stopped.", file=sys.stderr)
+        print(
+            "avviewer: stopped." + " Run the same command again to go on." * (options.command == "analyze"),
+            file=sys.stderr,
+        )
         return 130
 
 
@@ -72,7 +78,10 @@ def _parser() -> argparse.ArgumentParser:
     analyze.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
     analyze.add_argument("--method", choices=_METHODS, default="network", help="how to find vessels (default: network)")
     analyze.add_argument("--model", type=Path, metavar="FILE", help="a model from 'avviewer train'")
-    analyze.add_argument("--jobs", type=_positive, metavar="N", help="photos at a time (default: one a core, up to 8)")
+    analyze.add_argument("--jobs", type=_positive, metavar="N", help="photos at a time (default: one a core, up to 32)")
+    analyze.add_argument(
+        "--cluster", metavar="ADDRESS", help="run on this Dask scheduler, whose workers see the photos"
+    )
     analyze.add_argument("--labels", type=Path, metavar="FOLDER", help="measure these label maps instead of proposing")
     analyze.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
     analyze.add_argument("--discs", type=Path, metavar="CSV", help="use these discs (columns image, x, y, diameter)")
@@ -131,5 +140,5 @@ def _parser() -> argparse.ArgumentParser:
     experiment.add_argument(
         "--seed", type=lambda text: abs(int(text)) % 2**31, default=0, metavar="N", help="default: 0"
     )
-    experiment.add_argument("--jobs", type=_positive, metavar="N", help="default: one a core, up to 8")
+    experiment.add_argument("--jobs", type=_positive, metavar="N", help="default: one a core, up to 32")
     return parser

@@ -12,8 +12,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from avviewer.study.data_set import Item
 from avviewer.vessels.arrays import Ints
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.batch import use_one_thread
 from avviewer.workflows.progress import Progress
+from avviewer.workflows.workers import with_one_thread
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")
@@ -35,7 +35,9 @@ class Setting:
 
     def spread(self, work: Callable[[Given], Result], tasks: Sequence[Given], progress: Progress) -> list[Result]:
         results = []
-        for result in Parallel(self.jobs, return_as="generator")(delayed(_alone)(work, task) for task in tasks):
+        for result in Parallel(self.jobs, return_as="generator")(
+            delayed(with_one_thread)(work, task) for task in tasks
+        ):
             results.append(result)
             progress(len(results) / len(tasks))
         return results
@@ -63,8 +65,3 @@ def patients_note(items: Sequence[Item]) -> str:
     return patients + " Each photo without a patient code counts as a patient." * any(
         not item.patient for item in items
     )
-
-
-def _alone(work: Callable[[Given], Result], task: Given) -> Result:
-    use_one_thread()
-    return work(task)

@@ -67,7 +67,7 @@ def marked_files(setting: Setting, folder: Path) -> list[MarkedFile]:
         for name in ("vessels", "fov", "vessels2")
     )
     marked = [
-        Item(item.photo, masks[item.photo].labels, patient=item.patient, problem=masks[item.photo].problem)
+        Item(item.photo, masks[item.photo].labels, details=item.details, problem=masks[item.photo].problem)
         if item.photo in masks
         else item
         for item in items

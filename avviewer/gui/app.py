@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from avviewer.assets import asset
 from avviewer.gui.theme import apply_theme
 from avviewer.gui.window import Window
-from avviewer.workflows.batch import use_one_thread
+from avviewer.workflows.workers import use_one_thread
 
 
 def run(paths: Sequence[Path]) -> int:

@@ -1,14 +1,14 @@
 """The open study's worklist, and the making of its proposals in the background."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from avviewer.gui.background import Jobs, Worker
-from avviewer.photo.read import find_photos
+from avviewer.gui.backups import Backups
+from avviewer.photo.find import find_photos
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
@@ -33,6 +33,7 @@ class Catalog(QObject):
         self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
         self._current: ReadingKey | None = None
         self._worker = Worker(self)
+        self._backups = Backups(study, self, self.jobs.failed.emit)
         self._proposing = False
         self._reload_soon = QTimer(self, singleShot=True, interval=400)
         self._reload_soon.timeout.connect(self.reload)
@@ -42,22 +43,29 @@ class Catalog(QObject):
         self._reload_soon.stop()
         self.jobs.close()
         self._worker.close()
+        self._backups.close()
         self.study.close()
 
     def reload(self) -> None:
         self.rules = study_rules(self.study)
         self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
         self.order = list(self.entries)
+        self._lacking = any(entry.summary is None for entry in self.entries.values())
         self.reloaded.emit()
         self._propose_next()
+
+    def retry(self) -> None:
+        """Try again the photos for which no proposal could be made."""
+        self._failures.clear()
+        self.reload()
 
     def reload_proposer(self) -> None:
         self.proposer = study_proposer(self.study)
         self.reload()
 
     def update(self, key: ReadingKey, state: State, summary: Summary) -> None:
-        self.entries[key] = replace(
-            self.entries[key], state=state, summary=Summary() if self.rules.unassisted else summary
+        self.entries[key] = self.entries[key]._replace(
+            state=state, summary=Summary() if self.rules.unassisted else summary
         )
         self.entry_changed.emit()
 
@@ -99,7 +107,7 @@ class Catalog(QObject):
         self.jobs.start("Adding photos", work, lambda _: self.reload())
 
     def _propose_next(self) -> None:
-        if self._proposing:
+        if self._proposing or not self._lacking:
             return
         waiting = (self.entries[key] for key in (self._current, *self.following(self._current)) if key in self.entries)
         entry = next((each for each in waiting if each.summary is None and not self.problem(each.key)), None)

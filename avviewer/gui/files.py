@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from avviewer.gui import dialogs
 from avviewer.gui.catalog import Catalog
 from avviewer.gui.session import Session
-from avviewer.photo.read import SUFFIXES
+from avviewer.photo.find import SUFFIXES
 from avviewer.study.study import SUFFIX, Study, is_study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import model
+from avviewer.workflows.batch import COHORT
 from avviewer.workflows.grading import enroll
 
 _MOST_RECENT = 8
@@ -26,6 +27,7 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._session, self._settings = window, session, settings
         self._default_study = home / f"My photos{SUFFIX}"
+        self.last_tried: Path | None = None  # the open study, or one that has just failed to open
 
     def recent(self) -> list[Path]:
         names = str(self._settings.value("recent", "")).splitlines()
@@ -33,7 +35,10 @@ class Files(QObject):
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open a study, add photos and folders to the study in use, or both."""
-        paths = [path / f"packet{SUFFIX}" if (path / f"packet{SUFFIX}").is_file() else path for path in paths]
+        paths = [
+            next((path / name for name in (f"packet{SUFFIX}", COHORT) if (path / name).is_file()), path)
+            for path in paths
+        ]
         # Reading the open study's file here would release this process's lock on it.
         studies = [path for path in paths if self._is_open(path) or is_study(path)]
         photos = [path for path in paths if path not in studies]
@@ -48,7 +53,7 @@ class Files(QObject):
     def open_study(self, path: Path, create: bool = False) -> None:
         if not self._is_open(path):
             self._use(path, create)
-        self._session.start_over()
+        self._session.show_first()
 
     def ask_photos(self) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
@@ -90,6 +95,13 @@ class Files(QObject):
         name = QFileDialog.getSaveFileName(self._window, "Save a report", proposed, "PDF (*.pdf)")[0]
         return self._remember(name if name.lower().endswith(".pdf") else f"{name}.pdf") if name else None
 
+    def ask_table(self) -> Path | None:
+        kinds = "Tables (*.csv *.xlsx *.tsv *.txt);;All files (*)"
+        name = QFileDialog.getOpenFileName(
+            self._window, "A table of image, patient, eye, visit and scale", self._folder(), kinds
+        )[0]
+        return self._remember(name) if name else None
+
     def ask_model(self) -> Path | None:
         name = QFileDialog.getOpenFileName(self._window, "Import a model", self._folder(), _MODELS)[0]
         return self._remember(name) if name else None
@@ -100,6 +112,7 @@ class Files(QObject):
         return self._remember(name.removesuffix(model.SUFFIX) + model.SUFFIX) if name else None
 
     def _use(self, path: Path, create: bool) -> Catalog:
+        self.last_tried = path
         study = Study(path, create)
         try:
             # Asked before anything is shown, or the last grader's work would be on the screen.

@@ -25,8 +25,9 @@ from avviewer.gui.tools.exclude import ExcludeTool
 from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.reshape import SplitTool, WidthTool
+from avviewer.gui.upkeep_commands import UpkeepCommands
 from avviewer.measure.zone import Zone
-from avviewer.vessels.edits import PlaceDisc
+from avviewer.vessels.edits import Overrule, PlaceDisc
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review import study_zone
@@ -53,6 +54,7 @@ class Menus:
     exchange: ExchangeCommands
     team: TeamCommands
     models: ModelCommands
+    upkeep: UpkeepCommands
     pen: PenBar
 
     def build(self) -> QToolBar:
@@ -81,7 +83,12 @@ class Menus:
         add("open_study", "Open a study…", "Ctrl+Shift+N", "Open a study file", files.ask_study)
         recent = menu.addMenu("Recent studies")
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
+        add("relocate", "Find moved photos…", "Ctrl+L", "Look in a folder for photos that were moved or renamed",
+            self.upkeep.find_moved_photos, lambda: session.record)
+        add("restore", "Restore a backup…", "Ctrl+Shift+B", "As a new study", self.upkeep.restore_backup)
         menu.addSeparator()
+        add("table", "Attach a table…", "Ctrl+T", "Patient, eye, visit and scale, from CSV or xlsx",
+            self.upkeep.attach_table, lambda: session.record)
         add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", self.exchange.import_maps)
         add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
             self.exchange.export, lambda: session.record)
@@ -190,9 +197,14 @@ class Menus:
             lambda: session.finish(State.ACCEPTED), lambda: session.review)
         add("ungradable", "Ungradable, next…", "Shift+U", "With a reason", self.commands.mark_ungradable,
             lambda: session.editable)
+        add("overrule", "Measure it anyway", "Shift+M", "You find this photo gradable after all",
+            lambda: session.apply(Overrule()),
+            lambda: session.editable and session.review and session.review.vessels.flaw)
         add("reopen", "Reopen", "R", "Change a finished reading", session.reopen,
             lambda: session.review and not session.editable)
         menu.addSeparator()
+        add("visits", "This patient's eyes and visits…", "F3", "Side by side",
+            lambda: self.upkeep.show_patient(self.canvas.look), lambda: session.record)
         add("next", "Next photo", "PgDown .", "Without finishing this one", lambda: session.step(1))
         add("previous", "Previous photo", "PgUp ,", "Without finishing this one", lambda: session.step(-1))
 

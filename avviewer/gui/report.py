@@ -9,7 +9,8 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
 
 from avviewer.gui.canvas.look import Look
-from avviewer.gui.canvas.marks import draw_disc, draw_pixels, draw_vessel_names, named_vessels
+from avviewer.gui.canvas.marks import draw_vessel_names, named_vessels
+from avviewer.gui.canvas.still import draw_still
 from avviewer.gui.canvas.viewport import Viewport
 from avviewer.gui.panel.wording import basis, geometry_rows, headline
 from avviewer.gui.session import Session
@@ -81,10 +82,7 @@ def _draw_photo(painter: QPainter, session: Session, look: Look, top: int) -> No
     painter.save()
     painter.translate(0, top)
     painter.setClipRect(0, 0, _WIDTH, _PHOTO_HEIGHT)
-    photo = session.picture.render(viewport) if session.picture else np.zeros((*viewport.device_size[::-1], 3))
-    overlay = session.overlay.render(viewport, look) * look.opacity
-    draw_pixels(painter, (photo * (1 - overlay[..., 3:] / 255) + overlay[..., :3]).astype(np.uint8), viewport)
+    draw_still(painter, viewport, session.picture, session.overlay, session.review, look)
     if vessels.disc:
-        draw_disc(painter, viewport, vessels.disc, calibers.zone)
         draw_vessel_names(painter, viewport, vessels, calibers, look)
     painter.restore()

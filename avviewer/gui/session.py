@@ -27,6 +27,7 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review import Review
+from avviewer.workflows.upkeep import erase
 from avviewer.workflows.worklist import Entry, load_photo, study_scale
 
 
@@ -113,6 +114,10 @@ class Session(QObject):
         """Read the study anew, and show its first unfinished photo."""
         if catalog := self.catalog:
             catalog.reload_proposer()
+            self.show_first()
+
+    def show_first(self) -> None:
+        if catalog := self.catalog:
             self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
 
     def step(self, direction: int) -> None:
@@ -166,7 +171,7 @@ class Session(QObject):
     def remove(self, photos: Sequence[PhotoId]) -> None:
         if catalog := self.catalog:
             rest = [key for key in catalog.following(self.key) if key.photo not in photos]
-            catalog.study.photos.remove(photos)
+            erase(catalog.study, photos)
             if self.key and self.key.photo in photos:
                 self.show(rest[0] if rest else None)
             catalog.reload()

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from avviewer.gui import dialogs
 from avviewer.gui.session import Session
-from avviewer.gui.worklist import Worklist
+from avviewer.gui.worklist.worklist import Worklist
 from avviewer.vessels.reading import State
 
 
@@ -24,19 +24,23 @@ class StudyCommands(QObject):
         codes, eyes = {photo.patient for photo in records}, {photo.eye for photo in records}
         code, eye, note = QLineEdit(), QComboBox(), QLineEdit(review.remarks.note if review else "")
         eye.addItems(["", "OD", "OS"])
-        if len(codes) == 1:
-            code.setText(min(codes))
-        else:
-            code.setPlaceholderText("Several; left as they are")
+        visit = QLineEdit(placeholderText="Such as 2024-03-25")
+        for field, values in ((code, codes), (visit, {photo.visit for photo in records})):
+            if len(values) == 1:
+                field.setText(min(values))
+            else:
+                field.setPlaceholderText("Several; left as they are")
         eye.setCurrentIndex(shown := eye.findText(min(eyes)) if len(eyes) == 1 else -1)
-        fields: dict[str, QWidget] = {} if catalog.rules.coded else {"Patient code": code, "Eye": eye}
+        fields: dict[str, QWidget] = {} if catalog.rules.coded else {"Patient code": code, "Eye": eye, "Visit": visit}
         fields |= {"Your note": note} if review and photos == [record.id] else {}
         text = f"Selected photos: {len(photos)}. A patient code, not a name, ties eyes and visits together."
         if dialogs.ask_form(self._worklist, "Details", text, fields):
             if code.isModified():
-                catalog.study.photos.set_patient(photos, code.text())
+                catalog.study.photos.describe(photos, {"patient": code.text().strip()})
+            if visit.isModified():
+                catalog.study.photos.describe(photos, {"visit": visit.text().strip()})
             if eye.currentIndex() != shown:
-                catalog.study.photos.set_eye(photos, eye.currentText())
+                catalog.study.photos.describe(photos, {"eye": eye.currentText()})
             if review and review is self._session.review and note.text() != review.remarks.note:
                 self._session.remark(note.text(), review.remarks.reason)
             catalog.reload()
@@ -55,7 +59,7 @@ class StudyCommands(QObject):
     def set_scale(self) -> None:
         catalog, photos = self._session.catalog, self._worklist.selected()
         if catalog and (scale := dialogs.ask_scale(self._worklist, self._session.scale, len(photos))):
-            catalog.study.photos.set_scale(photos, scale.um_per_px)
+            catalog.study.photos.describe(photos, {"um_per_px": scale.um_per_px})
             catalog.study.set_setting("disc_um", str(scale.disc_um or ""))
             catalog.reload()
             self._session.edited.emit()
@@ -73,7 +77,7 @@ class StudyCommands(QObject):
 
     def _remove(self, photos: list[int], name: str) -> None:
         details = (
-            "All their readings and edits are erased, and this cannot be undone. The photo files stay where they are."
+            "All their readings are erased, from the backups too, and this cannot be undone. The photo files stay."
         )
         if dialogs.confirm(self._worklist, f"Remove {name} from the study?", details, "Remove"):
             self._session.remove(photos)

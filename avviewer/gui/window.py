@@ -21,8 +21,9 @@ from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
 from avviewer.gui.study_commands import StudyCommands
 from avviewer.gui.team_commands import TeamCommands
+from avviewer.gui.upkeep_commands import UpkeepCommands
 from avviewer.gui.welcome import Welcome
-from avviewer.gui.worklist import Worklist
+from avviewer.gui.worklist.worklist import Worklist
 
 
 class Window(QMainWindow):
@@ -46,6 +47,7 @@ class Window(QMainWindow):
             ExchangeCommands(self, session, self.files),
             TeamCommands(self, session, self.files),
             ModelCommands(self, session, self.files),
+            UpkeepCommands(self, session, self.files),
         )
         self._toolbar = Menus(
             self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen
@@ -98,7 +100,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.worklist.list.addActions(
-            [self.commands[name] for name in ("patient", "scale", "remove", "remove_patient")]
+            [self.commands[name] for name in ("visits", "patient", "scale", "remove", "remove_patient")]
         )
 
     def _connect(self) -> None:

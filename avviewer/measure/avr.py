@@ -14,6 +14,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 LEAST_SHARE_IN_VIEW = 0.55
 TOLERANCE = 0.02
+SETTLED_RISK = 0.1
 _DRAWS = 240
 # However sure the model is, it is sometimes wrong about a vessel that nobody has looked at.
 _LEAST_DOUBT = 0.01
@@ -52,7 +53,7 @@ class Calibers:
 
     @property
     def settled(self) -> bool:
-        return self.ratio is not None and self.risk < 0.1
+        return self.ratio is not None and self.risk < SETTLED_RISK
 
     def of(self, label: Label) -> list[ZoneVessel]:
         return [vessel for vessel in self.vessels if vessel.label is label and vessel.width is not None]
@@ -66,6 +67,8 @@ class Calibers:
 
 def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     disc = vessels.disc
+    if vessels.flaw:
+        return Calibers(zone, reason=vessels.flaw)
     if disc is None:
         return Calibers(zone, reason="No optic disc is in view.")
     share = share_in_view(vessels.field_outline, disc, zone)

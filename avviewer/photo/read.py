@@ -2,23 +2,28 @@
 
 import hashlib
 import io
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
+from avviewer.photo.details import Details
+from avviewer.photo.find import is_dicom
+from avviewer.photo.pixels import upright_rgb
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".webp", ".jp2")
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP", "JPEG2000")
 MAX_PIXELS = 80_000_000
 MAX_FILE_BYTES = 500_000_000
+_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels."
+_THUMBNAIL_PX = 128
+
+# The limit above is the stricter one, and gives a clearer message.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 class UnreadablePhotoError(UserError):
@@ -29,43 +34,49 @@ class UnreadablePhotoError(UserError):
 class Photo:
     hash: str
     rgb: Bytes  # upright, (height, width, 3)
+    details: Details = Details()  # noqa: RUF009 - immutable
+
+    def thumbnail(self) -> bytes:
+        """A small JPEG without metadata."""
+        step = max(max(self.rgb.shape) // (4 * _THUMBNAIL_PX), 1)
+        small, buffer = Image.fromarray(self.rgb[::step, ::step]), io.BytesIO()
+        small.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+        small.save(buffer, "JPEG", quality=80)
+        return buffer.getvalue()
 
 
-def find_photos(paths: Iterable[Path]) -> list[Path]:
-    """Each file given, and the photos in and below each folder, in order of name, once each."""
-    found: list[Path] = []
-    for path in paths:
-        if not path.is_dir():
-            found.append(path)
-            continue
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            wanted = (name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith("."))
-            found.extend(Path(folder, name) for name in sorted(wanted))
-    return list({os.path.abspath(path): path for path in found}.values())
-
-
-def read_photo(path: Path) -> Photo:
+def read_photo(path: Path, for_thumbnail: bool = False) -> Photo:
+    """`for_thumbnail` lets a JPEG be decoded at a fraction of its size."""
     content = _read_file(path)
-    with _opened(path, content) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        return Photo(hashlib.sha256(content).hexdigest(), _as_rgb(image))
+    with _explained(path):
+        if is_dicom(content):
+            from avviewer.photo.dicom import read_dicom  # noqa: PLC0415 - slow to import
+
+            rgb, details = read_dicom(content, _check_size)
+        else:
+            with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+                _check_size(*image.size)
+                if for_thumbnail:
+                    image.draft(None, (_THUMBNAIL_PX, _THUMBNAIL_PX))
+                rgb, details = upright_rgb(image, content), Details()
+    return Photo(hashlib.sha256(content).hexdigest(), rgb, details)
+
+
+def stated_patient(path: Path) -> str:
+    """The patient code in a DICOM file. Empty for any other file."""
+    with suppress(OSError, UnreadablePhotoError), path.open("rb") as file:
+        if is_dicom(file.read(132)):
+            return read_photo(path).details.patient
+    return ""
 
 
 def hash_file(path: Path) -> str:
     return hashlib.sha256(_read_file(path)).hexdigest()
 
 
-def read_thumbnail(path: Path, side_px: int = 128) -> bytes:
-    """A small JPEG without metadata. Making it finds out whether the whole file can be read."""
-    with _opened(path, _read_file(path)) as image:
-        image.draft(None, (side_px, side_px))
-        ImageOps.exif_transpose(image, in_place=True)
-        small = Image.fromarray(_as_rgb(image))
-    small.thumbnail((side_px, side_px))
-    buffer = io.BytesIO()
-    small.save(buffer, "JPEG", quality=80)
-    return buffer.getvalue()
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UserError(_TOO_LARGE)
 
 
 def _read_file(path: Path) -> bytes:
@@ -80,28 +91,18 @@ def _read_file(path: Path) -> bytes:
 
 
 @contextmanager
-def _opened(path: Path, content: bytes) -> Iterator[Image.Image]:
-    too_large = f"{path.name} has more than the limit of {MAX_PIXELS // 10**6} million pixels."
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise UnreadablePhotoError(too_large)
-            yield image
+        yield
+    except UserError as error:
+        raise UnreadablePhotoError(f"{path.name} {error}") from None
     except Image.DecompressionBombError:
-        raise UnreadablePhotoError(too_large) from None
+        raise UnreadablePhotoError(f"{path.name} {_TOO_LARGE}") from None
     except UnidentifiedImageError:
         raise UnreadablePhotoError(
-            f"{path.name} is not a photo that AV Viewer can read. Save it as JPEG, PNG or TIFF."
+            f"{path.name} is not a photo that AV Viewer can read. Save it as JPEG, PNG, TIFF or DICOM."
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise UnreadablePhotoError(
             f"{path.name} is cut short or damaged and cannot be read. Copy it from the camera again."
         ) from error
-
-
-def _as_rgb(image: Image.Image) -> Bytes:
-    if image.mode.startswith(("I", "F")):
-        # Pillow would clip deep gray values instead of scaling them.
-        deep = np.asarray(image, np.float32)
-        return cv2.cvtColor(cv2.convertScaleAbs(deep, alpha=255 / max(deep.max(), 1e-6)), cv2.COLOR_GRAY2RGB)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

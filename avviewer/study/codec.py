@@ -26,6 +26,7 @@ def encode_map(vessels: VesselMap) -> Encoded:
         "disc": vessels.disc and astuple(vessels.disc),
         "model": vessels.model,
         "blur_px": vessels.blur_px,
+        "flaw": vessels.flaw,
         "segments": [_facts(segment) for segment in vessels.segments.values()],
     }
     return Encoded(json.dumps(facts), _encode_shapes([segment.shape for segment in vessels.segments.values()]))
@@ -36,7 +37,13 @@ def decode_map(encoded: Encoded) -> VesselMap:
     segments = [_segment(*pair) for pair in zip(facts["segments"], _decode_shapes(encoded.geometry), strict=True)]
     height, width = facts["size"]
     vessels = VesselMap(
-        (height, width), np.array(facts["field"]), {}, _disc(facts["disc"]), facts["model"], facts["blur_px"]
+        (height, width),
+        np.array(facts["field"]),
+        {},
+        _disc(facts["disc"]),
+        facts["model"],
+        facts["blur_px"],
+        facts["flaw"],
     )
     return vessels.with_segments(segments)
 
@@ -53,6 +60,8 @@ def encode_change(change: Change) -> Encoded:
     }
     if change.discs is not None:
         facts["disc"] = change.discs[1] and astuple(change.discs[1])
+    if change.flaws is not None:
+        facts["flaw"] = change.flaws[1]
     return Encoded(json.dumps(facts), _encode_shapes([segment.shape for segment in reshaped]))
 
 
@@ -62,7 +71,8 @@ def decode_change(encoded: Encoded, vessels: VesselMap) -> Change:
     after = [_segment(each, shapes.get(each["id"]) or vessels.segments[each["id"]].shape) for each in facts["segments"]]
     replaced = [segment.id for segment in after if segment.id in vessels.segments] + facts["removed"]
     discs = (vessels.disc, _disc(facts["disc"])) if "disc" in facts else None
-    return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), discs)
+    flaws = (vessels.flaw, facts["flaw"]) if "flaw" in facts else None
+    return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), discs, flaws)
 
 
 def _disc(values: list[Any] | None) -> Disc | None:

@@ -1,13 +1,17 @@
 """A DATA_SET folder: photos in images/, with label maps and tables beside them."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from avviewer.photo.read import find_photos
+from avviewer.photo.details import Details
+from avviewer.photo.find import find_photos
+from avviewer.photo.read import stated_patient
 from avviewer.study.palettes import read_label_map, read_masks
-from avviewer.study.tables import ByPhoto, read_discs, read_patients
+from avviewer.study.photo_tables import read_details, read_discs
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
@@ -25,8 +29,13 @@ class Item:
     palette: str | None = None
     resize: bool = False  # the user has agreed to stretch a map of another size
     disc: Disc | None = None
-    patient: str = ""
+    details: Details = Details()  # noqa: RUF009 - immutable
     problem: str = ""  # why its labels cannot be used
+
+    @cached_property
+    def patient(self) -> str:
+        """From the table, or else from a DICOM file."""
+        return self.details.patient or stated_patient(self.photo)
 
     def read_labels(self, size: tuple[int, ...]) -> Bytes:
         if self.problem or self.labels is None:
@@ -51,9 +60,16 @@ def read_data_set(folder: Path, labels: Path | None = None, palette: str | None 
         for maps in (folder / name for name in (WHOLE_MAPS, PARTIAL_MAPS) if (folder / name).is_dir()):
             pairs = zip(items, with_labels(photos, maps, palette), strict=True)
             items = [item if item.labels else other for item, other in pairs]
-    discs = read_discs(folder / "discs.csv") if (folder / "discs.csv").exists() else ByPhoto[Disc]()
-    patients = read_patients(folder / "patients.csv") if (folder / "patients.csv").exists() else ByPhoto[str]()
-    return [replace(item, disc=discs.get(item.photo), patient=patients.get(item.photo) or "") for item in items]
+    discs = read_discs(table, photos).values if (table := _table(folder, "discs")) else {}
+    details = read_details(table, photos).values if (table := _table(folder, "patients")) else {}
+    return [replace(item, disc=discs.get(item.photo), details=details.get(item.photo, Details())) for item in items]
+
+
+def _table(folder: Path, stem: str) -> Path | None:
+    tables = [path for path in folder.iterdir() if path.name.casefold() in (f"{stem}.csv", f"{stem}.xlsx")]
+    if len(tables) > 1:
+        raise UserError(f"{folder} has both {tables[0].name} and {tables[1].name}. Remove one.")
+    return next(iter(tables), None)
 
 
 def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None) -> list[Item]:
@@ -113,3 +129,11 @@ def unique_stems(photos: Sequence[Path]) -> list[str]:
         taken.add(stem.casefold())
         stems.append(stem)
     return stems
+
+
+def short_names(photos: Sequence[Path]) -> list[str]:
+    """Each photo's absolute path, below the folder that holds them all."""
+    if len({path.anchor for path in photos}) != 1:
+        return [str(path) for path in photos]
+    common = os.path.commonpath([path.parent for path in photos])
+    return [path.relative_to(common).as_posix() for path in photos]

@@ -1,8 +1,10 @@
 """The study's SQLite file: opened by one program at a time, and changed only in transactions."""
 
+import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -19,9 +21,11 @@ _FAILURES = {
     sqlite3.SQLITE_CANTOPEN: "{} cannot be opened. Check that its folder exists and that you may write to it.",
     sqlite3.SQLITE_IOERR: "{} cannot be read or written. Check that its disk is connected and not full.",
     sqlite3.SQLITE_CONSTRAINT: "An import or a merge has just changed this part of {}. Open the photo again.",
-    sqlite3.SQLITE_CORRUPT: "{} is damaged. It has been left as it is; open a backup copy of it.",
+    sqlite3.SQLITE_CORRUPT: "{} is damaged. It has been left as it is. Try File › Restore a backup.",
     sqlite3.SQLITE_NOTADB: "{} is damaged or is not an AV Viewer study. It has been left as it is.",
 }
+# Checking a larger study would delay its opening. It is checked whenever it is backed up.
+_MOST_CHECKED_BYTES = 50_000_000
 
 
 class StudyError(UserError):
@@ -38,6 +42,7 @@ class Database:
             self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
             try:
                 self._prepare()
+                self._file = path.stat()
             except BaseException:
                 self._connection.close()
                 raise
@@ -61,15 +66,35 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
+            # SQLite would go on writing to the old file, which nobody can open again.
+            if not (self.path.exists() and os.path.samestat(self.path.stat(), self._file)):
+                raise StudyError(
+                    f"{self.path.name} has been moved or replaced, perhaps by a sync program. Quit, and open it again."
+                )
             self._connection.execute("BEGIN EXCLUSIVE")
             with self._connection:
                 yield
+
+    def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
+        """Other threads go on between the steps, and what they commit is copied too."""
+
+        def step(_status: int, left: int, pages: int) -> None:
+            self._lock.release()
+            try:
+                on_step(1 - left / max(pages, 1))
+                time.sleep(0.001)
+            finally:
+                self._lock.acquire()
+
+        with self._lock:
+            self._connection.backup(target, pages=256, progress=step)
 
     def _prepare(self) -> None:
         # The exclusive lock lasts until closing, and ends with the process if that is killed.
         for setting in ("locking_mode = EXCLUSIVE", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
             self.rows(f"PRAGMA {setting}")
         self.rows("PRAGMA trusted_schema = OFF")
+        self.rows("PRAGMA fullfsync = ON")  # on macOS, a plain sync leaves the data in the drive's cache
         new = self.value("PRAGMA page_count") == 0
         if not new:
             self._check()
@@ -88,7 +113,7 @@ class Database:
             raise StudyError(f"{self.path.name} is not an AV Viewer study.")
         if self.value("PRAGMA user_version") > FORMAT_VERSION:
             raise StudyError(f"{self.path.name} was made by a newer AV Viewer. Update AV Viewer to open it.")
-        if self.value("PRAGMA quick_check(1)") != "ok":
+        if self.path.stat().st_size < _MOST_CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
             raise StudyError(_FAILURES[sqlite3.SQLITE_CORRUPT].format(self.path.name))
 
     @contextmanager

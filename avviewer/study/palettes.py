@@ -39,8 +39,13 @@ def colored(flags: Bytes, palette: str = "rite") -> Bytes:
     return cv2.applyColorMap(flags, table)
 
 
+def label_map_png(flags: Bytes, palette: str = "rite") -> bytes:
+    return bytes(cv2.imencode(".png", cv2.cvtColor(colored(flags, palette), cv2.COLOR_RGB2BGR))[1])
+
+
 def write_label_map(path: Path, flags: Bytes, palette: str = "rite") -> None:
-    write_png(path, cv2.cvtColor(colored(flags, palette), cv2.COLOR_RGB2BGR))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(label_map_png(flags, palette))
 
 
 def write_png(path: Path, bgr: Bytes) -> None:

@@ -1,10 +1,11 @@
 """The photos that a study refers to, and their proposals."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from avviewer.photo.details import Details
 from avviewer.study.codec import Encoded
 from avviewer.study.database import Database
 
@@ -17,47 +18,66 @@ class Summary(NamedTuple):
     avr: float | None = None
     risk: float = 1.0
     doubt: float = 0.0  # the share of the vessels' length that is expected to be mislabeled
+    flawed: bool = False  # the photo is ungradable, unless a grader overrules that
 
 
-@dataclass(frozen=True)
-class PhotoRecord:
+class PhotoRecord(NamedTuple):
     id: PhotoId
     hash: str
-    path: Path
-    patient: str
-    um_per_px: float | None
-    problem: str  # why it cannot be read or graded
-    eye: str
+    place: str  # its path, which may start from `folder`
+    problem: str  # why it cannot be read
     origin: str  # in a packet: the hash of the file that this is a copy of
+    patient: str
+    eye: str
+    visit: str
+    um_per_px: float | None
+    spacing_um: float | None
+    folder: Path
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.place
+
+    @property
+    def name(self) -> str:
+        return self.place.rpartition("/")[2]
 
 
 class Photos:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._folder = Path(os.path.abspath(database.path)).parent
 
-    def add(self, photo_hash: str, path: Path, thumbnail: bytes | None = None, problem: str = "") -> PhotoId:
+    def add(
+        self, photo_hash: str, path: Path, thumbnail: bytes | None = None, details: Details | None = None
+    ) -> PhotoId:
         """A photo that the study knows keeps its id and all its work, and is read from `path` from now on."""
-        folder, path = self._database.path.absolute().parent, path.absolute()
-        # A relative path lets a study travel together with its photos.
-        where = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
         with self._database.transaction():
             # A broken file that has been copied again takes the place of its broken self.
-            self._database.rows(
-                "DELETE FROM photos WHERE path = ? AND hash != ? AND problem != ''"
-                " AND id NOT IN (SELECT photo FROM readings)",
-                where,
-                photo_hash,
-            )
+            self._database.rows("DELETE FROM photos WHERE path = ? AND problem != ''", self._place(path))
             photo: PhotoId = self._database.value(
-                "INSERT INTO photos (hash, path, problem) VALUES (?, ?, ?)"
-                " ON CONFLICT (hash) DO UPDATE SET path = excluded.path, problem = excluded.problem RETURNING id",
-                photo_hash,
-                where,
-                problem,
+                "INSERT INTO photos (hash, path, patient, eye, visit, um_per_px, spacing_um)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE SET path = excluded.path,"
+                " um_per_px = coalesce(excluded.um_per_px, um_per_px) RETURNING id",
+                *(photo_hash, self._place(path), *(details or Details())),
             )
             if thumbnail is not None:
                 self._database.rows("INSERT OR REPLACE INTO thumbnails VALUES (?, ?)", photo, thumbnail)
         return photo
+
+    def add_unreadable(self, path: Path, problem: str) -> PhotoId:
+        # Broken files often have equal content, such as none, so each is known by its place.
+        query = "INSERT INTO photos (hash, path, problem) VALUES (?, ?, ?)"
+        query += " ON CONFLICT (hash) DO UPDATE SET problem = excluded.problem RETURNING id"
+        with self._database.transaction():
+            return self._database.value(query, f"unreadable {self._place(path)}", self._place(path), _storable(problem))
+
+    def forget_unread(self, path: Path, except_hash: str) -> None:
+        """Drop what was at `path` before the file changed, unless someone has read it."""
+        query = "DELETE FROM photos WHERE path = ? AND hash != ?"
+        query += " AND NOT EXISTS (SELECT 1 FROM readings WHERE photo = photos.id)"
+        with self._database.transaction():
+            self._database.rows(query, self._place(path), except_hash)
 
     def all(self) -> list[PhotoRecord]:
         return self._records("ORDER BY id")
@@ -68,20 +88,15 @@ class Photos:
     def thumbnail(self, photo: PhotoId) -> bytes | None:
         return self._database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
-    def set_patient(self, photos: Iterable[PhotoId], patient: str) -> None:
-        self._for_each(photos, "UPDATE photos SET patient = ? WHERE id = ?", patient.strip())
-
-    def set_eye(self, photos: Iterable[PhotoId], eye: str) -> None:
-        self._for_each(photos, "UPDATE photos SET eye = ? WHERE id = ?", eye)
+    def describe(self, photos: Iterable[PhotoId], details: Mapping[str, str | float | None]) -> None:
+        """Set some of the fields of `Details`."""
+        for name in details.keys() & set(Details._fields):
+            self._for_each(photos := list(photos), f"UPDATE photos SET {name} = ? WHERE id = ?", details[name])
 
     def set_origin(self, photo: PhotoId, origin: str) -> None:
         self._for_each([photo], "UPDATE photos SET origin = ? WHERE id = ?", origin)
 
-    def set_scale(self, photos: Iterable[PhotoId], um_per_px: float | None) -> None:
-        self._for_each(photos, "UPDATE photos SET um_per_px = ? WHERE id = ?", um_per_px)
-
     def remove(self, photos: Iterable[PhotoId]) -> None:
-        """Erase all that the study holds of these photos. Their files stay."""
         self._for_each(photos, "DELETE FROM photos WHERE id = ?")
 
     def proposal(self, photo: PhotoId, maker: str) -> Encoded | None:
@@ -89,22 +104,30 @@ class Photos:
         return Encoded(*rows[0]) if rows else None
 
     def proposal_summaries(self, maker: str) -> dict[PhotoId, Summary]:
-        rows = self._database.rows("SELECT photo, avr, risk, doubt FROM proposals WHERE maker = ?", maker)
-        return {photo: Summary(*summary) for photo, *summary in rows}
+        rows = self._database.rows("SELECT photo, avr, risk, doubt, flawed FROM proposals WHERE maker = ?", maker)
+        return {row[0]: Summary._make(row[1:]) for row in rows}
 
     def store_proposal(self, photo: PhotoId, maker: str, proposal: Encoded, summary: Summary) -> None:
         """Does nothing for a photo that was removed while its proposal was being made."""
-        query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
+        query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
         self._for_each([photo], query, maker, *summary, *proposal)
 
+    def _place(self, path: Path) -> str:
+        # A relative path lets a study travel together with its photos.
+        path = Path(os.path.abspath(path))
+        return _storable((path.relative_to(self._folder) if path.is_relative_to(self._folder) else path).as_posix())
+
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:
-        rows = self._database.rows(
-            f"SELECT id, hash, path, patient, um_per_px, problem, eye, origin FROM photos {clause}", *values
-        )
-        folder = self._database.path.absolute().parent
-        return [PhotoRecord(key, photo_hash, folder / path, *rest) for key, photo_hash, path, *rest in rows]
+        columns = "id, hash, path, problem, origin, patient, eye, visit, um_per_px, spacing_um"
+        rows, folder = self._database.rows(f"SELECT {columns} FROM photos {clause}", *values), (self._folder,)
+        return [PhotoRecord._make(row + folder) for row in rows]
 
     def _for_each(self, photos: Iterable[PhotoId], query: str, *values: object) -> None:
         with self._database.transaction():
             for photo in photos:
                 self._database.rows(query, *values, photo)
+
+
+def _storable(text: str) -> str:
+    """A file name in another encoding than the system's must not stop a run."""
+    return text.encode(errors="replace").decode()

@@ -65,8 +65,8 @@ class Readings:
         with self._database.transaction():
             self.add_grader(key.grader)
             reading: ReadingId = self._database.value(
-                "INSERT INTO readings (photo, grader, round, state, position, avr, risk, doubt)"
-                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?, ?) RETURNING id",
+                "INSERT INTO readings (photo, grader, round, state, position, avr, risk, doubt, flawed)"
+                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?, ?, ?) RETURNING id",
                 *key,
                 state,
                 *summary,
@@ -83,7 +83,9 @@ class Readings:
     def update(self, reading: ReadingId, state: State, position: int, summary: Summary) -> None:
         with self._database.transaction():
             query = "UPDATE readings SET revision = revision + 1, state = ?, position = ?, avr = ?, risk = ?, doubt = ?"
-            if not self._database.rows(f"{query} WHERE id = ? RETURNING id", state, position, *summary, reading):
+            if not self._database.rows(
+                f"{query}, flawed = ? WHERE id = ? RETURNING id", state, position, *summary, reading
+            ):
                 raise StudyError("A merge has just replaced this reading. Open the photo again.")
 
     def steps(self, reading: ReadingId) -> list[Encoded]:
@@ -125,7 +127,9 @@ class Readings:
                 if number == position:
                     current = latest
         except (zipfile.BadZipFile, zlib.error, LookupError, ValueError) as error:
-            raise StudyError(f"A reading in {self._database.path.name} is damaged. Open a backup copy.") from error
+            raise StudyError(
+                f"A reading in {self._database.path.name} is damaged. File › Restore a backup may have it."
+            ) from error
         return State(state), History(current, tuple(changes), position)
 
     def _insert_step(self, reading: ReadingId, position: int, step: Encoded) -> None:
@@ -134,8 +138,8 @@ class Readings:
 
     def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
         rows = self._database.rows(
-            "SELECT readings.id, photo, name, round, state, avr, risk, doubt, revision"
+            "SELECT readings.id, photo, name, round, state, avr, risk, doubt, flawed, revision"
             f" FROM readings JOIN graders ON graders.id = grader {clause}",
             *values,
         )
-        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:8]), row[8]) for row in rows]
+        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:9]), row[9]) for row in rows]

@@ -10,7 +10,9 @@ CREATE TABLE photos (
     origin TEXT NOT NULL DEFAULT '',  -- in a packet: the hash of the file that this is a copy of
     eye TEXT NOT NULL DEFAULT '',
     patient TEXT NOT NULL DEFAULT '',
+    visit TEXT NOT NULL DEFAULT '',
     um_per_px REAL,
+    spacing_um REAL,  -- as the file states it
     problem TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX photos_by_path ON photos (path);
@@ -23,9 +25,22 @@ CREATE TABLE proposals (
     avr REAL,
     risk REAL NOT NULL,
     doubt REAL NOT NULL,
+    flawed INTEGER NOT NULL,
     facts TEXT NOT NULL,
     geometry BLOB NOT NULL
 );
+-- The worklist reads this alone, and none of the large rows.
+CREATE INDEX proposal_summaries ON proposals (maker, avr, risk, doubt, flawed);
+
+-- What analyze has computed. Like the proposals, it can be made again.
+CREATE TABLE results (
+    name BLOB PRIMARY KEY,  -- as in results.csv
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    inputs TEXT NOT NULL,
+    cells TEXT NOT NULL,  -- JSON
+    labels TEXT NOT NULL  -- the hash of its label map
+);
+CREATE INDEX results_by_photo ON results (photo);
 
 CREATE TABLE readings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -38,6 +53,7 @@ CREATE TABLE readings (
     avr REAL,
     risk REAL NOT NULL,
     doubt REAL NOT NULL,
+    flawed INTEGER NOT NULL,
     UNIQUE (photo, grader, round)
 );
 

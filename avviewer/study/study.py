@@ -8,6 +8,7 @@ from avviewer.study.models import Models
 from avviewer.study.photos import Photos
 from avviewer.study.readings import Readings
 from avviewer.study.remarks import Notebook
+from avviewer.study.results import Results
 
 SUFFIX = ".avstudy"
 _FIRST_GRADER = "Grader 1"
@@ -23,6 +24,7 @@ class Study:
         self.database = Database(path)
         self.photos = Photos(self.database)
         self.readings = Readings(self.database)
+        self.results = Results(self.database)
         self.models = Models(self.database)
         self.notebook = Notebook(self.database, self.readings)
 

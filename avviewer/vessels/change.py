@@ -16,6 +16,7 @@ class Change:
     before: tuple[Segment, ...] = ()
     after: tuple[Segment, ...] = ()
     discs: tuple[Disc | None, Disc | None] | None = None  # before and after
+    flaws: tuple[str, str] | None = None
 
     @classmethod
     def replacing(cls, title: str, vessels: VesselMap, segments: Iterable[Segment]) -> "Change":
@@ -34,12 +35,13 @@ class Change:
 
     @property
     def empty(self) -> bool:
-        return not (self.before or self.after or self.discs)
+        return not (self.before or self.after or self.discs or self.flaws)
 
     def inverse(self) -> "Change":
         discs = None if self.discs is None else (self.discs[1], self.discs[0])
-        return Change(self.title, self.after, self.before, discs)
+        return Change(self.title, self.after, self.before, discs, self.flaws and self.flaws[::-1])
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
         gone = {segment.id for segment in self.before} - {segment.id for segment in self.after}
-        return replace(vessels.updated(self.after, gone), disc=self.discs[1] if self.discs else vessels.disc)
+        disc, flaw = self.discs[1] if self.discs else vessels.disc, self.flaws[1] if self.flaws else vessels.flaw
+        return replace(vessels.updated(self.after, gone), disc=disc, flaw=flaw)

@@ -70,6 +70,14 @@ class PlaceDisc:
 
 
 @dataclass(frozen=True)
+class Overrule:
+    """Measure a photo that was judged ungradable."""
+
+    def change(self, vessels: VesselMap) -> Change:
+        return Change("overrule the photo's quality", flaws=(vessels.flaw, "") if vessels.flaw else None)
+
+
+@dataclass(frozen=True)
 class Exclude:
     """Leave centerline points out of the measures, or take them back in."""
 

@@ -17,7 +17,7 @@ class State(StrEnum):
 
     @property
     def finished(self) -> bool:
-        return self in (State.CHECKED, State.ACCEPTED, State.UNGRADABLE)
+        return self not in ("new", "in progress")
 
 
 def ground_truth(vessels: VesselMap, state: State) -> list[Segment]:

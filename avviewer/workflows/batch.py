@@ -1,29 +1,30 @@
-"""Analyze photos without a window."""
+"""Analyze a cohort without a window, into a folder that a later run goes on with and that the window can open."""
 
-import logging
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
-from multiprocessing import get_context
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from pathlib import Path
-
-import cv2
-from threadpoolctl import threadpool_limits
 
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.field import NoFieldError
-from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item, unique_stems, with_labels
-from avviewer.study.palettes import write_label_map
-from avviewer.study.tables import read_discs, write_table
+from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.study.data_set import Item, short_names, unique_stems, with_labels
+from avviewer.study.photo_tables import read_discs
+from avviewer.study.study import SUFFIX, Study
+from avviewer.study.tables import append_row, write_table
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import label_image
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.analysis import Analysis, Recipe, Task, analyze_photo
+from avviewer.workflows.history import adopt_model
+from avviewer.workflows.orders import BY_NEED
 from avviewer.workflows.progress import Progress
-from avviewer.workflows.propose import Proposer, map_from_labels
-from avviewer.workflows.results import COLUMNS, Row, failed_row, measured_row
+from avviewer.workflows.propose import Proposer
+from avviewer.workflows.results import COLUMNS, Row
+from avviewer.workflows.workers import run_locally, run_on_cluster, use_one_thread
+
+COHORT = f"cohort{SUFFIX}"
 
 
 @dataclass(frozen=True)
@@ -35,86 +36,120 @@ class Options:
     discs: Path | None = None
     zone: Zone = Zone.B
     scale: Scale = Scale()  # noqa: RUF009 - frozen
+    cluster: str | None = None
 
 
-@dataclass(frozen=True)
-class _Task:
-    item: Item
-    stem: str
-    options: Options
+@dataclass
+class Tally:
+    measured: int = 0  # photos with an AVR
+    reused: int = 0
+    problems: list[str] = field(default_factory=list)
 
 
-def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progress) -> list[Row]:
+def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progress) -> Tally:
     """Write a label map for each photo and results.csv. A photo that fails costs its own row only."""
     if options.labels and options.labels.resolve() == (options.out / "labels").resolve():
         raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
-    items = with_labels(photos, options.labels, options.palette) if options.labels else map(Item, photos)
-    discs = read_discs(options.discs) if options.discs else None
-    tasks = [
-        _Task(replace(item, disc=discs.get(item.photo) if discs else None), stem, options)
-        for item, stem in zip(items, unique_stems(photos), strict=True)
-    ]
-    (options.out / "labels").mkdir(parents=True, exist_ok=True)
-    rows: list[Row] = []
-    for name, row in zip(_short_names(photos), _run(tasks, min(jobs, len(tasks))), strict=True):
-        rows.append({"photo": name, **row})
-        progress(len(rows) / len(tasks))
-    write_table(options.out / "results.csv", COLUMNS, rows)
-    return rows
-
-
-def use_one_thread() -> None:
-    """Photos run side by side, and threads within each would only compete for the same cores."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
-def _run(tasks: Sequence[_Task], jobs: int) -> Iterator[Row]:
-    if jobs <= 1:
-        use_one_thread()
-        yield from map(_analyze_one, tasks)
-        return
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), initializer=use_one_thread)
-    try:
-        yield from pool.map(_analyze_one, tasks)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _analyze_one(task: _Task) -> Row:
-    options, labels = task.options, f"labels/{task.stem}.png"
-    # A map from an earlier run must not pass for the result of a photo that fails now.
-    (options.out / labels).unlink(missing_ok=True)
-    try:
-        vessels = _vessels(task)
-        row = measured_row(vessels, options.zone, options.scale)
-    except NoFieldError as error:
-        return failed_row(error)
-    except UserError as error:
-        return {"status": "unreadable", "reason": str(error)}
-    except Exception as error:
-        logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
-        return {"status": "unreadable", "reason": f"The analysis failed unexpectedly: {error!r}"}
-    if options.discs and task.item.disc is None:
-        row["reason"] = f"{options.discs.name} gives no disc for this photo."
-    write_label_map(options.out / labels, label_image(vessels.size, vessels.segments.values()))
-    return {"labels": labels, **row}
-
-
-def _vessels(task: _Task) -> VesselMap:
-    options = task.options
-    rgb = read_photo(task.item.photo).rgb
-    if options.labels is None:
-        vessels = options.proposer(rgb, task.item.disc)
-    else:
-        vessels = map_from_labels(rgb, task.item.read_labels(rgb.shape), task.item.disc)
-    return replace(vessels, disc=task.item.disc) if options.discs else vessels
-
-
-def _short_names(photos: Sequence[Path]) -> list[str]:
-    """Each photo's path below the folder that holds them all."""
     paths = [Path(os.path.abspath(photo)) for photo in photos]
-    if len({path.anchor for path in paths}) > 1:
-        return [str(path) for path in paths]
-    common = os.path.commonpath([path.parent for path in paths])
-    return [path.relative_to(common).as_posix() for path in paths]
+    items = with_labels(paths, options.labels.absolute(), options.palette) if options.labels else map(Item, paths)
+    discs = read_discs(options.discs, paths).values if options.discs else {}
+    (options.out / "labels").mkdir(parents=True, exist_ok=True)
+    with Study(options.out / COHORT, create=True) as study:
+        run = _Run(study, [replace(item, disc=discs.get(item.photo)) for item in items], options, progress)
+        if options.cluster:
+            results = run_on_cluster(analyze_photo, run.missing(), options.cluster)
+        elif len(photos) > 1:
+            results = run_locally(analyze_photo, run.missing(), jobs)
+        else:
+            use_one_thread()
+            results = ((task, analyze_photo(task)) for task in run.missing())
+        with closing(results):
+            for task, analysis in results:
+                run.keep(task, analysis)
+        return run.finish()
+
+
+class _Run:
+    def __init__(self, study: Study, items: Sequence[Item], options: Options, progress: Progress) -> None:
+        self._study, self._items, self._out, self._progress = study, items, options.out, progress
+        proposer, photos = options.proposer, [item.photo for item in items]
+        self._names, self._labels = short_names(photos), [f"labels/{stem}.png" for stem in unique_stems(photos)]
+        given = (options.labels is not None, options.discs.name if options.discs else "", options.zone, options.scale)
+        self._recipe = Recipe(proposer.model.to_bytes(), proposer.method, proposer.maker, *given)
+        self._common = repr((version("avviewer"), proposer.maker, given))
+        # For each photo that is done: the inputs under which the study has its row, or the row of a failure.
+        self._done: dict[int, str | Row] = {}
+        self._tally = Tally()
+        with study.database.transaction():
+            adopt_model(study, proposer.model, "Given to analyze")
+            for name, value in (
+                ("method", proposer.method),
+                ("zone", options.zone),
+                ("disc_um", options.scale.disc_um),
+            ):
+                study.set_setting(name, str(value or ""))
+            study.set_setting("order", study.setting("order", BY_NEED))
+        write_table(self._out / "results.csv", COLUMNS, [])
+
+    def missing(self) -> Iterator[Task]:
+        """The photos without a result that still holds. The others are reported on the way."""
+        for place, item in enumerate(self._items):
+            files = [_hash(path) for path in (item.photo, item.labels, item.veins) if path]
+            inputs = hashlib.sha256(repr((self._common, files, item, self._labels[place])).encode()).hexdigest()
+            stored = self._study.results.get(self._names[place], inputs)
+            if stored and stored[1] == _hash(self._out / self._labels[place]):
+                self._tally.reused += 1
+                self._report(place, stored[0], inputs)
+            else:
+                # A map from an earlier run must not pass for the result of a photo that fails now.
+                (self._out / self._labels[place]).unlink(missing_ok=True)
+                yield Task(self._recipe, item, place, inputs)
+
+    def keep(self, task: Task, analysis: Analysis | None) -> None:
+        path, labels, photos = task.item.photo, self._out / self._labels[task.place], self._study.photos
+        died = f"The analysis of {path.name} stopped unexpectedly, perhaps for lack of memory. Run again to retry it."
+        analysis = analysis or Analysis({"status": "unreadable", "reason": died})
+        row = {"photo": self._names[task.place], **analysis.row}
+        if not analysis.hash:
+            photos.add_unreadable(path, str(row["reason"]))
+            self._report(task.place, row, row)
+            return
+        if analysis.labels:
+            labels.write_bytes(analysis.labels)
+            row["labels"] = self._labels[task.place]
+        with self._study.database.transaction():
+            photos.forget_unread(path, analysis.hash)
+            details = analysis.details._replace(um_per_px=self._recipe.scale.um_per_px)
+            photo = photos.add(analysis.hash, path, analysis.thumbnail, details)
+            if analysis.proposal:
+                photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
+            self._study.results.put(self._names[task.place], photo, task.inputs, row, _hash(labels))
+        self._report(task.place, row, task.inputs)
+
+    def finish(self) -> Tally:
+        """Write the rows again, in the photos' order."""
+
+        def rows() -> Iterator[Row]:
+            for place, name in enumerate(self._names):
+                done = self._done[place]
+                yield (self._study.results.get(name, done) or ({}, ""))[0] if isinstance(done, str) else done
+
+        write_table(self._out / "results.csv", COLUMNS, rows())
+        return self._tally
+
+    def _report(self, place: int, row: Row, done: str | Row) -> None:
+        self._done[place] = done
+        self._tally.measured += "avr" in row
+        if row["status"] == "unreadable":
+            self._tally.problems.append(str(row["reason"]))
+        # A spreadsheet that has the table open may lock it. The row is safe in the study, and is written at the end.
+        with suppress(PermissionError):
+            append_row(self._out / "results.csv", COLUMNS, row)
+        self._progress(len(self._done) / len(self._items))
+
+
+def _hash(path: Path) -> str:
+    try:
+        return hash_file(path)
+    except UnreadablePhotoError:
+        return ""

@@ -1,15 +1,16 @@
 """A study out as a data set, with its results."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import Field
 from avviewer.photo.read import hash_file
-from avviewer.study.data_set import MANIFEST, PARTIAL_MAPS, WHOLE_MAPS, unique_stems
+from avviewer.study.data_set import MANIFEST, PARTIAL_MAPS, WHOLE_MAPS, short_names, unique_stems
 from avviewer.study.palettes import write_label_map, write_png
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.readings import REFERENCE, ReadingRecord
@@ -27,8 +28,8 @@ from avviewer.workflows.truth import UNSETTLED, Standing, load_reading, standing
 from avviewer.workflows.worklist import load_photo, proposal_of, study_proposer, study_scale
 
 _TABLES = {
-    "results.csv": (*COLUMNS, "patient", "eye", "state", "grader", "seconds", "note"),
-    "patients.csv": ("image", "patient"),
+    "results.csv": (*COLUMNS, "visit", "state", "grader", "seconds", "note"),
+    "patients.csv": ("image", "patient", "eye", "visit", "scale"),
     "discs.csv": ("image", "x", "y", "diameter"),
     "segments.csv": (
         *("image", "segment", "parent", "label", "provenance", "ground_truth"),
@@ -64,9 +65,14 @@ def export_study(study: Study, out: Path, progress: Progress, palette: str = "ri
     (out / "images").mkdir()
     photos, standing = study.photos.all(), standings(study)
     export = _Export(study, out, palette, Exported(len(photos)))
-    stems = unique_stems([photo.path for photo in photos])
-    for photo, stem in counted(list(zip(photos, stems, strict=True)), progress):
-        export.add(photo, stem, standing.get(photo.id))
+    paths = [photo.path for photo in photos]
+    # Folders are often named after patients, so they are given only where the names alone leave a doubt.
+    counts = Counter(path.name for path in paths)
+    names = [
+        short if counts[path.name] > 1 else path.name for path, short in zip(paths, short_names(paths), strict=True)
+    ]
+    for photo, name, stem in counted(list(zip(photos, names, unique_stems(paths), strict=True)), progress):
+        export.add(photo, name, stem, standing.get(photo.id))
     for name, columns in _TABLES.items():
         write_table(out / name, columns, export.tables[name])
     return export.outcome
@@ -82,10 +88,11 @@ class _Export:
                 self._graders[reading.key.photo].add(reading.key.grader)
         self.tables: dict[str, list[Row]] = defaultdict(list)
 
-    def add(self, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
-        row: Row = {"photo": photo.path.name, "patient": photo.patient, "eye": photo.eye}
+    def add(self, photo: PhotoRecord, name: str, stem: str, standing: Standing | None) -> None:
+        details: Row = {"patient": photo.patient, "eye": photo.eye, "visit": photo.visit}
+        row = details | {"photo": name}
         self.tables["results.csv"].append(row)
-        self.tables["patients.csv"].append({"image": stem, "patient": photo.patient})
+        self.tables["patients.csv"].append(details | {"image": stem, "scale": photo.um_per_px})
         try:
             if standing and standing.reading is None:
                 row["state"] = "unsettled"
@@ -113,7 +120,7 @@ class _Export:
         if (disc := vessels.disc) and (disc.vouched or state is State.ACCEPTED):
             circle = {name: round(getattr(disc, name), 2) for name in ("x", "y", "diameter")}
             self.tables["discs.csv"].append({"image": stem, **circle})
-        return row | measured_row(vessels, study_zone(study), study_scale(study, photo))
+        return row | measured_row(vessels, measure_calibers(vessels, study_zone(study)), study_scale(study, photo))
 
     def _add_truth(self, photo: PhotoRecord, stem: str, vessels: VesselMap, state: State, row: Row) -> None:
         out, name, truth, whole = self._out, f"{stem}.png", truth_image(vessels, state), state is State.ACCEPTED

@@ -39,7 +39,7 @@ class Rules:
 
     def starting_map(self, proposal: VesselMap) -> VesselMap:
         if self.assistance is Assistance.NONE:
-            return replace(proposal, segments={}, disc=None, model="")
+            return replace(proposal, segments={}, disc=None, model="", flaw="")
         if self.assistance is Assistance.VESSELS:
             segments = proposal.segments.values()
             return proposal.with_segments(

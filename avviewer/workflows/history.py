@@ -34,11 +34,14 @@ def use_model(study: Study, name: str) -> None:
     study.set_setting("model", "" if name == shipped_model().name else name)
 
 
-def import_model(study: Study, path: Path) -> Model:
-    """Add a model file to the history, and put it in use."""
-    model = read_model(path)
+def adopt_model(study: Study, model: Model, origin: str) -> None:
+    """Add a model from elsewhere to the history, and put it in use."""
     with study.database.transaction():
         if model.name != shipped_model().name:
-            study.models.add(ModelRecord(model.name, f"Imported from {path.name}"), model.to_bytes())
+            study.models.add(ModelRecord(model.name, origin), model.to_bytes())
         use_model(study, model.name)
+
+
+def import_model(study: Study, path: Path) -> Model:
+    adopt_model(study, model := read_model(path), f"Imported from {path.name}")
     return model

@@ -5,16 +5,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from avviewer.photo.read import read_photo
 from avviewer.study.codec import encode_map
 from avviewer.study.data_set import Item
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.reading import truth_image
+from avviewer.vessels.reading import State, truth_image
 from avviewer.workflows.grading import enroll
 from avviewer.workflows.progress import Progress, counted
+from avviewer.workflows.propose import map_from_labels
 from avviewer.workflows.review import summarize
-from avviewer.workflows.truth import load_item, load_reading
+from avviewer.workflows.truth import load_reading
+from avviewer.workflows.upkeep import give_details
 from avviewer.workflows.worklist import add_photo
 
 
@@ -45,14 +48,14 @@ def _import_item(study: Study, item: Item, grader: str) -> bool:
     record = study.photos.get(key.photo)
     if record and record.problem:
         raise UserError(record.problem)
-    if record and item.patient and not record.patient:
-        study.photos.set_patient([key.photo], item.patient)
+    give_details(study, key.photo, item.details)
     if item.labels is None:
         return False
-    labeled = load_item(item)
+    rgb, state = read_photo(item.photo).rgb, State.IN_PROGRESS if item.partial else State.ACCEPTED
+    vessels = map_from_labels(rgb, item.read_labels(rgb.shape), item.disc)
     if (existing := study.readings.find(key)) is None:
-        study.readings.start(key, encode_map(labeled.vessels), labeled.state, summarize(labeled.vessels))
-    elif not np.array_equal(truth_image(*load_reading(study, existing)), truth_image(labeled.vessels, labeled.state)):
+        study.readings.start(key, encode_map(vessels), state, summarize(vessels))
+    elif not np.array_equal(truth_image(*load_reading(study, existing)), truth_image(vessels, state)):
         raise UserError(
             f"{grader} already has another reading of {item.photo.name}, which was kept."
             " Import under another grader's name to have both."

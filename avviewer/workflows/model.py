@@ -43,10 +43,6 @@ class Model:
     def network(self) -> NetworkSegmenter:
         return NetworkSegmenter(self.weights) if self.weights else shipped_network()
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Ensemble, Weights | None]]:
-        # A worker process gets the numbers, and starts a network of its own.
-        return Model, (self.ensemble, self.weights)
-
     def to_bytes(self) -> bytes:
         header = json.dumps({"format": "AV Viewer model", "version": FORMAT_VERSION}).encode()
         buffer = io.BytesIO()

@@ -85,7 +85,7 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
                 key = ReadingKey(photo.id, enroll_other(study, reading.key.grader), reading.key.round)
                 _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader], merged)
                 if copy.eye and not photo.eye:
-                    study.photos.set_eye([photo.id], copy.eye)
+                    study.photos.describe([photo.id], {"eye": copy.eye})
     return merged
 
 

@@ -10,6 +10,7 @@ from avviewer.classify.features import FIELD_PX, Features, segment_features
 from avviewer.measure.walls import measure_walls
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
+from avviewer.photo.quality import find_flaw
 from avviewer.segment.from_labels import segments_from_labels
 from avviewer.segment.lbp_mlp import LbpMlpSegmenter
 from avviewer.segment.matched_filter import segment_by_matched_filter
@@ -65,9 +66,9 @@ class Proposer:
         """Without `disc`, the network looks for one. Raises NoFieldError for a picture without a retina."""
         field = find_field(rgb)
         evidence = self.segmenter(rgb, field)
-        if disc is None:
-            disc = (evidence if self.method == "network" else self.model.network(rgb, field)).disc
-        return self.from_evidence(rgb, field, replace(evidence, disc=disc))
+        seen = evidence if self.method == "network" else self.model.network(rgb, field)
+        vessels = self.from_evidence(rgb, field, replace(evidence, disc=disc or seen.disc))
+        return replace(vessels, flaw=find_flaw(seen, vessels.blur_px))
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
         tracing = trace(rgb, field, evidence)

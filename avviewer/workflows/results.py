@@ -2,10 +2,9 @@
 
 from dataclasses import asdict, fields
 
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.avr import Calibers
 from avviewer.measure.geometry import Geometry, measure_geometry
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.tables import Cell
 from avviewer.vessels.errors import UserError
@@ -20,15 +19,14 @@ COLUMNS = (
     *("crae_px", "crve_px", "avr", "avr_low", "avr_high", "crae_um", "crve_um", "um_source"),
     *("zone", "zone_in_view", "arteries_in_zone", "veins_in_zone", "vessels_used_each"),
     *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
-    "model",
+    *("model", "patient", "eye"),
 )
 
 
-def measured_row(vessels: VesselMap, zone: Zone, scale: Scale) -> Row:
-    if not vessels.segments:
-        return {"status": "ungradable", "reason": "No vessels were found.", "model": vessels.model}
-    calibers = measure_calibers(vessels, zone)
-    row: Row = {"status": "ok", "zone": zone, "model": vessels.model}
+def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
+    if vessels.flaw or not vessels.segments:
+        return {"status": "ungradable", "reason": vessels.flaw or "No vessels were found.", "model": vessels.model}
+    row: Row = {"status": "ok", "zone": calibers.zone, "model": vessels.model}
     reasons = [calibers.reason] if calibers.reason else []
     if disc := vessels.disc:
         row |= {"disc_x": disc.x, "disc_y": disc.y, "disc_diameter": disc.diameter}
@@ -39,7 +37,7 @@ def measured_row(vessels: VesselMap, zone: Zone, scale: Scale) -> Row:
         row |= {"arteries_in_zone": len(calibers.of(Label.ARTERY)), "veins_in_zone": len(calibers.of(Label.VEIN))}
         if factor := scale.factor(disc):
             row |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
-            row["um_source"] = "estimated from the disc" if scale.estimated else "given scale"
+            row["um_source"] = scale.source(disc)
     for label in _CLASSES:
         geometry = asdict(measure_geometry(vessels, label))
         row |= {f"{label}_{name}": value for name, value in geometry.items()}

@@ -29,7 +29,7 @@ def summarize(vessels: VesselMap, calibers: Calibers | None = None) -> Summary:
     doubt = sum(each.doubt * each.shape.length for each in segments) / (
         sum(each.shape.length for each in segments) or 1
     )
-    return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk, doubt)
+    return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk, doubt, bool(vessels.flaw))
 
 
 def study_zone(study: Study) -> Zone:

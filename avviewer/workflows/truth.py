@@ -3,25 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from avviewer.photo.read import Photo, read_photo
-from avviewer.study.data_set import Item
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import FIRST, REFERENCE, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.propose import map_from_labels
 
 UNSETTLED = "Its readings are not settled: adjudicate them first, or have one of them accepted."
-
-
-@dataclass(frozen=True, eq=False)
-class Labeled:
-    photo: Photo
-    patient: str
-    vessels: VesselMap
-    state: State
 
 
 @dataclass(frozen=True)
@@ -69,9 +58,3 @@ def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State
     if (stored := study.readings.history(reading.id)) is None:
         raise UserError("A photo was removed in the meantime.")
     return stored[1].vessels, stored[0]
-
-
-def load_item(item: Item) -> Labeled:
-    photo = read_photo(item.photo)
-    vessels = map_from_labels(photo.rgb, item.read_labels(photo.rgb.shape), item.disc)
-    return Labeled(photo, item.patient, vessels, State.IN_PROGRESS if item.partial else State.ACCEPTED)

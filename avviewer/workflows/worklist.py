@@ -1,11 +1,11 @@
 """Photos into a study, out of it again as pixels, and their proposals."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from avviewer.measure.scale import Scale
-from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo, read_thumbnail
+from avviewer.photo.read import UnreadablePhotoError, read_photo
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.photos import PhotoId, PhotoRecord, Summary
 from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey
@@ -19,15 +19,20 @@ from avviewer.workflows.model import shipped_model
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import summarize
 
+_FIND_IT = "File › Find moved photos looks for the original."
 
-@dataclass(frozen=True)
-class Entry:
+
+class Entry(NamedTuple):
     key: ReadingKey
     photo: PhotoRecord
     name: str  # as the grader may see them
     patient: str
     state: State
     summary: Summary | None  # None until there is a reading or a proposal
+
+    @property
+    def avr(self) -> float | None:
+        return self.summary.avr if self.summary else None
 
 
 def entries(study: Study, maker: str) -> list[Entry]:
@@ -37,36 +42,36 @@ def entries(study: Study, maker: str) -> list[Entry]:
     photos = study.photos.all()
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
     listed += [(photo, REFERENCE) for photo in photos if (photo.id, grader, REFERENCE) in readings]
-    found = []
+    found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
     for number, (photo, round_) in enumerate(listed, 1):
         reading = readings.get(key := ReadingKey(photo.id, grader, round_))
         summary = reading.summary if reading else proposals.get(photo.id)
-        name, patient = (f"Photo {number}", "") if rules.coded else (photo.path.name, photo.patient)
+        name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
         if round_ == REFERENCE:
             name = f"Reference: {photo.path.name}"
-        state = reading.state if reading else State.NEW
-        found.append(Entry(key, photo, name, patient, state, Summary() if summary and rules.unassisted else summary))
+        state = reading.state if reading else new
+        found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary))
     return found
 
 
 def add_photo(study: Study, path: Path) -> PhotoId:
     """A file that cannot be read is listed too, with the reason."""
     try:
-        return study.photos.add(hash_file(path), path, read_thumbnail(path))
+        photo = read_photo(path, for_thumbnail=True)
     except UnreadablePhotoError as error:
-        # Broken files often have equal content, such as none, so each is known by its place.
-        return study.photos.add(f"unreadable {path.absolute()}", path, problem=str(error))
+        return study.photos.add_unreadable(path, str(error))
+    return study.photos.add(photo.hash, path, photo.thumbnail(), photo.details)
 
 
 def load_photo(record: PhotoRecord) -> Bytes:
     """Raises UnreadablePhotoError unless the file is still the one that was added."""
     if record.problem:
         raise UnreadablePhotoError(record.problem)
+    if not record.path.exists():
+        raise UnreadablePhotoError(f"{record.name} is missing from {record.path.parent}. {_FIND_IT}")
     photo = read_photo(record.path)
     if photo.hash != record.hash:
-        raise UnreadablePhotoError(
-            f"{record.path.name} has been changed since it was added. Open the original file again."
-        )
+        raise UnreadablePhotoError(f"{record.name} has been changed since it was added. {_FIND_IT}")
     return photo.rgb
 
 
@@ -80,7 +85,7 @@ def study_scale(study: Study, photo: PhotoRecord) -> Scale:
     disc_um = None
     with suppress(ValueError):
         disc_um = float(study.setting("disc_um"))
-    return Scale(photo.um_per_px, disc_um)
+    return Scale(photo.um_per_px, disc_um, photo.spacing_um)
 
 
 def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:

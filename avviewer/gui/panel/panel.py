@@ -46,6 +46,7 @@ class Panel(QWidget):
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._answers = [action_button(actions["confirm"], "Yes"), action_button(actions["flip"], "No")]
         self._next = action_button(actions["check_next"])
+        self._overrule = action_button(actions["overrule"])
         self._checked = action_button(actions["checked"], primary=True)
         self._reopen = action_button(actions["reopen"], primary=True)
         self.opacity = QSlider(Qt.Orientation.Horizontal)
@@ -57,7 +58,7 @@ class Panel(QWidget):
         self._legend.setTextFormat(Qt.TextFormat.RichText)
 
         answers, overlay = QHBoxLayout(), QHBoxLayout()
-        for button in (*self._answers, self._next):
+        for button in (*self._answers, self._next, self._overrule):
             answers.addWidget(button)
         overlay.addWidget(theme.plain_label("Overlay", "quiet"))
         overlay.addWidget(self.opacity, 1)
@@ -95,7 +96,9 @@ class Panel(QWidget):
         self._reopen.setVisible(finished)
         for button in self._answers:
             button.setVisible(asking)
-        self._next.setVisible(not (review and review.unassisted))
+        flawed = bool(review and review.vessels.flaw)
+        self._overrule.setVisible(flawed)
+        self._next.setVisible(not (flawed or (review and review.unassisted)))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
         self.advice.setText(self._advice())
 
@@ -105,6 +108,8 @@ class Panel(QWidget):
         if review.state.finished:
             reason = f": {review.remarks.reason}" if review.state is State.UNGRADABLE else ""
             return f"This reading is {review.state}{reason}. Reopen it to make changes."
+        if review.vessels.flaw:
+            return "This photo is judged ungradable. If you agree, go on to the next."
         if review.unassisted:
             count = sum(each.label is Label.UNDECIDED and not each.vouched for each in review.vessels.segments.values())
             return f"Segments without a label: {count}. Draw what is missing with Trace (P)."

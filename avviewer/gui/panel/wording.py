@@ -2,7 +2,7 @@
 
 from avviewer.measure.avr import Calibers
 from avviewer.measure.geometry import measure_geometry
-from avviewer.measure.scale import Scale
+from avviewer.measure.scale import ESTIMATED, Scale
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -27,7 +27,7 @@ def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
         f"CRAE {crae} · CRVE {crve}",
         f"{ratio.count} vessels each · {calibers.share_in_view:.0%} of zone {calibers.zone} in view",
     ]
-    return "\n".join(lines + ["µm are estimated from the disc's size"] * scale.estimated)
+    return "\n".join(lines + ["µm are estimated from the disc's size"] * (scale.source(vessels.disc) == ESTIMATED))
 
 
 def geometry_rows(vessels: VesselMap) -> list[list[str]]:

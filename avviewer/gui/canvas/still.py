@@ -1,0 +1,20 @@
+"""A photo with its labels, as a picture that is not worked on."""
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from avviewer.gui.canvas.look import Look
+from avviewer.gui.canvas.marks import draw_disc, draw_pixels
+from avviewer.gui.canvas.render import Overlay, Pyramid
+from avviewer.gui.canvas.viewport import Viewport
+from avviewer.workflows.review import Review
+
+
+def draw_still(
+    painter: QPainter, viewport: Viewport, picture: Pyramid | None, overlay: Overlay, review: Review, look: Look
+) -> None:
+    photo = picture.render(viewport) if picture else np.zeros((*viewport.device_size[::-1], 3))
+    labels = overlay.render(viewport, look) * look.opacity
+    draw_pixels(painter, (photo * (1 - labels[..., 3:] / 255) + labels[..., :3]).astype(np.uint8), viewport)
+    if review.vessels.disc:
+        draw_disc(painter, viewport, review.vessels.disc, review.calibers.zone)

@@ -1,0 +1,13 @@
+"""What is known of a photo besides its pixels."""
+
+from typing import NamedTuple
+
+
+class Details(NamedTuple):
+    """Empty where it is not known."""
+
+    patient: str = ""
+    eye: str = ""  # OD or OS
+    visit: str = ""  # an ISO date, or any other name
+    um_per_px: float | None = None  # as a person gave it
+    spacing_um: float | None = None  # as the file states it, which may be the camera sensor's

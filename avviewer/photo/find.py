@@ -1,0 +1,47 @@
+"""Find the photo files in folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".pnm", ".webp"),
+    *(".jp2", ".j2k", ".jpx", ".dcm", ".dicom"),
+)
+# Pictures that cannot be read are listed all the same, so that none goes missing without a word.
+_UNREADABLE_SUFFIXES = (".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jxl", ".nef", ".raf")
+_LITTER_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+
+
+def find_photos(paths: Iterable[Path]) -> list[Path]:
+    """Each file given, and the photos in and below each folder, in order of name, once each."""
+    found = (photo for path in paths for photo in (_walk(path) if path.is_dir() else [path]))
+    return list({os.path.abspath(path): path for path in found}.values())
+
+
+def is_dicom(start: bytes) -> bool:
+    return start[128:132] == b"DICM"
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    visited, closed = set(), list[OSError]()
+    for folder, subfolders, names in os.walk(top, onerror=closed.append, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _LITTER_FOLDERS)
+        yield from filter(_is_photo, (Path(folder, name) for name in sorted(names) if not name.startswith(".")))
+    # A folder that cannot be listed gets a row too, which says why.
+    yield from (Path(error.filename) for error in closed)
+
+
+def _is_photo(path: Path) -> bool:
+    if path.suffix.lower() in SUFFIXES + _UNREADABLE_SUFFIXES:
+        return True
+    # DICOM files are often named like IM0001 or 1.2.840.77.
+    if (not path.suffix or path.suffix[1].isdigit()) and path.name.upper() != "DICOMDIR" and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            return is_dicom(file.read(132))
+    return False

@@ -1,0 +1,97 @@
+"""A worker's part of `analyze`: from one photo's file to all that is kept of it."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from avviewer.measure.avr import measure_calibers
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.details import Details
+from avviewer.photo.field import NoFieldError
+from avviewer.photo.read import Photo, read_photo
+from avviewer.study.codec import Encoded, encode_map
+from avviewer.study.data_set import Item
+from avviewer.study.palettes import label_map_png
+from avviewer.study.photos import Summary
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import label_image
+from avviewer.workflows.model import Model
+from avviewer.workflows.propose import Proposer, map_from_labels
+from avviewer.workflows.results import Row, failed_row, measured_row
+from avviewer.workflows.review import summarize
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is the same for every photo of a run."""
+
+    model: bytes
+    method: str
+    maker: str
+    given_labels: bool
+    discs: str  # the name of the table of discs, if there is one
+    zone: Zone
+    scale: Scale
+
+
+@dataclass(frozen=True)
+class Task:
+    recipe: Recipe
+    item: Item
+    place: int  # in results.csv
+    inputs: str  # a hash of all that its result depends on
+
+
+@dataclass(frozen=True)
+class Analysis:
+    row: Row
+    hash: str = ""  # empty for an unreadable photo
+    details: Details = Details()  # noqa: RUF009 - immutable
+    thumbnail: bytes | None = None
+    labels: bytes = b""  # a PNG
+    proposal: tuple[Encoded, Summary] | None = None
+
+
+def analyze_photo(task: Task) -> Analysis:
+    try:
+        photo = read_photo(task.item.photo)
+        known = Analysis(
+            {"patient": photo.details.patient, "eye": photo.details.eye}, photo.hash, photo.details, photo.thumbnail()
+        )
+        try:
+            return _analyzed(task, photo, known)
+        except NoFieldError as error:
+            return replace(known, row=known.row | failed_row(error))
+    except UserError as error:
+        return Analysis({"status": "unreadable", "reason": str(error)})
+    except Exception as error:
+        logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
+        return Analysis({"status": "unreadable", "reason": f"The analysis failed unexpectedly: {error!r}"})
+
+
+def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
+    recipe, item, rgb = task.recipe, task.item, photo.rgb
+    proposer = Proposer(_model(recipe.model), recipe.method)
+    if proposer.maker != recipe.maker:
+        raise UserError(f"{item.photo.name} went to a worker with another version of AV Viewer. Update the workers.")
+    vessels = (
+        map_from_labels(rgb, item.read_labels(rgb.shape), item.disc)
+        if recipe.given_labels
+        else proposer(rgb, item.disc)
+    )
+    if recipe.discs:
+        vessels = replace(vessels, disc=item.disc)
+    calibers = measure_calibers(vessels, recipe.zone)
+    row = measured_row(vessels, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
+    if recipe.discs and item.disc is None and row["status"] == "ok":
+        row["reason"] = f"{recipe.discs} gives no disc for this photo."
+    labels = label_map_png(label_image(vessels.size, vessels.segments.values()))
+    return replace(
+        known, row=known.row | row, labels=labels, proposal=(encode_map(vessels), summarize(vessels, calibers))
+    )
+
+
+@lru_cache(maxsize=1)
+def _model(content: bytes) -> Model:
+    return Model.from_bytes(content, "The model")

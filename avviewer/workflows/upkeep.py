@@ -1,0 +1,57 @@
+"""Keep a study in step with the world: photos that have moved, a table of patients, and erasing."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from avviewer.photo.details import Details
+from avviewer.photo.find import find_photos
+from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.study.backups import erase_from_backups
+from avviewer.study.photo_tables import read_details
+from avviewer.study.photos import PhotoId
+from avviewer.study.study import Study
+from avviewer.workflows.progress import Progress, counted
+
+
+def relocate(study: Study, folder: Path, progress: Progress) -> str:
+    """Find the study's photos in and below `folder`, whatever they are named now. Returns what happened."""
+    wanted, moved = {photo.hash: photo for photo in study.photos.all() if not photo.problem}, 0
+    for path in counted(find_photos([folder]), progress):
+        with suppress(UnreadablePhotoError):
+            if (photo := wanted.pop(hash_file(path), None)) and not _is_at(photo.path, photo.hash):
+                study.photos.add(photo.hash, path)
+                moved += 1
+    missing = [photo.name for photo in wanted.values() if not photo.path.exists()]
+    names = f": {', '.join(missing[:4])}{', …' * (len(missing) > 4)}" if missing else ""
+    return f"Photos found again: {moved}. Still missing: {len(missing)}{names}."
+
+
+def attach_table(study: Study, path: Path) -> tuple[str, list[str]]:
+    """An empty cell leaves what the study has. Returns what happened, and the rows that fit no photo."""
+    photos = study.photos.all()
+    matched = read_details(path, list(dict.fromkeys(photo.path for photo in photos)))
+    listed = [photo for photo in photos if photo.path in matched.values]
+    with study.database.transaction():
+        for photo in listed:
+            give_details(study, photo.id, matched.values[photo.path])
+    problems = [f"{name} is not a photo of this study." for name in matched.strangers]
+    return f"{path.name} gave details of {len(listed)} of the {len(photos)} photos.", problems
+
+
+def give_details(study: Study, photo: PhotoId, details: Details) -> None:
+    study.photos.describe([photo], {name: value for name, value in details._asdict().items() if value})
+
+
+def erase(study: Study, photos: Sequence[PhotoId]) -> None:
+    """Erase all that the study and its backups hold of these photos. Their files stay."""
+    hashes = [record.hash for record in map(study.photos.get, photos) if record]
+    study.photos.remove(photos)
+    erase_from_backups(study.path, hashes)
+
+
+def _is_at(path: Path, photo_hash: str) -> bool:
+    try:
+        return hash_file(path) == photo_hash
+    except UnreadablePhotoError:
+        return False

@@ -1,0 +1,61 @@
+"""Does the refusal come before the AVR goes wrong? Photos are made worse step by step."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from avviewer.measure.avr import measure_calibers
+from avviewer.photo.field import NoFieldError
+from avviewer.photo.find import find_photos
+from avviewer.photo.read import read_photo
+from avviewer.vessels.arrays import Bytes
+from avviewer.workflows.model import shipped_model
+from avviewer.workflows.propose import Proposer
+from avviewer.workflows.public_data import validation_items
+from benchmarks import common, degraded
+
+WRONG = 0.05
+
+
+def judged(rgb: Bytes) -> tuple[bool, float]:
+    """Whether it is refused, and the AVR that it would have had."""
+    try:
+        vessels = Proposer(shipped_model())(rgb)
+    except NoFieldError:
+        return True, np.nan
+    ratio = measure_calibers(replace(vessels, flaw="")).ratio
+    return bool(vessels.flaw), ratio.avr if ratio else np.nan
+
+
+def main() -> None:
+    given = common.arguments(__doc__)
+    photos = [read_photo(item.photo).rgb for item in validation_items(given.data, "hrf")]
+    photos = [cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for rgb in photos]
+    clean, rows = np.array([judged(rgb)[1] for rgb in photos]), []
+    for name, (change, steps) in degraded.STEPS.items():
+        for step in steps:
+            refused, avrs = map(np.array, zip(*(judged(change(rgb, step)) for rgb in photos), strict=True))
+            shifts = np.abs(avrs - clean)
+            worst = f"{np.nanmax([0, *shifts[~refused]]):.3f}" if not refused.all() else "–"
+            rows.append(
+                [name, step, refused.sum(), (~(shifts <= WRONG)).sum(), (shifts[~refused] > WRONG).sum(), worst]
+            )
+    header = [
+        "Change",
+        "Step",
+        "Refused",
+        f"Unchecked: AVR lost or off by over {WRONG}",
+        "Given, and off",
+        "Worst given",
+    ]
+    common.print_table(f"hrf, validation photos at half size: {len(photos)} photos", header, rows)
+    passed = [name for name, rgb in degraded.impostors(photos[0]).items() if not judged(rgb)[0]]
+    print(f"\nOther pictures that were not refused: {', '.join(passed) or 'none'}.")
+    public = find_photos(sorted(given.data.glob("*/images")))
+    refused = [path.name for path in public if judged(read_photo(path).rgb)[0]]
+    print(f"Of the {len(public)} public photos, refused: {', '.join(refused) or 'none'}.")
+
+
+if __name__ == "__main__":
+    main()

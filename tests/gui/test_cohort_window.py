@@ -1,0 +1,101 @@
+import shutil
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from avviewer.gui import catalog
+from benchmarks.degraded import blurred
+from tests.drawn import facts
+from tests.gui.driver import LEFT
+from tests.test_cli import run
+
+
+@pytest.fixture(scope="module")
+def analyzed(clinic, fundus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cohort")
+    shutil.copytree(clinic / "images", folder / "photos")
+    Image.fromarray(blurred(fundus, 2.8)).save(folder / "photos/-soft.png")
+    run("analyze", folder / "photos", "--out", folder)
+    return folder
+
+
+@pytest.fixture
+def cohort(app, analyzed, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalog, "make_proposal", lambda *_: pytest.fail("a photo was analyzed again"))
+    app.drop(shutil.copytree(analyzed, tmp_path / "cohort"))
+    app.wait_for_review()
+    return app
+
+
+def listed(app):
+    return [app.session.catalog.entries[key] for key in app.session.catalog.order]
+
+
+def test_a_cohort_opens_most_doubtful_first_and_is_filtered_by_avr_and_quality(cohort):
+    *measured, soft = listed(cohort)
+    risks, worklist = [entry.summary.risk for entry in measured], cohort.window.worklist
+    assert (risks, soft.name) == (sorted(risks, reverse=True), "-soft.png")
+    assert cohort.session.key == measured[0].key
+    middle = round((measured[0].avr - 0.4) / 0.7 * worklist.histogram.width())
+    QTest.mouseClick(worklist.histogram, LEFT, pos=QPoint(2, 10))
+    assert listed(cohort) == []
+    QTest.mousePress(worklist.histogram, LEFT, pos=QPoint(middle - 30, 10))
+    QTest.mouseMove(worklist.histogram, QPoint(middle + 30, 10))
+    QTest.mouseRelease(worklist.histogram, LEFT, pos=QPoint(middle + 30, 10))
+    assert listed(cohort) == measured
+    QTest.mouseClick(worklist.histogram, LEFT)
+    for _ in range(worklist.kind.findText("Ungradable")):
+        QTest.keyClick(worklist.kind, Qt.Key.Key_Down)
+    assert listed(cohort) == [soft]
+
+    cohort.canvas.setFocus()
+    cohort.press("PgDown")
+    cohort.wait_for_review()
+    assert "too blurred" in cohort.window.panel.measures.basis.text()
+    cohort.press("Shift+M")
+    assert cohort.session.review.calibers.ratio
+    cohort.restart()
+    cohort.session.show(soft.key)
+    cohort.wait_for_review()
+    cohort.press("Ctrl+Z")
+    assert cohort.session.review.calibers.ratio is None
+
+
+def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, tmp_path):
+    rows = "".join(f"{index};P1;{'RL'[index % 2]};{20 + index // 2}.3.2024\n" for index in range(5))
+    (tmp_path / "t.csv").write_text(f"Image;Patient;Eye;Visit\n{rows}9;P2;R;\n")
+    cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
+    assert "5 of the 6 photos" in cohort.banner
+    assert "9 is not a photo" in cohort.banner
+    places = []
+
+    def look():
+        window = QApplication.activeModalWidget()
+        cohort.wait(lambda: all(caption.text().startswith("AVR 0.") for caption in window.captions))
+        places.extend((caption.x(), caption.y()) for caption in window.captions)
+        window.reject()
+
+    QTimer.singleShot(0, look)
+    cohort.press("F3")
+    assert [len(set(axis)) for axis in zip(*places, strict=True)] == [3, 2]
+
+
+def test_a_moved_photo_is_found_and_a_damaged_study_is_restored(sample, tmp_path):
+    sample.click(sample.longest(1)[0])
+    before, path = facts(sample.vessels), sample.session.catalog.study.path
+    (tmp_path / "moved").mkdir()
+    sample.session.record.path.rename(tmp_path / "moved/other name.png")
+    sample.window.close()
+    path.write_bytes(b"\0" * 5000)
+    sample.start()
+    sample.drop(path)
+    assert "damaged" in sample.banner
+    sample.answer("Ctrl+Shift+B", "OK")
+    sample.wait_for_review()
+    assert (facts(sample.vessels), sample.session.picture) == (before, None)
+    sample.answer("Ctrl+L", text=tmp_path / "moved")
+    sample.wait(lambda: sample.session.picture)
+    assert facts(sample.vessels) == before
