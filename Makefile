@@ -5,7 +5,7 @@ SYSTEM_PACKAGES = python3-venv fonts-dejavu-core libdbus-1-3 libegl1 libfontconf
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 UV = .tools/bin/uv
 
-.PHONY: run test setup system-packages
+.PHONY: run test app setup system-packages
 
 run: setup
 	.venv/bin/avviewer
@@ -18,6 +18,9 @@ test: setup
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/pytest --numprocesses 2
+
+app: $(UV)
+	$(UV) run --frozen --group package python packaging/build.py
 
 setup: $(UV)
 	$(UV) sync --frozen --inexact

@@ -1,6 +1,9 @@
 """How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
 
 import itertools
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -42,6 +45,17 @@ def timed(act: Callable[[], object], done: Callable[[], object] = lambda: True) 
     if not done():
         gaps_until(done)
     QApplication.processEvents()  # the repaint
+    return time.perf_counter() - start
+
+
+def launch_seconds(home: str) -> float:
+    """From starting the real command to its window's first painting."""
+    script = (
+        "import os; from avviewer.gui.window import Window; from avviewer.cli.main import main;"
+        "Window.paintEvent = lambda *_: os._exit(0); main([])"
+    )
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"XDG_DATA_HOME": home}, check=True)
     return time.perf_counter() - start
 
 
@@ -104,6 +118,7 @@ def main() -> None:
         times["Stall during retraining"] = gaps_until(lambda: not session.catalog.jobs.running)
         assert session.catalog.study.models.all()
         window.close()
+        times["Launch"] = [launch_seconds(home) for _ in range(5)]
     rows = [[name, f"{np.median(own) / unit:.2f}", f"{max(own) / unit:.2f}"] for name, own in times.items()]
     common.print_table(f"One decode took {unit * 1000:.0f} ms", ["", "Median", "Longest"], rows)
 

@@ -63,7 +63,7 @@ class Report:
 def picture_grid(rows: Sequence[Mapping[str, Any]]) -> Figure:
     """Pictures under their titles. Gray ones span 0 to 255."""
     columns = max(map(len, rows))
-    figure = Figure((3.2 * columns, 3.3 * len(rows)), layout="constrained")
+    figure = Figure((3.2 * columns, 0.3 + 3.3 * len(rows)), layout="constrained")
     for line, pictures in zip(figure.subplots(len(rows), columns, squeeze=False), rows, strict=True):
         for axes in line:
             axes.set_axis_off()

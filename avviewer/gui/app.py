@@ -25,12 +25,16 @@ def run(paths: Sequence[Path]) -> int:
     window = Window(home)
     sys.excepthook = exception_reporter(window, home / "avviewer.log")
     window.show()
-    window.open(paths)
+    if paths:
+        window.open(paths)
+    else:
+        window.greet()
     return application.exec()
 
 
 def prepare(application: QApplication) -> None:
     application.setApplicationName("AV Viewer")
+    application.setDesktopFileName("avviewer")
     application.setWindowIcon(QIcon(str(asset("icon.svg"))))
     apply_theme(application)
     use_one_thread()

@@ -31,6 +31,7 @@ def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget])
     form = QFormLayout(dialog)
     form.addRow(plain_label(note))
     for name, field in fields.items():
+        field.setAccessibleName(name)
         form.addRow(name, field)
     form.addRow(buttons)
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
@@ -67,5 +68,6 @@ def show_about(parent: QWidget) -> None:
         "About AV Viewer",
         f"AV Viewer {version('avviewer')}\n\nResearch software, not a certified medical device.\n\n"
         "Built on the methods of Hatami and Goldbaum, and of Zabihi, Delgir and Pourreza."
-        " Trained on the DRIVE, RITE, HRF, STARE and CHASE_DB1 data sets.",
+        " Trained on the DRIVE, RITE, HRF, STARE and CHASE_DB1 data sets, whose terms limit the models to research."
+        " Uses Qt under the LGPL 3.",
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from avviewer.assets import asset
 from avviewer.gui import dialogs
 from avviewer.gui.catalog import Catalog
 from avviewer.gui.session import Session
@@ -27,11 +28,12 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._session, self._settings = window, session, settings
         self._default_study = home / f"My photos{SUFFIX}"
+        self._practice = home / f"Practice{SUFFIX}"
         self.last_tried: Path | None = None  # the open study, or one that has just failed to open
 
     def recent(self) -> list[Path]:
         names = str(self._settings.value("recent", "")).splitlines()
-        return [path for path in map(Path, names) if path.is_file()]
+        return [path for path in map(Path, names) if path.is_file() and path != self._practice.absolute()]
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open a study, add photos and folders to the study in use, or both."""
@@ -48,12 +50,21 @@ class Files(QObject):
             self.ensure_study().add(photos, self._session.show)
 
     def ensure_study(self) -> Catalog:
-        return self._session.catalog or self._use(self._default_study, create=True)
+        """Real photos never join the practice study."""
+        catalog = None if self._is_open(self._practice) else self._session.catalog
+        return catalog or self._use(self._default_study, create=True)
+
+    def open_sample(self) -> None:
+        """In a study of its own, which begins afresh each time."""
+        catalog = self._session.catalog if self._is_open(self._practice) else None
+        catalog = catalog or self._use(self._practice, create=True)
+        self._session.remove([photo.id for photo in catalog.study.photos.all()])
+        catalog.add([asset("sample.jpg")], self._session.show)
 
     def open_study(self, path: Path, create: bool = False) -> None:
         if not self._is_open(path):
             self._use(path, create)
-        self._session.show_first()
+        self._session.resume()
 
     def ask_photos(self) -> None:
         patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)

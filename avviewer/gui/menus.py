@@ -1,12 +1,12 @@
 """Every command of the window, with its key and its tooltip."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
 
-from avviewer.assets import asset
 from avviewer.gui import dialogs
 from avviewer.gui.actions import Actions
 from avviewer.gui.attention import Attention
@@ -14,6 +14,7 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.look import Style, View
 from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.key_sheet import show_keys
 from avviewer.gui.models.commands import ModelCommands
 from avviewer.gui.panel.pen_bar import PenBar
 from avviewer.gui.session import Session
@@ -56,6 +57,7 @@ class Menus:
     models: ModelCommands
     upkeep: UpkeepCommands
     pen: PenBar
+    start_guide: Callable[[], None]
 
     def build(self) -> QToolBar:
         bar = self.window.menuBar()
@@ -66,8 +68,7 @@ class Menus:
         self._review(bar.addMenu("&Review"))
         self._graders(bar.addMenu("&Graders"))
         self._model(bar.addMenu("&Model"))
-        about = partial(dialogs.show_about, self.window)
-        self.actions.add(bar.addMenu("&Help"), "about", "About AV Viewer", "F1", "Version and credits", about)
+        self._help(bar.addMenu("&Help"))
         self.actions["swap"].setChecked(True)
         return self._toolbar(view)
 
@@ -76,8 +77,7 @@ class Menus:
         add, files, session = partial(self.actions.add, menu), self.files, self.session
         add("open_photos", "Open photos…", "Ctrl+O", "Add photos to the study", files.ask_photos).setIconText("Open")
         add("open_folder", "Open a folder…", "Ctrl+Shift+O", "Add all photos in and below a folder", files.ask_folder)
-        add("sample", "Try the sample photo", "Ctrl+Shift+T", "Add a photo to practice on",
-            lambda: files.open([asset("sample.jpg")]))
+        add("sample", "Try the sample photo", "Ctrl+Shift+T", "Practice, in a study of its own", files.open_sample)
         menu.addSeparator()
         add("new_study", "New study…", "Ctrl+N", "Keep a set of photos and readings apart", files.ask_new_study)
         add("open_study", "Open a study…", "Ctrl+Shift+N", "Open a study file", files.ask_study)
@@ -243,6 +243,12 @@ class Menus:
             add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
                 partial(models.use_method, method),
                 lambda: session.catalog and not session.catalog.rules.in_round, partial(uses, method), "method")
+
+    def _help(self, menu: QMenu) -> None:
+        add = partial(self.actions.add, menu)
+        add("keys", "Keys", "F1 ?", "Every key on one sheet", partial(show_keys, self.window))
+        add("guide", "Take the guide", "Ctrl+F1", "Two minutes on the sample photo", self.start_guide)
+        add("about", "About AV Viewer", "Shift+F1", "Version and credits", partial(dialogs.show_about, self.window))
     # fmt: on
 
     def _toolbar(self, view: QMenu) -> QToolBar:

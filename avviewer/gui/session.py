@@ -30,6 +30,8 @@ from avviewer.workflows.review import Review
 from avviewer.workflows.upkeep import erase
 from avviewer.workflows.worklist import Entry, load_photo, study_scale
 
+_LAST_PHOTO = "last photo of "
+
 
 @dataclass(frozen=True)
 class _Loaded:
@@ -94,6 +96,9 @@ class Session(QObject):
 
     def close(self) -> None:
         if self.catalog and self._loader:
+            if self.key:
+                with suppress(StudyError):
+                    self.catalog.study.set_setting(_LAST_PHOTO + self.key.grader, f"{self.key.photo} {self.key.round}")
             self.show(None)
             self._loader.close()
             self.catalog.close()
@@ -114,11 +119,16 @@ class Session(QObject):
         """Read the study anew, and show its first unfinished photo."""
         if catalog := self.catalog:
             catalog.reload_proposer()
-            self.show_first()
-
-    def show_first(self) -> None:
-        if catalog := self.catalog:
             self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+
+    def resume(self) -> None:
+        """Show the photo at which this grader closed the study, or else the first unfinished one."""
+        if catalog := self.catalog:
+            photo, round_ = map(int, catalog.study.setting(_LAST_PHOTO + catalog.study.grader, "0 0").split())
+            last = ReadingKey(photo, catalog.study.grader, round_)
+            self.show(
+                last if last in catalog.entries else catalog.next_unfinished(None) or next(iter(catalog.order), None)
+            )
 
     def step(self, direction: int) -> None:
         order = self.catalog.order if self.catalog else []

@@ -31,6 +31,8 @@ QListView, QTableView {{ border: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar::item {{ border: none; }}
 QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {QUIET}; padding: 3px; }}
+#guide {{ background: #1d3447; border-radius: 6px; }}
+QTableView:focus, QSlider:focus, QTabBar:focus {{ background: #22252b; }}
 #banner {{ background: #4a3d14; }}
 #banner[failure="true"] {{ background: #5c2323; }}
 """
@@ -38,6 +40,7 @@ QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {QUIET}; padd
 
 def apply_theme(application: QApplication) -> None:
     application.setStyle("Fusion")
+    application.styleHints().setColorScheme(Qt.ColorScheme.Dark)  # for title bars and native dialogs
     palette = QPalette(QColor(RAISED), QColor(PANEL))
     role = QPalette.ColorRole
     for text in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):

@@ -19,7 +19,7 @@ class Welcome(QWidget):
         self._last: Path | None = None
         logo = QLabel()
         logo.setPixmap(QIcon(str(asset("icon.svg"))).pixmap(96, 96))
-        self.resume = QPushButton()
+        self.resume = QPushButton("Continue")
         self.resume.setProperty("primary", True)
         self.resume.clicked.connect(lambda: self.continued.emit(self._last))
         self.resume.hide()

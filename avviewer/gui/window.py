@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QSize
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
@@ -13,6 +13,8 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.guide import Guide
+from avviewer.gui.memory import recall, remember
 from avviewer.gui.menus import Menus
 from avviewer.gui.messages import Banner, StatusBar
 from avviewer.gui.models.commands import ModelCommands
@@ -35,6 +37,7 @@ class Window(QMainWindow):
         self.session = session = Session(self)
         self.attention = Attention(session)
         self.canvas = Canvas(session, self.attention)
+        self.guide = Guide(self.canvas, session, self.attention)
         self.worklist = Worklist(session)
         self.status = StatusBar(session)
         self.banner = Banner(self._pages)
@@ -50,17 +53,27 @@ class Window(QMainWindow):
             UpkeepCommands(self, session, self.files),
         )
         self._toolbar = Menus(
-            self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen
+            self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen, self.start_guide
         ).build()
         self.panel = Panel(session, self.attention, self.canvas, self.pen, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()
         self._connect()
-        self._restore()
+        recall(self._settings, self, self._workspace, self.canvas)
+        self.welcome.offer(next(iter(self.files.recent()), None))
         self._refresh()
 
     def open(self, paths: Sequence[Path]) -> None:
         self.commands.guarded(lambda: self.files.open(paths))
+
+    def greet(self) -> None:
+        """On the very first start, go straight to the guide."""
+        if not self._settings.contains("geometry"):
+            self.commands.guarded(self.start_guide)
+
+    def start_guide(self) -> None:
+        self.files.open_sample()
+        self.guide.go_to(0)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -73,9 +86,7 @@ class Window(QMainWindow):
         self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._settings.setValue("geometry", self.saveGeometry())
-        self._settings.setValue("color_blind", self.canvas.look.color_blind)
-        self._settings.sync()
+        remember(self._settings, self, self._workspace, self.canvas)
         # Background work stops at its next step, which the user need not watch.
         self.hide()
         self.session.close()
@@ -91,7 +102,7 @@ class Window(QMainWindow):
         for widget in (self.worklist, photos, self.panel):
             self._workspace.addWidget(widget)
         self._workspace.setStretchFactor(1, 1)
-        self._workspace.setSizes([215, 860, 290])
+        self._workspace.setSizes([245, 830, 290])
         self.panel.setMinimumWidth(285)
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace)
@@ -118,14 +129,6 @@ class Window(QMainWindow):
         self.canvas.pointed.connect(self.status.pointed.setText)
         self.worklist.chosen.connect(self.canvas.setFocus)
         self.welcome.continued.connect(lambda path: self.open([path]))
-
-    def _restore(self) -> None:
-        # The margin leaves room for the title bar on a small screen.
-        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - QSize(0, 40)))
-        if geometry := self._settings.value("geometry"):
-            self.restoreGeometry(geometry)
-        self.canvas.change_look(color_blind=self._settings.value("color_blind", False, bool))
-        self.welcome.offer(next(iter(self.files.recent()), None))
 
     def _on_look(self) -> None:
         look = self.canvas.look

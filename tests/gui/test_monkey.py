@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from avviewer.gui.canvas.render import Overlay
+from avviewer.vessels.reading import State
 from avviewer.workflows.review import Review
 from tests.drawn import facts
 from tests.gui.driver import LEFT
@@ -14,21 +15,38 @@ from tests.gui.driver import LEFT
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
     *("Shift+G", "Shift+X", "Shift+W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
-    *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown"),
+    *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
 ]
 MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
 
 
-def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sample):
+def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sample, clinic):
     chance = random.Random(0)
+    # Photos are added and analyzed meanwhile, and once three are finished, they are trained on.
+    sample.session.catalog.add([clinic / "images"], lambda _: None)
+
+    def assert_stored_as_shown():
+        catalog = sample.session.catalog
+        if sample.session.review.state is not State.NEW:
+            stored = Review.open(catalog.study, sample.session.key, "")
+            assert (stored.state, facts(stored.vessels)) == (sample.session.review.state, facts(sample.vessels))
+            viewport = sample.canvas.whole()
+            assert np.array_equal(
+                sample.session.overlay.render_mask(viewport), Overlay(stored.vessels).render_mask(viewport)
+            )
+            return True
+        return False
 
     def spot():
         segments = list(sample.vessels.segments.values())
         near = sample.middle(chance.choice(segments)) if segments else np.array([400, 400])
         return near + np.array([chance.gauss(0, 1), chance.gauss(0, 1)]) * chance.choice([0, 5, 300])
 
-    for _ in range(int(os.environ.get("MONKEY_STEPS", "400"))):
+    checks = 0
+    for step in range(int(os.environ.get("MONKEY_STEPS", "400"))):
         sample.wait_for_review()
+        if step % 10 == 0:
+            checks += assert_stored_as_shown()
         kind = chance.random()
         if kind < 0.5:
             sample.press(chance.choice(KEYS))
@@ -38,9 +56,4 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
             sample.drag(*(spot() for _ in range(chance.randint(2, 4))))
         QApplication.processEvents()
 
-    sample.wait_for_review()
-    stored = Review.open(sample.session.catalog.study, sample.session.key, "").vessels
-    viewport, look = sample.canvas.whole(), sample.canvas.look
-    assert facts(stored) == facts(sample.vessels)
-    assert np.array_equal(sample.session.overlay.render_mask(viewport), Overlay(stored).render_mask(viewport))
-    assert sample.session.overlay.render(viewport, look).any()
+    assert checks > 10

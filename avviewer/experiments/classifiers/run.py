@@ -21,7 +21,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.workflows.progress import Progress, part
 
 SHUFFLED, BY_PATIENT = "Shuffled folds", "Folds by patient"
-_SEGMENTS, _QUICK_SEGMENTS = 400, 40
+_SEGMENTS, _QUICK_SEGMENTS = 240, 40
 _FOLDS, _QUICK_FOLDS = 10, 2
 
 

@@ -46,9 +46,11 @@ def take_samples(item: Item, segments: int, seed: int) -> Samples | None:
     if not long:
         return None
     chosen = np.repeat(random.permutation(long)[:segments], _WINDOWS_A_SEGMENT)
-    along = np.resize((np.arange(_WINDOWS_A_SEGMENT) + 0.5) / _WINDOWS_A_SEGMENT, len(chosen))
-    lines = (traced[at].shape.centerline for at in chosen)
-    points = np.array([line[int(share * len(line))] for line, share in zip(lines, along, strict=True)])
+    # The paper takes a window at each centerline pixel. A few neighboring ones keep that overlap at a bearable cost.
+    steps = np.resize(np.arange(_WINDOWS_A_SEGMENT) - (_WINDOWS_A_SEGMENT - 1) / 2, len(chosen))[:, None] / frame.scale
+    middles = [(traced[at].shape, len(traced[at].shape.centerline) // 2) for at in chosen]
+    along = np.array([shape.normals[middle, ::-1] * (1, -1) for shape, middle in middles])
+    points = np.array([shape.centerline[middle] for shape, middle in middles]) + steps * along
 
     ticks = np.arange(SIDE + 2) - (SIDE + 1) / 2
     lattice, picture = np.stack(np.meshgrid(ticks, ticks), -1), frame.rgb.astype(np.float32)

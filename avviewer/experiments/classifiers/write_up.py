@@ -39,8 +39,8 @@ def classifiers(setting: Setting, out: Path, progress: Progress) -> Report:
         " come from other photos than these." + " This is a quick run, whose figures mean little." * setting.quick
     )
     report.say(
-        "Shuffled folds put windows of one segment on both sides of a fold, so that a classifier can score by"
-        " remembering the segment. Folds by patient show how it does on new eyes."
+        "Shuffled folds put overlapping windows on both sides of a fold, so that a classifier can score by"
+        " remembering a neighbor. Folds by patient show how it does on new eyes."
     )
     _state_findings(report, results)
     for protocol, own in scores.items():

@@ -14,6 +14,7 @@ class ToneSliders(QWidget):
         self.sliders = {name: QSlider(Qt.Orientation.Horizontal) for name in ("Brightness", "Contrast", "Gamma")}
         layout = QFormLayout(self)
         for name, slider in self.sliders.items():
+            slider.setAccessibleName(name)
             slider.setRange(-50, 50)
             slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             slider.valueChanged.connect(self._read)

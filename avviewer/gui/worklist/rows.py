@@ -84,7 +84,7 @@ class RowPainter(QStyledItemDelegate):
         area, metrics = option.rect.adjusted(6, 7, -4, -7), option.fontMetrics
         coded = self._session.catalog is None or self._session.catalog.rules.coded
         thumbnail = QPixmap() if coded else self.thumbnail(self._rows.keys[index.row()].photo)
-        frame = QRect(area.x(), area.y(), area.height() + 8, area.height())
+        frame = QRect(area.x(), area.y(), area.height(), area.height())
         if not thumbnail.isNull():
             target = QRect(frame.topLeft(), thumbnail.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
             target.moveCenter(frame.center())

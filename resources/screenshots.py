@@ -1,8 +1,9 @@
-"""Remake the README's screenshot from the real window."""
+"""Remake the docs' screenshots from the real window."""
 
 import tempfile
 from pathlib import Path
 
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from avviewer.assets import asset
@@ -19,7 +20,10 @@ def main() -> None:
         window.show()
         window.open([asset("sample.jpg")])
         gaps_until(lambda: window.session.review)
-        window.grab().save(str(Path(__file__).with_name("window.jpg")), quality=90)
+        for name, command in (("window", "fit"), ("check-next", "check_next")):
+            window.commands[command].trigger()
+            QTest.qWait(300)
+            window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=88)
         window.close()
 
 

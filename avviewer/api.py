@@ -1,0 +1,57 @@
+"""Analyze and measure one photo from Python. This module is the only one that programs may rely on."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from avviewer.measure.avr import measure_calibers
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.read import read_photo
+from avviewer.study.palettes import colored, read_label_map
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import label_image
+from avviewer.workflows.model import read_model, shipped_model
+from avviewer.workflows.propose import SEGMENTERS, Proposer, map_from_labels
+from avviewer.workflows.results import COLUMNS, Row, measured_row
+
+__all__ = ["Analysis", "UserError", "analyze"]
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    labels: Bytes  # (height, width, 3): red artery, blue vein, green crossing, white undecided
+    measures: Row  # the columns of results.csv, with None for an empty cell
+
+
+def analyze(
+    photo: File,
+    *,
+    model: File | None = None,
+    method: str = "network",
+    labels: File | None = None,
+    palette: str | None = None,
+    disc: tuple[float, float, float] | None = None,
+    zone: str = "B",
+    um_per_px: float | None = None,
+) -> Analysis:
+    """As `avviewer analyze`, for one photo. `disc` is x, y and diameter in pixels.
+
+    Raises UserError for a file that cannot be read or a blank picture, and ValueError for a wrong argument.
+    """
+    if method not in SEGMENTERS or (disc and disc[2] <= 0) or (um_per_px is not None and um_per_px <= 0):
+        raise ValueError(f"method is one of {', '.join(SEGMENTERS)}, and a diameter or scale is above zero.")
+    where, opened, given = Zone(zone), read_photo(Path(photo)), Disc(*disc, vouched=True) if disc else None
+    if labels is None:
+        vessels = Proposer(read_model(Path(model)) if model else shipped_model(), method)(opened.rgb, given)
+    else:
+        vessels = map_from_labels(opened.rgb, read_label_map(Path(labels), opened.rgb.shape, palette), given)
+    scale = Scale(um_per_px, spacing_um=opened.details.spacing_um)
+    row: Row = {"photo": Path(photo).name, "patient": opened.details.patient, "eye": opened.details.eye}
+    row |= measured_row(vessels, measure_calibers(vessels, where), scale)
+    measures = {column: None if row.get(column, "") == "" else row[column] for column in COLUMNS if column != "labels"}
+    return Analysis(colored(label_image(vessels.size, vessels.segments.values())), measures)

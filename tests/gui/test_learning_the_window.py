@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QAccessible, QInputDevice, QNativeGestureEvent, QPointingDevice, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QSplitter, QTabBar, QTextBrowser, QWidget
+
+from avviewer.gui.canvas.look import Style
+from tests.gui.driver import LEFT, PLAIN
+
+
+def test_the_guide_follows_a_new_user_once_and_keeps_the_sample_out_of_their_study(app, photos):
+    app.window.greet()
+    app.wait_for_review()
+    guide, steps = app.window.guide, []
+    for act in (lambda: app.click(app.longest(1)[0]), "Ctrl+Z", "N", "C", "Return"):
+        act() if callable(act) else app.press(act)
+        steps.append(guide.step)
+    assert steps == [1, 2, 3, 4, 5]
+    QTest.mouseClick(guide.skip, LEFT)
+    assert not guide.isVisible()
+    app.drop(photos)
+    app.wait_for_jobs()
+    assert [entry.name for entry in app.session.catalog.entries.values()] == ["a.png", "b.png"]
+    app.window.close()
+    app.start()
+    app.window.greet()
+    assert app.session.catalog is None
+
+
+def test_layout_look_and_the_last_photo_are_remembered(app, photos):
+    app.drop(photos)
+    app.wait_for_review()
+    app.wait_for_jobs()
+    app.press("O", "Ctrl+B", "H", "PgDown")
+    app.window.findChild(QSplitter).setSizes([330, 700, 300])
+    width = app.window.worklist.width()
+    app.restart()
+    look = app.canvas.look
+    assert (app.session.record.name, look.style, look.color_blind, look.hidden) == ("b.png", Style.OUTLINE, True, False)
+    assert app.window.worklist.width() == pytest.approx(width, abs=10)
+
+
+def test_every_command_has_a_key_of_its_own_and_is_on_the_sheet(sample):
+    shown = []
+
+    def read():
+        shown.append(QApplication.activeModalWidget().findChild(QTextBrowser).toPlainText())
+        QApplication.activeModalWidget().reject()
+
+    QTimer.singleShot(0, read)
+    sample.press("F1")
+    actions = sample.window.commands.values()
+    keys = [key.toString() for action in actions for key in action.shortcuts()]
+    assert len(set(keys)) == len(keys)
+    assert [action.text() for action in actions if action.text().rstrip("…") not in shown[0]] == []
+
+
+def test_every_control_that_the_keyboard_reaches_has_a_name(sample):
+    reached = [
+        widget
+        for widget in sample.window.findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not (widget.focusProxy() or isinstance(widget, QTabBar))
+        if widget.window() is sample.window
+    ]
+    names = {widget: QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name) for widget in reached}
+    assert len(names) > 20
+    assert [widget for widget, name in names.items() if not name] == []
+
+
+def test_a_trackpad_pans_with_two_fingers_and_zooms_with_a_pinch(sample):
+    abilities = QInputDevice.Capability.Position | QInputDevice.Capability.PixelScroll
+    pad = QPointingDevice(
+        "pad", 1, QInputDevice.DeviceType.TouchPad, QPointingDevice.PointerType.Finger, abilities, 2, 1
+    )
+    canvas, at = sample.canvas, QPointF(300, 200)
+    before, under = canvas.viewport, canvas.viewport.to_photo(np.array([300, 200]))
+    QApplication.sendEvent(
+        canvas, QNativeGestureEvent(Qt.NativeGestureType.ZoomNativeGesture, pad, 2, at, at, at, 0.5, QPointF())
+    )
+    assert canvas.viewport.zoom == pytest.approx(1.5 * before.zoom)
+    scroll = (QPoint(30, -20), QPoint(60, -40), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.ScrollUpdate, False)
+    QApplication.sendEvent(canvas, QWheelEvent(at, at, *scroll, Qt.MouseEventSource.MouseEventNotSynthesized, pad))
+    assert canvas.viewport.to_screen(under) == pytest.approx((330, 180))
