@@ -18,7 +18,8 @@ def saved(image, kind, **options):
 
 
 def deep(rgb, suffix, top):
-    return cv2.imencode(suffix, np.rint(rgb[..., ::-1] * (top / 255)).astype(np.uint16))[1].tobytes()
+    options = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
+    return cv2.imencode(suffix, np.rint(rgb[..., ::-1] * (top / 255)).astype(np.uint16), options)[1].tobytes()
 
 
 def with_alpha(rgb):
@@ -104,12 +105,13 @@ EXACT = {
     "lzw.tif": lambda rgb: saved(rgb, "TIFF", compression="tiff_lzw"),
     "16.tif": lambda rgb: deep(rgb, ".tif", 65535),
     "12.TIFF": lambda rgb: deep(rgb, ".tif", 4095),
+    "12.jp2": lambda rgb: deep(rgb, ".jp2", 4095),
     "a.bmp": lambda rgb: saved(rgb, "BMP"),
     "a.ppm": lambda rgb: saved(rgb, "PPM"),
     "16.ppm": lambda rgb: deep(rgb, ".ppm", 65535),
     "a.webp": lambda rgb: saved(rgb, "WEBP", lossless=True),
     "a.jp2": lambda rgb: saved(rgb, "JPEG2000"),
-    "rgb.dcm": dicom,
+    "7.IMA": dicom,
     "IM0001": lambda rgb: dicom(rgb, syntax=uid.ImplicitVRLittleEndian),
     "1.2.840.77": lambda rgb: dicom(rgb, PlanarConfiguration=1, PixelData=rgb.transpose(2, 0, 1).tobytes()),
     "lossless.dcm": lambda rgb: dicom(rgb, "RGB", uid.JPEGLosslessSV1, lossless_jpeg(rgb)),

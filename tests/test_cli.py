@@ -153,7 +153,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     with Study(tmp_path / "3.avstudy") as study:
         assert [reading.state for reading in study.readings.all()] == [State.IN_PROGRESS]
     with Study(first) as original, Study(second) as copy:
-        materials = [study_material(original, ""), study_material(copy, "")]
+        materials = [study_material(original, "any"), study_material(copy, "any")]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
             assert sorted(examine(*source.load(), shipped_network())[0].lesson.is_artery) == [False, True]

@@ -51,11 +51,24 @@ def test_a_killed_run_goes_on_and_a_later_one_redoes_only_what_is_outdated(clini
     assert (maps["0.png"], maps["1.png"]) == (plain_run[1]["0.png"], maps["2.png"])
     with Study(out / "cohort.avstudy") as study:
         assert len(study.photos.all()) == 4
+    shutil.copy(photos / "3.png", photos / "1.png")
+    assert done_already() == 4
+    assert [row["photo"] for row in table(out / "results.csv")] == [f"{index}.png" for index in range(5)]
     for name in "0123":
         (photos / f"{name}.png").unlink()
     assert [
         done_already(*options) for options in ([], ["--zone", "C"], ["--zone", "C", "--model", clinic / "weak.avmodel"])
     ] == [1, 0, 0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such names")
+def test_names_in_another_encoding_keep_their_own_rows_maps_and_photos(photos, tmp_path):
+    for path, name in zip(sorted(photos.iterdir()), (b"M\xfcller.png", b"M\xf6ller.png"), strict=True):
+        path.rename(photos / os.fsdecode(name))
+    assert run("analyze", photos, "--out", tmp_path, "--jobs", 1) == 0
+    assert len({(tmp_path / row["labels"]).read_bytes() for row in table(tmp_path / "results.csv")}) == 2
+    with Study(tmp_path / "cohort.avstudy") as study:
+        assert [photo.path.exists() for photo in study.photos.all()] == [True, True]
 
 
 def square_or_die(number):

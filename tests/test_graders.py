@@ -84,7 +84,7 @@ def test_an_unassisted_round_shows_no_label_and_no_avr(study, assistance, count)
 
 @given(st.integers(3, 40), st.sampled_from([0.1, 0.25, 0.5]), st.text(max_size=3))
 def test_the_chosen_share_comes_up_again_and_never_right_away(count, share, grader):
-    photos = [PhotoRecord(key, f"hash {key}", None, "", None, "", "", "") for key in range(count)]
+    photos = [PhotoRecord(key, f"hash {key}", *[None] * 9) for key in range(count)]
     order = [(photo.id, round_) for photo, round_ in turns(photos, Rules(True, repeat_share=share), grader, ())]
     assert Counter(round_ for _, round_ in order) == {FIRST: count, REPEAT: np.ceil(round(share * count, 6))}
     assert all(order.index((key, REPEAT)) > order.index((key, FIRST)) + 1 for key, round_ in order if round_ == REPEAT)

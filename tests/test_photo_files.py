@@ -139,3 +139,24 @@ def test_litter_is_passed_over_but_linked_folders_and_unknown_formats_are_not(tm
     (tmp_path / "in/link").symlink_to(tmp_path / "far")
     (tmp_path / "far/loop").symlink_to(tmp_path / "in")
     assert [path.name for path in find_photos([tmp_path / "in"])] == ["phone.HEIC", "眼 é.JPG"]
+
+
+def test_white_text_on_a_12_bit_photo_does_not_darken_it(small, tmp_path):
+    values = small.astype(np.uint16) * 16
+    values[:20, :40] = 65535
+    assert np.array_equal(
+        read(tmp_path, "a.png", cv2.imencode(".png", values[..., ::-1])[1].tobytes())[20:], small[20:]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "kept"),
+    [
+        *[("Secretson^Ada", code, False) for code in ("03.02.1951", "510203-1234", "SECR-7")],
+        *[("Mueller^J", "MULLER_J", False), ("Li^Na", "LiNa", False)],
+        *[("P007", "P007", True), ("Patient^007", "patient-007", True), ("Anonymous", "ANON12", True)],
+    ],
+)
+def test_a_patient_id_is_replaced_only_if_it_tells_the_name_or_the_birth_date(small, tmp_path, name, code, kept):
+    (tmp_path / "a.dcm").write_bytes(forms.dicom(small, PatientName=name, PatientID=code))
+    assert (read_photo(tmp_path / "a.dcm").details.patient == code) is kept

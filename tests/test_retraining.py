@@ -21,6 +21,10 @@ from tests.test_cli import run, table
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="adapting needs the extra 'train'")
 
 
+def tuners():
+    return [child for child in multiprocessing.active_children() if child.name == "tuner"]
+
+
 def contents(path):
     with Study(path) as study:
         rows = [study.database.rows(f"SELECT * FROM {name}") for name in ("readings", "steps", "models", "training")]
@@ -88,7 +92,7 @@ def test_an_adapted_network_takes_over_and_then_learns_from_its_judges(clinic_st
         assert outcome.passed
         assert model_in_use(study).network_name == outcome.model.network_name != weak_model().network_name
     assert legs == [2, 5]
-    assert not multiprocessing.active_children()
+    assert not tuners()
 
 
 @needs_torch
@@ -112,7 +116,7 @@ def test_adapting_that_is_canceled_at_any_stage_changes_nothing(clinic_study, mo
     with Study(clinic_study) as study, pytest.raises(CancelledError):
         adapted(study, progress)
     assert contents(clinic_study) == before
-    assert not multiprocessing.active_children()
+    assert not tuners()
 
 
 @needs_torch
@@ -120,7 +124,7 @@ def test_a_crash_of_the_tuning_process_is_a_message(clinic_study, monkeypatch):
     before, tune = contents(clinic_study), adapt.Tuner.tune
 
     def crash(_share):
-        for child in multiprocessing.active_children():
+        for child in tuners():
             child.kill()
 
     monkeypatch.setattr(adapt.Tuner, "tune", lambda *arguments: tune(*arguments[:-1], crash))

@@ -35,7 +35,7 @@ WANTED = dict(zip(PHOTOS, [Details("007", "OD", "2024-03-25", 4.5), Details("007
         "\ufeffOur cohort;;\r\n\r\nFile name;Patient ID;EYE;Date;µm per pixel\r\n"
         "P1.od;007;right;25.03.2024;4,5\r\n;;;;\r\np1.OS;007;L;2.4.24;n/a",
         "eye\timage\tvisit\tpatient\tscale\n"
-        "R\tx\\p1.OD.jpg\t3/25/2024\t007\t4.5\no.s.\tp1.OS.png\t4/2/2024 0:00\t007\n",
+        "R\tC:\\far\\x\\p1.OD.jpg\t3/25/2024\t007\t4.5\no.s.\tp1.OS.png\t4/2/2024 0:00\t007\n",
         'image,patient,eye,visit,scale\np1.OD,007,od,"March 25, 2024",4.5\np1.OS,007,os,2-Apr-24,\n',
         "image,patient,eye,visit,scale\np1.OD,007,od,2024/3/25,4.5\np1.OS,007,os,20240402,\n",
         "image,patient,eye,visit,scale\np1.OD,007\u00a0,\uff2f\uff24,45376,4.5\np1.OS,007,os,45384,\n",

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from avviewer.classify.exam import Mistakes
 
 LEAST_PATIENTS = 3
-_CONFIDENCE = 0.9
+_RISK = 0.1  # of passing by chance
 _LEAST_GAIN = 0.001  # of the vessels' area
 _MOST_MORE_SEGMENTS = 1.05
 
@@ -22,6 +22,7 @@ class Trial:
     patients: Sequence[str]  # one for each photo
     before: Sequence[Mistakes]
     after: Sequence[Mistakes]
+    tries: int = 1  # the candidate is the best of so many on these photos
 
     @property
     def means(self) -> tuple[Mistakes, Mistakes]:
@@ -36,7 +37,7 @@ class Trial:
         gains = np.array([np.mean(own) for own in by_patient.values()])
         if len(gains) < LEAST_PATIENTS:
             return False
-        chance = stdtrit(len(gains) - 1, _CONFIDENCE) * gains.std(ddof=1) / np.sqrt(len(gains))
+        chance = stdtrit(len(gains) - 1, 1 - _RISK / self.tries) * gains.std(ddof=1) / np.sqrt(len(gains))
         old, new = self.means
         return bool(
             gains.mean() > max(chance, _LEAST_GAIN)

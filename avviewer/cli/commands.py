@@ -4,6 +4,7 @@ import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from avviewer.workflows.agreement_report import agreement_page, write_agreement
 from avviewer.workflows.course import Outcome
 from avviewer.workflows.export import export_study
 from avviewer.workflows.importing import import_items
-from avviewer.workflows.lessons import Material, data_set_material
+from avviewer.workflows.lessons import FROM_A_FILE, Material, data_set_material
 from avviewer.workflows.model import Model, read_model, shipped_model, write_model
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.retrain import retrain, study_kind, train_study
@@ -91,7 +92,8 @@ def _train(given: Namespace) -> int:
             return retrain(material, proposer, kind, progress, _cores())
 
     if given.source.is_dir():
-        outcome = train(data_set_material(read_data_set(given.source)), Proposer(_model(given)))
+        material = replace(data_set_material(read_data_set(given.source)), caveat=FROM_A_FILE * bool(given.model))
+        outcome = train(material, Proposer(_model(given)))
     else:
         with Study(given.source) as study:
             outcome = train_study(study, partial(train, kind=study_kind(study)))

@@ -22,6 +22,7 @@ from avviewer.workflows.worklist import Entry, add_photo, entries, make_proposal
 class Catalog(QObject):
     reloaded = Signal()
     entry_changed = Signal()
+    completed = Signal()  # the last missing proposal has been made
     proposed = Signal(int)  # a photo's id, also when it failed
 
     def __init__(self, study: Study, parent: QObject) -> None:
@@ -109,7 +110,8 @@ class Catalog(QObject):
     def _propose_next(self) -> None:
         if self._proposing or not self._lacking:
             return
-        waiting = (self.entries[key] for key in (self._current, *self.following(self._current)) if key in self.entries)
+        keys = (self._current, *self.following(self._current), *self.entries)  # also those that a filter hides
+        waiting = (self.entries[key] for key in keys if key in self.entries)
         entry = next((each for each in waiting if each.summary is None and not self.problem(each.key)), None)
         if entry is None:
             return
@@ -127,6 +129,8 @@ class Catalog(QObject):
                             self.update(key, State.NEW, outcome)
                 self.proposed.emit(photo.id)
             self._propose_next()
+            if not self._proposing:
+                self.completed.emit()
 
         self._proposing = True
         self._worker.submit(lambda: make_proposal(self.study, photo, proposer), finished, finished)

@@ -174,17 +174,19 @@ class Session(QObject):
                 self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
                 self.save_effort()
-                self.told.emit("Every photo in the worklist is finished. File › Export writes the results.")
+                self.told.emit("Every listed photo is finished. File › Export writes the results.")
             else:
                 self.show(following)
 
     def remove(self, photos: Sequence[PhotoId]) -> None:
         if catalog := self.catalog:
             rest = [key for key in catalog.following(self.key) if key.photo not in photos]
-            erase(catalog.study, photos)
-            if self.key and self.key.photo in photos:
-                self.show(rest[0] if rest else None)
-            catalog.reload()
+            try:
+                erase(catalog.study, photos)
+            finally:
+                if self.key and self.key.photo in photos:
+                    self.show(rest[0] if rest else None)
+                catalog.reload()
 
     def set_zone(self, zone: Zone) -> None:
         if self.catalog:

@@ -77,7 +77,8 @@ class StudyCommands(QObject):
 
     def _remove(self, photos: list[int], name: str) -> None:
         details = (
-            "All their readings are erased, from the backups too, and this cannot be undone. The photo files stay."
+            "All their readings are erased, from the backups too, and this cannot be undone."
+            " The photo files stay, and so do results, exports, packets and restored studies that were made earlier."
         )
         if dialogs.confirm(self._worklist, f"Remove {name} from the study?", details, "Remove"):
             self._session.remove(photos)

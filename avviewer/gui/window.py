@@ -61,7 +61,7 @@ class Window(QMainWindow):
         self._connect()
         recall(self._settings, self, self._workspace, self.canvas)
         self.welcome.offer(next(iter(self.files.recent()), None))
-        self._refresh()
+        self._on_look()
 
     def open(self, paths: Sequence[Path]) -> None:
         self.commands.guarded(lambda: self.files.open(paths))

@@ -3,8 +3,10 @@
 import hashlib
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pydicom
@@ -17,6 +19,7 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
 _EYES = {"R": "OD", "L": "OS"}
+_PLACEHOLDER = re.compile(r"anon|(patient|subject|study|test|unknown)$", re.IGNORECASE)
 
 
 def read_dicom(content: bytes, check_size: Callable[[int, int], None]) -> tuple[Bytes, Details]:
@@ -50,12 +53,27 @@ def _pixels(data: pydicom.Dataset) -> Bytes:
 
 
 def _details(data: pydicom.Dataset) -> Details:
-    code = str(data.get("PatientID") or "").strip()
-    secrets = re.findall(r"\w{3,}", f"{data.get('PatientName') or ''} {data.get('PatientBirthDate') or ''}".casefold())
-    if any(secret in re.sub(r"\W", "", code.casefold()) for secret in secrets):
-        # Some clinics build the code from the name or the birth date.
-        code = hashlib.sha256(code.encode()).hexdigest()[:10]
-    eye = _EYES.get(str(data.get("ImageLaterality") or data.get("Laterality")), "")
-    spacing = np.atleast_1d(np.array(data.get("PixelSpacing") or 0, float))
-    square = spacing[0] > 0 and abs(spacing[-1] / spacing[0] - 1) < 0.01
-    return Details(code, eye, spacing_um=1000 * float(spacing[0]) if square else None)
+    code, name, born = (str(data.get(tag) or "").strip() for tag in ("PatientID", "PatientName", "PatientBirthDate"))
+    if _tells(code, name, born):
+        code = hashlib.sha256(f"{code} {name} {born}".encode()).hexdigest()[:10]
+    eye, spacing_um = _EYES.get(str(data.get("ImageLaterality") or data.get("Laterality")), ""), None
+    with suppress(TypeError, ValueError):
+        down, across = map(float, data.get("PixelSpacing") or ())
+        spacing_um = 1000 * down if 0 < 0.99 * down < across < 1.01 * down else None
+    return Details(code, eye, spacing_um=spacing_um)
+
+
+def _tells(code: str, name: str, born: str) -> bool:
+    """Whether a patient ID was built from the name or the birth date, as some clinics and countries do."""
+    words = [_letters(word) for word in re.findall(r"\w+", name) if word.isalpha() and not _PLACEHOLDER.match(word)]
+    parts = [word[:4] for word in words if len(word) > 2] + ["".join(words), "".join(words[::-1])]
+    if len(digits := re.sub(r"\D", "", born)) == 8:
+        month, day = digits[4:6], digits[6:]
+        for year in (digits[:4], digits[2:4]):
+            parts += [year + month + day, day + month + year, month + day + year]
+    return any(len(part) > 1 and part in _letters(code) for part in parts)
+
+
+def _letters(text: str) -> str:
+    """Müller, Muller and MUELLER become the same."""
+    return re.sub(r"[\W_]|(?<=[aou])e", "", unicodedata.normalize("NFKD", text.casefold()))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".pnm", ".webp"),
-    *(".jp2", ".j2k", ".jpx", ".dcm", ".dicom"),
+    *(".jp2", ".j2k", ".j2c", ".jpx", ".dcm", ".dicom"),
 )
 # Pictures that cannot be read are listed all the same, so that none goes missing without a word.
 _UNREADABLE_SUFFIXES = (".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jxl", ".nef", ".raf")
@@ -40,8 +40,13 @@ def _walk(top: Path) -> Iterator[Path]:
 def _is_photo(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES + _UNREADABLE_SUFFIXES:
         return True
-    # DICOM files are often named like IM0001 or 1.2.840.77.
-    if (not path.suffix or path.suffix[1].isdigit()) and path.name.upper() != "DICOMDIR" and path.is_file():
+    # DICOM files are often named like IM0001, 1.2.840.77 or 7.IMA. Reading an open study would release its lock.
+    if (
+        not path.suffix.lower().startswith((".av", ".db", ".sqlite"))
+        and path.name.upper() != "DICOMDIR"
+        and path.is_file()
+    ):
         with suppress(OSError), path.open("rb") as file:
-            return is_dicom(file.read(132))
+            start = file.read(132)
+            return is_dicom(start) or (not path.suffix and start.startswith((b"\xff\xd8\xff", b"\x89PNG")))
     return False

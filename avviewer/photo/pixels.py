@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from avviewer.vessels.arrays import Bytes, Floats
 
-_BITS_PER_SAMPLE = 258  # the TIFF tag
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _PLANES = 258, 262, 284  # TIFF tags
 
 
 def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
@@ -17,9 +17,11 @@ def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
     profile = image.info.get("icc_profile")
     if image.mode in ("RGB", "RGBA") and _is_deep(image):
         image = _deep_color(image, content)
+    white_is_zero = image.format == "TIFF" and image.getexif().get(_PHOTOMETRIC) == 0
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
-        return as_rgb(to_bytes(np.asarray(image)))
+        gray = to_bytes(np.asarray(image))
+        return as_rgb(255 - gray if white_is_zero else gray)
     hidden = np.asarray(image.convert("RGBA").getchannel("A")) == 0 if image.has_transparency_data else None
     if image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
@@ -37,11 +39,18 @@ def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
 
 def to_bytes(values: Floats) -> Bytes:
     """Keep the top 8 of the bits that are in use: cameras store 10, 12 or 14 in 16."""
+    if values.dtype == np.uint8:
+        return values
     if values.dtype.kind == "f":
         values = np.nan_to_num(values)
         values = np.rint(values * 255) if values.max() <= 1 else values
-    bits = max(int(values.max()).bit_length(), 8)
-    return (values.clip(0) // 2 ** (bits + bits % 2 - 8)).astype(np.uint8)
+    # Burned-in text is at the very top, whatever the photo's depth, and a few pixels may stray.
+    some = values[::4, ::4] if values.size > 10_000 else values
+    below_top = some[some < values.max()]
+    bits = max(
+        int(np.percentile(below_top, 99.9) if below_top.size > 0.8 * some.size else values.max()).bit_length(), 8
+    )
+    return (values // 2 ** (bits + bits % 2 - 8)).clip(0, 255).astype(np.uint8)
 
 
 def as_rgb(pixels: Bytes) -> Bytes:
@@ -59,7 +68,10 @@ def as_rgb(pixels: Bytes) -> Bytes:
 
 def _is_deep(image: Image.Image) -> bool:
     if image.format == "TIFF":
-        return max(np.atleast_1d(image.getexif().get(_BITS_PER_SAMPLE, 8))) > 8
+        tags = image.getexif()  # OpenCV garbles separate planes
+        return max(np.atleast_1d(tags.get(_BITS_PER_SAMPLE, 8))) > 8 and tags.get(_PLANES) != 2
+    if image.format == "JPEG2000":
+        return True  # perhaps: Pillow does not tell
     tile = image.tile[0] if image.format in ("PNG", "PPM") else None  # type: ignore[attr-defined]
     return tile is not None and (tile.codec_name == "ppm" or ";16" in str(tile.args))
 
@@ -69,8 +81,8 @@ def _deep_color(image: Image.Image, content: bytes) -> Image.Image:
     decoded = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
     if decoded is None or decoded.ndim < 3:
         return image
-    rgb = to_bytes(decoded[..., 2::-1]) * (decoded[..., 3:] > 0).all(2, keepdims=True)
-    result = Image.fromarray(rgb)
+    rgb = to_bytes(decoded[..., 2::-1])
+    result = Image.fromarray(rgb * (decoded[..., 3:] > 0).all(2, keepdims=True) if image.mode == "RGBA" else rgb)
     # OpenCV has turned a TIFF upright already.
     if image.format != "TIFF":
         result.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)

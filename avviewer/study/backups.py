@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -42,7 +42,11 @@ def back_up(database: Database, on_step: Callable[[float], None]) -> None:
             if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("the study is damaged")
             copy.executescript("PRAGMA journal_mode = OFF; DELETE FROM proposals; DELETE FROM results; VACUUM")
-        partial.replace(folder / f"{datetime.now():{_TIME}} {stamp}{_SUFFIX}")
+            copied = copy.execute("SELECT hash FROM photos").fetchall()
+        # No photo can be erased between this check and the backup's appearing, after which erasing reaches it.
+        with database.transaction():
+            if set(copied) <= set(database.rows("SELECT hash FROM photos")):
+                partial.replace(folder / f"{datetime.now():{_TIME}} {stamp}{_SUFFIX}")
     except sqlite3.Error as error:
         raise StudyError(
             f"{database.path.name} could not be backed up: {error}. Its older backups are kept."
@@ -58,19 +62,26 @@ def back_up(database: Database, on_step: Callable[[float], None]) -> None:
 def restore(study: Path, backup: Path) -> Path:
     """Make a new study of a backup, beside the old one, which stays as it is."""
     restored = study.with_stem(f"{study.stem} as of {backups_of(study)[backup]:{_TIME}}")
-    if not restored.exists():
-        shutil.copyfile(backup, partial := restored.with_suffix(".partial"))
-        partial.replace(restored)
+    while restored.exists():
+        restored = restored.with_stem(f"{restored.stem} again")
+    shutil.copyfile(backup, partial := restored.with_suffix(".partial"))
+    partial.replace(restored)
     return restored
 
 
 def erase_from_backups(study: Path, hashes: Sequence[str]) -> None:
+    with suppress(OSError):  # a backup that is still being written drops itself
+        (_folder(study) / "partial").unlink()
     for path in backups_of(study):
         try:
             with closing(sqlite3.connect(path)) as backup, backup:
                 backup.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 backup.executemany("DELETE FROM photos WHERE hash = ?", [(each,) for each in hashes])
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise StudyError(
+                    f"The photos are removed, but remain in the backups in {path.parent}: {error}."
+                ) from error
             path.unlink()
 
 

@@ -1,6 +1,7 @@
 """A DATA_SET folder: photos in images/, with label maps and tables beside them."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -119,13 +120,14 @@ def _match(photos: Sequence[Path], folder: Path) -> list[Item]:
 
 def unique_stems(photos: Sequence[Path]) -> list[str]:
     """Each photo's stem. Those that share one, in any letter case, are all numbered."""
-    counts = Counter(photo.stem.casefold() for photo in photos)
+    plain = [re.sub(r"[\ud800-\udfff]", "_", photo.stem) for photo in photos]  # bytes that are no text
+    counts = Counter(stem.casefold() for stem in plain)
     taken, numbers, stems = set(counts), Counter[str](), []
-    for photo in photos:
-        key, stem = photo.stem.casefold(), photo.stem
+    for own in plain:
+        key, stem = own.casefold(), own
         while counts[key] > 1 and stem.casefold() in taken:
             numbers[key] += 1
-            stem = f"{photo.stem}~{numbers[key]}"
+            stem = f"{own}~{numbers[key]}"
         taken.add(stem.casefold())
         stems.append(stem)
     return stems

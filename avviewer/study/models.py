@@ -56,6 +56,13 @@ class Models:
                 query = "INSERT OR REPLACE INTO training SELECT ?, id, patient FROM photos WHERE hash = ?"
                 database.rows(query, model, photo_hash)
 
+    def began_elsewhere(self, name: str) -> bool:
+        """Whether it is an imported model or descends from one, so that not all its training is on record."""
+        parents = {record.name: record.parent for record in self.all()}
+        while name in parents:
+            name = parents.pop(name)
+        return name == ""
+
     def familiar_photos(self, name: str) -> set[int]:
         """The photos that a model has learned from, and all others of the same patients."""
         query = "SELECT photo, training.patient, photos.patient FROM training JOIN models ON models.id = model"

@@ -1,6 +1,6 @@
 """Tables with a row for each photo: discs, and patients with their eyes, visits and scales."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -19,7 +19,7 @@ _IMAGE = {"image": ("photo", "file", "file name", "image name")}
 _DETAILS = {
     "patient": ("patient id", "patient code", "subject"),
     "eye": ("laterality", "side"),
-    "visit": ("date", "visit date"),
+    "visit": ("date", "visit date", "visit no", "visit number"),
     "scale": ("um_per_px", "µm per pixel", "um per pixel"),
 }
 
@@ -47,7 +47,8 @@ def read_details(path: Path, photos: Sequence[Path]) -> Matched[Details]:
         scale = None if cells.is_blank(row.cells.get("scale", "")) else cells.number(row, "scale")
         if scale is not None and not 0.5 <= scale <= 100:
             raise UserError(f"{row.where}: the scale is micrometers to a pixel, from 0.5 to 100, not {scale:g}.")
-        details.append((row, Details(row.cells.get("patient", ""), cells.eye(row), visit, scale)))
+        patient = "" if cells.is_blank(code := row.cells.get("patient", "")) else code
+        details.append((row, Details(patient, cells.eye(row), visit, scale)))
     return _match(details, photos)
 
 
@@ -57,9 +58,15 @@ def _match(rows: Iterable[tuple[TableRow, Value]], photos: Sequence[Path]) -> Ma
     for row, value in rows:
         if listed.setdefault(_key(row.cells["image"]), (row, value))[1] != value:
             raise UserError(f"{row.where}: {row.cells['image']} is listed twice, with different values. Remove one.")
+    # A table from another computer has whole paths that begin otherwise. Their last folder and name must do.
+    tails = {key: "/".join(key.split("/")[-2:]) for key in listed if PureWindowsPath(key).anchor}
+    taken, own_names = Counter([*listed, *tails.values()]), {_names(photo)[0] for photo in photos}
+    for key, tail in tails.items():
+        if taken[tail] == 1 and key not in own_names:
+            listed[tail] = listed.pop(key)
     named = defaultdict(list)
     for photo in photos:
-        if key := next((name for name in _names(photo) if name in listed), None):
+        if key := next((name for name in _names(photo) if name in listed), ""):
             named[key].append(photo)
     for key, own in named.items():
         if len({photo.parent for photo in own}) > 1:

@@ -24,7 +24,7 @@ class Summary(NamedTuple):
 class PhotoRecord(NamedTuple):
     id: PhotoId
     hash: str
-    place: str  # its path, which may start from `folder`
+    place: str | bytes  # its path, which may start from `folder`
     problem: str  # why it cannot be read
     origin: str  # in a packet: the hash of the file that this is a copy of
     patient: str
@@ -36,11 +36,11 @@ class PhotoRecord(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return self.folder / self.place
+        return self.folder / os.fsdecode(self.place)
 
     @property
     def name(self) -> str:
-        return self.place.rpartition("/")[2]
+        return (self.place if isinstance(self.place, str) else self.place.decode(errors="replace")).rpartition("/")[2]
 
 
 class Photos:
@@ -57,8 +57,7 @@ class Photos:
             self._database.rows("DELETE FROM photos WHERE path = ? AND problem != ''", self._place(path))
             photo: PhotoId = self._database.value(
                 "INSERT INTO photos (hash, path, patient, eye, visit, um_per_px, spacing_um)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE SET path = excluded.path,"
-                " um_per_px = coalesce(excluded.um_per_px, um_per_px) RETURNING id",
+                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE SET path = excluded.path RETURNING id",
                 *(photo_hash, self._place(path), *(details or Details())),
             )
             if thumbnail is not None:
@@ -70,7 +69,9 @@ class Photos:
         query = "INSERT INTO photos (hash, path, problem) VALUES (?, ?, ?)"
         query += " ON CONFLICT (hash) DO UPDATE SET problem = excluded.problem RETURNING id"
         with self._database.transaction():
-            return self._database.value(query, f"unreadable {self._place(path)}", self._place(path), _storable(problem))
+            return self._database.value(
+                query, f"unreadable {self._place(path)!r}", self._place(path), problem.encode(errors="replace").decode()
+            )
 
     def forget_unread(self, path: Path, except_hash: str) -> None:
         """Drop what was at `path` before the file changed, unless someone has read it."""
@@ -112,10 +113,12 @@ class Photos:
         query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
         self._for_each([photo], query, maker, *summary, *proposal)
 
-    def _place(self, path: Path) -> str:
+    def _place(self, path: Path) -> str | bytes:
         # A relative path lets a study travel together with its photos.
         path = Path(os.path.abspath(path))
-        return _storable((path.relative_to(self._folder) if path.is_relative_to(self._folder) else path).as_posix())
+        place = (path.relative_to(self._folder) if path.is_relative_to(self._folder) else path).as_posix()
+        # A name in another encoding than the system's is no text to SQLite.
+        return place if place.isprintable() else os.fsencode(place)
 
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:
         columns = "id, hash, path, problem, origin, patient, eye, visit, um_per_px, spacing_um"
@@ -126,8 +129,3 @@ class Photos:
         with self._database.transaction():
             for photo in photos:
                 self._database.rows(query, *values, photo)
-
-
-def _storable(text: str) -> str:
-    """A file name in another encoding than the system's must not stop a run."""
-    return text.encode(errors="replace").decode()

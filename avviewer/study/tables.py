@@ -87,7 +87,7 @@ def _as_text(cell: Cell) -> Cell:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())
 
 
 def _check_size(size: int, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from threading import Lock
 
 from avviewer.classify.exam import Exam, Mistakes
@@ -11,6 +12,7 @@ from avviewer.classify.kinds import Kind
 from avviewer.network.training.examples import vouched_example
 from avviewer.network.training.process import Tuner
 from avviewer.network.weights import shipped_weights
+from avviewer.vessels.errors import UserError
 from avviewer.workflows.course import Course, KeptError, Outcome
 from avviewer.workflows.lessons import Material, Source, examine
 from avviewer.workflows.model import Model
@@ -22,14 +24,14 @@ _HELD_SHARE = 0.25
 _FIRST_LEG = 0.65  # of the time that is left after reading the photos
 _SECOND_VIGOR = 0.5
 _RELIANCE = 0.25
-_FAILED = Mistakes(float("inf"), 1, float("inf"))
+_FAILED = Mistakes(1000, 1, 1)  # for a model that finds no vessel
 
 
 def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progress: Progress, threads: int) -> Outcome:
     """The candidate is judged on patients that were held back. Only if it passes does it learn from them too."""
     clock = _Clock(60 * minutes, progress)
     sources = material.at_most(min(max(round(_PHOTOS_A_MINUTE * minutes), _FEWEST_PHOTOS), _MOST_PHOTOS))
-    course, turn = Course(parent, list(material.skipped), LEAST_PATIENTS + 2), Lock()
+    course, turn = Course(parent, list(material.skipped), material.caveat, LEAST_PATIENTS + 2), Lock()
 
     def exam_of(source: Source) -> Exam | None:
         rgb, truth = source.load()
@@ -47,12 +49,16 @@ def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progres
         return Model(ensemble, tuner.tune(start.weights or shipped_weights(), keys, seconds, vigor, clock.tick))
 
     def trial_of(model: Model) -> Trial:
-        after = []
+        after = {}
         for source in judged:
             clock.tick()
-            exam = examine(*source.load(), model.network)[0]
-            after.append(exam.mistakes(model.ensemble) if exam else _FAILED)
-        return Trial([source.patient for source in judged], before, after)
+            with suppress(UserError):  # the photo has been removed or moved in the meantime
+                exam = examine(*source.load(), model.network)[0]
+                after[source] = exam.mistakes(model.ensemble) if exam else _FAILED
+        if not after:
+            raise UserError("The photos that were held back to judge the new model are gone, so the old one was kept.")
+        before = [course.exams[source].mistakes(parent.ensemble) for source in after]
+        return Trial([source.patient for source in after], before, list(after.values()))
 
     with Tuner(threads) as tuner:
         try:
@@ -62,13 +68,12 @@ def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progres
             return Outcome(parent, str(error), course.skipped)
         judged = [source for source in course.exams if source.patient in held and source.can_judge]
         judging_seconds = clock.spent * threads * len(judged) / len(sources) + 2
-        before = [course.exams[source].mistakes(parent.ensemble) for source in judged]
         learned = [source for source in course.exams if source.patient not in held]
         candidate = taught(parent, learned, _FIRST_LEG, 1)
         if (trial := trial_of(candidate)).passed:
             further = taught(candidate, list(course.exams), 1, _SECOND_VIGOR)
             # It has now seen these photos, so doing worse on them would mean that its training went wrong.
-            if trial_of(further).means[1].area <= trial.means[1].area:
+            if (again := trial_of(further)).passed and again.means[1].area <= trial.means[1].area:
                 candidate, learned = further, list(course.exams)
     return course.outcome(candidate, f"Adapted network, {kind.words}", trial, learned)
 

@@ -56,13 +56,15 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
     (options.out / "labels").mkdir(parents=True, exist_ok=True)
     with Study(options.out / COHORT, create=True) as study:
         run = _Run(study, [replace(item, disc=discs.get(item.photo)) for item in items], options, progress)
+        # All that still holds is in the table again before any work starts, in case this run is stopped too.
+        tasks = list(run.missing())
         if options.cluster:
-            results = run_on_cluster(analyze_photo, run.missing(), options.cluster)
+            results = run_on_cluster(analyze_photo, tasks, options.cluster)
         elif len(photos) > 1:
-            results = run_locally(analyze_photo, run.missing(), jobs)
+            results = run_locally(analyze_photo, tasks, jobs)
         else:
             use_one_thread()
-            results = ((task, analyze_photo(task)) for task in run.missing())
+            results = ((task, analyze_photo(task)) for task in tasks)
         with closing(results):
             for task, analysis in results:
                 run.keep(task, analysis)
@@ -80,15 +82,8 @@ class _Run:
         # For each photo that is done: the inputs under which the study has its row, or the row of a failure.
         self._done: dict[int, str | Row] = {}
         self._tally = Tally()
-        with study.database.transaction():
-            adopt_model(study, proposer.model, "Given to analyze")
-            for name, value in (
-                ("method", proposer.method),
-                ("zone", options.zone),
-                ("disc_um", options.scale.disc_um),
-            ):
-                study.set_setting(name, str(value or ""))
-            study.set_setting("order", study.setting("order", BY_NEED))
+        self._hashes: dict[int, str] = {}
+        _set_up(study, options)
         write_table(self._out / "results.csv", COLUMNS, [])
 
     def missing(self) -> Iterator[Task]:
@@ -96,6 +91,7 @@ class _Run:
         for place, item in enumerate(self._items):
             files = [_hash(path) for path in (item.photo, item.labels, item.veins) if path]
             inputs = hashlib.sha256(repr((self._common, files, item, self._labels[place])).encode()).hexdigest()
+            self._hashes[place] = files[0]
             stored = self._study.results.get(self._names[place], inputs)
             if stored and stored[1] == _hash(self._out / self._labels[place]):
                 self._tally.reused += 1
@@ -118,7 +114,7 @@ class _Run:
             labels.write_bytes(analysis.labels)
             row["labels"] = self._labels[task.place]
         with self._study.database.transaction():
-            photos.forget_unread(path, analysis.hash)
+            self._hashes[task.place] = analysis.hash
             details = analysis.details._replace(um_per_px=self._recipe.scale.um_per_px)
             photo = photos.add(analysis.hash, path, analysis.thumbnail, details)
             if analysis.proposal:
@@ -127,14 +123,22 @@ class _Run:
         self._report(task.place, row, task.inputs)
 
     def finish(self) -> Tally:
-        """Write the rows again, in the photos' order."""
+        """Write the rows again in the photos' order, and drop the photos whose files have changed."""
+        study, places = self._study, sorted(self._done.items())
 
-        def rows() -> Iterator[Row]:
-            for place, name in enumerate(self._names):
-                done = self._done[place]
-                yield (self._study.results.get(name, done) or ({}, ""))[0] if isinstance(done, str) else done
+        def row(place: int, done: str | Row) -> Row:
+            stored = study.results.get(self._names[place], done) if isinstance(done, str) else (done, "")
+            assert stored is not None
+            return stored[0]
 
-        write_table(self._out / "results.csv", COLUMNS, rows())
+        write_table(self._out / "results.csv", COLUMNS, (row(*pair) for pair in places))
+        files = [(self._hashes[place], self._items[place].photo) for place, done in places if isinstance(done, str)]
+        with study.database.transaction():
+            # A photo that was there twice may have been known by the copy that has changed.
+            for photo_hash, path in files:
+                study.photos.add(photo_hash, path)
+            for photo_hash, path in files:
+                study.photos.forget_unread(path, photo_hash)
         return self._tally
 
     def _report(self, place: int, row: Row, done: str | Row) -> None:
@@ -146,6 +150,25 @@ class _Run:
         with suppress(PermissionError):
             append_row(self._out / "results.csv", COLUMNS, row)
         self._progress(len(self._done) / len(self._items))
+
+
+def _set_up(study: Study, options: Options) -> None:
+    """Only an option that differs from the last run's overrides what was chosen in the window since."""
+    proposer, scale = options.proposer, options.scale
+    wanted = {"model": proposer.model.name, "method": proposer.method, "zone": options.zone, "order": BY_NEED}
+    wanted |= {"disc_um": str(scale.disc_um or ""), "um_per_px": str(scale.um_per_px or "")}
+    with study.database.transaction():
+        for name, value in wanted.items():
+            if (last := study.setting(f"analyzed with {name}")) == value:
+                continue
+            study.set_setting(f"analyzed with {name}", value)
+            if name == "model":
+                adopt_model(study, proposer.model, "Given to analyze")
+            elif name == "um_per_px":
+                scaled = [photo.id for photo in study.photos.all() if str(photo.um_per_px or "") == last]
+                study.photos.describe(scaled, {name: scale.um_per_px})
+            else:
+                study.set_setting(name, value)
 
 
 def _hash(path: Path) -> str:

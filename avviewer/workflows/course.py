@@ -51,6 +51,7 @@ class Outcome:
 class Course:
     parent: Model
     skipped: list[str]
+    caveat: str
     least_patients: int = LEAST_PATIENTS
     exams: dict[Source, Exam] = field(default_factory=dict)
 
@@ -86,6 +87,7 @@ class Course:
         verdict = trial.sentence if trial.passed else f"The candidate was not clearly better. {trial.sentence}"
         if not all(source.patient_code for source in self.exams):
             verdict += " Each photo without a patient code counted as a patient of its own."
+        verdict = f"{verdict} {self.caveat}".strip()
         figures = tuple((old.segments, new.segments) for old, new in zip(trial.before, trial.after, strict=True))
         counts = (len(learned), len(self.lesson(learned).is_artery))
         record = ModelRecord(candidate.name, origin, self.parent.name, *counts, verdict, figures, trial.passed)

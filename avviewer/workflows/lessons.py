@@ -21,6 +21,8 @@ from avviewer.workflows.propose import describe, feature_frame, trace
 from avviewer.workflows.truth import UNSETTLED, load_reading, standings, version_of
 from avviewer.workflows.worklist import load_photo
 
+FROM_A_FILE = "The older model came from a file, which does not tell whether it had seen these photos."
+
 
 @dataclass(frozen=True)
 class Source:
@@ -46,6 +48,7 @@ class Source:
 class Material:
     sources: list[Source]
     skipped: list[str]  # why photos were left out
+    caveat: str = ""
 
     def at_most(self, count: int) -> list[Source]:
         """Those that can judge come first, and then the other finished ones, in an order that favors no name."""
@@ -54,7 +57,7 @@ class Material:
 
 
 def study_material(study: Study, model_name: str) -> Material:
-    material, standing = Material([], []), standings(study)
+    material, standing = Material([], [], FROM_A_FILE * study.models.began_elsewhere(model_name)), standings(study)
     familiar = study.models.familiar_photos(model_name)
     for photo in (photo for photo in study.photos.all() if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:

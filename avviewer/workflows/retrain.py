@@ -27,7 +27,7 @@ def retrain(
 ) -> Outcome:
     """Each new patient is judged by a candidate that was fitted without them. The last one then learns from all."""
     parent, sources = proposer.model, material.at_most(MOST_PHOTOS)
-    course = Course(parent, list(material.skipped))
+    course = Course(parent, list(material.skipped), material.caveat)
     try:
         examiner = _remembering(proposer, sources, {} if known is None else known)
         course.prepare(sources, examiner, threads, part(progress, 0, 0.7))
@@ -48,8 +48,10 @@ def retrain(
             mistakes += [course.exams[source].mistakes(relying(ensemble, share)) for source in own]
     share = min(after, key=lambda share: sum(mistakes.area for mistakes in after[share]))
     before = [course.exams[source].mistakes(parent.ensemble) for source in judged]
-    trial = Trial([source.patient for source in judged], before, after[share])
-    ensemble = relying(refit(parent.ensemble, course.lesson(course.exams), kind, steps[-1]), share)
+    trial = Trial([source.patient for source in judged], before, after[share], len(after))
+    ensemble = refit(parent.ensemble, course.lesson(course.exams), kind, steps[-1])
+    if proposer.method == "network":  # only its labels are blended, so no other method has tested the share
+        ensemble = relying(ensemble, share)
     return course.outcome(Model(ensemble, parent.weights), f"Quick retrain, {kind.words}", trial, list(course.exams))
 
 

@@ -13,6 +13,8 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.workflows.progress import Progress, counted
 
+_COLUMNS = {"patient": "patient", "eye": "eye", "visit": "visit", "um_per_px": "scale"}
+
 
 def relocate(study: Study, folder: Path, progress: Progress) -> str:
     """Find the study's photos in and below `folder`, whatever they are named now. Returns what happened."""
@@ -22,7 +24,7 @@ def relocate(study: Study, folder: Path, progress: Progress) -> str:
             if (photo := wanted.pop(hash_file(path), None)) and not _is_at(photo.path, photo.hash):
                 study.photos.add(photo.hash, path)
                 moved += 1
-    missing = [photo.name for photo in wanted.values() if not photo.path.exists()]
+    missing = [photo.name for photo in wanted.values() if not _is_at(photo.path, photo.hash)]
     names = f": {', '.join(missing[:4])}{', …' * (len(missing) > 4)}" if missing else ""
     return f"Photos found again: {moved}. Still missing: {len(missing)}{names}."
 
@@ -36,7 +38,11 @@ def attach_table(study: Study, path: Path) -> tuple[str, list[str]]:
         for photo in listed:
             give_details(study, photo.id, matched.values[photo.path])
     problems = [f"{name} is not a photo of this study." for name in matched.strangers]
-    return f"{path.name} gave details of {len(listed)} of the {len(photos)} photos.", problems
+    given = [name for field, name in _COLUMNS.items() if any(getattr(each, field) for each in matched.values.values())]
+    return (
+        f"{path.name} gave the {', '.join(given) or 'details'} of {len(listed)} of the {len(photos)} photos.",
+        problems,
+    )
 
 
 def give_details(study: Study, photo: PhotoId, details: Details) -> None:

@@ -39,12 +39,12 @@ def test_a_cohort_opens_most_doubtful_first_and_is_filtered_by_avr_and_quality(c
     risks, worklist = [entry.summary.risk for entry in measured], cohort.window.worklist
     assert (risks, soft.name) == (sorted(risks, reverse=True), "-soft.png")
     assert cohort.session.key == measured[0].key
-    middle = round((measured[0].avr - 0.4) / 0.7 * worklist.histogram.width())
+    width = worklist.histogram.width()
     QTest.mouseClick(worklist.histogram, LEFT, pos=QPoint(2, 10))
     assert listed(cohort) == []
-    QTest.mousePress(worklist.histogram, LEFT, pos=QPoint(middle - 30, 10))
-    QTest.mouseMove(worklist.histogram, QPoint(middle + 30, 10))
-    QTest.mouseRelease(worklist.histogram, LEFT, pos=QPoint(middle + 30, 10))
+    QTest.mousePress(worklist.histogram, LEFT, pos=QPoint(width // 7, 10))
+    QTest.mouseMove(worklist.histogram, QPoint(width * 6 // 7, 10))
+    QTest.mouseRelease(worklist.histogram, LEFT, pos=QPoint(width * 6 // 7, 10))
     assert listed(cohort) == measured
     QTest.mouseClick(worklist.histogram, LEFT)
     for _ in range(worklist.kind.findText("Ungradable")):

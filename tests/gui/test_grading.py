@@ -172,7 +172,7 @@ def test_setting_the_eye_of_several_photos_leaves_their_patient_codes(app, photo
     app.wait_for_jobs()
     store = app.session.catalog.study.photos
     for photo in (1, 2):
-        store.set_patient([photo], f"P{photo}")
+        store.describe([photo], {"patient": f"P{photo}"})
     QTest.keyClick(app.window.worklist.list, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
     pick_in_next_dialog(1)
     app.press("F2")

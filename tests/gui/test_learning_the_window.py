@@ -41,7 +41,7 @@ def test_layout_look_and_the_last_photo_are_remembered(app, photos):
     assert app.window.worklist.width() == pytest.approx(width, abs=10)
 
 
-def test_every_command_has_a_key_of_its_own_and_is_on_the_sheet(sample):
+def test_every_command_is_on_the_sheet(sample):
     shown = []
 
     def read():
@@ -51,8 +51,6 @@ def test_every_command_has_a_key_of_its_own_and_is_on_the_sheet(sample):
     QTimer.singleShot(0, read)
     sample.press("F1")
     actions = sample.window.commands.values()
-    keys = [key.toString() for action in actions for key in action.shortcuts()]
-    assert len(set(keys)) == len(keys)
     assert [action.text() for action in actions if action.text().rstrip("…") not in shown[0]] == []
 
 

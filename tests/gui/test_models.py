@@ -56,6 +56,19 @@ def test_an_imported_model_proposes_and_a_damaged_one_is_refused(sample, clinic,
     assert sample.vessels.model == f"network {weak_model().name}"
 
 
+def test_the_worklist_is_ordered_again_once_a_new_model_has_proposed(app, clinic):
+    app.drop(clinic / "images")
+    app.wait_for_review()
+    app.wait_for_jobs()
+    catalog, worklist = app.session.catalog, app.window.worklist
+    worklist.order.setCurrentText("Most to teach first")
+    app.canvas.setFocus()
+    app.answer("Shift+F9", text=clinic / "weak.avmodel")
+    app.wait(lambda: all(entry.summary for entry in catalog.entries.values()))
+    doubts = [catalog.entries[key].summary.doubt for key in catalog.order]
+    assert doubts == sorted(set(doubts), reverse=True)
+
+
 def test_without_torch_the_window_says_how_to_get_it(sample, monkeypatch):
     monkeypatch.setattr(commands, "has_torch", lambda: False)
     sample.press("Ctrl+Shift+R")

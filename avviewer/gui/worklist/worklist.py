@@ -103,6 +103,7 @@ class Worklist(QWidget):
         self.histogram.pick(None)
         if catalog := self._session.catalog:
             catalog.reloaded.connect(self._arrange)
+            catalog.completed.connect(self._arrange)
             catalog.entry_changed.connect(self._on_entry)
             with QSignalBlocker(self.order):
                 self.order.setCurrentText(catalog.study.setting("order", next(iter(ORDERS))))

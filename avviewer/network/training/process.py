@@ -34,7 +34,7 @@ class Tuner:
             raise UserError(NO_TORCH)
         context = get_context("spawn")
         self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(other_end, threads), daemon=True)
+        self._process = context.Process(target=_serve, name="tuner", args=(other_end, threads), daemon=True)
         self._process.start()
         other_end.close()
 
