@@ -1,11 +1,7 @@
-"""Labels and discs against the experts', what each stage adds, stability, and cost."""
+"""Labels and discs against the experts', what each stage adds, and stability."""
 
-import csv
 import runpy
-import subprocess
-import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -148,25 +144,6 @@ def report_papers(group: Group, scorer: Scorer, scratch: Path) -> None:
     print_table(f"The papers' methods; {group.title}: {len(group.items)} photos", ["Method", *FIGURES], rows)
 
 
-def report_cost(data: Path, scratch: Path) -> None:
-    """The real command in a process of its own, start-up included."""
-    script = (
-        "import resource, sys; from avviewer.cli.main import main; main(sys.argv[1:]);"
-        "use = resource.getrusage(resource.RUSAGE_SELF);"
-        "print(use.ru_utime + use.ru_stime, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    )
-    command = [sys.executable, "-c", script, "analyze", data / "hrf/images", "--out", scratch / "cost", "--jobs", "1"]
-    seconds, kilobytes = subprocess.run(command, capture_output=True, check=True).stdout.split()[-2:]
-    with (scratch / "cost/results.csv").open() as table:
-        photos = [data / "hrf/images" / row["photo"] for row in csv.DictReader(table)]
-    unit = sum(common.decode_seconds(photo, time.process_time) for photo in photos)
-    print(
-        f"\nanalyze on {len(photos)} photos of 3504×2336: {float(seconds) / unit:.1f} decodes of CPU time a photo,",
-        end=" ",
-    )
-    print(f"at most {int(kilobytes) // 1024} MB")
-
-
 def main() -> None:
     given = common.arguments(__doc__)
     scorer = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"]
@@ -181,7 +158,6 @@ def main() -> None:
         for group in (report, hrf):
             report_stability(group)
         report_papers(report, scorer, scratch)
-        report_cost(given.data, scratch)
         for group in common.unseen_camera_groups(given.data, given.work):
             report_group(group, scorer, scratch, every_stage=len(group.items) <= 20)
 

@@ -14,20 +14,26 @@ import numpy as np
 from avviewer.measure import avr as avr_module
 from avviewer.measure.avr import TOLERANCE, measure_calibers
 from avviewer.measure.check_next import Question, questions_for_avr
-from avviewer.study.data_set import read_data_set
+from avviewer.photo.read import read_photo
+from avviewer.study.data_set import Item, read_data_set
 from avviewer.study.palettes import write_label_map
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.truth import load_item
+from avviewer.workflows.propose import map_from_labels
 from benchmarks import common
 from benchmarks.accuracy import flags_of, variants
 from benchmarks.common import Group, interval, print_table
 
 _MOST_ACTIONS = 30
 Order = Callable[[VesselMap, list[Question]], Question]
+
+
+def experts_map(item: Item) -> VesselMap:
+    rgb = read_photo(item.photo).rgb
+    return map_from_labels(rgb, item.read_labels(rgb.shape), item.disc)
 
 
 def avr_of(vessels: VesselMap) -> float:
@@ -76,8 +82,8 @@ def report_group(group: Group, scorer: Callable[..., dict[str, float]], with_var
     }
     differences, held, spans, rings, reviews, shifts = [], [], [], [], defaultdict(list), defaultdict(list)
     for item in group.items:
-        expert = load_item(item)
-        rgb, true = expert.photo.rgb, avr_of(expert.vessels)
+        rgb = read_photo(item.photo).rgb
+        true = avr_of(expert := experts_map(item))
         vessels = group.propose(rgb)
         with tempfile.TemporaryDirectory() as folder:
             write_label_map(Path(folder, f"{item.photo.stem}.png"), flags_of(vessels))
@@ -127,7 +133,7 @@ def cut_off(vessels: VesselMap, angle: float, distance: float) -> VesselMap:
 def report_cropping(data: Path) -> None:
     outcomes = defaultdict(list)
     for item in read_data_set(data / "hrf"):
-        vessels = load_item(item).vessels
+        vessels = experts_map(item)
         whole = avr_of(vessels)
         # A macula-centered photo loses the side of the zone that faces away from its middle.
         nasal = 0 if vessels.disc.x > vessels.size[1] / 2 else np.pi

@@ -32,7 +32,13 @@ def main() -> None:
     given = common.arguments(__doc__)
     photos = [read_photo(item.photo).rgb for item in validation_items(given.data, "hrf")]
     photos = [cv2.resize(rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for rgb in photos]
-    clean, rows = np.array([judged(rgb)[1] for rgb in photos]), []
+    # The AVR scatters even on a good photo, so each is judged against the median of three views.
+    views = np.array(
+        [[judged(np.ascontiguousarray(each))[1] for each in (rgb, rgb[:, ::-1], np.rot90(rgb))] for rgb in photos]
+    )
+    clean = np.median(views, 1)
+    scatter = np.abs(views - clean[:, None]).max(1)
+    rows = [["only mirrored or turned", "", "", *[(scatter > WRONG).sum()] * 2, f"{scatter.max():.3f}"]]
     for name, (change, steps) in degraded.STEPS.items():
         for step in steps:
             refused, avrs = map(np.array, zip(*(judged(change(rgb, step)) for rgb in photos), strict=True))

@@ -1,5 +1,6 @@
-"""How time and memory grow with cores, with photos in a run, and with photos in a study."""
+"""What analysis costs, and how that grows with cores, with photos in a run, and with photos in a study."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -110,7 +111,11 @@ def main() -> None:
     prepare(QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
         scratch, large = Path(folder), given.data / "hrf/images"
-        one, two = (analyze(large, scratch / f"jobs{jobs}", jobs)[0] for jobs in (1, 2))
+        one, size = analyze(large, scratch / "jobs1", 1)
+        used = sum(os.times()[2:4])  # by the processes that have ended, start-up included
+        unit = sum(common.decode_seconds(photo, time.process_time) for photo in find_photos([large]))
+        print(f"With one job, a 3504×2336 photo costs {used / unit:.1f} decodes of CPU time, in at most {size} MB.")
+        two = analyze(large, scratch / "jobs2", 2)[0]
         print(f"Two jobs give {one / two:.2f} times the throughput of one, on hrf.", flush=True)
         studies = [grown(scratch / "jobs2", count, scratch / f"{count}.avstudy") for count in (100, 10_000)]
         few, many = np.median([[handle(study, scratch) for study in studies] for _ in range(5)], 0)

@@ -1,3 +1,4 @@
+import importlib
 import re
 import shlex
 import shutil
@@ -51,3 +52,10 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize(
+    "name", sorted(set(re.findall(r"python -m ([\w.]+)", "".join(page.read_text("utf-8") for page in PAGES))))
+)
+def test_every_script_that_the_docs_name_can_be_loaded(name):
+    assert callable(importlib.import_module(name).main)

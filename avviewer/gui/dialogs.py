@@ -32,6 +32,8 @@ def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget])
     form.addRow(plain_label(note))
     for name, field in fields.items():
         field.setAccessibleName(name)
+        if isinstance(field, QComboBox) and (text := field.lineEdit()):
+            text.selectAll()  # or a new entry would be typed onto the old one
         form.addRow(name, field)
     form.addRow(buttons)
     accepted = dialog.exec() == QDialog.DialogCode.Accepted

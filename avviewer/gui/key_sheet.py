@@ -35,7 +35,7 @@ def show_keys(window: QMainWindow) -> None:
 
     dialog, sheet = QDialog(window), QTextBrowser()
     columns = "".join(f"<td><table>{''.join(map(rows, titles))}</table></td>" for titles in _COLUMNS)
-    sheet.setHtml(f'<table width="100%"><tr>{columns}</tr></table>')
+    sheet.setHtml(f'<table width="98%"><tr>{columns}</tr></table>')
     sheet.setAccessibleName("Keys")
     dialog.setWindowTitle("Keys")
     dialog.resize(window.size() * 0.96)

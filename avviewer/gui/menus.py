@@ -184,7 +184,7 @@ class Menus:
         add("confirm", "Yes: confirm it", "C Y", "Its label is right", attention.confirm, lambda: attention.question)
         add("flip", "No: flip it", "F", "Swap artery and vein, with its branches", attention.flip,
             lambda: attention.question)
-        add("dismiss", "Stop checking", "Esc", "Drop the question, the picked vessel or the gesture", self._dismiss)
+        add("dismiss", "Stop checking", "Esc", "Drop the question, picked vessel, gesture or message", self._dismiss)
         add("whole_map", "Check the whole map, not just the AVR", "W", "Ask about the longest doubtful vessels first",
             lambda: attention.set_whole_map(not attention.whole_map), checked=lambda: attention.whole_map)
         add("zone_c", "Measure in the wider zone C", "Ctrl+K", "0.5 to 2 disc diameters from the disc's margin",

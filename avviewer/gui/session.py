@@ -174,7 +174,7 @@ class Session(QObject):
                 self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
                 self.save_effort()
-                self.told.emit("Every listed photo is finished. File › Export writes the results.")
+                self.told.emit("Every listed photo is finished. Export (Ctrl+E) writes the results.")
             else:
                 self.show(following)
 

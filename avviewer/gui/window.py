@@ -127,6 +127,7 @@ class Window(QMainWindow):
         self.canvas.tool_changed.connect(self.pen.setVisible)
         self.pen.changed.connect(self.canvas.update)
         self.canvas.pointed.connect(self.status.pointed.setText)
+        self.commands["dismiss"].triggered.connect(self.banner.hide)
         self.worklist.chosen.connect(self.canvas.setFocus)
         self.welcome.continued.connect(lambda path: self.open([path]))
 
@@ -141,6 +142,7 @@ class Window(QMainWindow):
             catalog.reloaded.connect(self._refresh)
             catalog.jobs.changed.connect(self._refresh)
         self.welcome.offer(None)
+        self.banner.hide()
         self._refresh()
 
     def _refresh(self) -> None:

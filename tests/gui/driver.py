@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QToolBar
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QToolBar
 
 from avviewer.gui.window import Window
 
@@ -107,7 +107,8 @@ class Driver:
             if isinstance(dialog, QFileDialog):
                 field.setText(str(text))  # typing would open the completer, which swallows Enter
             elif text:
-                field.selectAll()
+                if not isinstance(field.parent(), QComboBox):
+                    field.selectAll()
                 QTest.keyClicks(field, str(text))
             if button:
                 (chosen,) = (

@@ -81,7 +81,7 @@ class RowPainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor("#26394a"))
-        area, metrics = option.rect.adjusted(6, 7, -4, -7), option.fontMetrics
+        area, metrics = option.rect.adjusted(6, 7, -8, -7), painter.fontMetrics()
         coded = self._session.catalog is None or self._session.catalog.rules.coded
         thumbnail = QPixmap() if coded else self.thumbnail(self._rows.keys[index.row()].photo)
         frame = QRect(area.x(), area.y(), area.height(), area.height())

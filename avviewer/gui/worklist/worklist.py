@@ -155,7 +155,8 @@ class Worklist(QWidget):
         if catalog := self._session.catalog:
             entries = catalog.entries.values()
             self._count.setText(f"{sum(entry.state.finished for entry in entries):,} of {len(entries):,} finished")
-            avrs = [avr for entry in entries if (avr := entry.avr) is not None]
+            # A photo counts once. Its reference, if it has one, is listed last.
+            avrs = [avr for avr in {entry.key.photo: entry.avr for entry in entries}.values() if avr is not None]
             self.histogram.show_values([] if catalog.rules.coded else avrs)
             self._rows.zone_note = "" if study_zone(catalog.study) is Zone.B else "B "
         self.list.viewport().update()
