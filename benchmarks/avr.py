@@ -83,7 +83,7 @@ def report_group(group: Group, scorer: Callable[..., dict[str, float]], with_var
     differences, held, spans, rings, reviews, shifts = [], [], [], [], defaultdict(list), defaultdict(list)
     for item in group.items:
         rgb = read_photo(item.photo).rgb
-        true = avr_of(expert := experts_map(item))
+        true = avr_of(experts_map(item))
         vessels = group.propose(rgb)
         with tempfile.TemporaryDirectory() as folder:
             write_label_map(Path(folder, f"{item.photo.stem}.png"), flags_of(vessels))

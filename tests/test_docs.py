@@ -25,7 +25,7 @@ def reader(tmp_path, monkeypatch, clinic):
     monkeypatch.chdir(tmp_path)
     Path("photos").mkdir()
     shutil.copy(asset("sample.jpg"), "photos/eye.jpg")
-    shutil.copytree(clinic, "data-set", ignore=shutil.ignore_patterns("[234].png"))
+    shutil.copytree(clinic, "data-set", ignore=shutil.ignore_patterns("[1234].png"))
     shutil.copytree("data-set/av", "data-set/vessels")
 
 

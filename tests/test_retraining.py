@@ -69,6 +69,12 @@ def test_train_keeps_and_writes_the_model_it_had(fundus, proposal, tmp_path, cap
     assert read_model(tmp_path / "m.avmodel").name == shipped_model().name
 
 
+def test_a_data_set_without_labels_is_a_wrong_call(photos, tmp_path, capsys):
+    photos.rename(tmp_path / "images")
+    assert run("train", tmp_path, "--out", tmp_path / "m.avmodel") == 2
+    assert "no labels to learn from" in capsys.readouterr().err
+
+
 def adapted(study, progress=quietly):
     return retrain.train_study(
         study, lambda material, proposer: adapt.adapt(material, proposer.model, Kind.RANDOM_FOREST, 0.01, progress, 1)

@@ -85,6 +85,8 @@ def _train(given: Namespace) -> int:
     use_one_thread()
 
     def train(material: Material, proposer: Proposer, kind: Kind = Kind.RANDOM_FOREST) -> Outcome:
+        if not material.sources:
+            raise UserError(" ".join([f"{given.source} holds no labels to learn from.", *material.skipped[:3]]))
         kind = Kind(given.ensemble or kind)
         with progress_bar("Training") as progress:
             if given.adapt_network:
