@@ -1,5 +1,6 @@
 """How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
 
+import compileall
 import itertools
 import os
 import subprocess
@@ -17,6 +18,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import avviewer
 from avviewer.gui.app import prepare
 from avviewer.gui.window import Window
 from avviewer.photo.find import find_photos
@@ -49,7 +51,8 @@ def timed(act: Callable[[], object], done: Callable[[], object] = lambda: True) 
 
 
 def launch_seconds(home: str) -> float:
-    """From starting the real command to its window's first painting."""
+    """From starting the real command to its window's first painting, with its code compiled as an install has it."""
+    compileall.compile_dir(Path(avviewer.__file__).parent, quiet=1)
     script = (
         "import os; from avviewer.gui.window import Window; from avviewer.cli.main import main;"
         "Window.paintEvent = lambda *_: os._exit(0); main([])"

@@ -10,7 +10,7 @@ from avviewer.classify.gate import Trial
 from avviewer.network.training.examples import vouched_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
-from avviewer.vessels.edits import Relabel
+from avviewer.vessels.edits import Overrule, Relabel
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
@@ -111,6 +111,14 @@ def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(s
     study.models.add(ModelRecord("first", ""), b"", ["left"])
     study.models.add(ModelRecord("second", "", parent="first"), b"")
     assert [source.hash for source in study_material(study, "second").sources if source.can_judge] == ["other"]
+
+
+def test_a_photo_that_was_passed_over_as_ungradable_teaches_only_once_that_is_overruled(study):
+    review = start_review(study, replace(zone_map(), flaw="Too dark."))
+    review.set_state(State.IN_PROGRESS)
+    assert study_material(study, "any").sources == []
+    review.apply(Overrule())
+    assert len(study_material(study, "any").sources) == 1
 
 
 def test_the_photo_to_label_next_is_the_most_doubtful_of_a_patient_not_yet_read(study):

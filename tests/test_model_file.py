@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from avviewer.classify.forest import Forest
-from avviewer.classify.kinds import Kind, as_forests, make_estimator
+from avviewer.classify.kinds import Kind, as_forests, fit_forest, make_estimator
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.model import Model, shipped_model
 from tests.clinic import weak_model
@@ -17,6 +17,12 @@ def test_stored_trees_answer_as_the_estimator_does(kind):
     estimator = make_estimator(kind, 4, 3, 0).fit(rows[:300], rows[:300, 0] * rows[:300, 3] > 0)
     stored = Forest.from_arrays(Forest.merged(as_forests(estimator)).arrays(), 7)
     assert stored.predict(rows) == pytest.approx(estimator.predict_proba(rows)[:, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_every_kind_lets_a_weighty_label_outvote_a_light_one(kind):
+    rows, is_artery = np.tile(np.random.default_rng(0).normal(size=(200, 4)), (2, 1)), np.arange(400) < 200
+    assert fit_forest(kind, rows, is_artery, np.where(is_artery, 4.0, 1.0), bool).predict(rows).mean() > 0.7
 
 
 def altered_model(name, change):

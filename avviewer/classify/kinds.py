@@ -50,9 +50,15 @@ def fit_forest(kind: Kind, rows: Floats, is_artery: Mask, weights: Floats, on_st
     trees_a_step = 3 if kind in (Kind.RANDOM_FOREST, Kind.RANDOM_COMMITTEE) else 1
     parts = []
     for step in range(_STEPS):
-        chosen = np.random.default_rng(step).permutation(len(rows))[:_MOST_ROWS]
-        estimator = make_estimator(kind, trees_a_step, _LEAF_ROWS, step)
-        parts += as_forests(estimator.fit(rows[chosen], is_artery[chosen], weights[chosen]))
+        random, estimator = np.random.default_rng(step), make_estimator(kind, trees_a_step, _LEAF_ROWS, step)
+        if kind is Kind.RANDOM_SUBSPACE:
+            # scikit-learn applies weights by drawing rows, which it does not do for this kind.
+            chosen = random.choice(len(rows), min(len(rows), _MOST_ROWS), p=weights / weights.sum(dtype=float))
+            estimator.fit(rows[chosen], is_artery[chosen])
+        else:
+            chosen = random.permutation(len(rows))[:_MOST_ROWS]
+            estimator.fit(rows[chosen], is_artery[chosen], weights[chosen])
+        parts += as_forests(estimator)
         on_step((step + 1) / _STEPS)
     return Forest.merged(parts)
 

@@ -62,7 +62,7 @@ def study_material(study: Study, model_name: str) -> Material:
     for photo in (photo for photo in study.photos.all() if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:
             material.skipped.append(f"{photo.path.name} was left out. {UNSETTLED}")
-        elif reading.state is not State.UNGRADABLE:
+        elif reading.state is not State.UNGRADABLE and not reading.summary.flawed:
             load = partial(_load_reading, study, photo, reading)
             facts = (reading.state.finished, load, photo.id in familiar, version_of(reading))
             material.sources.append(Source(photo.path.name, photo.hash, photo.patient, *facts))

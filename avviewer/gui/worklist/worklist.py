@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import compress
 
+import numpy as np
 from PySide6.QtCore import (
     QEvent,
     QItemSelectionModel,
@@ -56,7 +58,8 @@ class Worklist(QWidget):
         self.filter.setAccessibleName("Filter the worklist")
         self.order, self.kind = _box("Order of the worklist", ORDERS), _box("Which photos to list", FILTERS)
         self.histogram = Histogram()
-        self._sorted: list[tuple[ReadingKey, str]] = []  # each with the text that the filter searches
+        self._sorted: list[ReadingKey] = []
+        self._texts = np.array([], str)  # what the filter searches, for each of those
         # Unlike a list view, a table never visits the rows that are out of sight.
         self.list = QTableView()
         self.list.setShowGrid(False)
@@ -97,7 +100,7 @@ class Worklist(QWidget):
 
     def _on_catalog(self) -> None:
         self._delegate.thumbnail.cache_clear()
-        self._sorted = []
+        self._sorted, self._texts = [], np.array([], str)
         self.filter.clear()
         self.kind.setCurrentIndex(0)
         self.histogram.pick(None)
@@ -123,19 +126,19 @@ class Worklist(QWidget):
         for box in (self.order, self.kind):
             box.setVisible(not masked)
         entries = ORDERS[self.order.itemText(0) if masked else self.order.currentText()](list(catalog.entries.values()))
-        self._sorted = [
-            (each.key, f"{each.name} {each.patient} {each.patient and each.photo.visit}".casefold()) for each in entries
-        ]
+        self._sorted = [each.key for each in entries]
+        texts = [f"{each.name} {each.patient} {each.patient and each.photo.visit}".casefold() for each in entries]
+        self._texts = np.array(texts, str)
         self._select()
         self._count_up()
 
     def _select(self) -> None:
         if (catalog := self._session.catalog) is None:
             return
-        listed = self._sorted
-        for word in self.filter.text().casefold().split():
-            listed = [pair for pair in listed if word in pair[1]]
-        keys = [key for key, _ in listed]
+        keys = self._sorted
+        if words := self.filter.text().casefold().split():
+            found = np.all([np.strings.find(self._texts, word) >= 0 for word in words], axis=0)
+            keys = keys if found.all() else list(compress(keys, found.tolist()))
         if self.kind.currentIndex() and not self.kind.isHidden():
             wanted = FILTERS[self.kind.currentText()]
             keys = [key for key in keys if wanted(catalog.entries[key])]
