@@ -54,11 +54,12 @@ def launch_seconds(home: str) -> float:
     """From starting the real command to its window's first painting, with its code compiled as an install has it."""
     compileall.compile_dir(Path(avviewer.__file__).parent, quiet=1)
     script = (
-        "import os; from avviewer.gui.window import Window; from avviewer.cli.main import main;"
-        "Window.paintEvent = lambda *_: os._exit(0); main([])"
+        "import os; from PySide6 import QtWidgets; from avviewer.cli.main import main;"
+        "QtWidgets.QMainWindow = type('Shown', (QtWidgets.QMainWindow,), {'paintEvent': lambda *_: os._exit(0)});"
+        "main([])"
     )
     start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", script], env=os.environ | {"XDG_DATA_HOME": home}, check=True)
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"XDG_DATA_HOME": home}, check=True, timeout=60)
     return time.perf_counter() - start
 
 

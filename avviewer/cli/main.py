@@ -1,6 +1,7 @@
 """The `avviewer` command: its arguments and exit status."""
 
 import argparse
+import gc
 import io
 import math
 import os
@@ -25,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not arguments or not (arguments[0] in _COMMANDS or arguments[0].startswith("-")):
         if missing := [name for name in arguments if not os.path.exists(name)]:
             _parser().error(f"{missing[0]} is neither a command nor a file or folder")
+        gc.disable()  # until the window is prepared: importing makes many objects and no garbage
         from avviewer.gui.app import run  # noqa: PLC0415
 
         return run([Path(name) for name in arguments])

@@ -42,6 +42,7 @@ def prepare(application: QApplication) -> None:
     sys.setswitchinterval(0.0002)
     # A full collection over all that was imported would stall the window.
     gc.freeze()
+    gc.enable()
 
 
 def exception_reporter(

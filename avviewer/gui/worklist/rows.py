@@ -34,7 +34,7 @@ class Rows(QAbstractListModel):
         self.zone_note = ""
 
     def show(self, keys: list[ReadingKey]) -> None:
-        if keys == self.keys:
+        if keys is self.keys or keys == self.keys:
             self.dataChanged.emit(self.index(0), self.index(len(keys) - 1))
         else:
             self.beginResetModel()

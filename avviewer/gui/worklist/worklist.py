@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import compress
 
 import numpy as np
 from PySide6.QtCore import (
@@ -138,7 +137,7 @@ class Worklist(QWidget):
         keys = self._sorted
         if words := self.filter.text().casefold().split():
             found = np.all([np.strings.find(self._texts, word) >= 0 for word in words], axis=0)
-            keys = keys if found.all() else list(compress(keys, found.tolist()))
+            keys = keys if found.all() else [keys[row] for row in np.flatnonzero(found).tolist()]
         if self.kind.currentIndex() and not self.kind.isHidden():
             wanted = FILTERS[self.kind.currentText()]
             keys = [key for key in keys if wanted(catalog.entries[key])]
@@ -165,11 +164,15 @@ class Worklist(QWidget):
         self.list.viewport().update()
 
     def _follow(self) -> None:
-        if (key := self._session.key) in self._rows.keys:
+        if (key := self._session.key) is None:
+            return
+        try:
             index = self._rows.index(self._rows.keys.index(key))
-            if index != self.list.currentIndex():
-                # Not through the view, which would extend the selection while Ctrl or Shift is held.
-                self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        except ValueError:  # a filter hides it
+            return
+        if index != self.list.currentIndex():
+            # Not through the view, which would extend the selection while Ctrl or Shift is held.
+            self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _on_current(self, index: QModelIndex) -> None:
         if index.isValid() and (key := self._rows.keys[index.row()]) != self._session.key:
