@@ -1,6 +1,5 @@
 """A clinic whose camera the base model never saw: what each kind of retraining gains, by the photos reviewed."""
 
-import os
 import random
 import runpy
 import tempfile
@@ -31,6 +30,7 @@ from avviewer.workflows.progress import quietly
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.retrain import retrain
 from avviewer.workflows.review import summarize
+from avviewer.workflows.workers import usable_cores
 from benchmarks import common
 from benchmarks.accuracy import FIGURES, flags_of, score
 
@@ -74,7 +74,7 @@ def draw_curves(curves: dict[tuple[str, int], list[dict[str, float]]], path: Pat
 
 def main() -> None:
     given = common.arguments(__doc__)
-    scorer, cores = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"], os.cpu_count() or 1
+    scorer, cores = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"], usable_cores()
     (group,) = common.unseen_camera_groups(given.data, given.work, ["hrf"])
     items, base = random.Random(0).sample(group.items, len(group.items)), group.model
     trainers = {

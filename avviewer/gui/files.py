@@ -89,8 +89,7 @@ class Files(QObject):
             self.open_study(path, create=True)
 
     def ask_study_file(self, title: str) -> Path | None:
-        name = QFileDialog.getOpenFileName(self._window, title, self._folder(), _STUDIES)[0]
-        return self._remember(name) if name else None
+        return self._ask_file(title, _STUDIES)
 
     def ask_directory(self, title: str) -> Path | None:
         name = QFileDialog.getExistingDirectory(self._window, title, self._folder())
@@ -108,19 +107,19 @@ class Files(QObject):
 
     def ask_table(self) -> Path | None:
         kinds = "Tables (*.csv *.xlsx *.tsv *.txt);;All files (*)"
-        name = QFileDialog.getOpenFileName(
-            self._window, "A table of image, patient, eye, visit and scale", self._folder(), kinds
-        )[0]
-        return self._remember(name) if name else None
+        return self._ask_file("A table of image, patient, eye, visit and scale", kinds)
 
     def ask_model(self) -> Path | None:
-        name = QFileDialog.getOpenFileName(self._window, "Import a model", self._folder(), _MODELS)[0]
-        return self._remember(name) if name else None
+        return self._ask_file("Import a model", _MODELS)
 
     def ask_new_model(self, stem: str) -> Path | None:
         proposed = str(Path(self._folder(), stem + model.SUFFIX))
         name = QFileDialog.getSaveFileName(self._window, "Export the model", proposed, _MODELS)[0]
         return self._remember(name.removesuffix(model.SUFFIX) + model.SUFFIX) if name else None
+
+    def _ask_file(self, title: str, kinds: str) -> Path | None:
+        name = QFileDialog.getOpenFileName(self._window, title, self._folder(), kinds)[0]
+        return self._remember(name) if name else None
 
     def _use(self, path: Path, create: bool) -> Catalog:
         self.last_tried = path

@@ -74,6 +74,14 @@ def hash_file(path: Path) -> str:
     return hashlib.sha256(_read_file(path)).hexdigest()
 
 
+def hash_if_readable(path: Path) -> str:
+    """Empty for a file that is missing or cannot be read."""
+    try:
+        return hash_file(path)
+    except UnreadablePhotoError:
+        return ""
+
+
 def _check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise UserError(_TOO_LARGE)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.photo.read import hash_if_readable
 from avviewer.study.data_set import Item, short_names, unique_stems, with_labels
 from avviewer.study.photo_tables import read_discs
 from avviewer.study.study import SUFFIX, Study
@@ -89,11 +89,11 @@ class _Run:
     def missing(self) -> Iterator[Task]:
         """The photos without a result that still holds. The others are reported on the way."""
         for place, item in enumerate(self._items):
-            files = [_hash(path) for path in (item.photo, item.labels, item.veins) if path]
+            files = [hash_if_readable(path) for path in (item.photo, item.labels, item.veins) if path]
             inputs = hashlib.sha256(repr((self._common, files, item, self._labels[place])).encode()).hexdigest()
             self._hashes[place] = files[0]
             stored = self._study.results.get(self._names[place], inputs)
-            if stored and stored[1] == _hash(self._out / self._labels[place]):
+            if stored and stored[1] == hash_if_readable(self._out / self._labels[place]):
                 self._tally.reused += 1
                 self._report(place, stored[0], inputs)
             else:
@@ -119,7 +119,7 @@ class _Run:
             photo = photos.add(analysis.hash, path, analysis.thumbnail, details)
             if analysis.proposal:
                 photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
-            self._study.results.put(self._names[task.place], photo, task.inputs, row, _hash(labels))
+            self._study.results.put(self._names[task.place], photo, task.inputs, row, hash_if_readable(labels))
         self._report(task.place, row, task.inputs)
 
     def finish(self) -> Tally:
@@ -169,10 +169,3 @@ def _set_up(study: Study, options: Options) -> None:
                 study.photos.describe(scaled, {name: scale.um_per_px})
             else:
                 study.set_setting(name, value)
-
-
-def _hash(path: Path) -> str:
-    try:
-        return hash_file(path)
-    except UnreadablePhotoError:
-        return ""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from avviewer.classify.exam import Exam, set_exam
+from avviewer.classify.features import segment_features
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo
@@ -17,7 +18,7 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
-from avviewer.workflows.propose import describe, feature_frame, trace
+from avviewer.workflows.propose import feature_frame, trace
 from avviewer.workflows.truth import UNSETTLED, load_reading, standings, version_of
 from avviewer.workflows.worklist import load_photo
 
@@ -90,8 +91,8 @@ def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[Exam | None
     tracing = trace(rgb, field, evidence)
     if not tracing.shapes:
         return None, evidence
-    features = describe(rgb, field, evidence, tracing.shapes)
     frame = feature_frame(rgb, field, evidence)
+    features = segment_features(tracing.shapes, frame, evidence.artery_logit)
     return set_exam(tracing.shapes, tracing.links, features, frame, truth), evidence
 
 

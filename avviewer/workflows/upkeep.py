@@ -1,12 +1,11 @@
 """Keep a study in step with the world: photos that have moved, a table of patients, and erasing."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from avviewer.photo.details import Details
 from avviewer.photo.find import find_photos
-from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.photo.read import hash_if_readable
 from avviewer.study.backups import erase_from_backups
 from avviewer.study.photo_tables import read_details
 from avviewer.study.photos import PhotoId
@@ -20,11 +19,10 @@ def relocate(study: Study, folder: Path, progress: Progress) -> str:
     """Find the study's photos in and below `folder`, whatever they are named now. Returns what happened."""
     wanted, moved = {photo.hash: photo for photo in study.photos.all() if not photo.problem}, 0
     for path in counted(find_photos([folder]), progress):
-        with suppress(UnreadablePhotoError):
-            if (photo := wanted.pop(hash_file(path), None)) and not _is_at(photo.path, photo.hash):
-                study.photos.add(photo.hash, path)
-                moved += 1
-    missing = [photo.name for photo in wanted.values() if not _is_at(photo.path, photo.hash)]
+        if (photo := wanted.pop(hash_if_readable(path), None)) and hash_if_readable(photo.path) != photo.hash:
+            study.photos.add(photo.hash, path)
+            moved += 1
+    missing = [photo.name for photo in wanted.values() if hash_if_readable(photo.path) != photo.hash]
     names = f": {', '.join(missing[:4])}{', …' * (len(missing) > 4)}" if missing else ""
     return f"Photos found again: {moved}. Still missing: {len(missing)}{names}."
 
@@ -54,10 +52,3 @@ def erase(study: Study, photos: Sequence[PhotoId]) -> None:
     hashes = [record.hash for record in map(study.photos.get, photos) if record]
     study.photos.remove(photos)
     erase_from_backups(study.path, hashes)
-
-
-def _is_at(path: Path, photo_hash: str) -> bool:
-    try:
-        return hash_file(path) == photo_hash
-    except UnreadablePhotoError:
-        return False

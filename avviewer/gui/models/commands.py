@@ -1,6 +1,5 @@
 """The commands of the Model menu."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -27,6 +26,7 @@ from avviewer.workflows.model import write_model
 from avviewer.workflows.progress import Progress
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.retrain import Exams, retrain, study_kind, train_study
+from avviewer.workflows.workers import usable_cores
 
 _RETRAINING, _ADAPTING = "Retraining", "Adapting"
 
@@ -65,7 +65,7 @@ class ModelCommands(QObject):
             " The new model takes over only if it does better on patients that it has not seen."
         )
         if dialogs.ask_form(self._window, "Adapt to this camera", note, {"Time": box}):
-            kind, minutes, threads = study_kind(catalog.study), box.value(), min(max((os.cpu_count() or 1) - 1, 1), 8)
+            kind, minutes, threads = study_kind(catalog.study), box.value(), min(max(usable_cores() - 1, 1), 8)
 
             def train(material: Material, proposer: Proposer, progress: Progress) -> Outcome:
                 return adapt(material, proposer.model, kind, minutes, progress, threads)
