@@ -75,6 +75,17 @@ def decode_change(encoded: Encoded, vessels: VesselMap) -> Change:
     return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), discs, flaws)
 
 
+def replay(steps: Sequence[Encoded]) -> list[VesselMap]:
+    """The map after each step of a reading. Raises ValueError if one of them is damaged."""
+    try:
+        maps = [decode_map(steps[0])]
+        for step in steps[1:]:
+            maps.append(decode_change(step, maps[-1]).applied_to(maps[-1]))
+    except Exception as error:  # zipfile, zlib, json and NumPy each have their own ways to fail on broken bytes
+        raise ValueError("a step is damaged") from error
+    return maps
+
+
 def _disc(values: list[Any] | None) -> Disc | None:
     return Disc(*values) if values else None
 

@@ -5,14 +5,15 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from avviewer.study.lock import lock_file
 from avviewer.vessels.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"AVVW")
 _FAILURES = {
     sqlite3.SQLITE_BUSY: "{} is already open in another window or program. Close it there first.",
@@ -38,18 +39,30 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
-        with self._explained():
-            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+        with self._explained(), ExitStack() as opened:
+            address = str(path)
             try:
-                self._prepare()
-                self._file = path.stat()
-            except BaseException:
-                self._connection.close()
-                raise
+                handle = lock_file(path)
+            except BlockingIOError:
+                raise StudyError(_FAILURES[sqlite3.SQLITE_BUSY].format(path.name)) from None
+            if handle:
+                opened.enter_context(handle)
+                address = f"{path.absolute().as_uri()}?nolock=1"
+            self._connection = sqlite3.connect(
+                address, timeout=0, isolation_level=None, check_same_thread=False, uri=bool(handle)
+            )
+            opened.callback(self._connection.close)
+            self._prepare()
+            self._file = path.stat()
+            self._opened = opened.pop_all()
+
+    @property
+    def version(self) -> int:
+        return self.value("PRAGMA user_version")
 
     def close(self) -> None:
         with self._lock:
-            self._connection.close()
+            self._opened.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock, self._explained():
@@ -74,6 +87,21 @@ class Database:
             self._connection.execute("BEGIN EXCLUSIVE")
             with self._connection:
                 yield
+
+    def alter(self, script: str, commit: bool = True) -> None:
+        """Run the SQL that leads to the present format, in one transaction. Uncommitted, it lasts until closing."""
+        with self._lock, self._explained():
+            # Dropping a table to rebuild it would otherwise delete all that refers to it.
+            self.rows("PRAGMA foreign_keys = OFF")
+            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            try:
+                self._connection.executescript(f"BEGIN EXCLUSIVE;\n{script}\n{stamp}")
+                if commit:
+                    self._connection.commit()
+            except BaseException:
+                self._connection.rollback()
+                raise
+            self.rows("PRAGMA foreign_keys = ON")
 
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
         """Other threads go on between the steps, and what they commit is copied too."""
@@ -101,17 +129,15 @@ class Database:
         # A rollback journal, unlike WAL, is safe on a network share. Truncating it leaves no removed data behind.
         self.rows("PRAGMA journal_mode = TRUNCATE")
         if new:
-            schema = (files(__package__) / "schema.sql").read_text()
-            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            self._connection.executescript(f"BEGIN EXCLUSIVE; {schema} {stamp} COMMIT;")
+            self.alter((files(__package__) / "schema.sql").read_text(encoding="utf-8"))
         else:
             # A trial write takes the lock, and finds a read-only study before any work is done in it.
             self._connection.executescript(f"BEGIN EXCLUSIVE; PRAGMA user_version = {FORMAT_VERSION}; ROLLBACK;")
 
     def _check(self) -> None:
-        if self.value("PRAGMA application_id") != _APPLICATION_ID:
+        if self.value("PRAGMA application_id") != _APPLICATION_ID or self.version < 1:
             raise StudyError(f"{self.path.name} is not an AV Viewer study.")
-        if self.value("PRAGMA user_version") > FORMAT_VERSION:
+        if self.version > FORMAT_VERSION:
             raise StudyError(f"{self.path.name} was made by a newer AV Viewer. Update AV Viewer to open it.")
         if self.path.stat().st_size < _MOST_CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
             raise StudyError(_FAILURES[sqlite3.SQLITE_CORRUPT].format(self.path.name))

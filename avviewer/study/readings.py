@@ -14,14 +14,14 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 
 ReadingId = int
-# Rounds. What a merge could not reconcile goes two rounds up: 3, 5, … for a first reading, 4, 6, … for a repeat.
-REFERENCE, FIRST, REPEAT = 0, 1, 2
+REFERENCE, FIRST, REPEAT = 0, 1, 2  # the rounds
 
 
 class ReadingKey(NamedTuple):
     photo: PhotoId
     grader: str
     round: int = FIRST
+    variant: int = 0  # from 1 on: other versions of the reading, which a merge could not reconcile with it
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class ReadingRecord:
     state: State
     summary: Summary
     revision: int
+    zone: str  # the one that was measured when the reading was finished
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,14 @@ class Readings:
         return self._records("ORDER BY readings.id")
 
     def find(self, key: ReadingKey) -> ReadingRecord | None:
-        return next(iter(self._records("WHERE photo = ? AND name = ? AND round = ?", *key)), None)
+        return next(iter(self._records("WHERE photo = ? AND name = ? AND round = ? AND variant = ?", *key)), None)
 
     def start(self, key: ReadingKey, base: Encoded, state: State, summary: Summary) -> ReadingId:
         with self._database.transaction():
             self.add_grader(key.grader)
             reading: ReadingId = self._database.value(
-                "INSERT INTO readings (photo, grader, round, state, position, avr, risk, doubt, flawed)"
-                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, 0, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO readings (photo, grader, round, variant, state, position, avr, risk, doubt, flawed)"
+                " VALUES (?, (SELECT id FROM graders WHERE name = ?), ?, ?, ?, 0, ?, ?, ?, ?) RETURNING id",
                 *key,
                 state,
                 *summary,
@@ -88,13 +89,17 @@ class Readings:
             ):
                 raise StudyError("A merge has just replaced this reading. Open the photo again.")
 
+    def set_zone(self, reading: ReadingId, zone: str) -> None:
+        with self._database.transaction():
+            self._database.rows("UPDATE readings SET zone = ? WHERE id = ?", zone, reading)
+
     def steps(self, reading: ReadingId) -> list[Encoded]:
         """The map that the reading began with, and the changes in force."""
         query = "SELECT facts, geometry FROM steps JOIN readings ON id = reading"
         query += " WHERE id = ? AND steps.position <= readings.position ORDER BY steps.position"
         return [Encoded(*row) for row in self._database.rows(query, reading)]
 
-    def put(self, key: ReadingKey, steps: Sequence[Encoded], state: State, summary: Summary) -> None:
+    def put(self, key: ReadingKey, steps: Sequence[Encoded], state: State, summary: Summary, zone: str = "B") -> None:
         """Store a whole reading in place of any under `key`."""
         with self._database.transaction():
             if old := self.find(key):
@@ -103,6 +108,7 @@ class Readings:
             for position, step in enumerate(steps[1:], 1):
                 self._insert_step(reading, position, step)
             self.update(reading, state, len(steps) - 1, summary)
+            self.set_zone(reading, zone)
 
     def remove(self, reading: ReadingId) -> None:
         with self._database.transaction():
@@ -138,8 +144,10 @@ class Readings:
 
     def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
         rows = self._database.rows(
-            "SELECT readings.id, photo, name, round, state, avr, risk, doubt, flawed, revision"
+            "SELECT readings.id, photo, name, round, variant, state, avr, risk, doubt, flawed, revision, zone"
             f" FROM readings JOIN graders ON graders.id = grader {clause}",
             *values,
         )
-        return [ReadingRecord(row[0], ReadingKey(*row[1:4]), State(row[4]), Summary(*row[5:9]), row[9]) for row in rows]
+        return [
+            ReadingRecord(row[0], ReadingKey(*row[1:5]), State(row[5]), Summary(*row[6:10]), *row[10:]) for row in rows
+        ]

@@ -29,16 +29,18 @@ class Notebook:
 
     def remarks(self, key: ReadingKey) -> Remarks:
         query = "SELECT note, reason, seconds, seen FROM remarks JOIN graders ON id = grader"
-        rows = self._database.rows(f"{query} WHERE photo = ? AND name = ? AND round = ?", *key)
+        rows = self._database.rows(f"{query} WHERE photo = ? AND name = ? AND round = ? AND variant = ?", *key)
         return Remarks(*rows[0]) if rows else Remarks()
 
     def set_remarks(self, key: ReadingKey, remarks: Remarks) -> None:
         with self._database.transaction():
             self._readings.add_grader(key.grader)
             self._database.rows(
-                "INSERT OR REPLACE INTO remarks SELECT photos.id, graders.id, ?, ?, ?, ?, ?"
+                "INSERT OR REPLACE INTO remarks (photo, grader, round, variant, note, reason, seconds, seen)"
+                " SELECT photos.id, graders.id, ?, ?, ?, ?, ?, ?"
                 " FROM photos, graders WHERE photos.id = ? AND name = ?",
                 key.round,
+                key.variant,
                 *remarks,
                 key.photo,
                 key.grader,

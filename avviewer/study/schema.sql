@@ -1,4 +1,9 @@
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+-- By this a study knows its backups, whatever it is named later.
+INSERT INTO settings VALUES ('identity', lower(hex(randomblob(16))));
+
+-- Every folder that this study has been backed up to, so that erasing reaches them after it has moved.
+CREATE TABLE backup_folders (path BLOB PRIMARY KEY);
 
 CREATE TABLE graders (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 
@@ -16,6 +21,13 @@ CREATE TABLE photos (
     problem TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX photos_by_path ON photos (path);
+
+CREATE TABLE photo_facts (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (photo, name)
+);
 
 CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, jpeg BLOB NOT NULL);
 
@@ -46,7 +58,8 @@ CREATE TABLE readings (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader INTEGER NOT NULL REFERENCES graders,
-    round INTEGER NOT NULL,  -- 0 the reference, 1 the first reading, 2 the repeat, from 3 on merge conflicts
+    round INTEGER NOT NULL,  -- 0 the reference, 1 the first reading, 2 the repeat
+    variant INTEGER NOT NULL DEFAULT 0,  -- from 1 on, further readings of that round that a merge could not reconcile
     revision INTEGER NOT NULL DEFAULT 0,
     state TEXT NOT NULL,
     position INTEGER NOT NULL,  -- the last step in force; later ones wait for Redo
@@ -54,7 +67,15 @@ CREATE TABLE readings (
     risk REAL NOT NULL,
     doubt REAL NOT NULL,
     flawed INTEGER NOT NULL,
-    UNIQUE (photo, grader, round)
+    zone TEXT NOT NULL DEFAULT 'B',  -- the one that was measured when the reading was finished
+    UNIQUE (photo, grader, round, variant)
+);
+
+CREATE TABLE reading_facts (
+    reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (reading, name)
 );
 
 -- Step 0 is the whole map that the reading began with. Each later step is one edit's change.
@@ -71,11 +92,12 @@ CREATE TABLE remarks (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader INTEGER NOT NULL REFERENCES graders,
     round INTEGER NOT NULL,
+    variant INTEGER NOT NULL DEFAULT 0,
     note TEXT NOT NULL,
     reason TEXT NOT NULL,
     seconds REAL NOT NULL,
     seen BLOB NOT NULL,
-    PRIMARY KEY (photo, grader, round)
+    PRIMARY KEY (photo, grader, round, variant)
 );
 
 -- All JSON. Readings are named by id and revision, so a verdict lapses when one of them changes.

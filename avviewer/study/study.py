@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Self
 
 from avviewer.study.database import Database, StudyError
+from avviewer.study.facts import Facts
+from avviewer.study.migrations import migrate, migrate_until_closed
 from avviewer.study.models import Models
 from avviewer.study.photos import Photos
 from avviewer.study.readings import Readings
@@ -15,13 +17,21 @@ _FIRST_GRADER = "Grader 1"
 
 
 class Study:
-    def __init__(self, path: Path, create: bool = False) -> None:
+    def __init__(self, path: Path, create: bool = False, keep_changes: bool = True) -> None:
+        """A study of an older format is migrated. Without `keep_changes`, closing takes back that and all else."""
         if not create and not path.is_file():
             raise StudyError(f"There is no study at {path}.")
         if not create and path.stat().st_size == 0:
             raise StudyError(f"{path.name} is damaged: the file is empty.")
         self.path = path
         self.database = Database(path)
+        try:
+            (migrate if keep_changes else migrate_until_closed)(self.database)
+        except BaseException:
+            self.database.close()
+            raise
+        self.photo_facts = Facts(self.database, "photo")
+        self.reading_facts = Facts(self.database, "reading")
         self.photos = Photos(self.database)
         self.readings = Readings(self.database)
         self.results = Results(self.database)

@@ -11,7 +11,7 @@ import numpy as np
 from avviewer.measure.agreement import Estimate, centerline_table, dice, estimate, icc, kappa, limit_of_agreement
 from avviewer.measure.avr import measure_calibers
 from avviewer.study.photos import PhotoRecord
-from avviewer.study.readings import FIRST, REPEAT, ReadingRecord
+from avviewer.study.readings import FIRST, REFERENCE, REPEAT, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.errors import UserError
@@ -67,7 +67,11 @@ def measure_agreement(study: Study, progress: Progress) -> Agreement:
     """Maps are compared where both are accepted, and calibers where both are checked or accepted."""
     finished: dict[int, list[ReadingRecord]] = defaultdict(list)
     for reading in study.readings.all():
-        if reading.state in (State.CHECKED, State.ACCEPTED) and reading.key.round in (FIRST, REPEAT):
+        if (
+            reading.state in (State.CHECKED, State.ACCEPTED)
+            and reading.key.round != REFERENCE
+            and not reading.key.variant
+        ):
             finished[reading.key.photo].append(reading)
     if not finished:
         raise UserError("There are no finished readings to compare yet.")

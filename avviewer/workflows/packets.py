@@ -55,7 +55,9 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
             except UserError as error:
                 problems.append(str(error))
                 continue
-            packet.photos.set_origin(add_photo(packet, path), photo.origin or photo.hash)
+            copy = add_photo(packet, path)
+            packet.photos.set_origin(copy, photo.origin or photo.hash)
+            packet.photo_facts.add_missing(copy, study.photo_facts.shared(photo.id))
         manifest = [
             {"image": each.path.name, "sha256": each.hash, "original_sha256": each.origin}
             for each in packet.photos.all()
@@ -71,7 +73,7 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
     merged, photos, known = Merged(), {photo.hash: photo for photo in study.photos.all()}, defaultdict(list)
     for reading in study.readings.all():
         known[reading.key.photo, reading.key.grader].append(reading)
-    with Study(path) as packet:
+    with Study(path, keep_changes=False) as packet:
         theirs = {photo.id: photo for photo in packet.photos.all()}
         for reading in counted(packet.readings.all(), progress):
             copy = theirs[reading.key.photo]
@@ -82,10 +84,11 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
                 merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
                 continue
             with study.database.transaction():
-                key = ReadingKey(photo.id, enroll_other(study, reading.key.grader), reading.key.round)
+                key = reading.key._replace(photo=photo.id, grader=enroll_other(study, reading.key.grader))
                 _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader], merged)
                 if copy.eye and not photo.eye:
                     study.photos.describe([photo.id], {"eye": copy.eye})
+                study.photo_facts.add_missing(photo.id, packet.photo_facts.shared(copy.id))
     return merged
 
 
@@ -99,13 +102,13 @@ def _merge_reading(
     merged: Merged,
 ) -> None:
     steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
-    digest = hashlib.sha256(repr((reading.key[1:], reading.state.value, remarks[:3])).encode())
+    digest = hashlib.sha256(repr((reading.key[1:3], reading.state.value, remarks[:3])).encode())
     for step in steps:
         digest.update(step.facts.encode() + step.geometry)
     if not study.notebook.is_news(key.photo, digest.hexdigest()):
         merged.unchanged += 1
         return
-    versions = [each for each in known if each.key.round != REFERENCE and (each.key.round - key.round) % 2 == 0]
+    versions = [each for each in known if each.key.round == key.round]
     for own in versions:
         own_steps = study.readings.steps(own.id)
         same = own_steps == steps and own.state is reading.state
@@ -114,16 +117,18 @@ def _merge_reading(
             merged.unchanged += 1
             break
         if steps[: len(own_steps)] == own_steps and not own.state.finished:
-            study.readings.put(key := own.key, steps, reading.state, reading.summary)
+            study.readings.put(key := own.key, steps, reading.state, reading.summary, reading.zone)
             merged.updated += 1
             break
     else:
         if any(own.key == key for own in versions):
-            key = key._replace(round=2 + max(own.key.round for own in versions))
+            key = key._replace(variant=1 + max(own.key.variant for own in versions))
             merged.problems.append(f"{key.grader} has two different readings of {photo.path.name}. Both are kept.")
         else:
             merged.added += 1
-        study.readings.put(key, steps, reading.state, reading.summary)
+        study.readings.put(key, steps, reading.state, reading.summary, reading.zone)
+    if (stored := study.readings.find(key)) and study.readings.steps(stored.id) == steps:
+        study.reading_facts.add_missing(stored.id, packet.reading_facts.shared(reading.id))
     study.notebook.set_remarks(key, _both(study.notebook.remarks(key), remarks))
 
 

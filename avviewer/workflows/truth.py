@@ -33,7 +33,7 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
     """Accepted readings outrank the rest. A reference stands for those that it took in, as they were then."""
     by_photo = defaultdict(list)
     for reading in study.readings.all():
-        if reading.key.round == REFERENCE or reading.key.round % 2 == FIRST:
+        if reading.key.round in (REFERENCE, FIRST):
             by_photo[reading.key.photo].append(reading)
     found = {}
     for photo, readings in by_photo.items():
@@ -41,7 +41,7 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
         settled = study.notebook.verdict(photo).settled if references else []
         others = [each for each in readings if each not in references and version_of(each) not in settled]
         # A grader's later version may be a correction of the accepted one, so neither outranks the other.
-        torn = {each.key.grader for each in others if each.key.round > FIRST}
+        torn = {each.key.grader for each in others if each.key.variant}
         top = [each for each in others if each.state is State.ACCEPTED or each.key.grader in torn]
         if all(each.state is State.UNGRADABLE for each in readings):
             others = others[: not references]

@@ -41,7 +41,7 @@ def entries(study: Study, maker: str) -> list[Entry]:
     readings = {reading.key: reading for reading in study.readings.all() if reading.key.grader == grader}
     photos = study.photos.all()
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
-    listed += [(photo, REFERENCE) for photo in photos if (photo.id, grader, REFERENCE) in readings]
+    listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
     found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
     for number, (photo, round_) in enumerate(listed, 1):
         reading = readings.get(key := ReadingKey(photo.id, grader, round_))

@@ -1,0 +1,77 @@
+INSERT OR IGNORE INTO settings VALUES ('identity', lower(hex(randomblob(16))));
+CREATE TABLE backup_folders (path BLOB PRIMARY KEY);
+
+-- Format 1 kept what a merge could not reconcile two rounds up: 3, 5, … for a first reading, 4, 6, … for a repeat.
+CREATE TABLE new_readings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    grader INTEGER NOT NULL REFERENCES graders,
+    round INTEGER NOT NULL,
+    variant INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    state TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    avr REAL,
+    risk REAL NOT NULL,
+    doubt REAL NOT NULL,
+    flawed INTEGER NOT NULL,
+    zone TEXT NOT NULL DEFAULT 'B',
+    UNIQUE (photo, grader, round, variant)
+);
+-- The id of a removed reading must not come back, since a verdict may name it.
+INSERT INTO sqlite_sequence SELECT 'new_readings', seq FROM sqlite_sequence WHERE name = 'readings';
+INSERT INTO new_readings
+SELECT id, photo, grader, CASE WHEN round <= 2 THEN round ELSE 2 - round % 2 END, max(round - 1, 0) / 2,
+    revision, state, position, avr, risk, doubt, flawed, 'B'
+FROM readings;
+DROP TABLE readings;
+ALTER TABLE new_readings RENAME TO readings;
+
+CREATE TABLE new_remarks (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    grader INTEGER NOT NULL REFERENCES graders,
+    round INTEGER NOT NULL,
+    variant INTEGER NOT NULL DEFAULT 0,
+    note TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    seconds REAL NOT NULL,
+    seen BLOB NOT NULL,
+    PRIMARY KEY (photo, grader, round, variant)
+);
+INSERT INTO new_remarks
+SELECT photo, grader, CASE WHEN round <= 2 THEN round ELSE 2 - round % 2 END, max(round - 1, 0) / 2,
+    note, reason, seconds, seen
+FROM remarks;
+DROP TABLE remarks;
+ALTER TABLE new_remarks RENAME TO remarks;
+
+CREATE TABLE photo_facts (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (photo, name)
+);
+
+CREATE TABLE reading_facts (
+    reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (reading, name)
+);
+
+-- `analyze --labels` cached the given maps as proposals, though no model had made them.
+DELETE FROM proposals WHERE instr(facts, '"model": ""');
+
+-- A second `analyze` into one folder gave its scale to the photos of the first. Their rows still tell the right one.
+UPDATE photos SET um_per_px = own.scale
+FROM (
+    SELECT photo, max(rowid), round(json_extract(cells, '$.crae_um') / json_extract(cells, '$.crae_px'), 3) AS scale
+    FROM results
+    WHERE CASE WHEN json_valid(cells) THEN json_extract(cells, '$.avr') END IS NOT NULL
+    GROUP BY photo
+    HAVING coalesce(json_extract(cells, '$.um_source'), 'given scale') = 'given scale'
+) AS own
+WHERE own.photo = photos.id
+    AND abs(coalesce(own.scale, 0) - coalesce(photos.um_per_px, 0)) > 0.002
+    AND coalesce(photos.um_per_px, 0)
+        = (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px');
