@@ -43,5 +43,6 @@ class Change:
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
         gone = {segment.id for segment in self.before} - {segment.id for segment in self.after}
-        disc, flaw = self.discs[1] if self.discs else vessels.disc, self.flaws[1] if self.flaws else vessels.flaw
-        return replace(vessels.updated(self.after, gone), disc=disc, flaw=flaw)
+        disc = self.discs[1] if self.discs else vessels.disc
+        overruled, flaw = self.flaws or (vessels.overruled, vessels.flaw)
+        return replace(vessels.updated(self.after, gone), disc=disc, flaw=flaw, overruled=overruled)

@@ -85,6 +85,11 @@ class Segment:
         return self.provenance is not Provenance.PROPOSED
 
     @property
+    def unlabeled(self) -> bool:
+        """Nobody has labeled it, not even as undecided."""
+        return self.label is Label.UNDECIDED and not self.vouched
+
+    @property
     def doubt(self) -> float:
         """The chance that artery and vein are swapped here: zero once a grader has vouched."""
         if self.vouched or self.artery_probability is None or not self.label.decided:
