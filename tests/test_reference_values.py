@@ -34,7 +34,10 @@ def test_the_sample_keeps_its_labels(sample, label):
 
 def test_the_sample_keeps_its_measures(sample):
     stored = json.loads((STORED / "sample.json").read_text())
-    assert {name: sample.measures[name] for name in stored} == pytest.approx(stored, rel=RELATIVE_TOLERANCE)
+    assert {name: sample.measures[name] for name in stored} == {
+        name: pytest.approx(value, rel=RELATIVE_TOLERANCE) if isinstance(value, float) else value
+        for name, value in stored.items()
+    }
 
 
 def main():
