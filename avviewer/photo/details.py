@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from avviewer.photo.identity import Identity
+
 
 class Details(NamedTuple):
     """Empty where it is not known."""
@@ -11,3 +13,4 @@ class Details(NamedTuple):
     visit: str = ""  # an ISO date, or any other name
     um_per_px: float | None = None  # as a person gave it
     spacing_um: float | None = None  # as the file states it, which may be the camera sensor's
+    identity: Identity | None = None  # from a DICOM file, by which a study finds the patient's other photos

@@ -1,39 +1,83 @@
-"""Ophthalmic photos in DICOM files. Names and birth dates never leave this module."""
+"""Ophthalmic photos in DICOM files. Names and birth dates go no further than `identify`."""
 
-import hashlib
 import io
-import re
-import unicodedata
+import logging
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, NamedTuple
 
+import cv2
 import numpy as np
 import pydicom
+from PIL import Image
+from pydicom import uid
+from pydicom.encaps import generate_frames
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import pixel_array
 
 from avviewer.photo.details import Details
-from avviewer.photo.pixels import as_rgb, to_bytes
+from avviewer.photo.identity import Identity, identify
+from avviewer.photo.jpeg import check_whole
+from avviewer.photo.pixels import as_rgb, in_srgb, to_bytes
+from avviewer.photo.refusals import check_size
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
 _EYES = {"R": "OD", "L": "OS"}
-_PLACEHOLDER = re.compile(r"anon|(patient|subject|study|test|unknown)$", re.IGNORECASE)
+_PATIENT_TAGS = ("PatientID", "PatientName", "PatientBirthDate", "IssuerOfPatientID", "InstitutionName")
+_SQUARE_WITHIN = 0.01  # closer spacings differ by their rounding
+_MOST_OBLONG = 4  # no camera's pixels are; a greater ratio is a mistake in the tags
+_GRAY_WITHIN = 2  # levels of JPEG noise
+_LEAST_CR = 100  # 128 is colorless, and a retina lies on the red side of that
+
+# pydicom's warnings and log quote the values that it finds odd. This is for the whole process, since threads share it.
+pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
+warnings.filterwarnings("ignore", module="pydicom")
+logging.getLogger("pydicom").propagate = False
 
 
-def read_dicom(content: bytes, check_size: Callable[[int, int], None]) -> tuple[Bytes, Details]:
-    """A UserError's message goes on from the file's name."""
+class Header(NamedTuple):
+    identity: Identity | None
+    size: tuple[int, int]  # rows and columns
+
+
+def read_header(file: BinaryIO) -> Header:
+    with _without_values():
+        data = pydicom.dcmread(file, stop_before_pixels=True)
+        return Header(_identity(data), (data.Rows, data.Columns))
+
+
+def read_dicom(content: bytes, size: tuple[int, int] | None) -> tuple[Bytes, Details]:
+    """With square pixels, unless `size` is that of the stored ones. A UserError goes on from the file's name."""
+    with _without_values():
+        data = pydicom.dcmread(io.BytesIO(content))
+        if "PixelData" not in data:
+            raise UserError("is a DICOM file without a picture, or is cut short.")
+        if int(data.get("NumberOfFrames") or 1) > 1:
+            raise UserError("holds several frames, as an OCT scan or a video does. Export one photo from it.")
+        check_size(data.Columns, data.Rows)
+        pixels = _pixels(data, strict=size is None)
+        if pixels.ndim == 3 and (profile := data.get("ICCProfile")):
+            pixels = in_srgb(Image.fromarray(pixels), profile)
+        rgb, spacing_mm = as_rgb(pixels), _pair(data, "PixelSpacing")
+        if rgb.shape[:2] != size:
+            rgb = _with_square_pixels(rgb, _pixel_shape(data, spacing_mm))
+        identity = _identity(data)
+        eye = _EYES.get(str(data.get("ImageLaterality") or data.get("Laterality")), "")
+        details = Details(identity.code if identity else "", eye, identity=identity)
+        if spacing_mm:
+            down, across = np.multiply(spacing_mm, pixels.shape[:2]) / rgb.shape[:2]
+            if abs(across / down - 1) < _SQUARE_WITHIN:
+                details = details._replace(spacing_um=1000 * float(down))
+        return rgb, details
+
+
+@contextmanager
+def _without_values() -> Iterator[None]:
+    """pydicom's errors quote values too."""
     try:
-        # pydicom's warnings and errors quote the values that it finds odd.
-        with warnings.catch_warnings(action="ignore"):
-            data = pydicom.dcmread(io.BytesIO(content))
-            if "PixelData" not in data:
-                raise UserError("is a DICOM file without a picture, or is cut short.")
-            if int(data.get("NumberOfFrames") or 1) > 1:
-                raise UserError("holds several frames, as an OCT scan or a video does. Export one photo from it.")
-            check_size(data.Columns, data.Rows)
-            return as_rgb(_pixels(data)), _details(data)
+        yield
     except UserError:
         raise
     except Exception:  # its decoders raise every kind
@@ -42,38 +86,71 @@ def read_dicom(content: bytes, check_size: Callable[[int, int], None]) -> tuple[
         ) from None
 
 
-def _pixels(data: pydicom.Dataset) -> Bytes:
-    values = pixel_array(data)
+def _pixels(data: pydicom.Dataset, strict: bool) -> Bytes:
+    """Where a compressed stream and the tags disagree, the stream is right (DICOM PS3.5, section 8.2.1)."""
+    syntax = data.file_meta.TransferSyntaxUID
+    if syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit) and data.BitsAllocated == 8:
+        stream = next(generate_frames(data.PixelData, number_of_frames=1))
+        values = _from_jpeg(stream, data.PhotometricInterpretation == "RGB", strict)
+    else:
+        if syntax.is_compressed and data.SamplesPerPixel > 1:
+            data.PlanarConfiguration = 0
+        values = pixel_array(data)
+    bits = data.BitsStored
     if data.PhotometricInterpretation == "PALETTE COLOR":
-        values = apply_color_lut(values, data)
+        values, bits = apply_color_lut(values, data), 16
     if data.PixelRepresentation:
-        values = values.astype(np.int32) - values.min()
-    pixels = to_bytes(values)
+        values, bits = values.astype(np.int32) - values.min(), 16
+    pixels = to_bytes(values, bits)
     return 255 - pixels if data.PhotometricInterpretation == "MONOCHROME1" else pixels
 
 
-def _details(data: pydicom.Dataset) -> Details:
-    code, name, born = (str(data.get(tag) or "").strip() for tag in ("PatientID", "PatientName", "PatientBirthDate"))
-    if _tells(code, name, born):
-        code = hashlib.sha256(f"{code} {name} {born}".encode()).hexdigest()[:10]
-    eye, spacing_um = _EYES.get(str(data.get("ImageLaterality") or data.get("Laterality")), ""), None
+def _from_jpeg(stream: bytes, tagged_rgb: bool, strict: bool) -> Bytes:
+    with Image.open(io.BytesIO(stream), formats=["JPEG"]) as image:
+        check_size(*image.size)
+        values = np.asarray(image)
+        if strict:
+            check_whole(stream, image)
+        components = image.layer  # type: ignore[attr-defined]
+        subsampled = len({each[1:3] for each in components}) > 1
+        named = bytes(each[0] for each in components) == b"RGB"
+        if not tagged_rgb or image.mode != "RGB" or subsampled or named or "adobe" in image.info:
+            return values
+    # Such a stream does not say for sure what it holds, and writers have put both RGB and YCbCr into it.
+    with Image.open(io.BytesIO(stream), formats=["JPEG"]) as image:
+        image.draft("YCbCr", image.size)
+        stored = np.asarray(image)
+    height, width = stored.shape[:2]
+    _, second, third = np.median(stored[height // 4 : height - height // 4, width // 4 : width - width // 4], (0, 1))
+    # A retina has less blue than green, but more Cr than Cb. Gray has both at 128, and then a first channel of its own.
+    is_gray_rgb = np.abs(stored[..., 0] - stored[..., 2].astype(np.int16)).mean() < _GRAY_WITHIN
+    return stored if third < second - _GRAY_WITHIN or third < _LEAST_CR or is_gray_rgb else values
+
+
+def _pair(data: pydicom.Dataset, tag: str) -> tuple[float, float] | None:
     with suppress(TypeError, ValueError):
-        down, across = map(float, data.get("PixelSpacing") or ())
-        spacing_um = 1000 * down if 0 < 0.99 * down < across < 1.01 * down else None
-    return Details(code, eye, spacing_um=spacing_um)
+        down, across = map(float, data.get(tag) or ())
+        if down > 0 and 1 / _MOST_OBLONG <= across / down <= _MOST_OBLONG:
+            return down, across
+    return None
 
 
-def _tells(code: str, name: str, born: str) -> bool:
-    """Whether a patient ID was built from the name or the birth date, as some clinics and countries do."""
-    words = [_letters(word) for word in re.findall(r"\w+", name) if word.isalpha() and not _PLACEHOLDER.match(word)]
-    parts = [word[:4] for word in words if len(word) > 2] + ["".join(words), "".join(words[::-1])]
-    if len(digits := re.sub(r"\D", "", born)) == 8:
-        month, day = digits[4:6], digits[6:]
-        for year in (digits[:4], digits[2:4]):
-            parts += [year + month + day, day + month + year, month + day + year]
-    return any(len(part) > 1 and part in _letters(code) for part in parts)
+def _pixel_shape(data: pydicom.Dataset, spacing_mm: tuple[float, float] | None) -> tuple[float, float]:
+    """A pixel's height and width, in any unit."""
+    others = (_pair(data, tag) for tag in ("ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio"))
+    return spacing_mm or next(filter(None, others), (1, 1))
 
 
-def _letters(text: str) -> str:
-    """Müller, Muller and MUELLER become the same."""
-    return re.sub(r"[\W_]|(?<=[aou])e", "", unicodedata.normalize("NFKD", text.casefold()))
+def _with_square_pixels(rgb: Bytes, pixel_shape: tuple[float, float]) -> Bytes:
+    """Stretch the coarser direction, so that no detail is lost."""
+    down, across = np.divide(pixel_shape, min(pixel_shape))
+    if max(down, across) < 1 + _SQUARE_WITHIN:
+        return rgb
+    width, height = round(rgb.shape[1] * across), round(rgb.shape[0] * down)
+    check_size(width, height)
+    return cv2.resize(rgb, (width, height), interpolation=cv2.INTER_LANCZOS4)
+
+
+def _identity(data: pydicom.Dataset) -> Identity | None:
+    patient_id, *others = (str(data.get(tag) or "").strip() for tag in _PATIENT_TAGS)
+    return identify(patient_id, *others) if patient_id else None

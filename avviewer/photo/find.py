@@ -24,6 +24,10 @@ def is_dicom(start: bytes) -> bool:
     return start[128:132] == b"DICM"
 
 
+def is_tiff(start: bytes) -> bool:
+    return start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"))
+
+
 def _walk(top: Path) -> Iterator[Path]:
     visited, closed = set(), list[OSError]()
     for folder, subfolders, names in os.walk(top, onerror=closed.append, followlinks=True):

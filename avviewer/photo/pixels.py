@@ -9,11 +9,12 @@ from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from avviewer.vessels.arrays import Bytes, Floats
 
-_BITS_PER_SAMPLE, _PHOTOMETRIC, _PLANES = 258, 262, 284  # TIFF tags
+_BITS_PER_SAMPLE, _PHOTOMETRIC = 258, 262  # TIFF tags
+_LEAST_LEVELS = 4  # fewer gray levels do not show how far apart they lie
 
 
 def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
-    """`image` is `content`, opened but not yet loaded."""
+    """`image` is `content`, opened but not yet loaded, or else a picture of 8 bits."""
     profile = image.info.get("icc_profile")
     if image.mode in ("RGB", "RGBA") and _is_deep(image):
         image = _deep_color(image, content)
@@ -23,6 +24,11 @@ def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
         gray = to_bytes(np.asarray(image))
         return as_rgb(255 - gray if white_is_zero else gray)
     hidden = np.asarray(image.convert("RGBA").getchannel("A")) == 0 if image.has_transparency_data else None
+    rgb = in_srgb(image, profile)
+    return as_rgb(rgb if hidden is None else rgb * ~hidden[..., None])
+
+
+def in_srgb(image: Image.Image, profile: bytes | None) -> Bytes:
     if image.mode not in ("RGB", "CMYK"):
         image = image.convert("RGB")
     if profile:
@@ -33,24 +39,29 @@ def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
                 image = (
                     ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
                 )
-    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return as_rgb(rgb if hidden is None else rgb * ~hidden[..., None])
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def to_bytes(values: Floats) -> Bytes:
-    """Keep the top 8 of the bits that are in use: cameras store 10, 12 or 14 in 16."""
+def to_bytes(values: Floats, stated_bits: int = 16) -> Bytes:
+    """Keep the top 8 of the camera's bits. Most files do not say whether it put 10, 12 or 14 into their 16."""
     if values.dtype == np.uint8:
         return values
     if values.dtype.kind == "f":
         values = np.nan_to_num(values)
         values = np.rint(values * 255) if values.max() <= 1 else values
+    bits = stated_bits if 8 <= stated_bits < 16 else _bits_in_use(values)
+    return (values // 2 ** (bits - 8)).clip(0, 255).astype(np.uint8)
+
+
+def _bits_in_use(values: Floats) -> int:
     # Burned-in text is at the very top, whatever the photo's depth, and a few pixels may stray.
     some = values[::4, ::4] if values.size > 10_000 else values
     below_top = some[some < values.max()]
-    bits = max(
-        int(np.percentile(below_top, 99.9) if below_top.size > 0.8 * some.size else values.max()).bit_length(), 8
-    )
-    return (values // 2 ** (bits + bits % 2 - 8)).clip(0, 255).astype(np.uint8)
+    bits = int(np.percentile(below_top, 99.9) if below_top.size > 0.8 * some.size else values.max()).bit_length()
+    # Levels that lie 256 apart are those of 16 bits, however low they stay: that photo is dark, and must look so.
+    levels = np.unique(some)
+    gap = int(np.median(np.diff(levels))) if len(levels) >= _LEAST_LEVELS else 1
+    return max(bits + bits % 2, min(7 + gap.bit_length(), 16), 8)
 
 
 def as_rgb(pixels: Bytes) -> Bytes:
@@ -68,8 +79,7 @@ def as_rgb(pixels: Bytes) -> Bytes:
 
 def _is_deep(image: Image.Image) -> bool:
     if image.format == "TIFF":
-        tags = image.getexif()  # OpenCV garbles separate planes
-        return max(np.atleast_1d(tags.get(_BITS_PER_SAMPLE, 8))) > 8 and tags.get(_PLANES) != 2
+        return max(np.atleast_1d(image.getexif().get(_BITS_PER_SAMPLE, 8))) > 8
     if image.format == "JPEG2000":
         return True  # perhaps: Pillow does not tell
     tile = image.tile[0] if image.format in ("PNG", "PPM") else None  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Read photo files. They are never modified."""
 
+import errno
 import hashlib
 import io
 import warnings
@@ -7,22 +8,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PIL import Image, UnidentifiedImageError
 
 from avviewer.photo.details import Details
-from avviewer.photo.find import is_dicom
+from avviewer.photo.field import resize
+from avviewer.photo.find import is_dicom, is_tiff
+from avviewer.photo.identity import Identity
+from avviewer.photo.jpeg import check_whole
 from avviewer.photo.pixels import upright_rgb
+from avviewer.photo.refusals import DAMAGED, SEVERAL_PHOTOS, TOO_LARGE, check_size
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM", "WEBP", "JPEG2000")
-MAX_PIXELS = 80_000_000
+if TYPE_CHECKING:
+    from avviewer.photo.dicom import Header
+
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000")
+_MP_ENTRIES = 0xB002  # the tag that lists the pictures in a JPEG file
 MAX_FILE_BYTES = 500_000_000
-_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels."
 _THUMBNAIL_PX = 128
 
-# The limit above is the stricter one, and gives a clearer message.
+# Our own limit is the stricter one, and gives a clearer message.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
@@ -45,29 +53,45 @@ class Photo:
         return buffer.getvalue()
 
 
-def read_photo(path: Path, for_thumbnail: bool = False) -> Photo:
-    """`for_thumbnail` lets a JPEG be decoded at a fraction of its size."""
-    content = _read_file(path)
+def read_photo(path: Path, for_thumbnail: bool = False, size: tuple[int, int] | None = None) -> Photo:
+    """`for_thumbnail` lets a JPEG be decoded at a fraction of its size.
+
+    `size` is the height and width of the picture that stored readings were made on. That picture is returned,
+    even if it is a preview, has oblong pixels, is partly damaged or is the first of several.
+    """
+    content, details = _read_file(path), Details()
     with _explained(path):
         if is_dicom(content):
             from avviewer.photo.dicom import read_dicom  # noqa: PLC0415 - slow to import
 
-            rgb, details = read_dicom(content, _check_size)
+            rgb, details = read_dicom(content, size)
+        elif is_tiff(content):
+            from avviewer.photo.tiff import read_tiff  # noqa: PLC0415 - slow to import
+
+            rgb = read_tiff(content, size)
         else:
-            with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
-                _check_size(*image.size)
-                if for_thumbnail:
-                    image.draft(None, (_THUMBNAIL_PX, _THUMBNAIL_PX))
-                rgb, details = upright_rgb(image, content), Details()
+            rgb = _read_other(content, for_thumbnail, strict=size is None)
+    if size and rgb.shape[:2] != size:
+        rgb = resize(rgb, size[::-1])
     return Photo(hashlib.sha256(content).hexdigest(), rgb, details)
+
+
+def stated_identity(path: Path) -> Identity | None:
+    """The patient in a DICOM file's header. None for any other file."""
+    header = _dicom_header(path)
+    return header.identity if header else None
 
 
 def stated_patient(path: Path) -> str:
     """The patient code in a DICOM file. Empty for any other file."""
-    with suppress(OSError, UnreadablePhotoError), path.open("rb") as file:
-        if is_dicom(file.read(132)):
-            return read_photo(path).details.patient
-    return ""
+    identity = stated_identity(path)
+    return identity.code if identity else ""
+
+
+def stored_size(path: Path) -> tuple[int, int] | None:
+    """A DICOM file's rows and columns, before its pixels are made square. None for any other file."""
+    header = _dicom_header(path)
+    return header.size if header else None
 
 
 def hash_file(path: Path) -> str:
@@ -82,9 +106,35 @@ def hash_if_readable(path: Path) -> str:
         return ""
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise UserError(_TOO_LARGE)
+def _dicom_header(path: Path) -> "Header | None":
+    with suppress(OSError, UserError), path.open("rb") as file:
+        if is_dicom(file.read(132)):
+            from avviewer.photo.dicom import read_header  # noqa: PLC0415 - slow to import
+
+            file.seek(0)
+            return read_header(file)
+    return None
+
+
+def _read_other(content: bytes, for_thumbnail: bool, strict: bool) -> Bytes:
+    with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+        check_size(*image.size)
+        if strict and _has_another_frame(image):
+            raise UserError(SEVERAL_PHOTOS)
+        if for_thumbnail:
+            image.draft(None, (_THUMBNAIL_PX, _THUMBNAIL_PX))
+        rgb = upright_rgb(image, content)
+        if strict and image.format in ("JPEG", "MPO"):
+            check_whole(content, image)
+        return rgb
+
+
+def _has_another_frame(image: Image.Image) -> bool:
+    """As a stereo pair or an animation has. A camera's JPEG may hold a preview or a gain map too."""
+    if image.format == "MPO":
+        entries = image.mpinfo[_MP_ENTRIES]  # type: ignore[attr-defined]
+        return any(entry["Attribute"]["MPType"].startswith("Multi-Frame") for entry in entries[1:])
+    return getattr(image, "n_frames", 1) > 1
 
 
 def _read_file(path: Path) -> bytes:
@@ -95,6 +145,8 @@ def _read_file(path: Path) -> bytes:
     except FileNotFoundError:
         raise UnreadablePhotoError(f"{path.name} is missing from {path.parent}.") from None
     except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise UnreadablePhotoError(f"{path.name} is a link that leads back to itself, not to a photo.") from None
         raise UnreadablePhotoError(f"{path.name} cannot be opened: {error.strerror}.") from error
 
 
@@ -105,12 +157,10 @@ def _explained(path: Path) -> Iterator[None]:
     except UserError as error:
         raise UnreadablePhotoError(f"{path.name} {error}") from None
     except Image.DecompressionBombError:
-        raise UnreadablePhotoError(f"{path.name} {_TOO_LARGE}") from None
+        raise UnreadablePhotoError(f"{path.name} {TOO_LARGE}") from None
     except UnidentifiedImageError:
         raise UnreadablePhotoError(
             f"{path.name} is not a photo that AV Viewer can read. Save it as JPEG, PNG, TIFF or DICOM."
         ) from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise UnreadablePhotoError(
-            f"{path.name} is cut short or damaged and cannot be read. Copy it from the camera again."
-        ) from error
+        raise UnreadablePhotoError(f"{path.name} {DAMAGED}") from error

@@ -1,15 +1,22 @@
 """The photos that a study refers to, and their proposals."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from avviewer.photo.details import Details
+from avviewer.photo.read import hash_if_readable
 from avviewer.study.codec import Encoded
 from avviewer.study.database import Database
+from avviewer.study.facts import Fact, Facts
+from avviewer.study.patients import Patients
 
 PhotoId = int
+
+_DETAILS = ("patient", "eye", "visit", "um_per_px", "spacing_um")
+_PICTURE_SIZE: Fact[list[int]] = Fact("picture size", [], local=True)
 
 
 class Summary(NamedTuple):
@@ -33,6 +40,7 @@ class PhotoRecord(NamedTuple):
     um_per_px: float | None
     spacing_um: float | None
     folder: Path
+    size: tuple[int, int] | None = None  # height and width, where readings from elsewhere or earlier have fixed them
 
     @property
     def path(self) -> Path:
@@ -47,24 +55,37 @@ class Photos:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._folder = Path(os.path.abspath(database.path)).parent
+        self._facts, self._patients, self._caught_up = Facts(database, "photo"), Patients(database), False
 
     def add(
         self, photo_hash: str, path: Path, thumbnail: bytes | None = None, details: Details | None = None
     ) -> PhotoId:
         """A photo that the study knows keeps its id and all its work, and is read from `path` from now on."""
+        details = details or Details()
         with self._database.transaction():
             # A broken file that has been copied again takes the place of its broken self.
             self._database.rows("DELETE FROM photos WHERE path = ? AND problem != ''", self._place(path))
+            if details.identity and not self._database.rows("SELECT 1 FROM photos WHERE hash = ?", photo_hash):
+                details = details._replace(patient=self._patient_code(details))
             photo: PhotoId = self._database.value(
-                "INSERT INTO photos (hash, path, patient, eye, visit, um_per_px, spacing_um)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE SET path = excluded.path RETURNING id",
-                *(photo_hash, self._place(path), *(details or Details())),
+                f"INSERT INTO photos (hash, path, {', '.join(_DETAILS)}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT (hash) DO UPDATE SET path = excluded.path RETURNING id",
+                *(photo_hash, self._place(path), *(getattr(details, name) for name in _DETAILS)),
             )
+            if details.identity:
+                self._patients.remember(photo, details.identity)
+            # Format 1 has no spacing for oblong pixels. The new one does not hold for a picture that still has them.
+            if details.spacing_um and not self._facts.get(photo, _PICTURE_SIZE):
+                self.describe([photo], {"spacing_um": details.spacing_um})
             if thumbnail is not None:
                 self._database.rows("INSERT OR REPLACE INTO thumbnails VALUES (?, ?)", photo, thumbnail)
         return photo
 
     def add_unreadable(self, path: Path, problem: str) -> PhotoId:
+        # A file that an earlier version let in, and this one refuses, is not listed twice.
+        for known in self._records("WHERE path = ? AND problem = ''", self._place(path)):
+            if known.hash == hash_if_readable(path):
+                return known.id
         # Broken files often have equal content, such as none, so each is known by its place.
         query = "INSERT INTO photos (hash, path, problem) VALUES (?, ?, ?)"
         query += " ON CONFLICT (hash) DO UPDATE SET problem = excluded.problem RETURNING id"
@@ -91,11 +112,23 @@ class Photos:
 
     def describe(self, photos: Iterable[PhotoId], details: Mapping[str, str | float | None]) -> None:
         """Set some of the fields of `Details`."""
-        for name in details.keys() & set(Details._fields):
+        for name in details.keys() & set(_DETAILS):
             self._for_each(photos := list(photos), f"UPDATE photos SET {name} = ? WHERE id = ?", details[name])
 
     def set_origin(self, photo: PhotoId, origin: str) -> None:
         self._for_each([photo], "UPDATE photos SET origin = ? WHERE id = ?", origin)
+
+    def settle_size(self, photo: PhotoId, size: tuple[int, int]) -> tuple[int, int]:
+        """The height and width that a new reading must have: those of the photo's readings, or else its own `size`."""
+        query = "SELECT facts FROM readings JOIN steps ON id = reading WHERE photo = ? AND steps.position = 0 LIMIT 1"
+        with self._database.transaction():
+            if first := self._database.value(query, photo):
+                height, width = json.loads(first)["size"]
+                return height, width
+            self._facts.set(photo, _PICTURE_SIZE, list(size))
+            query = "DELETE FROM proposals WHERE photo = ? AND json_extract(facts, '$.size') != json(?)"
+            self._database.rows(query, photo, json.dumps(size))
+        return size
 
     def remove(self, photos: Iterable[PhotoId]) -> None:
         self._for_each(photos, "DELETE FROM photos WHERE id = ?")
@@ -109,9 +142,22 @@ class Photos:
         return {row[0]: Summary._make(row[1:]) for row in rows}
 
     def store_proposal(self, photo: PhotoId, maker: str, proposal: Encoded, summary: Summary) -> None:
-        """Does nothing for a photo that was removed while its proposal was being made."""
+        """Does nothing for a photo that was removed while its proposal was being made.
+
+        Nor is one kept that was made on another picture than the photo's readings were.
+        """
+        if (size := self._facts.get(photo, _PICTURE_SIZE)) and size != json.loads(proposal.facts)["size"]:
+            return
         query = "INSERT OR REPLACE INTO proposals SELECT id, ?, ?, ?, ?, ?, ?, ? FROM photos WHERE id = ?"
         self._for_each([photo], query, maker, *summary, *proposal)
+
+    def _patient_code(self, details: Details) -> str:
+        if details.identity is None or details.patient != details.identity.code:
+            return details.patient  # as a person gave it
+        if not self._caught_up:
+            self._patients.catch_up((each.id, each.hash, each.path, each.patient) for each in self.all())
+            self._caught_up = True
+        return self._patients.code_for(details.identity)
 
     def _place(self, path: Path) -> str | bytes:
         # A relative path lets a study travel together with its photos.
@@ -122,8 +168,9 @@ class Photos:
 
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:
         columns = "id, hash, path, problem, origin, patient, eye, visit, um_per_px, spacing_um"
-        rows, folder = self._database.rows(f"SELECT {columns} FROM photos {clause}", *values), (self._folder,)
-        return [PhotoRecord._make(row + folder) for row in rows]
+        query = f"SELECT {columns}, value FROM photos LEFT JOIN photo_facts ON photo = id AND name = ? {clause}"
+        rows = self._database.rows(query, _PICTURE_SIZE.stored_name, *values)
+        return [PhotoRecord._make((*row, self._folder, size and tuple(json.loads(size)))) for *row, size in rows]
 
     def _for_each(self, photos: Iterable[PhotoId], query: str, *values: object) -> None:
         with self._database.transaction():

@@ -23,7 +23,7 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.model import Model, shipped_network
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 1
+_PIPELINE_VERSION = 2
 
 
 @cache
