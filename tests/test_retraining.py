@@ -96,7 +96,7 @@ def test_an_adapted_network_takes_over_and_then_learns_from_its_judges(clinic_st
     with Study(clinic_study) as study:
         outcome = adapted(study)
         assert outcome.passed
-        assert model_in_use(study).network_name == outcome.model.network_name != weak_model().network_name
+        assert model_in_use(study).basis == outcome.model.basis != weak_model().basis
     assert legs == [2, 5]
     assert not tuners()
 
@@ -150,7 +150,7 @@ def test_a_crash_of_the_tuning_process_is_a_message(clinic_study, monkeypatch):
 )
 def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_path, target, options):
     before = contents(clinic_study)
-    (out := tmp_path / "m.avmodel").write_text("an older model")
+    (out := tmp_path / "m.avmodel").write_bytes(older := weak_model().to_bytes())
     script = (
         "import os, signal, sys; from avviewer.workflows import adapt, retrain; from avviewer.cli.main import main;"
         f"{target} = lambda *_: os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM)); main(sys.argv[1:])"
@@ -160,4 +160,4 @@ def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_
         [sys.executable, "-c", script, "train", clinic_study, "--out", out, *options], capture_output=True
     )
     assert ended.returncode in (-9, signal.SIGTERM)
-    assert (contents(clinic_study), out.read_text()) == (before, "an older model")
+    assert (contents(clinic_study), out.read_bytes()) == (before, older)

@@ -12,6 +12,8 @@ from avviewer.photo.sample import sample
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.segment import Shape
 
+# Every model names the features that it was fitted on. Rename these with any change to what they mean.
+FEATURE_SET = "lbp-1"
 FIELD_PX = 768
 _POINTS_PER_WINDOW = 12
 _WINDOW_SIDE = 8

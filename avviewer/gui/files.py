@@ -17,6 +17,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.workflows import model
 from avviewer.workflows.batch import COHORT
 from avviewer.workflows.grading import enroll
+from avviewer.workflows.history import model_problem
 
 _MOST_RECENT = 8
 _STUDIES = f"AV Viewer studies (*{SUFFIX});;All files (*)"
@@ -41,8 +42,7 @@ class Files(QObject):
             next((path / name for name in (f"packet{SUFFIX}", COHORT) if (path / name).is_file()), path)
             for path in paths
         ]
-        # Reading the open study's file here would release this process's lock on it.
-        studies = [path for path in paths if self._is_open(path) or is_study(path)]
+        studies = [path for path in paths if is_study(path)]
         photos = [path for path in paths if path not in studies]
         if studies:
             self.open_study(studies[0])
@@ -101,21 +101,26 @@ class Files(QObject):
         return folder / f"{name} {datetime.now():%Y-%m-%d %H.%M.%S}" if folder and any(folder.iterdir()) else folder
 
     def ask_pdf(self, stem: str) -> Path | None:
-        proposed = str(Path(self._folder(), f"{stem}.pdf"))
-        name = QFileDialog.getSaveFileName(self._window, "Save a report", proposed, "PDF (*.pdf)")[0]
-        return self._remember(name if name.lower().endswith(".pdf") else f"{name}.pdf") if name else None
+        return self._ask_file_to_write("Save a report", stem, ".pdf", "PDF (*.pdf)")
 
     def ask_table(self) -> Path | None:
-        kinds = "Tables (*.csv *.xlsx *.tsv *.txt);;All files (*)"
+        kinds = "Tables (*.csv *.xlsx *.xls *.ods *.tsv *.txt);;All files (*)"
         return self._ask_file("A table of image, patient, eye, visit and scale", kinds)
 
     def ask_model(self) -> Path | None:
         return self._ask_file("Import a model", _MODELS)
 
     def ask_new_model(self, stem: str) -> Path | None:
-        proposed = str(Path(self._folder(), stem + model.SUFFIX))
-        name = QFileDialog.getSaveFileName(self._window, "Export the model", proposed, _MODELS)[0]
-        return self._remember(name.removesuffix(model.SUFFIX) + model.SUFFIX) if name else None
+        return self._ask_file_to_write("Export the model", stem, model.SUFFIX, _MODELS)
+
+    def _ask_file_to_write(self, title: str, stem: str, suffix: str, kinds: str) -> Path | None:
+        name = QFileDialog.getSaveFileName(self._window, title, str(Path(self._folder(), stem + suffix)), kinds)[0]
+        if not name or name.lower().endswith(suffix):
+            return self._remember(name) if name else None
+        # The dialog has asked before replacing the name as typed, but not this one.
+        if (path := self._remember(name + suffix)).exists():
+            raise UserError(f"{path.name} exists already. Choose another name, or pick that file to replace it.")
+        return path
 
     def _ask_file(self, title: str, kinds: str) -> Path | None:
         name = QFileDialog.getOpenFileName(self._window, title, self._folder(), kinds)[0]
@@ -132,9 +137,11 @@ class Files(QObject):
                     raise UserError(f"{path.name} was not opened, because no grader was chosen.")
                 study.set_setting("grader", enroll(study, name.currentText()))
             catalog = self._session.use_study(study)
-        except UserError:
+        except BaseException:
             study.close()
             raise
+        if problem := model_problem(study):
+            self._session.report("The study's own model cannot be used.", [problem])
         names = dict.fromkeys(str(each.absolute()) for each in (path, *self.recent()))
         self._settings.setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
         return catalog

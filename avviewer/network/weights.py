@@ -1,6 +1,8 @@
-"""The network's weights, as plain arrays by name."""
+"""The networks that AV Viewer can run: their designs, and their weights as plain arrays by name."""
 
+import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -11,17 +13,57 @@ from avviewer.vessels.arrays import Floats
 Weights = Mapping[str, Floats]
 
 
-@cache
+@dataclass(frozen=True)
+class Design:
+    """Models name their design, so a released one keeps its name and its graph for good."""
+
+    name: str
+    graph: str  # an asset: the ONNX graph, without weights
+    shapes: str  # the `shapes_hash` of the weights that fit the graph
+    # An asset: the weights that it was released with. Models that were only retrained bring none of their own, and
+    # cannot be used once these are dropped.
+    weights: str | None
+
+
+# The last one is the shipped network.
+DESIGNS = [
+    Design("unet-1", "network.onnx", "cfbeeeb3369b88e8", "network.npz"),
+]
+
+
+def shipped_design() -> Design:
+    return DESIGNS[-1]
+
+
 def shipped_weights() -> Weights:
-    with np.load(asset("network.npz"), allow_pickle=False) as arrays:
+    return released_weights(shipped_design())
+
+
+@cache
+def released_weights(design: Design) -> Weights:
+    """Empty if they are no longer shipped."""
+    if design.weights is None:
+        return {}
+    with np.load(asset(design.weights), allow_pickle=False) as arrays:
         return dict(arrays)
 
 
-def checked_weights(arrays: Mapping[str, Floats]) -> Weights:
-    """Raises ValueError unless the arrays fit the shipped graph."""
-    wanted = {name: (value.shape, value.dtype) for name, value in shipped_weights().items()}
-    if {name: (value.shape, value.dtype) for name, value in arrays.items()} != wanted:
+def checked_weights(arrays: Weights, design: Design) -> Weights:
+    """Raises ValueError unless the arrays fit the design's graph."""
+    if shapes_hash(arrays) != design.shapes:
         raise ValueError("the weights of another network")
     if not all(np.isfinite(value).all() for value in arrays.values()):
         raise ValueError("weights that are not numbers")
-    return {name: np.ascontiguousarray(arrays[name]) for name in wanted}
+    return {name: np.ascontiguousarray(value) for name, value in arrays.items()}
+
+
+def shapes_hash(weights: Weights) -> str:
+    layout = sorted((name, value.shape, value.dtype.str) for name, value in weights.items())
+    return hashlib.sha256(repr(layout).encode()).hexdigest()[:16]
+
+
+def values_hash(arrays: Mapping[str, Floats]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()

@@ -94,6 +94,10 @@ def backup_before_migration(database: Database) -> Iterator[None]:
         backup.unlink()
         raise
     _remember_folder(database)
+    # By this, erasing knows the backup for the study's own, also after a renaming.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(backup)) as copy, copy:
+        identity = database.rows("SELECT name, value FROM settings WHERE name = 'identity'")
+        copy.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", identity)
 
 
 def restore(study: Path, backup: Path) -> Path:

@@ -21,6 +21,7 @@ CREATE TABLE photos (
     problem TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX photos_by_path ON photos (path);
+CREATE INDEX photos_by_patient ON photos (patient);
 
 CREATE TABLE photo_facts (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
@@ -28,6 +29,7 @@ CREATE TABLE photo_facts (
     value TEXT NOT NULL,  -- JSON
     PRIMARY KEY (photo, name)
 );
+CREATE INDEX photo_facts_by_value ON photo_facts (name, value);
 
 CREATE TABLE thumbnails (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, jpeg BLOB NOT NULL);
 

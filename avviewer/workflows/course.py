@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from avviewer.classify.exam import Exam
 from avviewer.classify.fitting import Lesson
 from avviewer.classify.gate import LEAST_PATIENTS, Trial
-from avviewer.study.models import ModelRecord
+from avviewer.study.models import Model
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.lessons import Source
-from avviewer.workflows.model import Model
+from avviewer.workflows.model import Model, write_model
 from avviewer.workflows.progress import Progress, counted
 
 # Even on an unfamiliar camera a model is right about most of a photo. A reading that denies it is the odd one.
@@ -45,6 +46,13 @@ class Outcome:
         if self.passed:
             return f"Model {self.model.name} takes over. {self.verdict}"
         return f"Kept the model it had, {self.parent.name}. {self.verdict}"
+
+    def write(self, path: Path) -> str:
+        """Write the model to use from now on, and say so. Only one that has just passed replaces an earlier file."""
+        if not self.passed and path.exists() and path.stat().st_size:
+            return f"{path} was left as it is."
+        write_model(self.model, path)
+        return f"Wrote model {self.model.name} to {path}."
 
 
 @dataclass

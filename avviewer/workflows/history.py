@@ -21,12 +21,25 @@ def stored_model(study: Study, name: str) -> Model:
     return Model.from_bytes(content, f"Model {name} in {study.path.name}")
 
 
-def name_in_use(study: Study) -> str:
+def chosen_name(study: Study) -> str:
     return study.setting("model", shipped_model().name)
 
 
 def model_in_use(study: Study) -> Model:
-    return stored_model(study, name_in_use(study))
+    """The shipped model stands in for a chosen one that cannot be used. Tell the user `model_problem`."""
+    try:
+        return stored_model(study, chosen_name(study))
+    except UserError:
+        return shipped_model()
+
+
+def model_problem(study: Study) -> str:
+    """Why the chosen model is not the one in use. Empty if it is."""
+    try:
+        stored_model(study, chosen_name(study))
+    except UserError as error:
+        return f"{error} Until then the shipped model makes the proposals. No reading is affected."
+    return ""
 
 
 def use_model(study: Study, name: str) -> None:

@@ -3,87 +3,108 @@
 import hashlib
 import io
 import json
+import secrets
 import zipfile
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from avviewer.assets import asset
 from avviewer.classify.ensemble import Ensemble
+from avviewer.classify.features import FEATURE_SET
 from avviewer.network.inference import NetworkSegmenter
-from avviewer.network.weights import Weights, checked_weights, shipped_weights
+from avviewer.network.weights import (
+    DESIGNS,
+    Design,
+    Weights,
+    checked_weights,
+    released_weights,
+    shipped_design,
+    values_hash,
+)
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".avmodel"
+_FORMAT = "AV Viewer model"
 _MAX_BYTES = 100_000_000
 _NETWORK = "network."
+_NAME_DIGITS = 8
+# How zipfile, zlib, json and NumPy fail on broken bytes.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
+
+
+class Basis(NamedTuple):
+    """What an ensemble was fitted on. On anything else its answers mean nothing."""
+
+    design: str
+    weights: str  # their `values_hash`
+    features: str
+
+
+# Format 1 names none, since there was only this one. An adapted model has its own weights in place of these.
+_FIRST_BASIS = Basis("unet-1", "463d6b89082a098d4ed38bd6553791af37a42f2954f5ba42ac42fe9604cb618f", "lbp-1")
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     ensemble: Ensemble
-    weights: Weights | None = None  # None for the shipped network
+    weights: Weights | None = None  # None for those that the design was released with
+    design: Design = field(default_factory=shipped_design)
 
     @cached_property
     def name(self) -> str:
-        """Equal for equal numbers, wherever they are stored."""
-        return _digest(self._arrays())
+        """Equal for equal numbers on the same network, wherever they are stored."""
+        numbers = values_hash(self._arrays())
+        # Studies and tables know the models of format 1 by the hash of their numbers alone.
+        if self.basis == _basis_in_format_1(self.weights):
+            return numbers[:_NAME_DIGITS]
+        return hashlib.sha256(" ".join([numbers, *self.basis]).encode()).hexdigest()[:_NAME_DIGITS]
 
     @cached_property
-    def network_name(self) -> str:
-        return _digest(self.weights or shipped_weights())
+    def basis(self) -> Basis:
+        return Basis(self.design.name, values_hash(self.network_weights), FEATURE_SET)
+
+    @property
+    def network_weights(self) -> Weights:
+        return self.weights or released_weights(self.design)
 
     @cached_property
     def network(self) -> NetworkSegmenter:
-        return NetworkSegmenter(self.weights) if self.weights else shipped_network()
+        return NetworkSegmenter(self.weights) if self.weights else _released_network(self.design)
 
     def to_bytes(self) -> bytes:
-        header = json.dumps({"format": "AV Viewer model", "version": FORMAT_VERSION}).encode()
+        header = json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, **self.basis._asdict()}).encode()
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(header, np.uint8), **self._arrays())
         return buffer.getvalue()
 
     @classmethod
     def from_bytes(cls, content: bytes, source: str) -> "Model":
-        foreign = UserError(f"{source} is not an AV Viewer model.")
-        if not content.startswith(b"PK"):
-            raise foreign
+        """Raises UserError unless the model can run on the very network and features that it was fitted on."""
         try:
-            archive = zipfile.ZipFile(io.BytesIO(content))
-            if "header.npy" not in archive.namelist():
-                raise foreign
-            _check_size(sum(member.file_size for member in archive.infolist()), source)
-            with np.load(io.BytesIO(content), allow_pickle=False) as stored:
-                if json.loads(bytes(stored["header"]))["version"] > FORMAT_VERSION:
-                    raise UserError(f"{source} was made by a newer AV Viewer. Update AV Viewer to use it.")
-                arrays = {key: np.asarray(value) for key, value in stored.items()}
+            header, arrays = _unpack(content, source)
             weights = {key.removeprefix(_NETWORK): value for key, value in arrays.items() if key.startswith(_NETWORK)}
-            return cls(Ensemble.from_arrays(arrays), checked_weights(weights) if weights else None)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            LookupError,
-            MemoryError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ) as error:
+            basis = _basis_in_format_1(weights) if header["version"] == 1 else Basis(*map(header.get, Basis._fields))
+            design = _design_for(basis, bool(weights), source)
+            model = cls(Ensemble.from_arrays(arrays), checked_weights(weights, design) if weights else None, design)
+            if model.basis != basis:
+                raise ValueError("other weights than the header names")
+        except _DAMAGE as error:
             raise UserError(f"{source} is cut short or damaged. Export or copy it again.") from error
+        return model
 
     def _arrays(self) -> dict[str, Floats]:
         return self.ensemble.arrays() | {_NETWORK + name: value for name, value in (self.weights or {}).items()}
 
 
-@cache
 def shipped_network() -> NetworkSegmenter:
-    return NetworkSegmenter(shipped_weights())
+    return _released_network(shipped_design())
 
 
 @cache
@@ -98,20 +119,71 @@ def read_model(path: Path) -> Model:
     return Model.from_bytes(path.read_bytes(), path.name)
 
 
+def check_model_destination(path: Path) -> None:
+    """Raises UserError if writing a model to `path` would destroy anything but another model."""
+    if path.is_dir() or (path.exists() and path.stat().st_size and not _is_model_file(path)):
+        raise UserError(
+            f"{path} exists and is not an AV Viewer model, so it is not overwritten."
+            f" Name a new file, such as my-camera{SUFFIX}."
+        )
+
+
 def write_model(model: Model, path: Path) -> None:
-    """A file already at `path` stays whole until the new one is."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(model.to_bytes())
-    partial.replace(path)
+    """A model already at `path` stays whole until the new one is."""
+    check_model_destination(path)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        partial.write_bytes(model.to_bytes())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@cache
+def _released_network(design: Design) -> NetworkSegmenter:
+    return NetworkSegmenter(released_weights(design))
+
+
+def _basis_in_format_1(weights: Weights | None) -> Basis:
+    return _FIRST_BASIS._replace(weights=values_hash(weights)) if weights else _FIRST_BASIS
+
+
+def _design_for(basis: Basis, has_weights: bool, source: str) -> Design:
+    design = next((each for each in DESIGNS if each.name == basis.design), None)
+    if design is None:
+        raise UserError(
+            f"{source} was made for a network that this AV Viewer does not have. Update AV Viewer to use it."
+        )
+    if basis.features != FEATURE_SET or not (has_weights or basis.weights == values_hash(released_weights(design))):
+        raise UserError(
+            f"{source} was trained with another version of AV Viewer, and does not fit this one."
+            " Retrain to get a model that does."
+        )
+    return design
+
+
+def _unpack(content: bytes, source: str) -> tuple[Any, dict[str, Floats]]:
+    """The header and the arrays."""
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist() if content.startswith(b"PK") else []
+    if not any(member.filename == "header.npy" for member in members):
+        raise UserError(f"{source} is not an AV Viewer model.")
+    _check_size(sum(member.file_size for member in members), source)
+    with np.load(io.BytesIO(content), allow_pickle=False) as stored:
+        header = json.loads(bytes(stored["header"]))
+        if header["version"] > FORMAT_VERSION:
+            raise UserError(f"{source} was made by a newer AV Viewer. Update AV Viewer to use it.")
+        return header, {key: np.asarray(value) for key, value in stored.items()}
+
+
+def _is_model_file(path: Path) -> bool:
+    """Whether or not this version can use it."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("header.npy") as header:
+            return _FORMAT.encode() in header.read(4096)
+    except _DAMAGE:
+        return False
 
 
 def _check_size(size: int, source: str) -> None:
     if size > _MAX_BYTES:
         raise UserError(f"{source} is larger than the limit of {_MAX_BYTES // 10**6} MB for a model.")
-
-
-def _digest(arrays: Mapping[str, Floats]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(arrays):
-        digest.update(arrays[name].tobytes())
-    return digest.hexdigest()[:8]

@@ -1,6 +1,7 @@
 """The quick retrain, which refits the ensemble, and either kind of training on a study."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from avviewer.classify.exam import Exam, Mistakes
 from avviewer.classify.fitting import refit, relying
@@ -8,9 +9,8 @@ from avviewer.classify.gate import Trial
 from avviewer.classify.kinds import Kind
 from avviewer.study.study import Study
 from avviewer.workflows.course import Course, KeptError, Outcome
-from avviewer.workflows.history import model_in_use, use_model
+from avviewer.workflows.history import model_in_use, model_problem, use_model
 from avviewer.workflows.lessons import Material, Source, examine, study_material
-from avviewer.workflows.model import Model
 from avviewer.workflows.progress import Progress, part
 from avviewer.workflows.propose import Proposer
 
@@ -52,7 +52,7 @@ def retrain(
     ensemble = refit(parent.ensemble, course.lesson(course.exams), kind, steps[-1])
     if proposer.method == "network":  # only its labels are blended, so no other method has tested the share
         ensemble = relying(ensemble, share)
-    return course.outcome(Model(ensemble, parent.weights), f"Quick retrain, {kind.words}", trial, list(course.exams))
+    return course.outcome(replace(parent, ensemble=ensemble), f"Quick retrain, {kind.words}", trial, list(course.exams))
 
 
 def study_kind(study: Study) -> Kind:
@@ -62,7 +62,9 @@ def study_kind(study: Study) -> Kind:
 def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) -> Outcome:
     """Put the candidate in the history, and in use if it passed. Nothing else is written, and nothing sooner."""
     proposer = Proposer(model_in_use(study), study.setting("method", "network"))
-    outcome = train(study_material(study, proposer.model.name), proposer)
+    problem, outcome = model_problem(study), train(study_material(study, proposer.model.name), proposer)
+    if problem and not outcome.passed:
+        outcome.skipped.insert(0, problem)
     if outcome.candidate and outcome.record:
         content = outcome.candidate.to_bytes()
         with study.database.transaction():
@@ -73,7 +75,7 @@ def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) ->
 
 
 def _remembering(proposer: Proposer, sources: list[Source], known: Exams) -> Callable[[Source], Exam | None]:
-    keys = {source: (source.hash, source.version, proposer.method, proposer.model.network_name) for source in sources}
+    keys = {source: (source.hash, source.version, proposer.method, *proposer.model.basis) for source in sources}
     for outdated in known.keys() - set(keys.values()):
         del known[outdated]
 

@@ -20,9 +20,9 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.adapt import DEFAULT_MINUTES, adapt
 from avviewer.workflows.course import Outcome
-from avviewer.workflows.history import history, import_model, name_in_use, stored_model, use_model
+from avviewer.workflows.history import history, import_model, model_in_use, stored_model, use_model
 from avviewer.workflows.lessons import Material
-from avviewer.workflows.model import write_model
+from avviewer.workflows.model import shipped_model, write_model
 from avviewer.workflows.progress import Progress
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.retrain import Exams, retrain, study_kind, train_study
@@ -122,7 +122,8 @@ class ModelCommands(QObject):
         def done(outcome: Outcome) -> None:
             catalog.reload_proposer()
             when = "once the grading round has ended" if catalog.rules.in_round else "from the next photo on"
-            self._session.report(outcome.sentence + f" It proposes {when}." * outcome.passed, outcome.skipped)
+            sentence = f"{outcome.sentence} It proposes {when}." if outcome.passed else outcome.sentence
+            self._session.report(sentence, outcome.skipped)
             self._session.judged.emit(outcome.record.figures if outcome.record else ())
 
         if self.idle:
@@ -141,10 +142,15 @@ class ModelCommands(QObject):
             write_model(stored_model(catalog.study, name), path)
 
     def _preview(self, catalog: Catalog, parent: QWidget, look: Look, name: str) -> None:
-        study, in_use = catalog.study, name_in_use(catalog.study)
-        other = next(each.parent for each in history(study) if each.name == name) if name == in_use else in_use
+        study, in_use = catalog.study, model_in_use(catalog.study).name
+        parents = {record.name: record.parent for record in history(study)}
+        other = parents[name] if name == in_use else in_use
+        if other not in parents:  # it began from the model that an earlier release shipped
+            other = shipped_model().name
         sides = {
-            f"Model {each}{' (in use)' * (each == in_use)}": replace(catalog.proposer, model=stored_model(study, each))
+            f"Model {each}{' (in use)' if each == in_use else ''}": replace(
+                catalog.proposer, model=stored_model(study, each)
+            )
             for each in (other, name)
         }
         if picture := self._session.picture:

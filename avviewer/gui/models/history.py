@@ -9,7 +9,7 @@ from avviewer.gui import theme
 from avviewer.gui.models.verdict_plot import VerdictPlot
 from avviewer.study.models import ModelRecord
 from avviewer.study.study import Study
-from avviewer.workflows.history import history, name_in_use
+from avviewer.workflows.history import chosen_name, history, model_in_use, model_problem
 
 
 class HistoryWindow(QDialog):
@@ -23,6 +23,7 @@ class HistoryWindow(QDialog):
         super().__init__(parent)
         self._study, self._can_preview = study, can_preview
         self._records: list[ModelRecord] = []
+        self._in_use = ""
         self.setWindowTitle("Models")
         self.resize(980, 480)
         self.table = QTreeWidget()
@@ -51,10 +52,11 @@ class HistoryWindow(QDialog):
         self.reload()
 
     def reload(self, selected: str = "") -> None:
-        self._records, in_use = history(self._study), name_in_use(self._study)
+        self._records, self._in_use = history(self._study), model_in_use(self._study).name
+        states = {chosen_name(self._study): "Cannot be used", self._in_use: "In use"}
         self.table.clear()
         for record in self._records:
-            state = "In use" if record.name == in_use else "" if record.passed else "Turned down"
+            state = states.get(record.name, "" if record.passed else "Turned down")
             made = (
                 record.made_at
                 and f"{datetime.fromisoformat(record.made_at).replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
@@ -72,9 +74,10 @@ class HistoryWindow(QDialog):
 
     def _show_selected(self) -> None:
         record = self._selected
-        self.verdict.setText(record.verdict or "This model was not judged in this study.")
+        chosen, in_use = record.name == chosen_name(self._study), record.name == self._in_use
+        problem = model_problem(self._study) if chosen and not in_use else ""
+        self.verdict.setText(problem or record.verdict or "This model was not judged in this study.")
         self._plot.show_figures(record.figures)
-        in_use = record.name == name_in_use(self._study)
-        self.use.setEnabled(record.passed and not in_use)
-        self._export.setEnabled(record.passed)
-        self.preview.setEnabled(self._can_preview and (bool(record.parent) or not in_use))
+        self.use.setEnabled(record.passed and not chosen)
+        self._export.setEnabled(record.passed and not problem)
+        self.preview.setEnabled(self._can_preview and not problem and (bool(record.parent) or not in_use))

@@ -51,6 +51,14 @@ CREATE TABLE photo_facts (
     value TEXT NOT NULL,
     PRIMARY KEY (photo, name)
 );
+CREATE INDEX photo_facts_by_value ON photo_facts (name, value);
+CREATE INDEX photos_by_patient ON photos (patient);
+
+-- Some files are read at another size now, or refused. A photo with readings keeps the picture that they were made on.
+INSERT OR IGNORE INTO photo_facts
+SELECT photo, 'local.picture size', json_extract(facts, '$.size')
+FROM readings JOIN steps ON steps.reading = readings.id
+WHERE steps.position = 0 AND CASE WHEN json_valid(facts) THEN json_type(facts, '$.size') END = 'array';
 
 CREATE TABLE reading_facts (
     reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
