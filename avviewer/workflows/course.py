@@ -8,7 +8,7 @@ from pathlib import Path
 from avviewer.classify.exam import Exam
 from avviewer.classify.fitting import Lesson
 from avviewer.classify.gate import LEAST_PATIENTS, Trial
-from avviewer.study.models import Model
+from avviewer.study.models import ModelRecord
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.lessons import Source
 from avviewer.workflows.model import Model, write_model
