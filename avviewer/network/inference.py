@@ -8,7 +8,7 @@ from scipy.special import expit
 from avviewer.assets import asset
 from avviewer.network.disc import fit_disc
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
-from avviewer.network.weights import Weights
+from avviewer.network.weights import Design, Weights, shipped_design
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, frame_field
 from avviewer.vessels.arrays import Bytes, Floats
@@ -21,8 +21,8 @@ _EDGE_GAIN = 0.86
 
 
 class NetworkSegmenter:
-    def __init__(self, weights: Weights) -> None:
-        """The graph is always the shipped one. A model brings only numbers, so it can run no code and name no file."""
+    def __init__(self, weights: Weights, design: Design | None = None) -> None:
+        """The graph is always one of ours. A model brings only numbers, so it can run no code and name no file."""
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos
@@ -30,7 +30,7 @@ class NetworkSegmenter:
         options.enable_mem_pattern = False
         self._values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
         options.add_external_initializers(list(weights), self._values)
-        graph = asset("network.onnx").read_bytes()
+        graph = asset((design or shipped_design()).graph).read_bytes()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, rgb: Bytes, field: Field) -> Evidence:
