@@ -9,8 +9,10 @@ from avviewer.gui import dialogs
 from avviewer.gui.canvas.look import Look
 from avviewer.gui.files import Files
 from avviewer.gui.session import Session
+from avviewer.gui.table_columns import with_chosen_columns
 from avviewer.gui.worklist.patient import PatientWindow
 from avviewer.study.backups import backups_of, restore
+from avviewer.study.photo_tables import details_table
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.upkeep import attach_table, relocate
 
@@ -37,9 +39,11 @@ class UpkeepCommands(QObject):
 
     def attach_table(self) -> None:
         if (catalog := self._session.catalog) and (path := self._files.ask_table()):
-            self._session.report(*attach_table(catalog.study, path))
-            catalog.reload()
-            self._session.edited.emit()
+            table = with_chosen_columns(self._window, details_table(path))
+            if table is not None:
+                self._session.report(*attach_table(catalog.study, table))
+                catalog.reload()
+                self._session.edited.emit()
 
     def restore_backup(self) -> None:
         if (study := self._files.last_tried or self._files.ask_study_file("The study to restore")) is None:

@@ -1,24 +1,25 @@
-"""CSV and xlsx tables, read as people save them, and CSV written so that a spreadsheet keeps text as text."""
+"""Tables read as people save them, and CSV written so that a spreadsheet keeps text as text."""
 
 import csv
 import io
 import itertools
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import normalize
 
+from avviewer.study.grids import Grid, read_grids
 from avviewer.vessels.errors import UserError
 
 Cell = str | int | float | None
+# For each column, patterns for its headings without case, spaces, signs and brackets. An earlier one outranks a later.
+Columns = Mapping[str, Sequence[str]]
 
+SUFFIXES = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MAX_BYTES = 50_000_000
 _MOST_TITLE_ROWS = 20
+_MOST_NAMED = 12  # columns in one message
 
 
 @dataclass(frozen=True)
@@ -28,29 +29,74 @@ class TableRow:
     delimiter: str  # empty for a workbook, whose numbers are never ambiguous
 
 
-def read_rows(path: Path, columns: Mapping[str, Sequence[str]], required: Sequence[str]) -> list[TableRow]:
-    """The rows below the header whose first required cell is filled. `columns` gives each one's other names."""
-    names = {_plain(name): column for column, others in columns.items() for name in (column, *others)}
-    try:
-        _check_size(path.stat().st_size, path)
-        for delimiter, grid in _sheets(path) if zipfile.is_zipfile(path) else _readings_of_text(path):
-            for top, row in enumerate(grid[:_MOST_TITLE_ROWS]):
-                # A column under its own name outranks one under another.
-                own = {_plain(cell) for cell in row} & set(map(_plain, columns))
-                header = [names.get(key, "") for key in map(_plain, row)]
-                header = [
-                    name * (_plain(cell) in own or _plain(name) not in own)
-                    for name, cell in zip(header, row, strict=True)
-                ]
-                if set(required) <= set(header) and sum(map(bool, header)) > 1:
-                    return list(_below_header(path, grid, top, header, required[0], delimiter))
-    except OSError as error:
-        raise UserError(f"{path} cannot be opened: {error.strerror}.") from error
-    except (UnicodeError, csv.Error) as error:
-        raise UserError(f'{path.name} is not UTF-8 text. Save it as "CSV UTF-8" or as an xlsx workbook.') from error
-    optional = [column for column in columns if column not in required]
-    more = f", and one or more of {', '.join(optional)}" if optional else ""
-    raise UserError(f"{path.name} needs a header row with the columns {', '.join(required)}{more}.")
+@dataclass(frozen=True)
+class Table:
+    name: str  # its file's
+    grid: Grid
+    top: int  # the row of the headings
+    headings: list[str]
+    places: Mapping[str, int]  # where each wanted column is, if the table has it
+    other_sheets: Sequence[str] = ()  # that hold such a table too
+
+    @property
+    def unused(self) -> list[str]:
+        return [each for place, each in enumerate(self.headings) if each and place not in self.places.values()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what is not read."""
+        notes = []
+        if unused := self.unused:
+            named = ", ".join(f'"{each[:60]}"' for each in unused[:_MOST_NAMED])
+            more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
+            notes.append(f"Columns of {self.name} that were not understood or not needed: {named}{more}.")
+        if self.other_sheets:
+            notes.append(
+                f"Only the sheet {self.grid.sheet} of {self.name} was read, not {', '.join(self.other_sheets)}."
+            )
+        return notes
+
+    def heading(self, column: str) -> str:
+        return self.headings[self.places[column]] if column in self.places else ""
+
+    def has(self, required: Sequence[str]) -> bool:
+        return set(required) <= self.places.keys() and len(self.places) > 1
+
+    def rows(self, columns: Columns, required: Sequence[str]) -> list[TableRow]:
+        """Those below the headings that have anything in a wanted column."""
+        if not self.has(required):
+            optional = [column for column in columns if column not in required]
+            more = f", and one or more of {', '.join(optional)}" if optional else ""
+            need = f"{self.name} needs a header row with the columns {', '.join(required)}{more}."
+            raise UserError(" ".join([need, *self.notes]) if len(self.headings) > 1 else need)
+        for column in self.places:
+            if [each.casefold() for each in self.headings].count(self.heading(column).casefold()) > 1:
+                raise UserError(f"{self.name} has two columns for {column}. Remove one.")
+        rows, header = [], {column: self.heading(column) for column in self.places}
+        for number, row in enumerate(self.grid.rows[self.top + 1 :], self.top + 2):
+            where = f"{self.name}, row {number}"
+            if self.grid.delimiter and any(map(tidy, row[len(self.headings) :])):
+                raise UserError(f"{where}: there are more cells than the header has. Write decimals with a point.")
+            cells = {column: _clean(row[place]) if place < len(row) else "" for column, place in self.places.items()}
+            if any(cells.values()) and cells != header:
+                rows.append(TableRow(where, cells, self.grid.delimiter))
+        return rows
+
+
+def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Table:
+    """The first table in the file that has the required columns, or else the one that comes closest."""
+    found = []
+    for grid in read_grids(path):
+        headers = enumerate([_clean(cell) for cell in row] for row in grid.rows[:_MOST_TITLE_ROWS])
+        tables = [Table(path.name, grid, top, headings, _places(headings, columns)) for top, headings in headers]
+        whole = next((table for table in tables if table.has(required)), None)
+        if whole and grid.delimiter:
+            return whole
+        found += [whole] if whole else tables
+    if fitting := [table for table in found if table.has(required)]:
+        return replace(fitting[0], other_sheets=[table.grid.sheet for table in fitting[1:]])
+    empty = Table(path.name, Grid([]), 0, [], {})
+    return max(found, key=lambda table: (len(table.unused) > 0, len(table.places), len(table.unused)), default=empty)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
@@ -73,7 +119,20 @@ def append_row(path: Path, columns: Sequence[str], row: Mapping[str, Cell]) -> N
 
 def tidy(text: str) -> str:
     """Texts that look the same become the same."""
-    return " ".join(normalize("NFKC", text).replace("\0", "").split())
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", normalize("NFKC", text)).split())
+
+
+def _places(headings: Sequence[str], columns: Columns) -> dict[str, int]:
+    # Brackets hold a unit or a hint, except in such as "Date (of birth)" and "Patient (name)".
+    plain = [
+        re.sub(r"[(\[](?![^)\]]*(birth|dob|\bname))[^)\]]*[)\]]|[\W_]", "", each[:200].casefold()) for each in headings
+    ]
+    places = {}
+    for column, patterns in columns.items():
+        fitting = (place for pattern in patterns for place, each in enumerate(plain) if re.fullmatch(pattern, each))
+        if (place := next(fitting, None)) is not None:
+            places[column] = place
+    return places
 
 
 def _line(columns: Sequence[str], row: Mapping[str, Cell]) -> bytes:
@@ -84,56 +143,6 @@ def _line(columns: Sequence[str], row: Mapping[str, Cell]) -> bytes:
 
 def _as_text(cell: Cell) -> Cell:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())
-
-
-def _check_size(size: int, path: Path) -> None:
-    if size > _MAX_BYTES:
-        raise UserError(f"{path.name} is larger than the limit of {_MAX_BYTES // 10**6} MB for a table.")
-
-
-def _readings_of_text(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
-    text = path.read_text(encoding="utf-8-sig")
-    for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        yield delimiter, [[_clean(cell) for cell in row] for row in rows]
-
-
-def _sheets(path: Path) -> list[tuple[str, list[list[str]]]]:
-    from openpyxl import load_workbook  # noqa: PLC0415 - slow to import
-
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            _check_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()), path)
-            sheets = load_workbook(file, read_only=True, data_only=True).worksheets
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-            return [("", [list(map(_from_workbook, row)) for row in sheet.values]) for sheet in sheets]
-    except (zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
-        raise UserError(f"{path.name} is damaged or is not an xlsx workbook. Save it as xlsx or as CSV.") from error
-
-
-def _from_workbook(value: object) -> str:
-    if isinstance(value, date):
-        return (value.date() if isinstance(value, datetime) else value).isoformat()
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else _clean(str(value))
-
-
-def _below_header(
-    path: Path, grid: list[list[str]], top: int, header: list[str], key: str, delimiter: str
-) -> Iterator[TableRow]:
-    if twice := next((column for column in header if column and header.count(column) > 1), None):
-        raise UserError(f"{path.name} has two columns for {twice}. Remove one.")
-    for number, row in enumerate(grid[top + 1 :], top + 2):
-        where = f"{path.name}, row {number}"
-        if delimiter and any(row[len(header) :]):
-            raise UserError(f"{where}: there are more cells than the header has. Write decimals with a point.")
-        cells = {column: cell for column, cell in zip(header, row + [""] * len(header), strict=False) if column}
-        if cells[key] and row != grid[top]:
-            yield TableRow(where, cells, delimiter)
 
 
 def _clean(cell: str) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 from avviewer.photo.details import Details
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import hash_if_readable
-from avviewer.study.backups import erase_from_backups
+from avviewer.study.erasing import erase_photos
 from avviewer.study.photo_tables import read_details
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
+from avviewer.study.tables import Table
 from avviewer.workflows.progress import Progress, counted
 
 _COLUMNS = {"patient": "patient", "eye": "eye", "visit": "visit", "um_per_px": "scale"}
@@ -23,24 +24,21 @@ def relocate(study: Study, folder: Path, progress: Progress) -> str:
             study.photos.add(photo.hash, path)
             moved += 1
     missing = [photo.name for photo in wanted.values() if hash_if_readable(photo.path) != photo.hash]
-    names = f": {', '.join(missing[:4])}{', …' * (len(missing) > 4)}" if missing else ""
+    names = f": {', '.join(missing[:4])}{', …' if len(missing) > 4 else ''}" if missing else ""
     return f"Photos found again: {moved}. Still missing: {len(missing)}{names}."
 
 
-def attach_table(study: Study, path: Path) -> tuple[str, list[str]]:
-    """An empty cell leaves what the study has. Returns what happened, and the rows that fit no photo."""
+def attach_table(study: Study, table: Table) -> tuple[str, list[str]]:
+    """An empty cell leaves what the study has. Returns what happened, and why any rows were dropped."""
     photos = study.photos.all()
-    matched = read_details(path, list(dict.fromkeys(photo.path for photo in photos)))
+    matched = read_details(table, list(dict.fromkeys(photo.path for photo in photos)))
     listed = [photo for photo in photos if photo.path in matched.values]
     with study.database.transaction():
         for photo in listed:
             give_details(study, photo.id, matched.values[photo.path])
-    problems = [f"{name} is not a photo of this study." for name in matched.strangers]
     given = [name for field, name in _COLUMNS.items() if any(getattr(each, field) for each in matched.values.values())]
-    return (
-        f"{path.name} gave the {', '.join(given) or 'details'} of {len(listed)} of the {len(photos)} photos.",
-        problems,
-    )
+    sentence = f"{table.name} gave the {', '.join(given) or 'details'} of {len(listed)} of the {len(photos)} photos."
+    return " ".join([sentence, *matched.notes]), matched.problems
 
 
 def give_details(study: Study, photo: PhotoId, details: Details) -> None:
@@ -49,6 +47,4 @@ def give_details(study: Study, photo: PhotoId, details: Details) -> None:
 
 def erase(study: Study, photos: Sequence[PhotoId]) -> None:
     """Erase all that the study and its backups hold of these photos. Their files stay."""
-    hashes = [record.hash for record in map(study.photos.get, photos) if record]
-    study.photos.remove(photos)
-    erase_from_backups(study.path, hashes)
+    erase_photos(study.database, photos)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QComboBox
 
 from avviewer.gui import catalog
 from benchmarks.degraded import blurred
@@ -69,7 +69,7 @@ def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, 
     (tmp_path / "t.csv").write_text(f"Image;Patient;Eye;Visit\n{rows}9;P2;R;\n")
     cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
     assert "5 of the 6 photos" in cohort.banner
-    assert "9 is not a photo" in cohort.banner
+    assert "row 7 was left out: there is no photo 9" in cohort.banner
     places = []
 
     def look():
@@ -81,6 +81,25 @@ def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, 
     QTimer.singleShot(0, look)
     cohort.press("F3")
     assert [len(set(axis)) for axis in zip(*places, strict=True)] == [3, 2]
+
+
+def test_columns_that_are_not_understood_can_be_assigned(cohort, tmp_path):
+    (tmp_path / "t.csv").write_text("Bild;Alter;Kennung;Auge;px/mm\n0;61;P1;R;250\n")
+
+    def assign():
+        if (dialog := QApplication.activeModalWidget()) is None or dialog.windowTitle() != "Columns":
+            QTimer.singleShot(10, assign)
+            return
+        boxes = {box.accessibleName(): box for box in dialog.findChildren(QComboBox)}
+        for name, typed in (("Photo", "Bi"), ("Patient code", "Ke"), ("Eye", "Au")):
+            QTest.keyClicks(boxes[name], typed)
+        QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    QTimer.singleShot(10, assign)
+    cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
+    (photo,) = (photo for photo in cohort.session.catalog.study.photos.all() if photo.patient)
+    assert (photo.name, photo.patient, photo.eye, photo.um_per_px) == ("0.png", "P1", "OD", 4)
+    assert 'not needed: "Alter".' in cohort.banner
 
 
 def test_a_moved_photo_is_found_and_a_damaged_study_is_restored(sample, tmp_path):

@@ -1,0 +1,149 @@
+"""The cells of a text table or a workbook, as text."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from avviewer.vessels.errors import UserError
+
+_MAX_BYTES = 50_000_000
+_MAX_CELLS = 20_000_000  # in a sheet, counting the empty ones up to its last row and column
+# What spreadsheets write. Among more code pages than these, a table has too little text to tell.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_XLS_START = b"\xd0\xcf\x11\xe0"
+
+warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it passes over
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[list[str]]
+    delimiter: str = ""  # empty for a workbook, whose numbers are never ambiguous
+    sheet: str = ""
+    # The rows and columns of numbers that the spreadsheet may show with zeros in front, for all that we can tell.
+    bare_numbers: frozenset[tuple[int, int]] = frozenset()
+
+
+def read_grids(path: Path) -> Iterator[Grid]:
+    """Each visible sheet of a workbook, or a text as split at each of the usual delimiters."""
+    try:
+        _check_size(path.stat().st_size, path)
+        content = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path} cannot be opened: {error.strerror}.") from error
+    is_workbook = content.startswith((b"PK\x03\x04", _XLS_START))
+    return iter(_sheets(content, path)) if is_workbook else _splittings(content, path)
+
+
+def _splittings(content: bytes, path: Path) -> Iterator[Grid]:
+    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if text is None:
+        raise UserError(f'{path.name} cannot be read as text. Save it as "CSV UTF-8" or as an xlsx workbook.')
+    for delimiter in ",;\t|":
+        try:
+            rows = list(csv.reader(io.StringIO(str(text), newline=""), delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise UserError(f"{path.name} is no table, or has a quotation mark that is never closed.") from error
+        yield Grid(rows, delimiter)
+
+
+def _sheets(content: bytes, path: Path) -> list[Grid]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum  # noqa: PLC0415
+
+    try:
+        padded = _padded_numbers(content, path)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            return [
+                _grid(book.get_sheet_by_name(sheet.name), None if padded is None else padded[sheet.name])
+                for sheet in book.sheets_metadata
+                if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            ]
+    except (CalamineError, zipfile.BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError) as error:
+        raise UserError(
+            f"{path.name} is damaged, has a password or is no workbook. Save it as xlsx or as CSV."
+        ) from error
+
+
+def _grid(sheet: Any, padded: dict[tuple[int, int], str] | None) -> Grid:
+    values = sheet.to_python(skip_empty_area=False)
+    for (row, column), text in (padded or {}).items():
+        values[row][column] = text
+    # A cell that is merged over several rows, as a patient's over both eyes, holds for each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for cells in values[top + 1 : bottom + 1]:
+            cells[left : left + 1] = values[top][left : left + 1]
+    numbers = (
+        (row, column)
+        for row, cells in enumerate(values if padded is None else ())
+        for column, value in enumerate(cells)
+        if isinstance(value, int | float)
+    )
+    return Grid([list(map(_as_text, cells)) for cells in values], "", sheet.name, frozenset(numbers))
+
+
+def _padded_numbers(content: bytes, path: Path) -> dict[str, dict[tuple[int, int], str]] | None:
+    """For each sheet, the numbers that a format such as 000 or "P-"000 shows as codes. None unless it is xlsx.
+
+    calamine gives no formats. It also makes room for a whole sheet at once, so the size is checked here.
+    """
+    if content.startswith(_XLS_START):
+        return None
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    _check_size(sum(member.file_size for member in archive.infolist()), path)
+    if "xl/workbook.xml" not in archive.namelist():
+        return None
+    from openpyxl import load_workbook  # noqa: PLC0415 - slow to import
+
+    found: dict[str, dict[tuple[int, int], str]] = {}
+    for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # some programs state them wrongly
+        found[sheet.title], width = {}, 0
+        for row, cells in enumerate(sheet.rows):
+            for column, cell in enumerate(cells):
+                if cell.value is None:
+                    continue
+                if (row + 1) * (width := max(width, column + 1)) > _MAX_CELLS:
+                    raise UserError(
+                        f"The sheet {sheet.title} of {path.name} reaches to {cell.coordinate}, past the limit of"
+                        f" {_MAX_CELLS // 10**6} million cells. Copy the table into a new workbook."
+                    )
+                if code := _as_code(cell.value, cell.number_format):
+                    found[sheet.title][row, column] = code
+    return found
+
+
+def _as_code(value: object, number_format: str | None) -> str:
+    """A whole number as a format of zeros and fixed text shows it. Empty for any other cell."""
+    parts = re.findall(r'"[^"]*"|\\.|.', (number_format or "").partition(";")[0])
+    if not isinstance(value, int | float) or value < 0 or value % 1 or parts.count("0") < 2:
+        return ""
+    if not all(part[0] in '0"\\-' for part in parts):
+        return ""
+    digits, shown = list(f"{int(value):0{parts.count('0')}d}"), []
+    first = parts.index("0")
+    for place, part in reversed(list(enumerate(parts))):
+        if part == "0":
+            shown.append("".join(digits) if place == first else digits.pop())
+        else:
+            shown.append(part.strip('"').removeprefix("\\"))
+    return "".join(reversed(shown))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, date):
+        return (value.date() if isinstance(value, datetime) else value).isoformat()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > _MAX_BYTES:
+        raise UserError(f"{path.name} is larger than the limit of {_MAX_BYTES // 10**6} MB for a table.")
