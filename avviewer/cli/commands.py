@@ -1,9 +1,11 @@
 """What each command does with its arguments. Each returns the exit status."""
 
 import math
+import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +16,7 @@ from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
 from avviewer.study.data_set import read_data_set
-from avviewer.study.study import Study, is_study
+from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import batch
 from avviewer.workflows.adapt import DEFAULT_MINUTES, adapt
@@ -22,10 +24,12 @@ from avviewer.workflows.agreement import measure_agreement
 from avviewer.workflows.agreement_report import agreement_page, write_agreement
 from avviewer.workflows.course import Outcome
 from avviewer.workflows.export import export_study
+from avviewer.workflows.history import model_problem
 from avviewer.workflows.importing import import_items
 from avviewer.workflows.lessons import FROM_A_FILE, Material, data_set_material
-from avviewer.workflows.model import Model, read_model, shipped_model, write_model
+from avviewer.workflows.model import Model, check_model_destination, read_model, shipped_model
 from avviewer.workflows.propose import Proposer
+from avviewer.workflows.report_folder import report_folder
 from avviewer.workflows.retrain import retrain, study_kind, train_study
 from avviewer.workflows.workers import usable_cores, use_one_thread
 
@@ -33,7 +37,7 @@ _MOST_DEFAULT_JOBS = 32  # each takes about 0.3 GB
 
 
 def _analyze(given: Namespace) -> int:
-    if missing := [path for path in given.paths if not path.exists()]:
+    if missing := [path for path in given.paths if not os.path.lexists(path)]:
         raise UserError(f"There is no file or folder named {missing[0]}.")
     if given.palette and not given.labels:
         raise UserError("--palette describes the maps given with --labels.")
@@ -49,21 +53,27 @@ def _analyze(given: Namespace) -> int:
         Zone(given.zone),
         Scale(given.um_per_px, given.disc_um),
         given.cluster,
+        given.paths,
     )
     jobs = math.ceil(given.jobs or _cores())
     with progress_bar("Analyzing") as progress:
         tally = batch.analyze(photos, options, jobs, progress)
-    reused = f" {tally.reused} were done already." * bool(tally.reused)
+    reused = f" {tally.reused} were done already." if tally.reused else ""
     print(f"Wrote {given.out / 'results.csv'}: {tally.measured} of {len(photos)} photos have an AVR.{reused}")
+    _tell(tally.notes)
     return _report(tally.problems)
 
 
 def _without_maps(found: list[Path], named: list[Path], folders: list[Path | None]) -> list[Path]:
     """Label maps inside a searched folder, as from an earlier run, are not photos."""
-    maps = {folder.resolve() for folder in folders if folder}
-    if maps & {path.resolve() if path.is_dir() else path.resolve().parent for path in named}:
+    maps = {_real(folder) for folder in folders if folder}
+    if maps & {_real(path) if path.is_dir() else _real(path).parent for path in named}:
         raise UserError("The photos lie in the folder for label maps, which would replace them. Choose another.")
-    return [photo for photo in found if maps.isdisjoint(photo.resolve().parents)]
+    return [photo for photo in found if maps.isdisjoint(_real(photo).parents)]
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, it bears a link that leads to itself
 
 
 def _import(given: Namespace) -> int:
@@ -75,8 +85,7 @@ def _import(given: Namespace) -> int:
 
 
 def _train(given: Namespace) -> int:
-    if is_study(given.out) or given.out.is_dir():
-        raise UserError(f"{given.out} is a study or a folder. Name a model file to write, such as my-camera.avmodel.")
+    check_model_destination(given.out)
     if given.minutes and not given.adapt_network:
         raise UserError("--minutes is the time for --adapt-network.")
     if given.model and not given.source.is_dir():
@@ -94,14 +103,20 @@ def _train(given: Namespace) -> int:
             return retrain(material, proposer, kind, progress, _cores())
 
     if given.source.is_dir():
-        material = replace(data_set_material(read_data_set(given.source)), caveat=FROM_A_FILE * bool(given.model))
+        material = replace(data_set_material(read_data_set(given.source)), caveat=FROM_A_FILE if given.model else "")
         outcome = train(material, Proposer(_model(given)))
     else:
         with Study(given.source) as study:
             outcome = train_study(study, partial(train, kind=study_kind(study)))
-    write_model(outcome.model, given.out)
-    print(f"{outcome.sentence}\nWrote model {outcome.model.name} to {given.out}.")
+    print(outcome.sentence, outcome.write(given.out), sep="\n")
     return _report(outcome.skipped)
+
+
+@contextmanager
+def _study(path: Path) -> Iterator[Study]:
+    with Study(path) as study:
+        _tell(filter(None, [model_problem(study)]))
+        yield study
 
 
 def _model(given: Namespace) -> Model:
@@ -113,16 +128,17 @@ def _cores() -> int:
 
 
 def _export(given: Namespace) -> int:
-    with Study(given.study) as study, progress_bar("Exporting") as progress:
+    with _study(given.study) as study, progress_bar("Exporting") as progress:
         outcome = export_study(study, given.out, progress, given.palette)
     print(outcome.sentence)
     return _report(outcome.problems)
 
 
 def _agreement(given: Namespace) -> int:
-    with Study(given.study) as study, progress_bar("Comparing") as progress:
-        agreement = measure_agreement(study, progress)
-    write_agreement(agreement, agreement_page(agreement), given.out)
+    with _study(given.study) as study, report_folder(given.out, ("agreement.html", "agreement.csv")) as draft:
+        with progress_bar("Comparing") as progress:
+            agreement = measure_agreement(study, progress)
+        write_agreement(agreement, agreement_page(agreement), draft)
     for pairing in agreement.pairings:
         figures = ", ".join(f"{figure.name} {figure.estimate.value:.3f}" for figure in pairing.figures[:4])
         print(f"{pairing.first} and {pairing.second}: {figures or 'too few photos'}")
@@ -140,10 +156,16 @@ def _experiment(given: Namespace) -> int:
         raise UserError("--train names another data set, for the experiments segmentation and enhancement.")
     setting = Setting(given.data_set, given.quick, given.seed, math.ceil(given.jobs or _cores()), given.train)
     experiment = {"classifiers": classifiers, "segmentation": segmentation, "enhancement": enhancement}[given.name]
-    with progress_bar("Experimenting") as progress:
-        report = experiment(setting, given.out, progress)
-    print(*report.findings, f"Wrote {report.write()}.", sep="\n")
+    with report_folder(given.out, ("report.html",)) as draft, progress_bar("Experimenting") as progress:
+        report = experiment(setting, draft, progress)
+        page = report.write()
+    print(*report.findings, f"Wrote {given.out / page.name}.", sep="\n")
     return 0
+
+
+def _tell(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
 def _report(problems: Iterable[str]) -> int:

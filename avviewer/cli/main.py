@@ -41,10 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"avviewer: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print(
-            "avviewer: stopped." + " Run the same command again to go on." * (options.command == "analyze"),
-            file=sys.stderr,
-        )
+        advice = " Run the same command again to go on." if options.command == "analyze" else ""
+        print(f"avviewer: stopped.{advice}", file=sys.stderr)
         return 130
 
 

@@ -39,8 +39,7 @@ class Recipe:
 class Task:
     recipe: Recipe
     item: Item
-    place: int  # in results.csv
-    inputs: str  # a hash of all that its result depends on
+    place: int  # among the run's photos
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,17 @@ def analyze_photo(task: Task) -> Analysis:
         except NoFieldError as error:
             return replace(known, row=known.row | failed_row(error))
     except UserError as error:
-        return Analysis({"status": "unreadable", "reason": str(error)})
+        return _failed(task.item, str(error))
     except Exception as error:
         logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
-        return Analysis({"status": "unreadable", "reason": f"The analysis failed unexpectedly: {error!r}"})
+        return _failed(task.item, f"The analysis of {task.item.photo.name} failed unexpectedly: {error!r}")
+
+
+def _failed(item: Item, reason: str) -> Analysis:
+    """Folders are often named after patients, and results.csv is passed on, so the reason names none."""
+    for path in filter(None, (item.photo, item.labels, item.veins)):
+        reason = reason.replace(str(path), path.name)
+    return Analysis({"status": "unreadable", "reason": reason})
 
 
 def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
@@ -80,16 +86,17 @@ def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
         if recipe.given_labels
         else proposer(rgb, item.disc)
     )
-    if recipe.discs:
-        vessels = replace(vessels, disc=item.disc)
-    calibers = measure_calibers(vessels, recipe.zone)
-    row = measured_row(vessels, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
+    measured = replace(vessels, disc=item.disc) if recipe.discs else vessels
+    calibers = measure_calibers(measured, recipe.zone)
+    row = measured_row(measured, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
     if recipe.discs and item.disc is None and row["status"] == "ok":
         row["reason"] = f"{recipe.discs} gives no disc for this photo."
     labels = label_map_png(label_image(vessels.size, vessels.segments.values()))
-    return replace(
-        known, row=known.row | row, labels=labels, proposal=(encode_map(vessels), summarize(vessels, calibers))
-    )
+    known = replace(known, row=known.row | row, labels=labels)
+    if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
+        return known
+    summary = summarize(vessels, calibers if measured.disc == vessels.disc else None)
+    return replace(known, proposal=(encode_map(vessels), summary))
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,9 @@
-"""Analyze a cohort without a window, into a folder that a later run goes on with and that the window can open."""
+"""Analyze a cohort without a window, into a folder that a later run adds to and that the window can open."""
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,19 +12,23 @@ from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.data_set import Item, short_names, unique_stems, with_labels
-from avviewer.study.photo_tables import read_discs
-from avviewer.study.study import SUFFIX, Study
-from avviewer.study.tables import append_row, write_table
+from avviewer.study.photo_tables import Matched, read_discs
+from avviewer.study.photos import PhotoId
+from avviewer.study.results import OWN_DISC_UM, Result
+from avviewer.study.study import Study
+from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.analysis import Analysis, Recipe, Task, analyze_photo
+from avviewer.workflows.earlier_rows import free_name, pair_with_earlier, was_taken_out
 from avviewer.workflows.history import adopt_model
 from avviewer.workflows.orders import BY_NEED
 from avviewer.workflows.progress import Progress
 from avviewer.workflows.propose import Proposer
-from avviewer.workflows.results import COLUMNS, Row
+from avviewer.workflows.results import Row
+from avviewer.workflows.results_folder import COHORT, MAPS, ResultsFolder, results_folder
 from avviewer.workflows.workers import run_locally, run_on_cluster, use_one_thread
 
-COHORT = f"cohort{SUFFIX}"
+__all__ = ["COHORT", "Options", "Tally", "analyze"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Options:
     zone: Zone = Zone.B
     scale: Scale = Scale()  # noqa: RUF009 - frozen
     cluster: str | None = None
+    searched: Sequence[Path] = ()  # the folders that the photos were found in
 
 
 @dataclass
@@ -44,20 +49,20 @@ class Tally:
     measured: int = 0  # photos with an AVR
     reused: int = 0
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progress) -> Tally:
-    """Write a label map for each photo and results.csv. A photo that fails costs its own row only."""
-    if options.labels and options.labels.resolve() == (options.out / "labels").resolve():
+    """Write a label map and a row of results.csv for each photo. A photo that fails costs its own row only."""
+    if options.labels and options.labels.resolve() == (options.out / MAPS).resolve():
         raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
     paths = [Path(os.path.abspath(photo)) for photo in photos]
     items = with_labels(paths, options.labels.absolute(), options.palette) if options.labels else map(Item, paths)
-    discs = read_discs(options.discs, paths).values if options.discs else {}
-    (options.out / "labels").mkdir(parents=True, exist_ok=True)
-    with Study(options.out / COHORT, create=True) as study:
-        run = _Run(study, [replace(item, disc=discs.get(item.photo)) for item in items], options, progress)
-        # All that still holds is in the table again before any work starts, in case this run is stopped too.
-        tasks = list(run.missing())
+    discs = read_discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
+    with results_folder(options.out) as folder:
+        folder.notes += discs.notes + discs.problems
+        run = _Run(folder, options, progress)
+        tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in items])
         if options.cluster:
             results = run_on_cluster(analyze_photo, tasks, options.cluster)
         elif len(photos) > 1:
@@ -72,100 +77,156 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
 
 
 class _Run:
-    def __init__(self, study: Study, items: Sequence[Item], options: Options, progress: Progress) -> None:
-        self._study, self._items, self._out, self._progress = study, items, options.out, progress
-        proposer, photos = options.proposer, [item.photo for item in items]
-        self._names, self._labels = short_names(photos), [f"labels/{stem}.png" for stem in unique_stems(photos)]
+    def __init__(self, folder: ResultsFolder, options: Options, progress: Progress) -> None:
+        self._folder, self._study, self._options, self._progress = folder, folder.study, options, progress
+        proposer = options.proposer
         given = (options.labels is not None, options.discs.name if options.discs else "", options.zone, options.scale)
         self._recipe = Recipe(proposer.model.to_bytes(), proposer.method, proposer.maker, *given)
         self._common = repr((version("avviewer"), proposer.maker, given))
-        # For each photo that is done: the inputs under which the study has its row, or the row of a failure.
-        self._done: dict[int, str | Row] = {}
-        self._tally = Tally()
-        self._hashes: dict[int, str] = {}
-        _set_up(study, options)
-        write_table(self._out / "results.csv", COLUMNS, [])
+        self._own: list[Result] = []  # one for each photo of this run
+        self._others: list[Result] = []  # what earlier runs made of other photos
+        self._done = 0
+        self._tally = Tally(notes=folder.notes)
 
-    def missing(self) -> Iterator[Task]:
-        """The photos without a result that still holds. The others are reported on the way."""
-        for place, item in enumerate(self._items):
-            files = [hash_if_readable(path) for path in (item.photo, item.labels, item.veins) if path]
-            inputs = hashlib.sha256(repr((self._common, files, item, self._labels[place])).encode()).hexdigest()
-            self._hashes[place] = files[0]
-            stored = self._study.results.get(self._names[place], inputs)
-            if stored and stored[1] == hash_if_readable(self._out / self._labels[place]):
-                self._tally.reused += 1
-                self._report(place, stored[0], inputs)
-            else:
-                # A map from an earlier run must not pass for the result of a photo that fails now.
-                (self._out / self._labels[place]).unlink(missing_ok=True)
-                yield Task(self._recipe, item, place, inputs)
+    def plan(self, items: Sequence[Item]) -> list[Task]:
+        """The photos without a row that still holds. All other rows are in the table again, should this run stop."""
+        folder, study, photos = self._folder, self._study, [item.photo for item in items]
+        wanted = [self._wanted(*pair) for pair in zip(items, short_names(photos), strict=True)]
+        earlier = study.results.all()
+        formers, others = pair_with_earlier(wanted, list(earlier))
+        reused = [
+            former if former and former.inputs == new.inputs and folder.holds_map(former) else None
+            for former, new in zip(formers, wanted, strict=True)
+        ]
+        # A map from an earlier run must not pass for the result of a photo that fails now.
+        for former, still_good in zip(formers, reused, strict=True):
+            if former and not still_good:
+                folder.remove_map(former)
+        with study.database.transaction():
+            self._keep_others(others, earlier)
+            _set_up(study, self._options, alone=not any(other.listed for other in self._others))
+            cells = {each: study.results.cells(each.name) for each in reused if each}
+            for result in earlier.keys() - set(others):
+                study.results.remove(result.name)
+            folder.reserve(result.labels for result in (*self._others, *cells))
+            taken = {other.name for other in others}
+            for new, former, good, stem in zip(wanted, formers, reused, unique_stems(photos), strict=True):
+                taken.add(name := free_name(new, former, taken))
+                if good:
+                    result = new._replace(name=name, labels=good.labels, labels_hash=good.labels_hash)
+                    study.results.put(result, earlier[good], cells[good])
+                else:
+                    same_name = former.labels if former and former.file.name == new.file.name else ""
+                    result = new._replace(name=name, labels=folder.name_map(stem, same_name))
+                if former and former.um_per_px != new.um_per_px:
+                    self._give_scale(earlier[former], former.um_per_px)
+                self._own.append(result)
+        self._tally.reused = len(cells)
+        self._write_table([result for result, good in zip(self._own, reused, strict=True) if good])
+        for row in cells.values():
+            self._count(row)
+        return [Task(self._recipe, item, place) for place, item in enumerate(items) if not reused[place]]
 
     def keep(self, task: Task, analysis: Analysis | None) -> None:
-        path, labels, photos = task.item.photo, self._out / self._labels[task.place], self._study.photos
+        result, path, study = self._own[task.place], task.item.photo, self._study
         died = f"The analysis of {path.name} stopped unexpectedly, perhaps for lack of memory. Run again to retry it."
         analysis = analysis or Analysis({"status": "unreadable", "reason": died})
-        row = {"photo": self._names[task.place], **analysis.row}
-        if not analysis.hash:
-            photos.add_unreadable(path, str(row["reason"]))
-            self._report(task.place, row, row)
-            return
-        if analysis.labels:
-            labels.write_bytes(analysis.labels)
-            row["labels"] = self._labels[task.place]
-        with self._study.database.transaction():
-            self._hashes[task.place] = analysis.hash
-            details = analysis.details._replace(um_per_px=self._recipe.scale.um_per_px)
-            photo = photos.add(analysis.hash, path, analysis.thumbnail, details)
+        result = result._replace(
+            photo_hash=analysis.hash,
+            inputs=result.inputs if analysis.hash else "",
+            labels=result.labels if analysis.labels else "",
+            labels_hash=hashlib.sha256(analysis.labels).hexdigest(),
+        )
+        with study.database.transaction():
+            if analysis.hash:
+                photo = study.photos.add(analysis.hash, path, analysis.thumbnail, analysis.details)
+                if result.um_per_px:
+                    self._give_scale(photo, None)
+                disc_um = self._options.scale.disc_um
+                differs = study.setting("analyzed with disc_um") != str(disc_um or "")
+                study.photo_facts.set(photo, OWN_DISC_UM, (disc_um or 0) if differs else None)
+            else:
+                photo = study.photos.add_unreadable(path, str(analysis.row["reason"]))
             if analysis.proposal:
-                photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
-            self._study.results.put(self._names[task.place], photo, task.inputs, row, hash_if_readable(labels))
-        self._report(task.place, row, task.inputs)
+                study.photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
+            study.results.put(result, photo, analysis.row)
+        # Only now that the study knows the map, or a stop in between would leave one that passes for the user's.
+        if analysis.labels:
+            (self._folder.path / result.labels).write_bytes(analysis.labels)
+        self._own[task.place] = result
+        self._folder.append_row(study.results.cells(result.name))
+        self._count(analysis.row)
 
     def finish(self) -> Tally:
         """Write the rows again in the photos' order, and drop the photos whose files have changed."""
-        study, places = self._study, sorted(self._done.items())
-
-        def row(place: int, done: str | Row) -> Row:
-            stored = study.results.get(self._names[place], done) if isinstance(done, str) else (done, "")
-            assert stored is not None
-            return stored[0]
-
-        write_table(self._out / "results.csv", COLUMNS, (row(*pair) for pair in places))
-        files = [(self._hashes[place], self._items[place].photo) for place, done in places if isinstance(done, str)]
-        with study.database.transaction():
-            # A photo that was there twice may have been known by the copy that has changed.
-            for photo_hash, path in files:
-                study.photos.add(photo_hash, path)
-            for photo_hash, path in files:
-                study.photos.forget_unread(path, photo_hash)
+        self._write_table(self._own)
+        photos, now = self._study.photos, {result.file: result.photo_hash for result in self._own if result.inputs}
+        # A photo that was there twice may have been known by the copy that has changed.
+        outdated = {photo.hash for photo in photos.all() if now.get(photo.path, photo.hash) != photo.hash}
+        copies = {other.file: other.photo_hash for other in self._others if other.photo_hash in outdated}
+        with self._study.database.transaction():
+            for path, photo_hash in (copies | now).items():
+                photos.add(photo_hash, path)
+            for path, photo_hash in now.items():
+                photos.forget_unread(path, photo_hash)
         return self._tally
 
-    def _report(self, place: int, row: Row, done: str | Row) -> None:
-        self._done[place] = done
+    def _wanted(self, item: Item, name: str) -> Result:
+        files = [hash_if_readable(path) for path in (item.photo, item.labels, item.veins) if path]
+        unplaced = replace(item, photo=Path(), labels=None, veins=None)  # moving the files outdates nothing
+        inputs = hashlib.sha256(repr((self._common, files, unplaced)).encode()).hexdigest()
+        return Result(name, item.photo, files[0], inputs, self._options.scale.um_per_px)
+
+    def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
+        results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
+        gone = 0
+        for other in others:
+            kept = other._replace(listed=other.listed and not was_taken_out(other, searched))
+            if other.labels and not self._folder.holds_map(other):
+                kept = kept._replace(labels="", labels_hash="")
+            if kept != other:
+                results.put(kept, photos[other], results.cells(other.name))
+            gone += kept.listed != other.listed
+            self._others.append(kept)
+        if listed := sum(other.listed for other in self._others):
+            self._tally.notes.append(f"Rows kept from earlier runs on other photos: {listed}.")
+        if gone:
+            self._tally.notes.append(f"Rows left out because their photos are no longer in their folder: {gone}.")
+
+    def _give_scale(self, photo: PhotoId, former: float | None) -> None:
+        """A scale that was given in the window, or for another copy of the photo, stays."""
+        record = self._study.photos.get(photo)
+        # The first release gave the last run's scale to the photos of all runs.
+        last = float(self._study.setting("analyzed with um_per_px", "nan"))
+        if record and record.um_per_px in (None, former, last):
+            self._study.photos.describe([photo], {"um_per_px": self._options.scale.um_per_px})
+
+    def _write_table(self, own: Sequence[Result]) -> None:
+        if others := [other for other in self._others if other.listed]:
+            own = sorted([*others, *own], key=lambda result: (result.file.parent.parts, result.file.name))
+        self._folder.write_table(self._study.results.cells(result.name) for result in own)
+
+    def _count(self, row: Row) -> None:
+        self._done += 1
         self._tally.measured += "avr" in row
         if row["status"] == "unreadable":
             self._tally.problems.append(str(row["reason"]))
-        # A spreadsheet that has the table open may lock it. The row is safe in the study, and is written at the end.
-        with suppress(PermissionError):
-            append_row(self._out / "results.csv", COLUMNS, row)
-        self._progress(len(self._done) / len(self._items))
+        self._progress(self._done / len(self._own))
 
 
-def _set_up(study: Study, options: Options) -> None:
-    """Only an option that differs from the last run's overrides what was chosen in the window since."""
-    proposer, scale = options.proposer, options.scale
+def _set_up(study: Study, options: Options, alone: bool) -> None:
+    """Only an option that differs from the last run's overrides what was chosen in the window since.
+
+    These settings hold for the whole study, so they stay unless this run is `alone` in having rows in it.
+    """
+    proposer = options.proposer
     wanted = {"model": proposer.model.name, "method": proposer.method, "zone": options.zone, "order": BY_NEED}
-    wanted |= {"disc_um": str(scale.disc_um or ""), "um_per_px": str(scale.um_per_px or "")}
-    with study.database.transaction():
-        for name, value in wanted.items():
-            if (last := study.setting(f"analyzed with {name}")) == value:
-                continue
-            study.set_setting(f"analyzed with {name}", value)
-            if name == "model":
-                adopt_model(study, proposer.model, "Given to analyze")
-            elif name == "um_per_px":
-                scaled = [photo.id for photo in study.photos.all() if str(photo.um_per_px or "") == last]
-                study.photos.describe(scaled, {name: scale.um_per_px})
-            else:
-                study.set_setting(name, value)
+    wanted["disc_um"] = str(options.scale.disc_um or "")
+    for name, value in wanted.items():
+        if not alone or study.setting(f"analyzed with {name}") == value:
+            continue
+        study.set_setting(f"analyzed with {name}", value)
+        if name == "model":
+            adopt_model(study, proposer.model, "Given to analyze")
+        else:
+            study.set_setting(name, value)

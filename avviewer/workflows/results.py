@@ -19,7 +19,7 @@ COLUMNS = (
     *("crae_px", "crve_px", "avr", "avr_low", "avr_high", "crae_um", "crve_um", "um_source"),
     *("zone", "zone_in_view", "arteries_in_zone", "veins_in_zone", "vessels_used_each"),
     *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
-    *("model", "patient", "eye"),
+    *("model", "patient", "eye", "overruled"),
 )
 
 
@@ -28,6 +28,9 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
         return {"status": "ungradable", "reason": vessels.flaw or "No vessels were found.", "model": vessels.model}
     row: Row = {"status": "ok", "zone": calibers.zone, "model": vessels.model}
     reasons = [calibers.reason] if calibers.reason else []
+    if vessels.overruled:
+        row |= {"status": "overruled", "overruled": vessels.overruled}
+        reasons.insert(0, f"Measured although it was refused: {vessels.overruled}")
     if disc := vessels.disc:
         row |= {"disc_x": disc.x, "disc_y": disc.y, "disc_diameter": disc.diameter}
         row["zone_in_view"] = calibers.share_in_view

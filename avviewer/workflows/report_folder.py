@@ -1,0 +1,59 @@
+"""Write a report into a folder, in place of an earlier report but never of the user's own files."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from avviewer.photo.read import hash_if_readable
+from avviewer.vessels.errors import UserError
+
+_RECORD = ".avviewer-files.json"  # the name and hash of each file that we wrote here
+# The first release kept no record. Its reports are known by how their pages begin.
+_PAGE_START = b'<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>'
+_PAGE_STYLES = (b'Agreement</title></head><body style="font-family:', b"{ font-family: sans-serif; max-width: 75em;")
+
+
+@contextmanager
+def report_folder(out: Path, names: Sequence[str]) -> Iterator[Path]:
+    """A folder to write the report in. Once that is whole, its files move to `out`.
+
+    `names` are those of its files that are known beforehand, the page first. Raises UserError if a file of the user's
+    is in the way: at once for these, and for any other after keeping the report in a folder of its own.
+    """
+    record = _read_record(out)
+    unrecorded = names[0] not in record and _is_from_first_release(out / names[0])
+
+    def in_the_way(wanted: Sequence[str]) -> str:
+        present = (name for name in wanted if (out / name).exists() and (name in record or not unrecorded))
+        return next((name for name in present if record.get(name) != hash_if_readable(out / name)), "")
+
+    if name := in_the_way(names):
+        raise UserError(f"{out / name} is not AV Viewer's, or has been changed since. Choose another folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
+        (draft := Path(scratch, "report")).mkdir()
+        yield draft
+        written = {path.name: hash_if_readable(path) for path in draft.iterdir()}
+        if name := in_the_way(list(written)):
+            kept = draft.rename(out / Path(scratch).name.replace(".partial", "report"))
+            raise UserError(f"{out / name} is not AV Viewer's, or has been changed since. The report is in {kept}.")
+        for name in written:
+            (draft / name).replace(out / name)
+        (out / _RECORD).write_text(json.dumps(record | written, indent=1))
+
+
+def _read_record(out: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((out / _RECORD).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def _is_from_first_release(page: Path) -> bool:
+    if not page.is_file():
+        return False
+    with page.open("rb") as file:
+        start = file.read(1000)
+    return start.startswith(_PAGE_START) and any(style in start for style in _PAGE_STYLES)
