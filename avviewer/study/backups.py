@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from avviewer.study.codec import Encoded, replay
+from avviewer.study.codec import DamagedStepError, Encoded, decode_steps
 from avviewer.study.database import FORMAT_VERSION, Database, StudyError
 
 SUFFIX, FOLDER_SUFFIX, PARTIAL = ".avbackup", " backups", "partial"
@@ -150,8 +150,8 @@ def _readings_are_whole(copy: sqlite3.Connection, latest: Path | None, on_step: 
             return False
         if _digest(steps) not in checked:
             try:
-                replay([Encoded(facts.decode(), geometry) for facts, geometry in steps])
-            except ValueError:
+                decode_steps([Encoded(facts.decode(), geometry) for facts, geometry in steps])
+            except (DamagedStepError, UnicodeDecodeError):
                 return False
     return True
 

@@ -1,9 +1,13 @@
-"""Maps and changes as JSON and plain arrays. docs/formats.md describes both."""
+"""Maps and changes as JSON and plain arrays. docs/formats.md describes both.
+
+A new field of `VesselMap` or `Change` needs a default and an entry in one of the tables below, and no new format:
+what was stored without it is read with the default.
+"""
 
 import io
 import json
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,33 +23,57 @@ class Encoded(NamedTuple):
     geometry: bytes
 
 
+class DamagedStepError(ValueError):
+    pass
+
+
+class _Conversion(NamedTuple):
+    """To JSON's values and back. None needs neither."""
+
+    to_json: Callable[[Any], Any] = lambda value: value
+    from_json: Callable[[Any], Any] = lambda value: value
+
+    def write(self, value: Any) -> Any:
+        return None if value is None else self.to_json(value)
+
+    def read(self, stored: Any) -> Any:
+        return None if stored is None else self.from_json(stored)
+
+
+_AS_IT_IS = _Conversion()
+# Fields of a map, by name.
+_MAP_FACTS = {
+    "disc": _Conversion(astuple, lambda values: Disc(*values)),
+    "model": _AS_IT_IS,
+    "blur_px": _AS_IT_IS,
+    "flaw": _AS_IT_IS,
+    "overruled": _AS_IT_IS,
+}
+# Those of them that an edit can change, each with the field of `Change` that holds its values before and after.
+_CHANGED_FACTS = {"disc": "discs", "flaw": "flaws"}
+# Fields of a map that hold segments by id, each with the prefix of its arrays.
+_SEGMENT_SETS = {"segments": ""}
+
+
 def encode_map(vessels: VesselMap) -> Encoded:
-    facts = {
-        "size": vessels.size,
-        "field": vessels.field_outline.tolist(),
-        "disc": vessels.disc and astuple(vessels.disc),
-        "model": vessels.model,
-        "blur_px": vessels.blur_px,
-        "flaw": vessels.flaw,
-        "segments": [_facts(segment) for segment in vessels.segments.values()],
-    }
-    return Encoded(json.dumps(facts), _encode_shapes([segment.shape for segment in vessels.segments.values()]))
+    facts = {"size": vessels.size, "field": vessels.field_outline.tolist()}
+    facts |= {name: conversion.write(getattr(vessels, name)) for name, conversion in _MAP_FACTS.items()}
+    arrays: dict[str, Any] = {}
+    for name, prefix in _SEGMENT_SETS.items():
+        segments = getattr(vessels, name).values()
+        facts[name] = [_facts(segment) for segment in segments]
+        arrays |= _shape_arrays([segment.shape for segment in segments], prefix)
+    return Encoded(json.dumps(facts), _pack(arrays))
 
 
 def decode_map(encoded: Encoded) -> VesselMap:
-    facts = json.loads(encoded.facts)
-    segments = [_segment(*pair) for pair in zip(facts["segments"], _decode_shapes(encoded.geometry), strict=True)]
+    facts, arrays = json.loads(encoded.facts), _unpack(encoded.geometry)
+    fields = {name: conversion.read(facts[name]) for name, conversion in _MAP_FACTS.items() if name in facts}
+    for name in _SEGMENT_SETS.keys() & facts.keys():
+        pairs = zip(facts[name], _shapes(arrays, _SEGMENT_SETS[name]), strict=True)
+        fields[name] = {each["id"]: _segment(each, shape) for each, shape in pairs}
     height, width = facts["size"]
-    vessels = VesselMap(
-        (height, width),
-        np.array(facts["field"]),
-        {},
-        _disc(facts["disc"]),
-        facts["model"],
-        facts["blur_px"],
-        facts["flaw"],
-    )
-    return vessels.with_segments(segments)
+    return VesselMap((height, width), np.array(facts["field"]), **fields)
 
 
 def encode_change(change: Change) -> Encoded:
@@ -58,36 +86,42 @@ def encode_change(change: Change) -> Encoded:
         "reshaped": [segment.id for segment in reshaped],
         "removed": sorted(old.keys() - {segment.id for segment in change.after}),
     }
-    if change.discs is not None:
-        facts["disc"] = change.discs[1] and astuple(change.discs[1])
-    if change.flaws is not None:
-        facts["flaw"] = change.flaws[1]
-    return Encoded(json.dumps(facts), _encode_shapes([segment.shape for segment in reshaped]))
+    for name, field in _CHANGED_FACTS.items():
+        if (values := getattr(change, field)) is not None:
+            facts[name] = _MAP_FACTS[name].write(values[1])
+    return Encoded(json.dumps(facts), _pack(_shape_arrays([segment.shape for segment in reshaped])))
 
 
 def decode_change(encoded: Encoded, vessels: VesselMap) -> Change:
     facts = json.loads(encoded.facts)
-    shapes = dict(zip(facts["reshaped"], _decode_shapes(encoded.geometry), strict=True))
+    shapes = dict(zip(facts["reshaped"], _shapes(_unpack(encoded.geometry)), strict=True))
     after = [_segment(each, shapes.get(each["id"]) or vessels.segments[each["id"]].shape) for each in facts["segments"]]
     replaced = [segment.id for segment in after if segment.id in vessels.segments] + facts["removed"]
-    discs = (vessels.disc, _disc(facts["disc"])) if "disc" in facts else None
-    flaws = (vessels.flaw, facts["flaw"]) if "flaw" in facts else None
-    return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), discs, flaws)
+    changed = {
+        field: (getattr(vessels, name), _MAP_FACTS[name].read(facts[name]))
+        for name, field in _CHANGED_FACTS.items()
+        if name in facts
+    }
+    return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), **changed)
 
 
-def replay(steps: Sequence[Encoded]) -> list[VesselMap]:
-    """The map after each step of a reading. Raises ValueError if one of them is damaged."""
+def decode_steps(steps: Sequence[Encoded]) -> tuple[VesselMap, list[Change]]:
+    """The map that a reading began with, and its changes. Raises DamagedStepError."""
     try:
-        maps = [decode_map(steps[0])]
+        first = latest = decode_map(steps[0])
+        changes = []
         for step in steps[1:]:
-            maps.append(decode_change(step, maps[-1]).applied_to(maps[-1]))
+            changes.append(decode_change(step, latest))
+            latest = changes[-1].applied_to(latest)
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own ways to fail on broken bytes
-        raise ValueError("a step is damaged") from error
-    return maps
+        raise DamagedStepError from error
+    return first, changes
 
 
-def _disc(values: list[Any] | None) -> Disc | None:
-    return Disc(*values) if values else None
+def meaning(steps: Sequence[Encoded]) -> list[Encoded]:
+    """Equal for steps that say the same, whichever release or computer wrote them. Raises DamagedStepError."""
+    first, changes = decode_steps(steps)
+    return [encode_map(first), *(encode_change(replace(change, title="")) for change in changes)]
 
 
 def _facts(segment: Segment) -> dict[str, Any]:
@@ -113,26 +147,34 @@ def _segment(facts: dict[str, Any], shape: Shape) -> Segment:
     )
 
 
-def _encode_shapes(shapes: Sequence[Shape]) -> bytes:
+def _shape_arrays(shapes: Sequence[Shape], prefix: str = "") -> dict[str, Any]:
     if not shapes:
-        return b""
+        return {}
     points = [np.column_stack([shape.centerline, shape.widths, shape.walls]) for shape in shapes]
-    buffer = io.BytesIO()
-    np.savez_compressed(
-        buffer,
-        counts=np.array([(len(shape.centerline), len(shape.pixels)) for shape in shapes], np.int32),
-        points=np.concatenate(points).astype(np.float32),
+    pixels = np.concatenate([shape.pixels for shape in shapes])
+    return {
+        f"{prefix}counts": np.array([(len(shape.centerline), len(shape.pixels)) for shape in shapes], np.int32),
+        f"{prefix}points": np.concatenate(points).astype(np.float32),
         # Nearly all differences are 1, which compresses to almost nothing.
-        pixel_steps=np.diff(np.concatenate([shape.pixels for shape in shapes]), prepend=0).astype(np.int32),
-    )
+        f"{prefix}pixel_steps": np.diff(pixels, prepend=0).astype(np.int32),
+    }
+
+
+def _shapes(arrays: Mapping[str, Any], prefix: str = "") -> list[Shape]:
+    if f"{prefix}counts" not in arrays:
+        return []
+    point_ends, pixel_ends = np.cumsum(arrays[f"{prefix}counts"], axis=0)[:-1].T
+    points = np.split(arrays[f"{prefix}points"], point_ends)
+    pixels = np.split(np.cumsum(arrays[f"{prefix}pixel_steps"], dtype=np.int32), pixel_ends)
+    return [Shape(part[:, :2], part[:, 2], own, part[:, 3:]) for part, own in zip(points, pixels, strict=True)]
+
+
+def _pack(arrays: Mapping[str, Any]) -> bytes:
+    if not arrays:
+        return b""
+    np.savez_compressed(buffer := io.BytesIO(), **arrays)
     return buffer.getvalue()
 
 
-def _decode_shapes(geometry: bytes) -> list[Shape]:
-    if not geometry:
-        return []
-    arrays = np.load(io.BytesIO(geometry), allow_pickle=False)
-    point_ends, pixel_ends = np.cumsum(arrays["counts"], axis=0)[:-1].T
-    points = np.split(arrays["points"], point_ends)
-    pixels = np.split(np.cumsum(arrays["pixel_steps"], dtype=np.int32), pixel_ends)
-    return [Shape(part[:, :2], part[:, 2], own, part[:, 3:]) for part, own in zip(points, pixels, strict=True)]
+def _unpack(geometry: bytes) -> Mapping[str, Any]:
+    return np.load(io.BytesIO(geometry), allow_pickle=False) if geometry else {}

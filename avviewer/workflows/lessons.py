@@ -18,6 +18,7 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
+from avviewer.workflows.fitting import within_field
 from avviewer.workflows.propose import feature_frame, trace
 from avviewer.workflows.truth import UNSETTLED, load_reading, standings, version_of
 from avviewer.workflows.worklist import load_photo
@@ -105,4 +106,4 @@ def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord) -> t
     vessels, state = load_reading(study, reading)
     if state is State.UNGRADABLE:
         raise UserError(f"{photo.path.name} was marked as ungradable in the meantime.")
-    return load_photo(photo), Truth.of_reading(vessels, state)
+    return within_field(load_photo(photo), vessels), Truth.of_reading(vessels, state)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from avviewer.study.codec import DamagedStepError, Encoded, meaning
 from avviewer.study.data_set import MANIFEST
 from avviewer.study.palettes import write_png
 from avviewer.study.photos import PhotoRecord
@@ -15,6 +16,7 @@ from avviewer.study.study import SUFFIX, Study
 from avviewer.study.tables import write_table
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.export import make_empty_folder
+from avviewer.workflows.fitting import fitted_steps
 from avviewer.workflows.grading import enroll, enroll_other, set_rules, study_rules
 from avviewer.workflows.progress import Progress, counted
 from avviewer.workflows.worklist import add_photo, load_photo
@@ -70,9 +72,10 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
     """Bring in the readings of a packet, or of any study of the same photos. Nothing here is overwritten."""
     if path.resolve() == study.path.resolve():
         raise UserError("That is the open study itself. Choose the study file inside the packet.")
-    merged, photos, known = Merged(), {photo.hash: photo for photo in study.photos.all()}, defaultdict(list)
+    merged, photos = Merged(), {photo.hash: photo for photo in study.photos.all()}
+    known: dict[tuple[int, str, int], dict[int, ReadingRecord]] = defaultdict(dict)
     for reading in study.readings.all():
-        known[reading.key.photo, reading.key.grader].append(reading)
+        known[reading.key[:3]][reading.key.variant] = reading
     with Study(path, keep_changes=False) as packet:
         theirs = {photo.id: photo for photo in packet.photos.all()}
         for reading in counted(packet.readings.all(), progress):
@@ -83,12 +86,18 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
             if (photo := photos.get(copy.origin or copy.hash)) is None:
                 merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
                 continue
-            with study.database.transaction():
-                key = reading.key._replace(photo=photo.id, grader=enroll_other(study, reading.key.grader))
-                _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader], merged)
-                if copy.eye and not photo.eye:
-                    study.photos.describe([photo.id], {"eye": copy.eye})
-                study.photo_facts.add_missing(photo.id, packet.photo_facts.shared(copy.id))
+            try:
+                with study.database.transaction():
+                    key = reading.key._replace(photo=photo.id, grader=enroll_other(study, reading.key.grader))
+                    _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader, key.round], merged)
+                    if copy.eye and not photo.eye:
+                        study.photos.describe([photo.id], {"eye": copy.eye})
+                    study.photo_facts.add_missing(photo.id, packet.photo_facts.shared(copy.id))
+            except DamagedStepError:
+                merged.problems.append(
+                    f"{reading.key.grader}'s reading of {copy.path.name} is damaged, and was left out."
+                    " Copy the packet again, or restore one of its backups."
+                )
     return merged
 
 
@@ -98,38 +107,61 @@ def _merge_reading(
     reading: ReadingRecord,
     key: ReadingKey,
     photo: PhotoRecord,
-    known: list[ReadingRecord],
+    variants: dict[int, ReadingRecord],
     merged: Merged,
 ) -> None:
+    """`variants` holds what the study has of this photo, grader and round, and is kept up to date."""
     steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
-    digest = hashlib.sha256(repr((reading.key[1:3], reading.state.value, remarks[:3])).encode())
-    for step in steps:
-        digest.update(step.facts.encode() + step.geometry)
-    if not study.notebook.is_news(key.photo, digest.hexdigest()):
+    if not study.notebook.is_news(key.photo, _version(reading, remarks, steps)):
         merged.unchanged += 1
         return
-    versions = [each for each in known if each.key.round == key.round]
-    for own in versions:
-        own_steps = study.readings.steps(own.id)
-        same = own_steps == steps and own.state is reading.state
-        if same or (own_steps[: len(steps)] == steps and not reading.state.finished):
-            key = own.key
+    theirs = meaning(steps)
+    if (fitted := fitted_steps(study, key.photo, steps)) is not steps:
+        steps, theirs = fitted, meaning(fitted)
+    for own in variants.values():
+        ours = _meaning_of(study, own)
+        if (ours == theirs and own.state is reading.state) or (_begins(ours, theirs) and not reading.state.finished):
+            key, is_new = own.key, False
             merged.unchanged += 1
             break
-        if steps[: len(own_steps)] == own_steps and not own.state.finished:
-            study.readings.put(key := own.key, steps, reading.state, reading.summary, reading.zone)
+        if _begins(theirs, ours) and not own.state.finished:
+            key, is_new = own.key, True
             merged.updated += 1
             break
     else:
-        if any(own.key == key for own in versions):
-            key = key._replace(variant=1 + max(own.key.variant for own in versions))
+        is_new = True
+        if key.variant in variants:
+            key = key._replace(variant=max(variants) + 1)
             merged.problems.append(f"{key.grader} has two different readings of {photo.path.name}. Both are kept.")
         else:
             merged.added += 1
+    if is_new:
         study.readings.put(key, steps, reading.state, reading.summary, reading.zone)
-    if (stored := study.readings.find(key)) and study.readings.steps(stored.id) == steps:
+        stored = study.readings.find(key)
+        assert stored is not None
         study.reading_facts.add_missing(stored.id, packet.reading_facts.shared(reading.id))
+        variants[key.variant] = stored
     study.notebook.set_remarks(key, _both(study.notebook.remarks(key), remarks))
+
+
+def _version(reading: ReadingRecord, remarks: Remarks, steps: list[Encoded]) -> str:
+    """Studies remember what they have merged by this, so it must stay as format 1 had it."""
+    digest = hashlib.sha256(repr((reading.key[1:3], reading.state.value, remarks[:3])).encode())
+    for step in steps:
+        digest.update(step.facts.encode() + step.geometry)
+    return digest.hexdigest()
+
+
+def _meaning_of(study: Study, reading: ReadingRecord) -> list[Encoded]:
+    """Empty for a damaged one, which then matches nothing."""
+    try:
+        return meaning(study.readings.steps(reading.id))
+    except DamagedStepError:
+        return []
+
+
+def _begins(steps: list[Encoded], start: list[Encoded]) -> bool:
+    return bool(start) and steps[: len(start)] == start
 
 
 def _both(own: Remarks, theirs: Remarks) -> Remarks:
