@@ -156,7 +156,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
         materials = [study_material(original, "any"), study_material(copy, "any")]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
-            assert sorted(examine(*source.load(), shipped_network())[0].lesson.is_artery) == [False, True]
+            assert sorted(examine(*source.load(), shipped_network())[0].samples.is_artery) == [False, True]
 
 
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):

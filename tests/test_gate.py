@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avviewer.classify.exam import Mistakes
 from avviewer.classify.gate import Trial
+from avviewer.classify.mistakes import Mistakes
 from avviewer.network.training.examples import vouched_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
@@ -17,7 +17,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.truth import Truth
 from avviewer.workflows.lessons import examine, study_material
 from avviewer.workflows.model import shipped_model, shipped_network
-from avviewer.workflows.orders import by_what_they_teach
+from avviewer.workflows.orders import by_training_value
 from avviewer.workflows.worklist import entries
 from tests.clinic import weak_model
 from tests.conftest import start_review
@@ -68,17 +68,17 @@ def corrected(proposal, labels):
 
 def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts_less(fundus, proposal, evidence):
     vessels, longest = corrected(proposal, [None])
-    exams = {
+    matches = {
         state: examine(fundus, Truth.of_reading(vessels, state), lambda *_: evidence)[0]
         for state in (State.ACCEPTED, State.CHECKED)
     }
     imported = examine(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
-    assert [exam.mistakes(shipped_model().ensemble).segments for exam in exams.values()] == [1, 1]
-    counts = [exam.mistakes(weak_model().ensemble).segments for exam in (imported, *exams.values())]
+    assert [matched.mistakes(shipped_model().ensemble).segments for matched in matches.values()] == [1, 1]
+    counts = [matched.mistakes(weak_model().ensemble).segments for matched in (imported, *matches.values())]
     assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 5
-    (only,) = exams[State.CHECKED].lesson.is_artery
+    (only,) = matches[State.CHECKED].samples.is_artery
     assert only == (longest[0].label is Label.VEIN)
-    weights = np.sort(exams[State.ACCEPTED].lesson.weights)
+    weights = np.sort(matches[State.ACCEPTED].samples.weights)
     assert weights[-1] >= 4 * weights[-2]
 
 
@@ -134,4 +134,4 @@ def test_the_photo_to_label_next_is_the_most_doubtful_of_a_patient_not_yet_read(
         study.database.rows("UPDATE proposals SET doubt = ? WHERE photo = ?", doubt, review.key.photo)
         if name == "read":
             review.set_state(State.ACCEPTED)
-    assert [entry.photo.hash for entry in by_what_they_teach(entries(study, "maker"))] == ["b2", "c", "a", "b1", "read"]
+    assert [entry.photo.hash for entry in by_training_value(entries(study, "maker"))] == ["b2", "c", "a", "b1", "read"]

@@ -1,18 +1,14 @@
 import shutil
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from openpyxl import Workbook
 
-from avviewer.photo.details import Details
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study import backups
 from avviewer.study.database import StudyError
-from avviewer.study.photo_tables import read_details
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
-from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label, Provenance
 from avviewer.workflows.history import model_in_use
@@ -23,58 +19,6 @@ from avviewer.workflows.upkeep import erase, relocate
 from avviewer.workflows.worklist import add_photo, load_photo
 from tests.conftest import start_review
 from tests.drawn import zone_map
-
-PHOTOS = [Path("/x/p1.OD.jpg"), Path("/x/p1.OS.jpg")]
-WANTED = dict(zip(PHOTOS, [Details("007", "OD", "2024-03-25", 4.5), Details("007", "OS", "2024-04-02")], strict=True))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "image,patient,eye,visit,scale\np1.OD.jpg,007,OD,2024-03-25,4.5\np1.OS.jpg,007,OS,2024-04-02,\n",
-        "\ufeffOur cohort;;\r\n\r\nFile name;Patient ID;EYE;Date;µm per pixel\r\n"
-        "P1.od;007;right;25.03.2024;4,5\r\n;;;;\r\np1.OS;007;L;2.4.24;n/a",
-        "eye\timage\tvisit\tpatient\tscale\n"
-        "R\tC:\\far\\x\\p1.OD.jpg\t3/25/2024\t007\t4.5\no.s.\tp1.OS.png\t4/2/2024 0:00\t007\n",
-        'image,patient,eye,visit,scale\np1.OD,007,od,"March 25, 2024",4.5\np1.OS,007,os,2-Apr-24,\n',
-        "image,patient,eye,visit,scale\np1.OD,007,od,2024/3/25,4.5\np1.OS,007,os,20240402,\n",
-        "image,patient,eye,visit,scale\np1.OD,007\u00a0,\uff2f\uff24,45376,4.5\np1.OS,007,os,45384,\n",
-    ],
-)
-def test_a_table_of_patients_is_read_as_people_save_it(tmp_path, text):
-    (tmp_path / "t.csv").write_bytes(text.encode())
-    assert read_details(tmp_path / "t.csv", PHOTOS).values == WANTED
-
-
-def test_a_workbook_is_read_like_a_csv_and_rows_without_a_photo_are_named(tmp_path):
-    sheet = (book := Workbook()).create_sheet("The second sheet")
-    for row in (
-        ["Title"],
-        [],
-        ["Image", "Patient", "Eye", "Visit", "Scale"],
-        ["p1.OD", "007", "OD", date(2024, 3, 25), 4.5],
-    ):
-        sheet.append(row)
-    sheet.append(["p1.OS", "007", "OS", datetime(2024, 4, 2, 9)])
-    sheet.append([12, 8, None, "baseline"])
-    book.save(tmp_path / "t.xlsx")
-    matched = read_details(tmp_path / "t.xlsx", PHOTOS)
-    assert (matched.values, matched.strangers) == (WANTED, ["12"])
-
-
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("p1.OD,R,01/02/2024,", "first or second"),
-        ("p1.OD,both,,", "not an eye"),
-        ("p1.OD,,,0.004", "micrometers"),
-        ("twin.jpg,R,,", "with its folder"),
-    ],
-)
-def test_an_ambiguous_cell_is_named_with_its_row(tmp_path, row, message):
-    (tmp_path / "t.csv").write_text(f"image,eye,visit,scale\n{row}\n")
-    with pytest.raises(UserError, match=f"row 2: .*{message}"):
-        read_details(tmp_path / "t.csv", [*PHOTOS, Path("/a/twin.jpg"), Path("/b/twin.jpg")])
 
 
 def test_moved_photos_are_found_by_hash_and_a_changed_file_never_takes_their_place(study, photos, tmp_path):

@@ -13,8 +13,20 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.link import Link
 
 STACKED_COUNT = APPEARANCE_COUNT + EVIDENCE_COUNT
-_RESEMBLANCE_WEIGHT = 3
-_CALIBRATION = (3.0, 4.0)
+
+# These were set together with the first shipped network. benchmarks.accuracy shows their effect, on the labels and on
+# how well the stated doubts hold. Lengths are pixels of the features' frame, and logits are natural log odds.
+_MOST_LEANING_LOGIT = 3  # of one segment, so that a few sure ones do not set the photo's leaning
+_LEANING_REMOVED = 0.7  # the share of that leaning which is put down to the camera
+_MOST_LINEAR_LOGIT = 10
+_SUREST_FOREST = 0.98  # a probability; a forest whose trees all agree would otherwise give an infinite logit
+_PLAIN_WEIGHT = 2  # of the forest's logit, where it votes without a network
+_TYPICAL_LENGTH_PX, _TYPICAL_TRUST = 30, 0.45  # the factor on the logit of a segment of that length
+_TRUST_EXPONENT = 0.4  # of the length; less than a root, since the errors along a segment are not independent
+_RESEMBLANCE_LENGTH_PX = 40  # a segment of this length is one observation of its photo's colors
+_RESEMBLANCE_WEIGHT = 3  # logits, for a segment that looks just like its photo's other arteries
+_CALIBRATION_KNEE = 4.0  # the logit beyond which calibrated ones grow only logarithmically
+_CALIBRATION_SCALE = 3.0  # logits
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +41,24 @@ class Ensemble:
     def logits(self, features: Features) -> Floats:
         """Each segment's log odds of being an artery, judged by itself."""
         if features.evidence is None:
-            return _trust(features.lengths) * 2 * _log_odds(self.plain.predict(features.rows))
+            return _trust(features.lengths) * _PLAIN_WEIGHT * _log_odds(self.plain.predict(features.rows))
         # Nearly half of an eye's vessels are arteries, so a leaning of the whole photo is mostly the camera's.
-        leaning = np.average(features.evidence[:, 0].clip(-3, 3), weights=features.lengths)
+        network = features.evidence[:, 0]
+        leaning = np.average(network.clip(-_MOST_LEANING_LOGIT, _MOST_LEANING_LOGIT), weights=features.lengths)
         votes = [
-            features.evidence[:, 0] - 0.7 * leaning,
+            network - _LEANING_REMOVED * leaning,
             _log_odds(self.stacked.predict(features.rows)),
-            (features.rows @ self.linear[:-1] + self.linear[-1]).clip(-10, 10),
+            (features.rows @ self.linear[:-1] + self.linear[-1]).clip(-_MOST_LINEAR_LOGIT, _MOST_LINEAR_LOGIT),
         ]
         return _trust(features.lengths) * (self.blend @ votes)
 
     def probabilities(self, features: Features, links: Sequence[Link]) -> Floats:
         """Each segment's probability of being an artery, given its whole tree and the rest of its photo."""
         logits = self.logits(features)
-        alike = resemblance(features.colors, features.lengths / 40, joint_logits(logits, links))
+        alike = resemblance(features.colors, features.lengths / _RESEMBLANCE_LENGTH_PX, joint_logits(logits, links))
         joint = joint_logits(logits + _RESEMBLANCE_WEIGHT * _trust(features.lengths) * alike, links)
         # Neighbors err together, which propagation takes for agreement: large logits promise too much.
-        return expit(_CALIBRATION[0] * np.arcsinh(joint / _CALIBRATION[1]))
+        return expit(_CALIBRATION_SCALE * np.arcsinh(joint / _CALIBRATION_KNEE))
 
     def arrays(self) -> dict[str, Floats]:
         arrays = {"linear": self.linear, "blend": self.blend, "summary": self.summary}
@@ -68,9 +81,9 @@ class Ensemble:
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    return logit(probabilities.clip(0.02, 0.98))
+    return logit(probabilities.clip(1 - _SUREST_FOREST, _SUREST_FOREST))
 
 
 def _trust(lengths: Floats) -> Floats:
     """A short segment's evidence says less."""
-    return 0.45 * (lengths / 30) ** 0.4
+    return _TYPICAL_TRUST * (lengths / _TYPICAL_LENGTH_PX) ** _TRUST_EXPONENT

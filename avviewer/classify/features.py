@@ -15,11 +15,16 @@ from avviewer.vessels.segment import Shape
 # Every model names the features that it was fitted on. Rename these with any change to what they mean.
 FEATURE_SET = "lbp-1"
 FIELD_PX = 768
-_POINTS_PER_WINDOW = 12
-_WINDOW_SIDE = 8
-_WINDOW_STEPS_PX = (1.0, 2.0, 3.5)
+# The rest define that set, and were fixed with the first shipped ensemble. Pixels are those of a field of FIELD_PX.
+_POINTS_PER_WINDOW = 12  # of the centerline, from one LBP window to the next
+_WINDOW_SIDE = 8  # in LBP codes
+_WINDOW_STEPS_PX = (1.0, 2.0, 3.5)  # between samples, at each scale
+_GRAY_LEVELS = 100  # to the photo's typical contrast; LBP takes closer values as equal
 _ACROSS = np.array([-1.3, -0.5, -0.25, 0, 0.25, 0.5, 1.3])  # in vessel widths
-_NEIGHBORHOOD_PX = 80
+_NEIGHBORHOOD_PX = 80  # the SD of the distance within which vessels are compared
+_ALIKE_LOG_WIDTH = 0.25  # the same for the logarithm of their widths
+_LEAST_DEPTH = 0.3  # of the typical contrast; ratios to a fainter vessel's depth would be noise
+_MOST_LOGIT = 8  # of the network's evidence
 _TEXTURE_COUNT = 90
 APPEARANCE_COUNT = 137
 EVIDENCE_COUNT = 4
@@ -69,7 +74,7 @@ def segment_features(shapes: Sequence[Shape], frame: Frame, artery_logit: Floats
     )
     if artery_logit is None:
         return Features(appearance.astype(np.float32), None, lengths)
-    along = sample(resize(artery_logit, inside.shape[::-1]), points).clip(-8, 8)
+    along = sample(resize(artery_logit, inside.shape[::-1]), points).clip(-_MOST_LOGIT, _MOST_LOGIT)
     starts = np.cumsum(counts) - counts
     mean = _means(along, counts)
     spread = np.sqrt(np.maximum(_means(along**2, counts) - mean**2, 0))
@@ -90,7 +95,8 @@ def _texture_features(green: Floats, points: Floats, normals: Floats, counts: In
     centers, across = (values[chosen.astype(int), None, None] for values in (points, normals))
     ticks = np.arange(_WINDOW_SIDE + 2) - (_WINDOW_SIDE + 1) / 2
     lattice = ticks[:, None, None] * across + ticks[:, None] * across[..., ::-1] * (1, -1)
-    codes = [window_codes((sample(green, centers + step * lattice) * 100).astype(int)) for step in _WINDOW_STEPS_PX]
+    levels = (sample(green, centers + step * lattice) * _GRAY_LEVELS for step in _WINDOW_STEPS_PX)
+    codes = [window_codes(each.astype(int)) for each in levels]
     # The multiscale pyramid: one histogram for each of three nested windows.
     histograms = [cell_histograms(scale, 1)[:, 0] for scale in codes]
     # The spatial pyramid: 2×2 and 4×4 cells. A vessel has no front or left, so mirror cells are pooled.
@@ -106,7 +112,7 @@ def _color_features(profiles: Floats, widths: Floats) -> Floats:
     """Contrast in each channel at the center, flank and wall; the central reflex; hue; width."""
     folded = (profiles + profiles[:, ::-1]) / 2
     wall, flank, center = (folded[:, 0] - folded[:, step] for step in (1, 2, 3))
-    depth = np.maximum(flank[:, 1], 0.3)
+    depth = np.maximum(flank[:, 1], _LEAST_DEPTH)
     shape = [(flank - center)[:, 1] / depth, wall[:, 1] / depth, flank[:, 0] / depth, flank[:, 2] / depth]
     return np.column_stack([wall, flank, center, *shape, depth / np.sqrt(widths + 1), np.log(widths + 1)])
 
@@ -115,6 +121,6 @@ def _against_neighbors(colors: Floats, centers: Floats, lengths: Floats, widths:
     """Color tells artery from vein only by comparison: with vessels nearby, and of like width."""
     spread = colors.std(0) + 1e-3
     distance = np.abs(np.subtract.outer(*[centers @ (1, 1j)] * 2))
-    alike = np.exp(-0.5 * (np.subtract.outer(*[np.log(widths + 1)] * 2) / 0.25) ** 2) * lengths
+    alike = np.exp(-0.5 * (np.subtract.outer(*[np.log(widths + 1)] * 2) / _ALIKE_LOG_WIDTH) ** 2) * lengths
     nearby = alike * np.exp(-0.5 * (distance / _NEIGHBORHOOD_PX) ** 2)
     return [(colors - weights @ colors / weights.sum(1)[:, None]) / spread for weights in (alike, nearby)]

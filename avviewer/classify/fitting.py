@@ -11,12 +11,15 @@ from avviewer.classify.kinds import Kind, fit_forest
 from avviewer.vessels.arrays import Floats, Mask
 
 _SUMMARY_ROWS = 1000  # about three photos' worth
+# Weights of the network's evidence, the forest and the regression: as shipped, and relying wholly on a clinic's data.
 _BASE_BLEND, _LOCAL_BLEND = np.array([1, 0.5, 0]), np.array([0, 1, 0.75])
-_LINEAR_FREEDOM = 0.03
+# No tuning of these two is on record.
+_LINEAR_FREEDOM = 0.03  # scikit-learn's C, on standardized features; small, since a few photos give few segments
+_FEWEST_FOR_LINEAR = 100  # segments of each class; with fewer, the regression learns from the summary too
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Samples:
     """Segments whose labels are known."""
 
     rows: Floats
@@ -24,30 +27,30 @@ class Lesson:
     weights: Floats
 
     @classmethod
-    def joined(cls, lessons: Sequence["Lesson"]) -> "Lesson":
-        parts = zip(*((lesson.rows, lesson.is_artery, lesson.weights) for lesson in lessons), strict=True)
-        return cls(*map(np.concatenate, parts))
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        columns = zip(*((part.rows, part.is_artery, part.weights) for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
 
-def fit_base(lesson: Lesson, on_step: Callable[[float], None]) -> Ensemble:
+def fit_base(samples: Samples, on_step: Callable[[float], None]) -> Ensemble:
     plain, stacked = (
-        fit_forest(Kind.RANDOM_FOREST, lesson.rows[:, :count], lesson.is_artery, lesson.weights, on_step)
+        fit_forest(Kind.RANDOM_FOREST, samples.rows[:, :count], samples.is_artery, samples.weights, on_step)
         for count in (APPEARANCE_COUNT, STACKED_COUNT)
     )
-    table = np.column_stack([lesson.rows, lesson.is_artery, lesson.weights]).astype(np.float16)
+    table = np.column_stack([samples.rows, samples.is_artery, samples.weights]).astype(np.float16)
     summary = np.random.default_rng(0).permutation(table)[:_SUMMARY_ROWS]
     return Ensemble(plain, stacked, np.zeros(STACKED_COUNT + 1), _BASE_BLEND, summary)
 
 
-def refit(base: Ensemble, lesson: Lesson, kind: Kind, on_step: Callable[[float], None]) -> Ensemble:
-    """New trees from `lesson` and the summary of the public data, so that a few photos cannot undo what that taught."""
-    count, summary = lesson.rows.shape[1], base.summary.astype(np.float32)
-    both = Lesson.joined([lesson, Lesson(summary[:, :count], summary[:, -2] > 0, summary[:, -1])])
+def refit(base: Ensemble, samples: Samples, kind: Kind, on_step: Callable[[float], None]) -> Ensemble:
+    """New trees from `samples` and the summary of the public data, so that a few photos cannot outweigh that."""
+    count, summary = samples.rows.shape[1], base.summary.astype(np.float32)
+    both = Samples.joined([samples, Samples(summary[:, :count], summary[:, -2] > 0, summary[:, -1])])
     forest = fit_forest(kind, both.rows, both.is_artery, both.weights, on_step)
     if count == APPEARANCE_COUNT:
         return replace(base, plain=forest)
-    enough = min(lesson.is_artery.sum(), (~lesson.is_artery).sum()) >= 100
-    return replace(base, stacked=forest, linear=_fit_linear(lesson if enough else both))
+    enough = min(samples.is_artery.sum(), (~samples.is_artery).sum()) >= _FEWEST_FOR_LINEAR
+    return replace(base, stacked=forest, linear=_fit_linear(samples if enough else both))
 
 
 def relying(ensemble: Ensemble, share: float) -> Ensemble:
@@ -55,11 +58,11 @@ def relying(ensemble: Ensemble, share: float) -> Ensemble:
     return replace(ensemble, blend=share * _LOCAL_BLEND + (1 - share) * _BASE_BLEND)
 
 
-def _fit_linear(lesson: Lesson) -> Floats:
+def _fit_linear(samples: Samples) -> Floats:
     from sklearn.linear_model import LogisticRegression  # noqa: PLC0415 - over a second to import
 
-    mean, spread = lesson.rows.mean(0), lesson.rows.std(0) + 1e-3
+    mean, spread = samples.rows.mean(0), samples.rows.std(0) + 1e-3
     regression = LogisticRegression(C=_LINEAR_FREEDOM, max_iter=300, tol=1e-3)
-    regression.fit((lesson.rows - mean) / spread, lesson.is_artery, lesson.weights / lesson.weights.mean())
+    regression.fit((samples.rows - mean) / spread, samples.is_artery, samples.weights / samples.weights.mean())
     slopes = regression.coef_[0] / spread
     return np.append(slopes, regression.intercept_[0] - slopes @ mean).astype(float)

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from avviewer.classify.exam import Mistakes
+from avviewer.classify.mistakes import Mistakes
 
+# These are the gate's policy, not fitted values. benchmarks.learning shows which candidates they let through.
 LEAST_PATIENTS = 3
 _RISK = 0.1  # of passing by chance
 _LEAST_GAIN = 0.001  # of the vessels' area
-_MOST_MORE_SEGMENTS = 1.05
+_MOST_MORE_SEGMENTS = 1.05  # times the wrong segments of the model in use
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,10 @@ from scipy.cluster.hierarchy import DisjointSet
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.link import Link
 
-_ROUNDS = 60
-_RIDGE = 20
+# Set together with the constants of ensemble.py.
+_ITERATIONS = 60  # a message moves one link in each, so this is more than a tree is deep
+_DAMPING = 0.3  # the share of the last message that is kept
+_RIDGE = 20  # in observations, on standardized colors
 
 
 def joint_logits(logits: Floats, links: Sequence[Link]) -> Floats:
@@ -27,10 +29,10 @@ def joint_logits(logits: Floats, links: Sequence[Link]) -> Floats:
     receivers = np.roll(senders, len(kept))
     couplings = np.tanh(np.array([link.strength for link in kept] * 2) / 2)
     messages, beliefs = np.zeros(len(senders)), logits
-    for _ in range(_ROUNDS):
+    for _ in range(_ITERATIONS):
         without_receiver = beliefs[senders] - np.roll(messages, len(kept))
         # Damped, because crossings do close loops, around which messages would oscillate.
-        messages = 0.3 * messages + 0.7 * 2 * np.arctanh(couplings * np.tanh(without_receiver / 2))
+        messages = _DAMPING * messages + (1 - _DAMPING) * 2 * np.arctanh(couplings * np.tanh(without_receiver / 2))
         beliefs = logits + np.bincount(receivers, messages, len(logits))
     return beliefs
 

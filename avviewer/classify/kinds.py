@@ -10,9 +10,10 @@ import numpy as np
 from avviewer.classify.forest import Forest
 from avviewer.vessels.arrays import Floats, Mask
 
-_STEPS = 10
-_LEAF_ROWS = 8
-_MOST_ROWS = 10_000
+# Chosen so that a retrain takes seconds. Rows are segments.
+_STEPS = 10  # a fit can be canceled after each
+_LEAF_ROWS = 8  # at least, so that a leaf gives a probability and not a single label
+_MOST_ROWS = 10_000  # in one step
 
 
 class Kind(StrEnum):

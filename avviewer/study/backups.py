@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -174,19 +174,3 @@ def _steps(connection: sqlite3.Connection, reading: int) -> list[tuple[bytes, by
 
 def _digest(steps: list[tuple[bytes, bytes]]) -> bytes:
     return hashlib.sha256(b"".join(part for step in steps for part in step)).digest()
-
-
-def erase_from_backups(study: Path, hashes: Sequence[str]) -> None:
-    with suppress(OSError):  # a backup that is still being written drops itself
-        (backup_folder(study) / "partial").unlink()
-    for path in backups_of(study):
-        try:
-            with closing(sqlite3.connect(path)) as backup, backup:
-                backup.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-                backup.executemany("DELETE FROM photos WHERE hash = ?", [(each,) for each in hashes])
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise StudyError(
-                    f"The photos are removed, but remain in the backups in {path.parent}: {error}."
-                ) from error
-            path.unlink()

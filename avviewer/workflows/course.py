@@ -1,13 +1,13 @@
-"""What both kinds of retraining share: the exams, the checks on them, and the outcome."""
+"""What both kinds of retraining share: the matched photos, the checks on them, and the outcome."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from avviewer.classify.exam import Exam
-from avviewer.classify.fitting import Lesson
+from avviewer.classify.fitting import Samples
 from avviewer.classify.gate import LEAST_PATIENTS, Trial
+from avviewer.classify.matching import MatchedSegments
 from avviewer.study.models import ModelRecord
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.lessons import Source
@@ -15,8 +15,8 @@ from avviewer.workflows.model import Model, write_model
 from avviewer.workflows.progress import Progress, counted
 
 # Even on an unfamiliar camera a model is right about most of a photo. A reading that denies it is the odd one.
-_SURELY_SWAPPED = 0.65
-_MOST_SWAPPED_PHOTOS = 0.2
+_SURELY_SWAPPED = 0.65  # of a photo's artery and vein pixels
+_MOST_SWAPPED_PHOTOS = 0.2  # of all photos
 
 
 class KeptError(Exception):
@@ -56,24 +56,29 @@ class Outcome:
 
 
 @dataclass
-class Course:
-    parent: Model
+class TrainingData:
+    parent: Model  # the one in use, which a candidate has to beat
+    base: Model  # the one that training starts from, whose segments are matched
     skipped: list[str]
     caveat: str
     least_patients: int = LEAST_PATIENTS
-    exams: dict[Source, Exam] = field(default_factory=dict)
+    matches: dict[Source, MatchedSegments] = field(default_factory=dict)
 
     def prepare(
-        self, sources: Sequence[Source], examine: Callable[[Source], Exam | None], threads: int, progress: Progress
+        self,
+        sources: Sequence[Source],
+        examine: Callable[[Source], MatchedSegments | None],
+        threads: int,
+        progress: Progress,
     ) -> None:
-        """Set each source's exam. Raises KeptError if they cannot teach, or cannot judge."""
+        """Match each source. Raises KeptError if they are too few to train on, or to judge on."""
         self._count_patients(sources)
         pool = ThreadPoolExecutor(threads)
         try:
             for source, coming in counted([(each, pool.submit(examine, each)) for each in sources], progress):
                 try:
-                    if exam := coming.result():
-                        self.exams[source] = exam
+                    if matched := coming.result():
+                        self.matches[source] = matched
                     else:
                         self.skipped.append(f"{source.name} was left out: no vessels were found in it.")
                 except UserError as error:
@@ -81,23 +86,23 @@ class Course:
         finally:
             pool.shutdown(cancel_futures=True)
         self._drop_swapped()
-        self._count_patients(list(self.exams))
-        if len(set(self.lesson(self.exams).is_artery)) < 2:
+        self._count_patients(list(self.matches))
+        if len(set(self.samples(self.matches).is_artery)) < 2:
             raise KeptError("There are no confirmed arteries and veins to learn from. Confirm some, or accept a map.")
 
     def judging_patients(self) -> list[str]:
-        return list(dict.fromkeys(source.patient for source in self.exams if source.can_judge))
+        return list(dict.fromkeys(source.patient for source in self.matches if source.can_judge))
 
-    def lesson(self, sources: Iterable[Source]) -> Lesson:
-        return Lesson.joined([self.exams[source].lesson for source in sources])
+    def samples(self, sources: Iterable[Source]) -> Samples:
+        return Samples.joined([self.matches[source].samples for source in sources])
 
     def outcome(self, candidate: Model, origin: str, trial: Trial, learned: Sequence[Source]) -> Outcome:
         verdict = trial.sentence if trial.passed else f"The candidate was not clearly better. {trial.sentence}"
-        if not all(source.patient_code for source in self.exams):
+        if not all(source.patient_code for source in self.matches):
             verdict += " Each photo without a patient code counted as a patient of its own."
         verdict = f"{verdict} {self.caveat}".strip()
         figures = tuple((old.segments, new.segments) for old, new in zip(trial.before, trial.after, strict=True))
-        counts = (len(learned), len(self.lesson(learned).is_artery))
+        counts = (len(learned), len(self.samples(learned).is_artery))
         record = ModelRecord(candidate.name, origin, self.parent.name, *counts, verdict, figures, trial.passed)
         return Outcome(self.parent, verdict, self.skipped, candidate, record, [source.hash for source in learned])
 
@@ -107,18 +112,20 @@ class Course:
         if (more := max(LEAST_PATIENTS - len(judging), self.least_patients - len(everyone))) > 0:
             raise KeptError(
                 "There are too few new patients to tell whether a new model would be better."
-                f" Finish the photos of {more} more patient{'s' * (more != 1)}."
+                f" Finish the photos of {more} more {'patient' if more == 1 else 'patients'}."
             )
 
     def _drop_swapped(self) -> None:
-        ensemble = self.parent.ensemble
-        swapped = [source for source, exam in self.exams.items() if exam.disagreement(ensemble) > _SURELY_SWAPPED]
-        if len(swapped) > _MOST_SWAPPED_PHOTOS * len(self.exams):
-            names = ", ".join(sorted(source.name for source in swapped)[:5]) + ", …" * (len(swapped) > 5)
+        ensemble = self.base.ensemble
+        swapped = [
+            source for source, matched in self.matches.items() if matched.disagreement(ensemble) > _SURELY_SWAPPED
+        ]
+        if len(swapped) > _MOST_SWAPPED_PHOTOS * len(self.matches):
+            names = ", ".join(sorted(source.name for source in swapped)[:5]) + (", …" if len(swapped) > 5 else "")
             raise KeptError(
-                f"Artery and vein seem to be swapped in {len(swapped)} of {len(self.exams)} photos: {names}."
+                f"Artery and vein seem to be swapped in {len(swapped)} of {len(self.matches)} photos: {names}."
                 " Check their labels, or the palette of their maps."
             )
         for source in swapped:
-            del self.exams[source]
+            del self.matches[source]
             self.skipped.append(f"{source.name} was left out: artery and vein seem to be swapped in it.")

@@ -1,12 +1,12 @@
-"""The photos that a training can learn from or be judged on, and each one's exam."""
+"""The photos that a training can learn from or be judged on, and their segments matched to their labels."""
 
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from avviewer.classify.exam import Exam, set_exam
 from avviewer.classify.features import segment_features
+from avviewer.classify.matching import MatchedSegments, match_segments
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo
@@ -59,7 +59,8 @@ class Material:
 
 
 def study_material(study: Study, model_name: str) -> Material:
-    material, standing = Material([], [], FROM_A_FILE * study.models.began_elsewhere(model_name)), standings(study)
+    material = Material([], [], FROM_A_FILE if study.models.began_elsewhere(model_name) else "")
+    standing = standings(study)
     familiar = study.models.familiar_photos(model_name)
     for photo in (photo for photo in study.photos.all() if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:
@@ -85,8 +86,8 @@ def data_set_material(items: Sequence[Item]) -> Material:
     return Material(list(sources.values()), skipped)
 
 
-def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[Exam | None, Evidence]:
-    """There is no exam where the segmenter finds no vessel."""
+def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[MatchedSegments | None, Evidence]:
+    """Segment a photo and match the segments to `truth`. None where the segmenter finds no vessel."""
     field = find_field(rgb)
     evidence = segmenter(rgb, field)
     tracing = trace(rgb, field, evidence)
@@ -94,7 +95,7 @@ def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[Exam | None
         return None, evidence
     frame = feature_frame(rgb, field, evidence)
     features = segment_features(tracing.shapes, frame, evidence.artery_logit)
-    return set_exam(tracing.shapes, tracing.links, features, frame, truth), evidence
+    return match_segments(tracing.shapes, tracing.links, features, frame, truth), evidence
 
 
 def _load(item: Item) -> tuple[Bytes, Truth]:

@@ -76,7 +76,7 @@ class Model:
 
     @cached_property
     def network(self) -> NetworkSegmenter:
-        return NetworkSegmenter(self.weights) if self.weights else _released_network(self.design)
+        return NetworkSegmenter(self.weights, self.design) if self.weights else _released_network(self.design)
 
     def to_bytes(self) -> bytes:
         header = json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, **self.basis._asdict()}).encode()
@@ -141,7 +141,7 @@ def write_model(model: Model, path: Path) -> None:
 
 @cache
 def _released_network(design: Design) -> NetworkSegmenter:
-    return NetworkSegmenter(released_weights(design))
+    return NetworkSegmenter(released_weights(design), design)
 
 
 def _basis_in_format_1(weights: Weights | None) -> Basis:

@@ -11,7 +11,7 @@ from avviewer.workflows.worklist import Entry
 BY_NEED = "Most in need of review first"
 
 
-def by_what_they_teach(entries: list[Entry]) -> list[Entry]:
+def by_training_value(entries: list[Entry]) -> list[Entry]:
     """One photo of each patient before a second of any, and among those, the one that the model doubts most."""
     read = Counter(entry.photo.patient for entry in entries if entry.state.finished)
     turns: dict[ReadingKey, tuple[bool, int, int]] = {}
@@ -37,7 +37,7 @@ ORDERS: dict[str, Callable[[list[Entry]], list[Entry]]] = {
         entries, key=lambda entry: (entry.patient.casefold(), entry.photo.visit, entry.photo.eye)
     ),
     BY_NEED: _by_need,
-    "Most to teach first": by_what_they_teach,
+    "Most to teach first": by_training_value,
 }
 
 FILTERS: dict[str, Callable[[Entry], bool]] = {

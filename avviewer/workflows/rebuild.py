@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from avviewer.classify.ensemble import Ensemble
-from avviewer.classify.fitting import Lesson, fit_base
+from avviewer.classify.fitting import Samples, fit_base
 from avviewer.network.inference import NetworkSegmenter
 from avviewer.network.weights import Weights
 from avviewer.photo.read import read_photo
@@ -47,5 +47,5 @@ def build_ensemble(data: Path, networks: Mapping[str, Weights], progress: Progre
     """
     segmenters = {name: NetworkSegmenter(weights) for name, weights in networks.items()}
     sources = [(each, name) for name in networks for each in data_set_material(training_items(data, name)).sources]
-    exams = (examine(*each.load(), segmenters[name])[0] for each, name in counted(sources, progress))
-    return fit_base(Lesson.joined([exam.lesson for exam in exams if exam]), quietly)
+    matches = (examine(*each.load(), segmenters[name])[0] for each, name in counted(sources, progress))
+    return fit_base(Samples.joined([matched.samples for matched in matches if matched]), quietly)

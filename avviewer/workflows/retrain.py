@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from avviewer.classify.exam import Exam, Mistakes
 from avviewer.classify.fitting import refit, relying
 from avviewer.classify.gate import Trial
 from avviewer.classify.kinds import Kind
+from avviewer.classify.matching import MatchedSegments
+from avviewer.classify.mistakes import Mistakes
 from avviewer.study.study import Study
-from avviewer.workflows.course import Course, KeptError, Outcome
+from avviewer.workflows.course import KeptError, Outcome, TrainingData
 from avviewer.workflows.history import model_in_use, model_problem, use_model
 from avviewer.workflows.lessons import Material, Source, examine, study_material
 from avviewer.workflows.progress import Progress, part
@@ -18,41 +19,46 @@ MOST_PHOTOS = 200
 _FOLDS = 3
 _RELIANCES = (0.25, 0.5, 1.0)
 
-# Exams by all that they depend on. A window keeps them, so that the next retrain reads only the new photos.
-Exams = dict[tuple[str, ...], Exam | None]
+# Matched photos, by all that they depend on. A window keeps them, so that the next retrain reads only the new photos.
+MatchCache = dict[tuple[str, ...], MatchedSegments | None]
 
 
 def retrain(
-    material: Material, proposer: Proposer, kind: Kind, progress: Progress, threads: int = 1, known: Exams | None = None
+    material: Material,
+    proposer: Proposer,
+    kind: Kind,
+    progress: Progress,
+    threads: int = 1,
+    known: MatchCache | None = None,
 ) -> Outcome:
     """Each new patient is judged by a candidate that was fitted without them. The last one then learns from all."""
     parent, sources = proposer.model, material.at_most(MOST_PHOTOS)
-    course = Course(parent, list(material.skipped), material.caveat)
+    data = TrainingData(parent, parent, list(material.skipped), material.caveat)
     try:
-        examiner = _remembering(proposer, sources, {} if known is None else known)
-        course.prepare(sources, examiner, threads, part(progress, 0, 0.7))
+        match = _remembering(proposer, sources, {} if known is None else known)
+        data.prepare(sources, match, threads, part(progress, 0, 0.7))
     except KeptError as error:
-        return Outcome(parent, str(error), course.skipped)
+        return Outcome(parent, str(error), data.skipped)
     steps = [
         part(progress, 0.7 + 0.3 * at / (_FOLDS + 1), 0.7 + 0.3 * (at + 1) / (_FOLDS + 1)) for at in range(_FOLDS + 1)
     ]
-    patients, judged = course.judging_patients(), list[Source]()
+    patients, judged = data.judging_patients(), list[Source]()
     after: dict[float, list[Mistakes]] = {share: [] for share in _RELIANCES}
     for fold in range(_FOLDS):
         held = patients[fold::_FOLDS]
-        lesson = course.lesson(source for source in course.exams if source.patient not in held)
-        ensemble = refit(parent.ensemble, lesson, kind, steps[fold])
-        own = [source for source in course.exams if source.patient in held and source.can_judge]
+        samples = data.samples(source for source in data.matches if source.patient not in held)
+        ensemble = refit(parent.ensemble, samples, kind, steps[fold])
+        own = [source for source in data.matches if source.patient in held and source.can_judge]
         judged += own
         for share, mistakes in after.items():
-            mistakes += [course.exams[source].mistakes(relying(ensemble, share)) for source in own]
+            mistakes += [data.matches[source].mistakes(relying(ensemble, share)) for source in own]
     share = min(after, key=lambda share: sum(mistakes.area for mistakes in after[share]))
-    before = [course.exams[source].mistakes(parent.ensemble) for source in judged]
+    before = [data.matches[source].mistakes(parent.ensemble) for source in judged]
     trial = Trial([source.patient for source in judged], before, after[share], len(after))
-    ensemble = refit(parent.ensemble, course.lesson(course.exams), kind, steps[-1])
+    ensemble = refit(parent.ensemble, data.samples(data.matches), kind, steps[-1])
     if proposer.method == "network":  # only its labels are blended, so no other method has tested the share
         ensemble = relying(ensemble, share)
-    return course.outcome(replace(parent, ensemble=ensemble), f"Quick retrain, {kind.words}", trial, list(course.exams))
+    return data.outcome(replace(parent, ensemble=ensemble), f"Quick retrain, {kind.words}", trial, list(data.matches))
 
 
 def study_kind(study: Study) -> Kind:
@@ -74,14 +80,16 @@ def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) ->
     return outcome
 
 
-def _remembering(proposer: Proposer, sources: list[Source], known: Exams) -> Callable[[Source], Exam | None]:
+def _remembering(
+    proposer: Proposer, sources: list[Source], known: MatchCache
+) -> Callable[[Source], MatchedSegments | None]:
     keys = {source: (source.hash, source.version, proposer.method, *proposer.model.basis) for source in sources}
     for outdated in known.keys() - set(keys.values()):
         del known[outdated]
 
-    def exam_of(source: Source) -> Exam | None:
+    def match(source: Source) -> MatchedSegments | None:
         if keys[source] not in known:
             known[keys[source]] = examine(*source.load(), proposer.segmenter)[0]
         return known[keys[source]]
 
-    return exam_of
+    return match

@@ -25,7 +25,7 @@ from avviewer.workflows.lessons import Material
 from avviewer.workflows.model import shipped_model, write_model
 from avviewer.workflows.progress import Progress
 from avviewer.workflows.propose import Proposer
-from avviewer.workflows.retrain import Exams, retrain, study_kind, train_study
+from avviewer.workflows.retrain import MatchCache, retrain, study_kind, train_study
 from avviewer.workflows.workers import usable_cores
 
 _RETRAINING, _ADAPTING = "Retraining", "Adapting"
@@ -35,7 +35,7 @@ class ModelCommands(QObject):
     def __init__(self, window: QWidget, session: Session, files: Files) -> None:
         super().__init__(window)
         self._window, self._session, self._files = window, session, files
-        self._exams: Exams = {}
+        self._matches: MatchCache = {}
         self._accepted = 0  # maps, since the last training began
         session.catalog_changed.connect(self._on_catalog)
         session.finished.connect(self._on_finished)
@@ -47,10 +47,10 @@ class ModelCommands(QObject):
 
     def retrain(self) -> None:
         if catalog := self._session.catalog:
-            kind, exams = study_kind(catalog.study), self._exams
+            kind, matches = study_kind(catalog.study), self._matches
 
             def train(material: Material, proposer: Proposer, progress: Progress) -> Outcome:
-                return retrain(material, proposer, kind, progress, known=exams)
+                return retrain(material, proposer, kind, progress, known=matches)
 
             self._start(catalog, _RETRAINING, train)
 
@@ -163,7 +163,7 @@ class ModelCommands(QObject):
         self._session.show(self._session.key)
 
     def _on_catalog(self) -> None:
-        self._exams, self._accepted = {}, 0
+        self._matches, self._accepted = {}, 0
 
     def _on_finished(self, state: str) -> None:
         self._accepted += state == State.ACCEPTED

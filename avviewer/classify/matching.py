@@ -1,0 +1,128 @@
+"""A model's segments of one photo, matched to a grader's reading: their training labels, and an ensemble's mistakes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from avviewer.classify.ensemble import Ensemble
+from avviewer.classify.features import Features
+from avviewer.classify.fitting import Samples
+from avviewer.classify.mistakes import SHORTEST_PX, UNTOUCHED_ACCEPTED, UNTOUCHED_OTHERWISE, Mistakes, drawing_mistakes
+from avviewer.photo.field import Frame
+from avviewer.vessels.arrays import Bytes, Floats, Mask
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.link import Link
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Shape
+from avviewer.vessels.truth import CORRECTED, Truth
+
+# These three are judgments: no tuning of them is on record.
+_CORRECTION_WEIGHT = 4  # times that of a label that was only confirmed or accepted
+_LEAST_COVERED = 0.25  # of a segment's pixels; a reading that labels fewer only brushes it
+_LEAST_LEAD = 0.4  # of its labeled pixels, by which one class must lead: 70% against 30%
+
+
+class Votes(NamedTuple):
+    """For each segment, how many of its pixels a reading has as artery alone, and as vein alone."""
+
+    artery: Floats
+    vein: Floats
+
+    @property
+    def total(self) -> Floats:
+        return self.artery + self.vein
+
+    @property
+    def clear(self) -> Mask:
+        return np.abs(self.artery - self.vein) > _LEAST_LEAD * self.total
+
+
+@dataclass(frozen=True, eq=False)
+class MatchedSegments:
+    features: Features
+    links: Sequence[Link]
+    shown: Votes  # of the whole reading
+    vouched: Votes  # of its ground truth
+    corrected: Mask
+    certainty: Floats  # of each segment's label in the reading, from 0 to 1: how much it counts to contradict it
+    misdrawn: Mistakes  # what no choice of labels can mend
+
+    @property
+    def samples(self) -> Samples:
+        """The segments that the ground truth labels clearly. Longer and corrected ones weigh more."""
+        clear, is_artery = self.vouched.clear, self.vouched.artery > self.vouched.vein
+        weights = np.sqrt(self.features.lengths) * np.where(self.corrected, _CORRECTION_WEIGHT, 1)
+        return Samples(self.features.rows[clear], is_artery[clear], weights[clear])
+
+    def mistakes(self, ensemble: Ensemble) -> Mistakes:
+        wrong_px = self._contradicted_pixels(ensemble)
+        mislabeled = self.shown.clear & (wrong_px > self.shown.total / 2)
+        segments = float(self.certainty[mislabeled & (self.features.lengths >= SHORTEST_PX)].sum())
+        # Where one untouched label ends and the next begins was the proposing model's choice too. So a few wrong
+        # pixels in a rightly labeled segment count only where the reading is certain.
+        counted = mislabeled | (self.certainty == 1)
+        swapped = float((wrong_px * self.certainty)[counted].sum() / self._labeled_pixels)
+        return Mistakes(self.misdrawn.segments + segments, swapped, self.misdrawn.area + swapped)
+
+    def disagreement(self, ensemble: Ensemble) -> float:
+        """The share of the reading's artery and vein pixels that the ensemble labels the other way."""
+        return float(self._contradicted_pixels(ensemble).sum() / self._labeled_pixels)
+
+    @property
+    def _labeled_pixels(self) -> float:
+        return max(float(self.shown.total.sum()), 1)
+
+    def _contradicted_pixels(self, ensemble: Ensemble) -> Floats:
+        says_artery = ensemble.probabilities(self.features, self.links) > 0.5
+        return np.where(says_artery, self.shown.vein, self.shown.artery)
+
+
+def match_segments(
+    shapes: Sequence[Shape], links: Sequence[Link], features: Features, frame: Frame, truth: Truth
+) -> MatchedSegments:
+    pixels = _SegmentPixels(shapes)
+    touched = pixels.mean(truth.marks > 0) > 0.5
+    corrected = pixels.mean(truth.marks == CORRECTED) > 0.5
+    doubts = pixels.mean(truth.doubts) / 100  # from 0 to a half
+    # A label that its model doubted and nobody touched says least. Counted in full, it made the gate turn down
+    # candidates that were truly better.
+    certainty = np.where(touched, 1, _untouched_certainty(truth) * (1 - 2 * doubts))
+    shown, vouched = _votes(pixels, truth.shown), _votes(pixels, truth.vouched)
+    misdrawn = drawing_mistakes(pixels.mask(truth.shown.shape), frame, truth)
+    return MatchedSegments(features, links, shown, vouched, corrected, certainty, misdrawn)
+
+
+class _SegmentPixels:
+    """Gives one number for each segment, from a picture of the photo's size."""
+
+    def __init__(self, shapes: Sequence[Shape]) -> None:
+        counts = np.array([len(shape.pixels) for shape in shapes])
+        self._indices = np.concatenate([shape.pixels for shape in shapes])
+        self._owners = np.repeat(np.arange(len(shapes)), counts)
+        self.sizes = counts.clip(1)
+
+    def sum(self, picture: Bytes | Mask) -> Floats:
+        return np.bincount(self._owners, picture.ravel()[self._indices], len(self.sizes))
+
+    def mean(self, picture: Bytes | Mask) -> Floats:
+        return self.sum(picture) / self.sizes
+
+    def mask(self, size: tuple[int, ...]) -> Mask:
+        mask = np.zeros(size, bool)
+        mask.ravel()[self._indices] = True
+        return mask
+
+
+def _votes(pixels: _SegmentPixels, flags: Bytes) -> Votes:
+    classes = flags & CROSSING  # both bits, so that a crossing votes for neither
+    artery, vein = pixels.sum(classes == ARTERY), pixels.sum(classes == VEIN)
+    covered = artery + vein > _LEAST_COVERED * pixels.sizes
+    return Votes(artery * covered, vein * covered)
+
+
+def _untouched_certainty(truth: Truth) -> float:
+    if truth.independent:
+        return 1
+    return UNTOUCHED_ACCEPTED if truth.state is State.ACCEPTED else UNTOUCHED_OTHERWISE
