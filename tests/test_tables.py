@@ -140,6 +140,16 @@ def test_a_workbook_gives_codes_as_they_are_shown_and_a_merged_cell_to_both_eyes
     assert matched.notes == ["Only the sheet Sheet of t.xlsx was read, not Site B."]
 
 
+@pytest.mark.parametrize("cell", ["#REF!", "1.23457E+11"])
+def test_a_code_that_the_spreadsheet_has_spoiled_is_refused(tmp_path, cell):
+    book = Workbook()
+    for row in (["image", "patient"], ["p1.OD", cell]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(UserError, match="row 2: the spreadsheet has turned"):
+        read_details(tmp_path / "t.xlsx", PHOTOS)
+
+
 def test_an_opendocument_sheet_is_read(tmp_path):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     number = '<table:table-cell office:value-type="float" office:value="7"/>'

@@ -13,6 +13,7 @@ _EYES = {"OD": ("od", "r", "re", "right", "righteye"), "OS": ("os", "l", "le", "
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{2}|\d{4})\b.*")
 _YEAR_FIRST = re.compile(r"\d{4}[./-]\d\d?[./-]\d|(19|20)\d{6}$")
 _MONTH = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_SPOILED = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")  # such as #REF!, or a long number cut to 1.23457E+11
 _ORDERS = ("dmy", "mdy", "ymd")
 _EARLIEST_YEAR = 1950  # older than any photo that a cohort is likely to hold
 _LENGTHS_UM = {r"(?<![a-z])mm|millimet": 1000, r"(?<![a-z])[uμ]m|micro(n|met)": 1}
@@ -25,6 +26,8 @@ def is_blank(cell: str) -> bool:
 
 def number(row: TableRow, column: str) -> float:
     cell, where = row.cells[column], row.where
+    if not cell:
+        raise UserError(f"{where}: the {column} is missing.")
     # Files with semicolons come from places that write 1.234 for a thousand and 1,234 for a fraction.
     if re.fullmatch(r"[1-9],\d{3}", cell) or (row.delimiter == ";" and re.fullmatch(r"[1-9]\.\d{3}", cell)):
         raise UserError(f"{where}: {cell} could be thousands or a decimal. Write it like 1234 or 1.2340.")
@@ -37,6 +40,13 @@ def number(row: TableRow, column: str) -> float:
     if not math.isfinite(value):
         raise UserError(f'{where}: "{cell}" is not a number. Write it like 1234.5.')
     return value
+
+
+def patient(row: TableRow) -> str:
+    cell = row.cells.get("patient", "")
+    if not is_blank(cell) and _SPOILED.fullmatch(cell):  # all such rows would become one patient
+        raise UserError(f"{row.where}: the spreadsheet has turned this patient's code into {cell}. Type it as text.")
+    return "" if is_blank(cell) else cell
 
 
 def eye(row: TableRow) -> str:

@@ -60,10 +60,10 @@ def _sheets(content: bytes, path: Path) -> list[Grid]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum  # noqa: PLC0415
 
     try:
-        padded = _padded_numbers(content, path)
+        shown = _shown_cells(content, path)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             return [
-                _grid(book.get_sheet_by_name(sheet.name), None if padded is None else padded[sheet.name])
+                _grid(book.get_sheet_by_name(sheet.name), None if shown is None else shown[sheet.name])
                 for sheet in book.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             ]
@@ -73,9 +73,9 @@ def _sheets(content: bytes, path: Path) -> list[Grid]:
         ) from error
 
 
-def _grid(sheet: Any, padded: dict[tuple[int, int], str] | None) -> Grid:
+def _grid(sheet: Any, shown: dict[tuple[int, int], str] | None) -> Grid:
     values = sheet.to_python(skip_empty_area=False)
-    for (row, column), text in (padded or {}).items():
+    for (row, column), text in (shown or {}).items():
         values[row][column] = text
     # A cell that is merged over several rows, as a patient's over both eyes, holds for each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -83,17 +83,17 @@ def _grid(sheet: Any, padded: dict[tuple[int, int], str] | None) -> Grid:
             cells[left : left + 1] = values[top][left : left + 1]
     numbers = (
         (row, column)
-        for row, cells in enumerate(values if padded is None else ())
+        for row, cells in enumerate(values if shown is None else ())
         for column, value in enumerate(cells)
         if isinstance(value, int | float)
     )
     return Grid([list(map(_as_text, cells)) for cells in values], "", sheet.name, frozenset(numbers))
 
 
-def _padded_numbers(content: bytes, path: Path) -> dict[str, dict[tuple[int, int], str]] | None:
-    """For each sheet, the numbers that a format such as 000 or "P-"000 shows as codes. None unless it is xlsx.
+def _shown_cells(content: bytes, path: Path) -> dict[str, dict[tuple[int, int], str]] | None:
+    """For each sheet, its errors, and the numbers that a format such as 000 shows as codes. None unless it is xlsx.
 
-    calamine gives no formats. It also makes room for a whole sheet at once, so the size is checked here.
+    calamine gives neither. It also makes room for a whole sheet at once, so the size is checked here.
     """
     if content.startswith(_XLS_START):
         return None
@@ -116,8 +116,8 @@ def _padded_numbers(content: bytes, path: Path) -> dict[str, dict[tuple[int, int
                         f"The sheet {sheet.title} of {path.name} reaches to {cell.coordinate}, past the limit of"
                         f" {_MAX_CELLS // 10**6} million cells. Copy the table into a new workbook."
                     )
-                if code := _as_code(cell.value, cell.number_format):
-                    found[sheet.title][row, column] = code
+                if text := cell.value if cell.data_type == "e" else _as_code(cell.value, cell.number_format):
+                    found[sheet.title][row, column] = text
     return found
 
 

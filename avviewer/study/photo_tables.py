@@ -76,8 +76,8 @@ def read_details(source: Path | Table, photos: Sequence[Path]) -> Matched[Detail
     rows, details, notes = table.rows(DETAILS, ("image",)), [], table.notes
     named = [row for row in rows if row.cells["image"]]
     for row, visit in zip(named, cells.visits(named), strict=True):
-        patient = "" if cells.is_blank(code := row.cells.get("patient", "")) else code
-        details.append((row, Details(patient, cells.eye(row), visit, cells.scale(row, table.heading("scale")))))
+        scale = cells.scale(row, table.heading("scale"))
+        details.append((row, Details(cells.patient(row), cells.eye(row), visit, scale)))
     if any(column == table.places.get("patient") for _, column in table.grid.bare_numbers):
         notes.append(f"If {table.name} shows zeros before its patients' numbers, save it as xlsx to keep them.")
     values, strangers = _match(details, photos)
