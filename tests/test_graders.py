@@ -198,7 +198,7 @@ def test_a_stretch_that_one_grader_erased_is_one_difference():
 def test_the_reference_stands_until_a_reading_changes_or_a_third_arrives(study):
     study.photos.add("hash", study.path.with_name("photo.png"))
     first = read_as(study, "Ada", vessels=TRUNK)
-    read_as(study, "Bo", Relabel({0: V}), state=State.CHECKED)
+    read_as(study, "Bo", Relabel({0: V}), state=State.IN_PROGRESS)
     assert standings(study)[1].reading.key == first.key
     read_as(study, "Cy", Relabel({0: V}), vessels=TRUNK)
     assert standings(study)[1].reading is None

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from avviewer.gui import theme
-from avviewer.gui.background import Worker
+from avviewer.gui.background import Job, Worker
 from avviewer.gui.canvas.look import Look
 from avviewer.gui.canvas.render import Overlay, Pyramid
 from avviewer.gui.comparison_pane import ComparisonPane
 from avviewer.gui.panel.panel import action_button
+from avviewer.study.photos import PhotoId
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -23,11 +25,14 @@ _Loaded = tuple[Adjudication, str, Pyramid, list[Overlay]]
 
 
 class AdjudicationWindow(QDialog):
+    found_nothing = Signal()
+
     def __init__(self, parent: QWidget, study: Study, look: Look) -> None:
         super().__init__(parent)
         self._study, self._worker = study, Worker(self)
         self._skipped: set[int] = set()
         self._photo = 0
+        self._search = Job("Comparing the readings")
         self.case: Adjudication | None = None
         self.setWindowTitle("Adjudication")
         self.resize(parent.size())
@@ -48,8 +53,24 @@ class AdjudicationWindow(QDialog):
         bare = self._action("Bare photo", "H", self._toggle_overlay)
         skip = self._action("Skip this photo", "PgDown", self._skip)
         self._lay_out([self._back, bare, skip, self._action("Close", "Esc", self.reject)])
-        self.finished.connect(self._worker.close)
-        self._open_next()
+        self.finished.connect(self._close)
+        self._searching = True
+        self.heading.setText(f"{self._search.title}…")
+        self._show()
+        # The first search may compare many maps. The study keeps what it finds, so later ones are quick.
+        self._worker.submit(partial(disputes, study, self._search.report), self._on_searched, self.heading.setText)
+
+    def _on_searched(self, found: dict[PhotoId, Pair]) -> None:
+        self._searching = False
+        if found:
+            self._open_next()
+        else:
+            self.reject()
+            self.found_nothing.emit()
+
+    def _close(self) -> None:
+        self._search.cancelled = True
+        self._worker.close()
 
     def _action(self, text: str, key: str, run: Callable[[], object]) -> QAction:
         action = QAction(text, self, shortcut=QKeySequence(key), autoRepeat=False)
@@ -77,6 +98,8 @@ class AdjudicationWindow(QDialog):
         layout.addLayout(row)
 
     def _open_next(self) -> None:
+        if self._searching:
+            return
         self.case = None
         waiting = {photo: pair for photo, pair in disputes(self._study).items() if photo not in self._skipped}
         self.heading.setText(f"Photos left: {len(waiting)}" if waiting else "Nothing is left to adjudicate.")
@@ -139,9 +162,8 @@ class AdjudicationWindow(QDialog):
             says.clear()
             if case:
                 key, pane.open = case.pair[side].key, case.comparison.differences[len(case.choices) :]
-                opinion = "" if current is None else f": {current.labels[side] if current.labels else 'this disc'}"
+                opinion = f": {case.opinion(bool(side))}" if current else ""
                 says.setText(("The reference so far" if key.round == REFERENCE else key.grader) + opinion)
         if case:
-            place = f"Difference {len(case.choices) + 1} of {len(case.comparison.differences)}: which is right?"
-            self.question.setText(place if current else "No difference is left.")
+            self.question.setText(case.question)
         self._panes[0].look_at(current.points if current else None)

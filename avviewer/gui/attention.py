@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 from avviewer.gui.canvas.marks import section_points
 from avviewer.gui.session import Session
 from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
-from avviewer.measure.zone import ZoneVessel
+from avviewer.measure.zone import Zone, ZoneVessel
 from avviewer.vessels.edits import Exclude, Relabel
 from avviewer.vessels.segment import Label, SegmentId
 
@@ -22,6 +22,7 @@ class Attention(QObject):
         self._skipped: set[tuple[SegmentId, ...]] = set()
         self.question: Question | None = None
         self.whole_map = False
+        self._warned_in: Zone | None = None
         session.photo_changed.connect(self.clear)
         session.edited.connect(self._drop_question)
 
@@ -30,8 +31,21 @@ class Attention(QObject):
         vessels = self._session.review.calibers.vessels if self._session.review else []
         return next((vessel for vessel in vessels if self._picked in vessel.sections), None)
 
+    @property
+    def warned(self) -> bool:
+        """Whether the grader has tried to finish, and has been shown that this AVR is still in doubt."""
+        review = self._session.review
+        return review is not None and review.in_doubt and review.calibers.zone is self._warned_in
+
+    def warn(self) -> None:
+        """Show the open question that matters most to the AVR."""
+        if review := self._session.review:
+            self._warned_in = review.calibers.zone
+            self._skipped.clear()
+            self._ask(questions_for_avr(review.vessels, review.calibers))
+
     def clear(self) -> None:
-        self._picked = self.question = None
+        self._picked = self.question = self._warned_in = None
         self._skipped.clear()
         self.changed.emit()
 
@@ -63,14 +77,9 @@ class Attention(QObject):
         questions = questions_for_map(vessels) if self.whole_map else questions_for_avr(vessels, review.calibers)
         if all(question.shown in self._skipped for question in questions):
             self._skipped.clear()
-        self.question = next((question for question in questions if question.shown not in self._skipped), None)
-        self._picked = self.question.shown[0] if self.question else None
-        if self.question:
-            self.look_at.emit(np.concatenate([vessels.segments[key].shape.centerline for key in self.question.shown]))
-        else:
+        if not questions:
             self._session.told.emit("Nothing is left to check on this photo.")
-            self.look_at.emit(None)
-        self.changed.emit()
+        self._ask(questions)
 
     def confirm(self) -> None:
         if question := self.question:
@@ -79,6 +88,16 @@ class Attention(QObject):
     def flip(self) -> None:
         if question := self.question:
             self._answer(question.flipped, question.label.opposite)
+
+    def _ask(self, questions: list[Question]) -> None:
+        self.question = next((question for question in questions if question.shown not in self._skipped), None)
+        self._picked = self.question.shown[0] if self.question else None
+        if self.question and (review := self._session.review):
+            segments = review.vessels.segments
+            self.look_at.emit(np.concatenate([segments[key].shape.centerline for key in self.question.shown]))
+        else:
+            self.look_at.emit(None)
+        self.changed.emit()
 
     def _answer(self, segments: tuple[SegmentId, ...], label: Label) -> None:
         self._session.apply(Relabel(dict.fromkeys(segments, label)))

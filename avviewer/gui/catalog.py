@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication
 
 from avviewer.gui.background import Jobs, Worker
 from avviewer.gui.backups import Backups
+from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import ReadingKey
@@ -16,7 +18,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.grading import study_rules
 from avviewer.workflows.progress import Progress, counted
-from avviewer.workflows.worklist import Entry, add_photo, entries, make_proposal, study_proposer
+from avviewer.workflows.worklist import Entry, add_photo, entries, make_proposal, mend_summary, study_proposer
 
 
 class Catalog(QObject):
@@ -64,9 +66,9 @@ class Catalog(QObject):
         self.proposer = study_proposer(self.study)
         self.reload()
 
-    def update(self, key: ReadingKey, state: State, summary: Summary) -> None:
+    def update(self, key: ReadingKey, state: State, summary: Summary, finished_in: str = Zone.B) -> None:
         self.entries[key] = self.entries[key]._replace(
-            state=state, summary=Summary() if self.rules.unassisted else summary
+            state=state, summary=Summary() if self.rules.unassisted else summary, finished_in=finished_in
         )
         self.entry_changed.emit()
 
@@ -94,7 +96,9 @@ class Catalog(QObject):
             self._failures.pop(photo, None)
             if first:
                 self.reload()
-                on_first(ReadingKey(photo, self.study.grader))
+                # An open dialog is about the photo in view, which must stay.
+                if self._current is None or QApplication.activeModalWidget() is None:
+                    on_first(ReadingKey(photo, self.study.grader))
             elif not self._reload_soon.isActive():
                 self._reload_soon.start()
 
@@ -123,6 +127,9 @@ class Catalog(QObject):
                 if isinstance(outcome, str):
                     self._failures[photo.id] = outcome
                     self.entry_changed.emit()
+                elif entry.state is not State.NEW:
+                    if (listed := self.entries.get(entry.key)) and listed.summary is None:
+                        self.update(listed.key, listed.state, outcome, listed.finished_in)
                 else:
                     for key, each in self.entries.items():
                         if key.photo == photo.id and each.state is State.NEW:
@@ -132,5 +139,10 @@ class Catalog(QObject):
             if not self._proposing:
                 self.completed.emit()
 
+        def work() -> Summary:
+            if entry.state is State.NEW:
+                return make_proposal(self.study, photo, proposer)
+            return mend_summary(self.study, entry.key)
+
         self._proposing = True
-        self._worker.submit(lambda: make_proposal(self.study, photo, proposer), finished, finished)
+        self._worker.submit(work, finished, finished)

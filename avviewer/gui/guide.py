@@ -36,7 +36,7 @@ _STEPS = (
         lambda review, _: review.next_undo and not review.next_redo,
     ),
     _Step(
-        "Press Enter: you have checked the AVR. M would vouch for the whole map, as ground truth.",
+        "Press Enter to finish, or twice if the AVR is still in doubt. M would vouch for the whole map instead.",
         lambda review, _: review.state.finished,
     ),
     _Step("That is all. Open your own photos with Ctrl+O, or drop them here. F1 lists every key.", lambda *_: False),

@@ -14,6 +14,7 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.look import Style, View
 from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.finishing import Finishing
 from avviewer.gui.key_sheet import show_keys
 from avviewer.gui.models.commands import ModelCommands
 from avviewer.gui.panel.pen_bar import PenBar
@@ -29,12 +30,10 @@ from avviewer.gui.tools.reshape import SplitTool, WidthTool
 from avviewer.gui.upkeep_commands import UpkeepCommands
 from avviewer.measure.zone import Zone
 from avviewer.vessels.edits import Overrule, PlaceDisc
-from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review import study_zone
 
 _LABEL_TOOLS = (
-    ("swap", "Swap", "S", None),
     ("artery", "Artery", "A", Label.ARTERY),
     ("vein", "Vein", "V", Label.VEIN),
     ("undecided", "Undecided", "U", Label.UNDECIDED),
@@ -51,6 +50,7 @@ class Menus:
     attention: Attention
     canvas: Canvas
     files: Files
+    finishing: Finishing
     commands: StudyCommands
     exchange: ExchangeCommands
     team: TeamCommands
@@ -121,10 +121,11 @@ class Menus:
 
     def _tools(self, menu: QMenu) -> None:
         add, canvas, session = partial(self.actions.add, menu), self.canvas, self.session
+        add("swap", "Swap", "S", "Click a segment to swap artery and vein", partial(canvas.use, LabelTool(None)),
+            lambda: session.record, group="tool")
         for name, text, key, label in _LABEL_TOOLS:
-            tip = f"Click a segment to mark it {label}" if label else "Click a segment to swap artery and vein"
-            add(name, text, key, f"{tip}, or point at it and press the key", partial(self._label, label),
-                lambda: session.record, group="tool")
+            add(name, text, key, f"Click a segment to mark it {label}, or point at it and press the key",
+                partial(self._label, name, label), lambda: session.record, group="tool")
         menu.addSeparator()
         for name, text, key, tool in (
             ("trace", "Trace", "P", TraceTool(self.pen.pen)),
@@ -148,7 +149,7 @@ class Menus:
             ("swap_tree", "Swap a whole tree", "T", Qt.KeyboardModifier.ControlModifier),
         ):
             add(name, text, key, "Point at a segment and press the key",
-                partial(canvas.act_at_pointer, LabelTool(None, scope)), lambda: session.editable)
+                partial(self._act_at_pointer, name, LabelTool(None, scope)), lambda: session.editable)
 
     def _view(self, menu: QMenu) -> None:
         add, canvas = partial(self.actions.add, menu), self.canvas
@@ -192,10 +193,10 @@ class Menus:
             checked=lambda: self._zone() is Zone.C)
         menu.addSeparator()
         add("checked", "Checked, next", "Return Enter", "You have looked at what the AVR rests on",
-            lambda: session.finish(State.CHECKED), lambda: session.review)
+            self.finishing.check, lambda: session.review)
         add("accept", "Accept whole map, next", "M", "You vouch for every label: all of it becomes ground truth",
-            lambda: session.finish(State.ACCEPTED), lambda: session.review)
-        add("ungradable", "Ungradable, next…", "Shift+U", "With a reason", self.commands.mark_ungradable,
+            self.finishing.accept, lambda: session.review)
+        add("ungradable", "Ungradable, next…", "Shift+U", "With a reason", self.finishing.mark_ungradable,
             lambda: session.editable)
         add("overrule", "Measure it anyway", "Shift+M", "You find this photo gradable after all",
             lambda: session.apply(Overrule()),
@@ -211,7 +212,7 @@ class Menus:
     def _graders(self, menu: QMenu) -> None:
         add, team = partial(self.actions.add, menu, when=lambda: self.session.catalog), self.team
         add("grader", "Who is grading…", "Ctrl+G", "Change, add or rename a grader", team.change_grader)
-        add("rules", "Grading round…", "Ctrl+Shift+G", "Unassisted grading and repeats", team.change_rules)
+        add("rules", "Grading round…", "Ctrl+Shift+G", "Assistance, repeats and readings per photo", team.change_rules)
         menu.addSeparator()
         add("packet", "Export a packet…", "F5", "Photos for a grader's own computer", team.export_packet)
         add("merge", "Merge a returned packet…", "F6", "Bring a grader's readings in", team.merge_packet)
@@ -254,7 +255,7 @@ class Menus:
     def _toolbar(self, view: QMenu) -> QToolBar:
         toolbar = QToolBar("Tools", movable=False)
         toolbar.toggleViewAction().setVisible(False)
-        labels = [name for name, *_ in _LABEL_TOOLS]
+        labels = ["swap", *(name for name, *_ in _LABEL_TOOLS)]
         drawing = ["trace", "brush", "eraser", "split"]
         for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "exclude"]):
             toolbar.addActions([self.actions[name] for name in names])
@@ -267,9 +268,14 @@ class Menus:
         toolbar.addActions([self.actions["retrain"], self.actions["export"]])
         return toolbar
 
-    def _label(self, label: Label | None) -> None:
+    def _label(self, name: str, label: Label) -> None:
         self.canvas.use(tool := LabelTool(label))
-        self.canvas.act_at_pointer(tool)
+        self._act_at_pointer(name, tool)
+
+    def _act_at_pointer(self, name: str, tool: LabelTool) -> None:
+        # Whoever chooses from a menu is not pointing at the vessel that lies under it.
+        if self.actions[name].by_key:
+            self.canvas.act_at_pointer(tool)
 
     def _dismiss(self) -> None:
         self.canvas.cancel_gesture()

@@ -15,7 +15,7 @@ from avviewer.gui.effort import Effort
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.enhance import enhance
-from avviewer.photo.field import find_field
+from avviewer.photo.field import Field, find_field
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
@@ -46,6 +46,7 @@ class Session(QObject):
     photo_changed = Signal()  # another photo was chosen; it is not loaded yet
     loaded = Signal()  # its picture or its review has arrived
     edited = Signal()
+    stepped = Signal(object, bool)  # the Change that has just been made, and whether by an undo
     saved = Signal(bool)
     finished = Signal(str)  # a reading's new state
     judged = Signal(object)  # the figures that go with the verdict just told
@@ -116,10 +117,24 @@ class Session(QObject):
         self._load()
 
     def start_over(self) -> None:
-        """Read the study anew, and show its first unfinished photo."""
+        """Read the study anew, and show its first unfinished photo.
+
+        A photo that the grader has opened meanwhile stays: their next key or answer is meant for it.
+        """
         if catalog := self.catalog:
+            if stale := self.review is None or self.review.outdated:
+                self.review = None  # or its remarks would be saved over the newer ones
             catalog.reload_proposer()
-            self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+            if self.key is None:
+                self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+            elif stale:
+                self.show(self.key)
+
+    def still_shows(self, review: Review) -> bool:
+        """Ask after a dialog about `review`, since background work goes on behind it. Tells the user if not."""
+        if review is not self.review:
+            self.failed.emit("The photo in view changed while you were answering, so your answer was not stored.")
+        return review is self.review
 
     def resume(self) -> None:
         """Show the photo at which this grader closed the study, or else the first unfinished one."""
@@ -146,8 +161,8 @@ class Session(QObject):
             with suppress(StudyError):
                 self.review.remark(self.effort.added_to(self.review.remarks))
 
-    def remark(self, note: str, reason: str) -> None:
-        self._change(lambda review: review.remark(review.remarks._replace(note=note, reason=reason)))
+    def set_note(self, note: str) -> None:
+        self._change(lambda review: review.remark(review.remarks._replace(note=note)))
 
     def apply(self, edit: Edit) -> None:
         self._change(lambda review: review.apply(edit))
@@ -161,15 +176,17 @@ class Session(QObject):
     def reopen(self) -> None:
         self._change(lambda review: review.set_state(State.IN_PROGRESS))
 
-    def finish(self, state: State) -> None:
-        """Finish this reading, and go on to the next photo that is not finished."""
+    def finish(self, state: State, reason: str = "") -> None:
+        """Finish this reading, and go on to the next photo that is not finished. `reason` is why it is ungradable."""
         catalog = self.catalog
         if catalog is None or self.review is None:
             return
         self.effort.tick()
         # Paging through with "Checked" must not undo an earlier verdict.
         stands = self.review.state.finished and state is State.CHECKED
-        if stands or self._change(lambda review: review.set_state(state)):
+        if stands or self._change(
+            lambda review: review.mark_ungradable(reason) if state is State.UNGRADABLE else review.set_state(state)
+        ):
             if not stands:
                 self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
@@ -200,12 +217,14 @@ class Session(QObject):
             return
         self._enhancing, rgb, picture = True, self.picture.rgb, self.picture
 
+        field = Field(self.review.vessels.field_outline) if self.review else None
+
         def done(enhanced: Pyramid) -> None:
             if self.picture is picture:
                 self.enhanced = enhanced
                 self.loaded.emit()
 
-        self._loader.submit(lambda: Pyramid(enhance(rgb, find_field(rgb))), done, self.told.emit)
+        self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self.told.emit)
 
     def _change(self, step: Callable[[Review], Change | None]) -> bool:
         review = self.review
@@ -225,9 +244,11 @@ class Session(QObject):
             self.effort.tick()
             self.overlay.update(review.vessels, change)
         if before != (review.vessels, review.state):
-            self.catalog.update(review.key, review.state, review.last_saved)
+            self.catalog.update(review.key, review.state, review.last_saved, review.finished_in)
             self.saved.emit(True)
             self.edited.emit()
+        if change is not None:
+            self.stepped.emit(change, step is Review.undo)
         return True
 
     def _load(self) -> None:

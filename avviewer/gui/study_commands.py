@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from avviewer.gui import dialogs
 from avviewer.gui.session import Session
 from avviewer.gui.worklist.worklist import Worklist
-from avviewer.vessels.reading import State
 
 
 class StudyCommands(QObject):
@@ -41,20 +40,9 @@ class StudyCommands(QObject):
                 catalog.study.photos.describe(photos, {"visit": visit.text().strip()})
             if eye.currentIndex() != shown:
                 catalog.study.photos.describe(photos, {"eye": eye.currentText()})
-            if review and review is self._session.review and note.text() != review.remarks.note:
-                self._session.remark(note.text(), review.remarks.reason)
+            if review and note.text() != review.remarks.note and self._session.still_shows(review):
+                self._session.set_note(note.text())
             catalog.reload()
-
-    def mark_ungradable(self) -> None:
-        if review := self._session.review:
-            reason = QComboBox(editable=True)
-            reason.addItems(
-                ["Out of focus", "Too dark", "Overexposed", "Media opacity", "Wrong field", "Not a fundus photo"]
-            )
-            note = "The photo gets no AVR, and none of its labels count as ground truth. Reopen takes this back."
-            if dialogs.ask_form(self._worklist, "Ungradable", note, {"Reason": reason}):
-                self._session.remark(review.remarks.note, reason.currentText().strip() or "No reason was given")
-                self._session.finish(State.UNGRADABLE)
 
     def set_scale(self) -> None:
         catalog, photos = self._session.catalog, self._worklist.selected()

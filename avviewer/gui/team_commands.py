@@ -1,7 +1,5 @@
 """Commands for several graders: who grades, the rules, packets, adjudication and agreement."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPushButton, QSpinBox, QTextBrowser, QVBoxLayout, QWidget
 
@@ -10,12 +8,21 @@ from avviewer.gui.adjudication import AdjudicationWindow
 from avviewer.gui.canvas.look import Look
 from avviewer.gui.files import Files
 from avviewer.gui.session import Session
-from avviewer.workflows.adjudication import disputes
 from avviewer.workflows.agreement import Agreement, measure_agreement
 from avviewer.workflows.agreement_report import agreement_page, write_agreement
-from avviewer.workflows.grading import MOST_REPEATED, Assistance, enroll, rename_grader, set_rules, study_rules
+from avviewer.workflows.grading import (
+    MOST_READINGS_NEEDED,
+    MOST_REPEATED,
+    Assistance,
+    Rules,
+    enroll,
+    rename_grader,
+    set_rules,
+    study_rules,
+)
 from avviewer.workflows.packets import Merged, export_packet, merge_packet
 from avviewer.workflows.progress import Progress
+from avviewer.workflows.truth import standings
 
 
 class TeamCommands(QObject):
@@ -49,17 +56,21 @@ class TeamCommands(QObject):
         shown.setCurrentText(rules.assistance)
         repeats.setMaximum(round(100 * MOST_REPEATED))
         repeats.setValue(round(100 * rules.repeat_share))
+        needed = QSpinBox(minimum=1, maximum=MOST_READINGS_NEEDED, value=rules.readings_needed)
         for widget in (shown, repeats):
             running.toggled.connect(widget.setEnabled)
         note = (
             "In a round, every grader starts from the shipped model. Without labels, the AVR and Check next are"
             " hidden too. With repeats, the worklist is shuffled and shows no names. Clear the box to end the round."
+            "\n\nA photo is ground truth once enough graders have finished it and no contradiction is left."
+            " That holds after the round too."
         )
         fields: dict[str, QWidget] = {"": running, "Graders start from": shown, "Photos that come up again": repeats}
+        fields["Readings that a photo needs"] = needed
         if dialogs.ask_form(self._window, "Grading round", note, fields):
             self._session.show(None)
-            chosen = replace(rules, assistance=Assistance(shown.currentText()), repeat_share=repeats.value() / 100)
-            set_rules(catalog.study, replace(chosen, in_round=running.isChecked()))
+            assistance = Assistance(shown.currentText())
+            set_rules(catalog.study, Rules(running.isChecked(), assistance, repeats.value() / 100, needed.value()))
             self._session.start_over()
 
     def export_packet(self) -> None:
@@ -94,15 +105,17 @@ class TeamCommands(QObject):
     def adjudicate(self, look: Look) -> None:
         if (catalog := self._session.catalog) is None:
             return
-        if not disputes(catalog.study):
-            self._session.told.emit(
-                "There is nothing to adjudicate: no photo has two finished readings that are not settled."
-            )
+        if not any(len(standing.ready) > 1 for standing in standings(catalog.study).values()):
+            self._tell_all_agree()
             return
         self._session.show(None)
         dialog = AdjudicationWindow(self._window, catalog.study, look)
         dialog.finished.connect(self._session.start_over)
+        dialog.found_nothing.connect(self._tell_all_agree)
         _open(dialog)
+
+    def _tell_all_agree(self) -> None:
+        self._session.report("There is nothing to adjudicate: no finished readings contradict each other.", [])
 
     def show_agreement(self) -> None:
         if catalog := self._session.catalog:

@@ -13,6 +13,7 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.exchange_commands import ExchangeCommands
 from avviewer.gui.files import Files
+from avviewer.gui.finishing import Finishing
 from avviewer.gui.guide import Guide
 from avviewer.gui.memory import recall, remember
 from avviewer.gui.menus import Menus
@@ -46,6 +47,7 @@ class Window(QMainWindow):
         self.plain = PhotoView(session)
         self.pen = PenBar()
         commands = (
+            Finishing(self, session, self.attention),
             StudyCommands(session, self.worklist),
             ExchangeCommands(self, session, self.files),
             TeamCommands(self, session, self.files),

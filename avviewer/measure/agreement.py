@@ -1,6 +1,5 @@
 """How well two sets of readings agree."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -49,6 +48,8 @@ def kappa(table: Floats) -> float:
 def icc(ratings: Floats) -> float:
     """Shrout and Fleiss's ICC(2,1), absolute agreement of single raters, from (subjects, raters)."""
     subjects, raters = ratings.shape
+    if subjects < 2:
+        return np.nan
     of_subjects, of_raters = raters * ratings.mean(1).var(ddof=1), subjects * ratings.mean(0).var(ddof=1)
     residuals = ratings - ratings.mean(1, keepdims=True) - ratings.mean(0) + ratings.mean()
     error = (residuals**2).sum() / np.float64((subjects - 1) * (raters - 1))
@@ -58,13 +59,13 @@ def icc(ratings: Floats) -> float:
 def limit_of_agreement(pairs: Floats, deviations: float) -> float:
     """Bland and Altman's mean difference of first minus second, plus so many standard deviations."""
     differences = pairs[:, 0] - pairs[:, 1]
-    return float(differences.mean() + deviations * differences.std(ddof=1))
+    return float(differences.mean() + deviations * differences.std(ddof=1)) if len(pairs) > 1 else np.nan
 
 
 def estimate(rows: Floats, patients: Sequence[str], statistic: Callable[[Floats], float]) -> Estimate | None:
     """The statistic of one row per photo, with an interval from resampling whole patients. None if undefined."""
     groups = [np.flatnonzero(np.array(patients) == patient) for patient in dict.fromkeys(patients)]
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with np.errstate(all="ignore"):
         if not groups or not np.isfinite(value := statistic(rows)):
             return None
         if len(groups) < _LEAST_PATIENTS_FOR_INTERVAL:

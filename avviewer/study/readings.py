@@ -33,6 +33,11 @@ class ReadingRecord:
     revision: int
     zone: str  # the one that was measured when the reading was finished
 
+    @property
+    def version(self) -> str:
+        """Another one after each change."""
+        return f"{self.id}.{self.revision}"
+
 
 @dataclass(frozen=True)
 class History:
@@ -88,6 +93,12 @@ class Readings:
                 f"{query}, flawed = ? WHERE id = ? RETURNING id", state, position, *summary, reading
             ):
                 raise StudyError("A merge has just replaced this reading. Open the photo again.")
+
+    def set_summary(self, reading: ReadingRecord, summary: Summary) -> None:
+        """Mend the summary alone, unless the reading has changed since. It stays the same version."""
+        with self._database.transaction():
+            query = "UPDATE readings SET avr = ?, risk = ?, doubt = ?, flawed = ? WHERE id = ? AND revision = ?"
+            self._database.rows(query, *summary, reading.id, reading.revision)
 
     def set_zone(self, reading: ReadingId, zone: str) -> None:
         with self._database.transaction():

@@ -64,11 +64,11 @@ class _Side:
 
 
 def measure_agreement(study: Study, progress: Progress) -> Agreement:
-    """Maps are compared where both are accepted, and calibers where both are checked or accepted."""
+    """Maps are compared where both are accepted, and calibers where both are finished."""
     finished: dict[int, list[ReadingRecord]] = defaultdict(list)
     for reading in study.readings.all():
         if (
-            reading.state in (State.CHECKED, State.ACCEPTED)
+            reading.state in (State.UNSETTLED, State.CHECKED, State.ACCEPTED)
             and reading.key.round != REFERENCE
             and not reading.key.variant
         ):
@@ -135,7 +135,7 @@ def _pairing(key: tuple[str, str, str], values: dict[str, list[tuple[str, object
             figures.append(Figure(name, len(rows), len(set(patients)), found))
 
     for name in ("Vessel Dice", "Artery Dice", "Vein Dice"):
-        add(name, name, lambda rows: float(np.nanmean(rows)))
+        add(name, name, lambda rows: float(np.nansum(rows) / np.isfinite(rows).sum()))
     add("Kappa on centerlines", "kappa", lambda tables: kappa(tables.sum(0)))
     enough = len(values["calibers"]) >= _LEAST_PHOTOS_FOR_CALIBERS
     for column, caliber in enumerate(CALIBERS if enough else ()):

@@ -14,6 +14,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
 MOST_REPEATED = 0.5
+MOST_READINGS_NEEDED = 9
 
 
 class Assistance(StrEnum):
@@ -27,6 +28,8 @@ class Rules:
     in_round: bool = False  # everyone sees the shipped model's proposals
     assistance: Assistance = Assistance.LABELS
     repeat_share: float = 0.0
+    # Finished readings, by as many graders, before a photo is ground truth. Ending the round does not lower it.
+    readings_needed: int = 1
 
     @property
     def unassisted(self) -> bool:
@@ -49,10 +52,12 @@ class Rules:
 
 
 def study_rules(study: Study) -> Rules:
+    needed = int(study.setting("readings_needed", "1"))
     # A second grader starts a round by itself: a model retrained on one's readings would show them to the other.
     if study.setting("round", "on" if len(study.readings.graders()) > 1 else "off") == "off":
-        return Rules()
-    return Rules(True, Assistance(study.setting("assistance", Assistance.LABELS)), float(study.setting("repeats", "0")))
+        return Rules(readings_needed=needed)
+    assistance = Assistance(study.setting("assistance", Assistance.LABELS))
+    return Rules(True, assistance, float(study.setting("repeats", "0")), needed)
 
 
 def set_rules(study: Study, rules: Rules) -> None:
@@ -60,6 +65,7 @@ def set_rules(study: Study, rules: Rules) -> None:
         study.set_setting("round", "on" if rules.in_round else "off")
         study.set_setting("assistance", rules.assistance)
         study.set_setting("repeats", str(rules.repeat_share))
+        study.set_setting("readings_needed", str(rules.readings_needed))
 
 
 def enroll(study: Study, name: str) -> str:

@@ -12,7 +12,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.reading import State
+from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.grading import study_rules
 
@@ -45,10 +45,12 @@ class Review:
         self._history = history
         self.key = key
         self.state = state
-        self.last_saved = Summary()  # as stored with the latest step
+        self.vessels = as_judged(history.vessels, state)
+        self.last_saved = Summary()  # as stored with the latest step, so not to be shown in an unassisted round
+        self.finished_in = record.zone if (record := study.readings.find(key)) else Zone.B
         self.unassisted = study_rules(study).unassisted
         self.remarks = study.notebook.remarks(key)
-        self.calibers = self._measure(history.vessels, study_zone(study))
+        self.calibers = self._measure(self.vessels, study_zone(study))
 
     @classmethod
     def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
@@ -64,8 +66,21 @@ class Review:
         return None
 
     @property
-    def vessels(self) -> VesselMap:
-        return self._history.vessels
+    def state_as_shown(self) -> str:
+        """The state, to stand beside `calibers`."""
+        return state_in_zone(self.state, self.finished_in, self.calibers.zone)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether labels that nobody has checked may well move the AVR that is shown."""
+        return self.calibers.ratio is not None and not self.calibers.settled
+
+    @property
+    def outdated(self) -> bool:
+        """Whether a merge, an import or an adjudication has changed what is stored since this was opened."""
+        record = self._study.readings.find(self.key)
+        own = None if isinstance(self._origin, Encoded) else self._origin
+        return (record.id if record else None) != own or self._study.notebook.remarks(self.key) != self.remarks
 
     @property
     def next_undo(self) -> Change | None:
@@ -92,8 +107,16 @@ class Review:
         return change and self._step(change, replace(self._history, position=self._history.position + 1))
 
     def set_state(self, state: State) -> None:
-        """Finish the reading as checked, accepted or ungradable, or reopen it as in progress."""
-        self._store(state, self._history, self._measure(self.vessels, self.calibers.zone, state))
+        """Finish the reading, or reopen it as in progress."""
+        vessels = as_judged(self._history.vessels, state)
+        self._store(state, self._history, self._measure(vessels, self.calibers.zone, state))
+
+    def mark_ungradable(self, reason: str) -> None:
+        remarks = self.remarks._replace(reason=reason)
+        with self._study.database.transaction():
+            self._study.notebook.set_remarks(self.key, remarks)
+            self.set_state(State.UNGRADABLE)
+        self.remarks = remarks
 
     def measure_in(self, zone: Zone) -> None:
         self.calibers = self._measure(self.vessels, zone)
@@ -123,13 +146,14 @@ class Review:
 
     def _store(self, state: State, history: History, calibers: Calibers, new: Change | None = None) -> None:
         readings, reading = self._study.readings, self._origin
-        hidden = self.unassisted or state is State.UNGRADABLE
-        summary = Summary() if hidden else summarize(history.vessels, calibers)
+        vessels = as_judged(history.vessels, state)
+        summary = Summary() if state is State.UNGRADABLE else summarize(vessels, None if self.unassisted else calibers)
         with self._study.database.transaction():
             if isinstance(reading, Encoded):
                 reading = readings.start(self.key, reading, state, summary)
             if new is not None:
                 readings.record(reading, history.position, new)
             readings.update(reading, state, history.position, summary)
+            readings.set_zone(reading, calibers.zone)
         self._origin, self._history, self.state, self.calibers = reading, history, state, calibers
-        self.last_saved = summary
+        self.vessels, self.last_saved, self.finished_in = vessels, summary, calibers.zone

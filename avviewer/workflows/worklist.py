@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
 from avviewer.photo.read import UnreadablePhotoError, read_photo
 from avviewer.study.codec import decode_map, encode_map
+from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId, PhotoRecord, Summary
-from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey
+from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.grading import study_rules, turns
@@ -18,8 +21,10 @@ from avviewer.workflows.history import model_in_use
 from avviewer.workflows.model import shipped_model
 from avviewer.workflows.propose import Proposer
 from avviewer.workflows.review import summarize
+from avviewer.workflows.truth import load_reading
 
 _FIND_IT = "File › Find moved photos looks for the original."
+_SUMMARY_MENDED = Fact("summary mended", False, local=True)
 
 
 class Entry(NamedTuple):
@@ -28,7 +33,8 @@ class Entry(NamedTuple):
     name: str  # as the grader may see them
     patient: str
     state: State
-    summary: Summary | None  # None until there is a reading or a proposal
+    summary: Summary | None  # None until it has been worked out, of the reading or of a proposal
+    finished_in: str = Zone.B
 
     @property
     def avr(self) -> float | None:
@@ -43,15 +49,37 @@ def entries(study: Study, maker: str) -> list[Entry]:
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
     listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
     found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
+    mended = study.reading_facts.all(_SUMMARY_MENDED)
     for number, (photo, round_) in enumerate(listed, 1):
         reading = readings.get(key := ReadingKey(photo.id, grader, round_))
         summary = reading.summary if reading else proposals.get(photo.id)
+        if reading and not unassisted and _may_lack_summary(reading) and reading.id not in mended:
+            summary = None
         name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
         if round_ == REFERENCE:
             name = f"Reference: {photo.path.name}"
-        state = reading.state if reading else new
-        found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary))
+        state, zone = (reading.state, reading.zone) if reading else (new, Zone.B)
+        found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary, zone))
     return found
+
+
+def _may_lack_summary(reading: ReadingRecord) -> bool:
+    """Format 1 stored an empty one in an unassisted round, and the refusal's for an accepted photo."""
+    if reading.state is State.ACCEPTED and reading.summary.flawed:
+        return True
+    return reading.state is not State.UNGRADABLE and reading.summary == Summary()
+
+
+def mend_summary(study: Study, key: ReadingKey) -> Summary:
+    """Work out and store the summary of a reading whose entry has none."""
+    if (reading := study.readings.find(key)) is None:
+        raise UserError("A photo was removed in the meantime.")
+    vessels, state = load_reading(study, reading)
+    summary = Summary() if state is State.UNGRADABLE else summarize(vessels)
+    with study.database.transaction():
+        study.readings.set_summary(reading, summary)
+        study.reading_facts.set(reading.id, _SUMMARY_MENDED, True)
+    return summary
 
 
 def add_photo(study: Study, path: Path) -> PhotoId:

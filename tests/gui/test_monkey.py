@@ -2,7 +2,7 @@ import os
 import random
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -18,6 +18,11 @@ KEYS = [
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
 ]
 MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
+
+
+def decline():
+    if dialog := QApplication.activeModalWidget():
+        QTest.keyClick(dialog, Qt.Key.Key_Escape)
 
 
 def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sample, clinic):
@@ -49,7 +54,13 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
             checks += assert_stored_as_shown()
         kind = chance.random()
         if kind < 0.5:
-            sample.press(chance.choice(KEYS))
+            key = chance.choice(KEYS)
+            if key == "M":
+                QTimer.singleShot(0, decline)
+            sample.press(key)
+            if key == "M":
+                QApplication.processEvents()
+                sample.activate()
         elif kind < 0.75:
             QTest.mouseClick(sample.canvas, LEFT, chance.choice(MODIFIERS), sample.screen(spot()))
         else:

@@ -1,11 +1,12 @@
 """The photo as a place to work: it hands the pointer's gestures to the tool in use."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QTabletEvent
 
 from avviewer.gui.attention import Attention
-from avviewer.gui.canvas.marks import draw_highlight, draw_sections
+from avviewer.gui.canvas.flash import Flash
+from avviewer.gui.canvas.marks import Tag, draw_highlight, draw_sections, vessel_tags
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.canvas.zoom import as_array
 from avviewer.gui.session import Session
@@ -28,6 +29,7 @@ class Canvas(PhotoView):
     def __init__(self, session: Session, attention: Attention) -> None:
         super().__init__(session)
         self._attention = attention
+        self.flash = Flash(self, session)
         self._tool: Tool = LabelTool(None)
         self._pointer: Floats | None = None  # on the screen
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
@@ -50,7 +52,11 @@ class Canvas(PhotoView):
 
     def act_at_pointer(self, tool: Tool) -> None:
         """Do what a click with `tool` would do where the pointer is."""
-        if (gesture := self._gesture()) and not self._path and (edit := tool.edit(gesture)):
+        if (gesture := self._gesture()) is None or self._path:
+            return
+        if tag := self._tag_under(gesture):
+            self._attention.pick(tag.vessel.first, zoom=False)
+        elif edit := tool.edit(gesture):
             self.session.apply(edit)
 
     def cancel_gesture(self) -> None:
@@ -59,13 +65,18 @@ class Canvas(PhotoView):
         self._refresh()
 
     def paint_over(self, painter: QPainter) -> None:
-        if (review := self.session.review) is None or self.look.hidden:
+        if (review := self.session.review) is None:
+            return
+        self.flash.draw(painter, self.viewport, review.vessels)
+        if self.look.hidden:
             return
         if question := self._attention.question:
             draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("white"))
         elif vessel := self._attention.vessel:
             draw_sections(painter, self.viewport, review.vessels, vessel)
-        if (gesture := self._gesture()) and self.session.editable:
+        if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
+            draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
+        elif gesture and self.session.editable:
             self._tool.preview(painter, gesture)
 
     def tabletEvent(self, event: QTabletEvent) -> None:
@@ -75,18 +86,21 @@ class Canvas(PhotoView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
-        if event.button() == Qt.MouseButton.LeftButton and self.session.review:
-            self._path = [self._sample(event)]
+        # Another button pans, which would turn a click into a stroke across whatever passes under it.
+        alone = event.button() == Qt.MouseButton.LeftButton and not event.buttons() & ~Qt.MouseButton.LeftButton
+        self._path = [self._sample(event)] if alone and self.session.review else []
         self._track(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """The second click of a habitual double click must not swap the label back."""
-        if not isinstance(self._tool, LabelTool):
+        """The second click of a habitual double click must not swap the label back, or split a second time."""
+        if self._tool.repeats:
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        if self._path:
+        if self._path and self._blind and self._pointer is not None:
+            self.pan(as_array(event.position()) - self._pointer)
+        elif self._path:
             self._path.append(self._sample(event))
         self._track(event)
 
@@ -94,7 +108,9 @@ class Canvas(PhotoView):
         if event.button() == Qt.MouseButton.LeftButton and self._path:
             self._path.append(np.append(self._sample(event)[:2], self._path[-1][2]))
             gesture, self._path = self._gesture(), []
-            if gesture and (edit := self._tool.release(gesture)):
+            if gesture and (tag := self._tag_under(gesture)):
+                self._attention.pick(tag.vessel.first, zoom=False)
+            elif gesture and not self._blind and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
             self.update()
 
@@ -126,6 +142,19 @@ class Canvas(PhotoView):
         # The release of a held key goes to whoever has the focus next.
         self._modifiers = Qt.KeyboardModifier.NoModifier
         self._hide_overlay(False)
+
+    @property
+    def _blind(self) -> bool:
+        """Whether the tool works on segments that are hidden. A drag with Space held is meant to pan."""
+        return self.look.hidden and not self._tool.needs_only_the_photo
+
+    def _tag_under(self, gesture: Gesture) -> Tag | None:
+        """The name tag that a click, or the hovering pointer, is on."""
+        if gesture.is_drag or self.look.hidden or not self.look.measures:
+            return None
+        at = QPointF(*self.viewport.to_screen(gesture.path[0]))
+        tags = vessel_tags(self.viewport, gesture.vessels, gesture.calibers)
+        return next((tag for tag in tags if tag.box.adjusted(-1, -1, 1, 1).contains(at)), None)
 
     def _on_attention(self) -> None:
         self.scrutinizing = bool(self._attention.question or self._attention.vessel)
@@ -169,7 +198,11 @@ class Canvas(PhotoView):
 
     def _refresh(self) -> None:
         gesture = self._gesture()
-        if gesture and (key := gesture.segment_at(-1)) is not None:
+        if gesture and (tag := self._tag_under(gesture)):
+            self.pointed.emit(f"{tag.name} · Click to see how it was measured")
+        elif gesture and self._blind:
+            self.pointed.emit("The overlay is hidden, so a click changes nothing · drag: pan")
+        elif gesture and (key := gesture.segment_at(-1)) is not None:
             self.pointed.emit(f"{_describe(gesture.vessels.segments[key])} · {self._tool.hint}")
         else:
             self.pointed.emit(self._tool.hint if self.session.editable else "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -33,10 +34,16 @@ def draw_highlight(
     painter: QPainter, viewport: Viewport, vessels: VesselMap, segments: Iterable[SegmentId], color: QColor
 ) -> None:
     """Outline segments, leaving the vessel itself to be seen."""
+    draw_outlines(
+        painter, viewport, (vessels.segments[key].shape for key in segments), vessels.size[1], QPen(color, 1.6)
+    )
+
+
+def draw_outlines(painter: QPainter, viewport: Viewport, shapes: Iterable[Shape], photo_width: int, pen: QPen) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(color, 1.6))
-    for key in segments:
-        for outline in _outlines(vessels.segments[key].shape, vessels.size[1]):
+    painter.setPen(pen)
+    for shape in shapes:
+        for outline in _outlines(shape, photo_width):
             painter.drawPolygon(polygon(viewport.to_screen(outline)))
 
 
@@ -62,16 +69,17 @@ def section_points(vessels: VesselMap, vessel: ZoneVessel) -> Floats:
     return np.concatenate([vessels.segments[key].shape.centerline[at] for key, at in vessel.sections.items()])
 
 
-def draw_vessel_names(
-    painter: QPainter, viewport: Viewport, vessels: VesselMap, calibers: Calibers, look: Look
-) -> None:
+class Tag(NamedTuple):
+    name: str
+    vessel: ZoneVessel
+    anchor: QPointF  # on the screen, where its line meets the vessel
+    box: QRectF
+
+
+def vessel_tags(viewport: Viewport, vessels: VesselMap, calibers: Calibers) -> list[Tag]:
     if vessels.disc is None:
-        return
-    font = painter.font()
-    font.setPixelSize(10)
-    font.setBold(True)
-    painter.setFont(font)
-    center, taken = np.array([vessels.disc.x, vessels.disc.y]), list[QRectF]()
+        return []
+    center, tags = np.array([vessels.disc.x, vessels.disc.y]), list[Tag]()
     for name, vessel in named_vessels(calibers):
         points = section_points(vessels, vessel)
         tip = points[np.hypot(*(points - center).T).argmax()]
@@ -80,11 +88,22 @@ def draw_vessel_names(
         for distance in range(18, 80, 4):
             x, y = (start + distance * (outward + 0.6 * outward[::-1] * (1, -1))).tolist()
             box = QRectF(x - 11, y - 7, 22, 14)
-            if not any(box.intersects(other) for other in taken):
+            if not any(box.intersects(other.box) for other in tags):
                 break
-        taken.append(box)
+        tags.append(Tag(name, vessel, QPointF(*start), box))
+    return tags
+
+
+def draw_vessel_names(
+    painter: QPainter, viewport: Viewport, vessels: VesselMap, calibers: Calibers, look: Look
+) -> None:
+    font = painter.font()
+    font.setPixelSize(10)
+    font.setBold(True)
+    painter.setFont(font)
+    for name, vessel, anchor, box in vessel_tags(viewport, vessels, calibers):
         painter.setPen(QPen(QColor(255, 255, 255, 200), 1))
-        painter.drawLine(QPointF(*start), box.center())
+        painter.drawLine(anchor, box.center())
         painter.setPen(QPen(QColor(*look.color(vessel.label)), 1))
         painter.setBrush(QColor(20, 20, 24))
         painter.drawRoundedRect(box, 3, 3)

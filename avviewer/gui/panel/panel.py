@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QVBoxLayout, QWidget
 
 from avviewer.gui import theme
@@ -17,10 +17,15 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 
 
+class _Button(QPushButton):
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second click of a habitual double click must not answer the next question, or accept the next photo."""
+
+
 def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:
     """A button that does what `action` does, and teaches its key."""
     key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-    button = QPushButton(f"{text or action.iconText()}  ({key})")
+    button = _Button(f"{text or action.iconText()}  ({key})")
     button.setAutoDefault(False)
     button.setToolTip(action.toolTip())
     button.setProperty("primary", primary)
@@ -93,6 +98,7 @@ class Panel(QWidget):
         review, asking = self._session.review, self._attention.question is not None
         finished = review is not None and review.state.finished
         self._checked.setVisible(not finished)
+        self._checked.setText("Finish as unsettled  (Enter)" if self._attention.warned else "Checked, next  (Enter)")
         self._reopen.setVisible(finished)
         for button in self._answers:
             button.setVisible(asking)
@@ -101,21 +107,27 @@ class Panel(QWidget):
         self._next.setVisible(not (flawed or (review and review.unassisted)))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
         self.advice.setText(self._advice())
+        self.advice.setStyleSheet(f"color: {theme.WARNING}" if self._attention.warned and not finished else "")
 
     def _advice(self) -> str:
         if (review := self._session.review) is None:
             return ""
+        if review.state_as_shown != review.state:
+            return f"This reading is {review.state_as_shown}. Reopen it to check zone {review.calibers.zone}."
         if review.state.finished:
             reason = f": {review.remarks.reason}" if review.state is State.UNGRADABLE else ""
             return f"This reading is {review.state}{reason}. Reopen it to make changes."
         if review.vessels.flaw:
             return "This photo is judged ungradable. If you agree, go on to the next."
         if review.unassisted:
-            count = sum(each.label is Label.UNDECIDED and not each.vouched for each in review.vessels.segments.values())
+            count = sum(each.unlabeled for each in review.vessels.segments.values())
             return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
         if question := self._attention.question:
             name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
-            return f"Is the vessel outlined in white {name}? “No” also flips its branches."
+            asked = f"Is the vessel outlined in white {name}? “No” also flips its branches."
+            if self._attention.warned:
+                return f"The AVR is not settled ({review.calibers.risk:.0%} chance that it is off). {asked}"
+            return asked
         if self._attention.whole_map:
             count = sum(segment.uncertain for segment in review.vessels.segments.values())
             return f"Uncertain segments in the whole map: {count}."

@@ -9,7 +9,8 @@ from avviewer.gui import theme
 from avviewer.gui.canvas.marks import polygon
 from avviewer.measure.profile import Profile
 
-_GRIP = 10
+_GRIP = 10  # screen units
+_SLIP = 2  # screen units that a hand may move and still mean a click
 
 
 class ProfilePlot(QWidget):
@@ -19,6 +20,7 @@ class ProfilePlot(QWidget):
         super().__init__()
         self._profile: Profile | None = None
         self._drag: tuple[int, float] | None = None  # the wall, and where it has been dragged to
+        self._pressed_x = 0.0
         self.setFixedHeight(72)
         self.setMouseTracking(True)
         self.setAccessibleName("Intensity profile")
@@ -50,7 +52,9 @@ class ProfilePlot(QWidget):
                 painter.drawLine(QLineF(x, 0, x, self.height()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._profile and (wall := self._wall_at(event)) is not None:
+        left = event.button() == Qt.MouseButton.LeftButton
+        if self._profile and left and (wall := self._wall_at(event)) is not None:
+            self._pressed_x = event.position().x()
             self._drag = (wall, self._profile.walls_px[wall])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -63,7 +67,8 @@ class ProfilePlot(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, self._drag = self._drag, None
-        if self._profile and drag and drag[1] != self._profile.walls_px[drag[0]]:
+        dragged = abs(event.position().x() - self._pressed_x) > _SLIP
+        if self._profile and drag and dragged and drag[1] != self._profile.walls_px[drag[0]]:
             self.edited.emit(self._profile.moving(*drag))
         self.update()
 

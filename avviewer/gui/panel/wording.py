@@ -27,7 +27,11 @@ def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
         f"CRAE {crae} · CRVE {crve}",
         f"{ratio.count} vessels each · {calibers.share_in_view:.0%} of zone {calibers.zone} in view",
     ]
-    return "\n".join(lines + ["µm are estimated from the disc's size"] * (scale.source(vessels.disc) == ESTIMATED))
+    if scale.source(vessels.disc) == ESTIMATED:
+        lines.append("µm are estimated from the disc's size")
+    if vessels.overruled:
+        lines.append(f"Measured although it was refused: {vessels.overruled}")
+    return "\n".join(lines)
 
 
 def geometry_rows(vessels: VesselMap) -> list[list[str]]:

@@ -31,7 +31,7 @@ class Pen:
 
 
 class _StrokeTool(Tool):
-    draws = True
+    draws = repeats = True
 
     def __init__(self, pen: Pen) -> None:
         self._pen = pen
@@ -55,6 +55,7 @@ class _StrokeTool(Tool):
 
 class BrushTool(_StrokeTool):
     hint = "Drag to paint a vessel · Q: ink · [ and ]: size"
+    needs_only_the_photo = True
 
     def edit(self, gesture: Gesture) -> Edit | None:
         return _painting(gesture, self._stroke(gesture), self._pen)
@@ -85,7 +86,7 @@ class CrossingTool(_StrokeTool):
 
 class TraceTool(Tool):
     hint = "Click two points of a vessel, and the path snaps to it · Q: ink · Esc: start over"
-    draws = True
+    draws = needs_only_the_photo = repeats = True
 
     def __init__(self, pen: Pen) -> None:
         self._pen = pen

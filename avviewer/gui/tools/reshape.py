@@ -33,6 +33,7 @@ class SplitTool(_SegmentTool):
 
 class WidthTool(_SegmentTool):
     hint = "Click a segment to widen its pixels · Shift narrows them"
+    repeats = True
 
     def edit(self, gesture: Gesture) -> Resize | None:
         if (key := gesture.segment_at(0)) is None:

@@ -50,6 +50,8 @@ class Gesture:
 class Tool:
     hint = ""
     draws = False  # it uses the pen
+    needs_only_the_photo = False  # it works while the overlay is hidden
+    repeats = False  # the second click of a double click counts
 
     def edit(self, gesture: Gesture) -> Edit | None:
         """What releasing the button now would do."""

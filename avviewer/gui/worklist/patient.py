@@ -19,7 +19,8 @@ from avviewer.gui.catalog import Catalog
 from avviewer.gui.panel.wording import basis, headline
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.review import Review
+from avviewer.vessels.reading import State, state_in_zone
+from avviewer.workflows.review import Review, study_zone
 from avviewer.workflows.worklist import Entry, load_photo, make_proposal, study_scale
 
 _PICTURE = (300, 240)
@@ -59,7 +60,8 @@ class PatientWindow(QDialog):
         picture.setFixedSize(*_PICTURE)
         button.setMaximumWidth(_PICTURE[0])
         button.clicked.connect(partial(self._choose, entry))
-        heading = " · ".join(filter(None, (_EYES[entry.photo.eye], entry.photo.visit, entry.state)))
+        state = state_in_zone(entry.state, entry.finished_in, study_zone(self._catalog.study))
+        heading = " · ".join(filter(None, (_EYES[entry.photo.eye], entry.photo.visit, state)))
         card = QVBoxLayout()
         card.setSpacing(2)
         for widget in (theme.plain_label(heading, "heading"), picture, figure, caption, button):
@@ -77,7 +79,7 @@ class PatientWindow(QDialog):
 
     def _load(self, entry: Entry, ratio: float) -> tuple[QImage, str, str]:
         study, proposer = self._catalog.study, self._catalog.proposer
-        if entry.summary is None:
+        if entry.summary is None and entry.state is State.NEW:
             make_proposal(study, entry.photo, proposer)
         if (review := Review.open(study, entry.key, proposer.maker)) is None:
             raise UserError("It has no proposal yet.")

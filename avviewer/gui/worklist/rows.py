@@ -18,12 +18,18 @@ from PySide6.QtWidgets import (
 
 from avviewer.gui import theme
 from avviewer.gui.session import Session
+from avviewer.measure.zone import Zone
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
 from avviewer.vessels.reading import State
 
 Index = QModelIndex | QPersistentModelIndex
-_STATE_COLORS = {State.NEW: theme.QUIET, State.IN_PROGRESS: theme.WARNING, State.UNGRADABLE: theme.QUIET}
+_STATE_COLORS = {
+    State.NEW: theme.QUIET,
+    State.IN_PROGRESS: theme.WARNING,
+    State.UNSETTLED: theme.WARNING,
+    State.UNGRADABLE: theme.QUIET,
+}
 
 
 class Rows(QAbstractListModel):
@@ -57,6 +63,8 @@ class Rows(QAbstractListModel):
             "" if catalog.rules.coded else " · ".join(filter(None, (entry.patient, entry.photo.eye, entry.photo.visit)))
         )
         state = (entry.state.capitalize(), _STATE_COLORS.get(entry.state, theme.GOOD))
+        if entry.state is State.CHECKED and entry.finished_in != Zone.B:
+            state = (f"Checked in {entry.finished_in}", theme.GOOD)  # the AVR beside it is zone B's
         if catalog.problem(entry.key):
             state = ("Cannot be used", theme.BAD)
         elif entry.summary is None:

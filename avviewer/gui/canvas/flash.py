@@ -1,0 +1,63 @@
+"""What the last edit changed, outlined and named for a moment, so that a slip of the hand is noticed."""
+
+from collections import Counter
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+from avviewer.gui import theme
+from avviewer.gui.canvas.marks import draw_outlines
+from avviewer.gui.canvas.viewport import Viewport
+from avviewer.gui.session import Session
+from avviewer.vessels.change import Change
+from avviewer.vessels.vessel_map import VesselMap
+
+_SHOWN_MS = 1800  # time to read a short line
+_COLOR = "#7dff6a"  # no label's color in either palette, and far from a fundus's
+
+
+class Flash(QObject):
+    def __init__(self, view: QWidget, session: Session) -> None:
+        super().__init__(view)
+        self._view = view
+        self._change: Change | None = None
+        self.caption = ""
+        self._timer = QTimer(self, singleShot=True, interval=_SHOWN_MS)
+        self._timer.timeout.connect(self._clear)
+        session.stepped.connect(self._show)
+        session.photo_changed.connect(self._clear)
+
+    def draw(self, painter: QPainter, viewport: Viewport, vessels: VesselMap) -> None:
+        if (change := self._change) is None:
+            return
+        pen, shapes = QPen(QColor(_COLOR), 2.2), {each.id: each.shape for each in (*change.before, *change.after)}
+        draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
+        if change.discs and (disc := change.discs[1] or change.discs[0]):
+            center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
+            painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)
+        # Also in words, since what changed may be tiny, or out of view.
+        flags = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
+        box = painter.boundingRect(QRectF(18, 14, viewport.width, viewport.height), flags, self.caption)
+        painter.setBrush(QColor(0, 0, 0, 210))
+        painter.setPen(QPen(QColor(_COLOR), 1))
+        painter.drawRoundedRect(box.adjusted(-10, -6, 10, 6), 4, 4)
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawText(box, flags, self.caption)
+
+    def _show(self, change: Change, undone: bool) -> None:
+        self._change, self.caption = change, f"{'Undone' if undone else 'Done'}: {_describe(change)}"
+        self._timer.start()
+        self._view.update()
+
+    def _clear(self) -> None:
+        self._change, self.caption = None, ""
+        self._view.update()
+
+
+def _describe(change: Change) -> str:
+    old = {each.id: each.label for each in change.before}
+    turns = Counter((old[each.id], each.label) for each in change.after if old.get(each.id, each.label) != each.label)
+    words = [f"{f'{count} × ' if count > 1 else ''}{before} → {after}" for (before, after), count in turns.items()]
+    return f"{change.title} ({', '.join(words)})" if words else change.title
