@@ -36,11 +36,12 @@ class Catalog(QObject):
         self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
         self._current: ReadingKey | None = None
         self._worker = Worker(self)
-        self._backups = Backups(study, self, self.jobs.failed.emit)
         self._proposing = False
         self._reload_soon = QTimer(self, singleShot=True, interval=400)
         self._reload_soon.timeout.connect(self.reload)
         self.reload_proposer()
+        # Last, so that its timer never runs for a study that failed to open.
+        self._backups = Backups(study, self, self.jobs.failed.emit)
 
     def close(self) -> None:
         self._reload_soon.stop()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QPushButton, QS
 from avviewer.gui import theme
 from avviewer.gui.models.verdict_plot import VerdictPlot
 from avviewer.gui.session import Session
+from avviewer.workflows.model import shipped_model
 
 
 class Banner(QFrame):
@@ -100,7 +101,7 @@ class StatusBar(QStatusBar):
 
     def _show_model(self) -> None:
         if catalog := self._session.catalog:
-            own = catalog.proposer.model.name if catalog.study.setting("model") else "shipped"
+            own = "shipped" if catalog.proposer.model is shipped_model() else catalog.proposer.model.name
             self.model.setText(
                 f"{catalog.study.grader} · Model: {'fixed for the round' if catalog.rules.in_round else own}"
             )

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from avviewer.gui import dialogs
 from avviewer.gui.session import Session
 from avviewer.gui.worklist.worklist import Worklist
+from avviewer.study.results import OWN_DISC_UM
 
 
 class StudyCommands(QObject):
@@ -46,9 +47,15 @@ class StudyCommands(QObject):
 
     def set_scale(self) -> None:
         catalog, photos = self._session.catalog, self._worklist.selected()
-        if catalog and (scale := dialogs.ask_scale(self._worklist, self._session.scale, len(photos))):
-            catalog.study.photos.describe(photos, {"um_per_px": scale.um_per_px})
-            catalog.study.set_setting("disc_um", str(scale.disc_um or ""))
+        shown = self._session.scale
+        if catalog and (scale := dialogs.ask_scale(self._worklist, shown, len(photos))):
+            study = catalog.study
+            with study.database.transaction():
+                study.photos.describe(photos, {"um_per_px": scale.um_per_px})
+                if scale.disc_um != shown.disc_um:
+                    study.set_setting("disc_um", str(scale.disc_um or ""))
+                    for photo in study.photo_facts.all(OWN_DISC_UM):
+                        study.photo_facts.set(photo, OWN_DISC_UM, None)
             catalog.reload()
             self._session.edited.emit()
 

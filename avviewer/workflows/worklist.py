@@ -11,6 +11,7 @@ from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId, PhotoRecord, Summary
 from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey, ReadingRecord
+from avviewer.study.results import OWN_DISC_UM
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
@@ -97,7 +98,7 @@ def load_photo(record: PhotoRecord) -> Bytes:
         raise UnreadablePhotoError(record.problem)
     if not record.path.exists():
         raise UnreadablePhotoError(f"{record.name} is missing from {record.path.parent}. {_FIND_IT}")
-    photo = read_photo(record.path)
+    photo = read_photo(record.path, size=record.size)
     if photo.hash != record.hash:
         raise UnreadablePhotoError(f"{record.name} has been changed since it was added. {_FIND_IT}")
     return photo.rgb
@@ -113,6 +114,8 @@ def study_scale(study: Study, photo: PhotoRecord) -> Scale:
     disc_um = None
     with suppress(ValueError):
         disc_um = float(study.setting("disc_um"))
+    if (own := study.photo_facts.get(photo.id, OWN_DISC_UM)) is not None:
+        disc_um = own or None
     return Scale(photo.um_per_px, disc_um, photo.spacing_um)
 
 
