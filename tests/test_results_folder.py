@@ -62,7 +62,7 @@ def test_analyze_never_replaces_the_users_table_or_maps(photos, name, capsys):
     assert "Choose another folder" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("scale", [("--um-per-px", 5)])
+@pytest.mark.parametrize("scale", [("--um-per-px", 5), ("--disc-um", 1800)])
 def test_a_second_site_leaves_the_rows_scale_and_maps_of_the_first(sites, scale, capsys):
     (first,), maps = rows(), contents("labels")
     assert run("analyze", "B", *scale, "--out", ".") == 0
