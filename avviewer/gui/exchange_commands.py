@@ -12,8 +12,10 @@ from avviewer.gui.canvas.look import Look
 from avviewer.gui.files import Files
 from avviewer.gui.report import write_report
 from avviewer.gui.session import Session
-from avviewer.study.data_set import Item, read_data_set, refuse_as_truth, with_labels
-from avviewer.study.palettes import PALETTES, AmbiguousPaletteError, WrongSizeError
+from avviewer.study.data_set import Item, read_data_set, with_labels
+from avviewer.study.map_colors import AmbiguousPaletteError
+from avviewer.study.own_folders import refuse_as_truth
+from avviewer.study.palettes import PALETTES, WrongSizeError
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.export import export_study
 from avviewer.workflows.grading import enroll_other
@@ -104,6 +106,9 @@ class ExchangeCommands(QObject):
 _PALETTE_TEXTS = (
     "red artery, blue vein, green crossing, white undecided",
     "magenta artery, cyan vein, white crossing, blue undecided",
+    "red artery, green vein, as from LabelMe",
     "gray 1 artery, 2 vein, 3 crossing",
     "gray 191 artery, 127 vein, 255 crossing",
+    "gray 255 artery, 128 vein",
+    "gray 128 artery, 255 vein",
 )

@@ -1,151 +1,154 @@
-"""Label maps as PNG files, in the palettes of this and other tools."""
+"""Label maps as picture files, in the palettes of this and other tools."""
 
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
-from avviewer.vessels.arrays import Bytes, Ints
+from avviewer.study.map_colors import PALETTES as PALETTES  # noqa: PLC0414
+from avviewer.study.map_colors import colored as colored  # noqa: PLC0414
+from avviewer.study.map_colors import flags_from_colors
+from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 
-Color = tuple[int, int, int]
-_WHITE = (255, 255, 255)
-_UNREVIEWED_GRAY = 80  # under half brightness: background to every other tool
-
-PALETTES: dict[str, dict[int, Color]] = {
-    "rite": {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNDECIDED: _WHITE},
-    "rrwnet": {ARTERY: (255, 0, 255), VEIN: (0, 255, 255), CROSSING: _WHITE, UNDECIDED: (0, 0, 255)},
-    "vascx": {ARTERY: (1, 1, 1), VEIN: (2, 2, 2), CROSSING: (3, 3, 3)},
-    "automorphalyzer": {ARTERY: (191, 191, 191), VEIN: (127, 127, 127), CROSSING: _WHITE},
-}
+_STAMP = "AV Viewer"
+_PNG_HEADER_BYTES = 33
+# Of the vessels' area. The public maps saved as JPEG of quality 95 have more, and anti-aliased ones have none.
+_MOST_RINGING = 0.05
 
 
-class AmbiguousPaletteError(UserError):
-    pass
+class Origin(StrEnum):
+    """What a map was when we wrote it."""
+
+    PROPOSAL = "proposal"  # a model's, wholly or in part
+    READING = "reading"
 
 
 class WrongSizeError(UserError):
-    pass
+    def __init__(self, message: str, size: tuple[int, int]) -> None:
+        super().__init__(message)
+        self.size = size  # the map's height and width
 
 
-def colored(flags: Bytes, palette: str = "rite") -> Bytes:
-    """Label flags as RGB. In a palette without a color for them, undecided vessels are background."""
-    table = np.zeros((256, 1, 3), np.uint8)
-    for value in range(1, 2 * UNREVIEWED):
-        kind = value & CROSSING or value & UNDECIDED
-        table[value] = PALETTES[palette].get(kind, (0, 0, 0)) if kind else _UNREVIEWED_GRAY
-    return cv2.applyColorMap(flags, table)
+class RefusedMapError(UserError):
+    """The map would give wrong numbers, by all signs. A user who knows better may overrule this."""
 
 
-def label_map_png(flags: Bytes, palette: str = "rite") -> bytes:
-    return bytes(cv2.imencode(".png", cv2.cvtColor(colored(flags, palette), cv2.COLOR_RGB2BGR))[1])
+def label_map_png(flags: Bytes, palette: str = "rite", origin: Origin | None = None) -> bytes:
+    """With `origin`, a text chunk states it beside a hash of the pixels, so that it lapses with any edit."""
+    rgb = colored(flags, palette)
+    png, stamp = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)), io.BytesIO()
+    if origin:
+        PngImagePlugin.putchunk(stamp, b"tEXt", f"{_STAMP}\0{origin} {_digest(rgb)}".encode())
+    return png[:_PNG_HEADER_BYTES] + stamp.getvalue() + png[_PNG_HEADER_BYTES:]
 
 
-def write_label_map(path: Path, flags: Bytes, palette: str = "rite") -> None:
+def write_label_map(path: Path, flags: Bytes, palette: str = "rite", origin: Origin = Origin.READING) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(label_map_png(flags, palette))
+    path.write_bytes(label_map_png(flags, palette, origin))
+
+
+def png_bytes(bgr: Bytes) -> bytes:
+    return cv2.imencode(".png", bgr)[1].tobytes()
 
 
 def write_png(path: Path, bgr: Bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(".png", bgr)[1].tobytes())
+    path.write_bytes(png_bytes(bgr))
 
 
 def read_label_map(
-    path: Path, size: tuple[int, ...], palette: str | None = None, partial: bool = False, resize: bool = False
+    path: Path,
+    size: tuple[int, ...],
+    palette: str | None = None,
+    partial: bool = False,
+    resize: bool = False,
+    lossy: bool = False,
 ) -> Bytes:
-    """Return label flags. A black and white map is a vessel mask: all of it is undecided.
-
-    Without `palette`, the colors must leave no doubt. A `partial` map holds unreviewed vessels in gray.
-    """
+    """Return label flags. Unless `lossy`, arteries and veins that have been through JPEG raise RefusedMapError."""
     rgb = _read_rgb(path, size, resize)
-    flags = np.zeros(rgb.shape[:2], np.uint8)
-    if partial:
-        flags[cv2.inRange(rgb, (_UNREVIEWED_GRAY,) * 3, (_UNREVIEWED_GRAY,) * 3) > 0] = UNREVIEWED
-        palette = "rite"
-    red, green, blue = cv2.split(rgb)
-    brightest = np.maximum(np.maximum(red, green), blue)
-    lit = brightest > 127
-    gray = (brightest - np.minimum(np.minimum(red, green), blue)).max() < 32
-    if palette in ("vascx", "automorphalyzer") or (gray and palette is None):
-        if not gray:
-            raise UserError(f"{path.name} is in color, but the palette {palette} has gray values.")
-        return _from_gray(path, brightest, palette)
-    # Each channel is on or off, which also settles anti-aliased edges.
-    codes = (rgb[lit] > 127) @ np.array([4, 2, 1])
-    flags[lit] = _color_table(path, np.bincount(codes, minlength=8), palette)[codes]
-    return flags
+    if not lossy and _has_been_jpeg(path, rgb) and not _is_black_and_white(rgb):
+        raise RefusedMapError(
+            f"{path.name} has been saved as a JPEG, which smears its colors and shifts the AVR."
+            " Save it as PNG from the program that drew it."
+        )
+    return flags_from_colors(rgb, path.name, palette, partial)
 
 
 def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
     """Return label flags from two masks, whatever value each uses for "on"."""
     flags = np.zeros(size[:2], np.uint8)
     for path, flag in ((artery, ARTERY), (vein, VEIN)):
-        gray = np.maximum.reduce(cv2.split(_read_rgb(path, size, resize)))
+        gray = _brightest(_read_rgb(path, size, resize))
         flags[gray > gray.max() // 2] |= flag
+    if np.count_nonzero(flags == CROSSING) > 0.5 * np.count_nonzero(flags):
+        raise UserError(f"The artery mask and the vein mask named {artery.name} show mostly the same vessels.")
     return flags
 
 
-def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
+def stamped_origin(path: Path) -> Origin | None:
+    """None for a map that we did not write, or that has been changed since."""
+    with _opened(path) as image:
+        origin, _, digest = str(image.info.get(_STAMP, "")).partition(" ")
+        unchanged = origin in list(Origin) and digest == _digest(_on_black(image))
+    return Origin(origin) if unchanged else None
+
+
+def _digest(rgb: Bytes) -> str:
+    return hashlib.sha256(np.ascontiguousarray(rgb).data).hexdigest()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
-            if image.size != (size[1], size[0]) and not resize:
-                raise WrongSizeError(
-                    f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
-                    " Save the label map at the photo's size."
-                )
-            fitted = image.resize((size[1], size[0]), Image.Resampling.NEAREST)
-        if fitted.has_transparency_data:
-            fitted = Image.alpha_composite(Image.new("RGBA", fitted.size, "black"), fitted.convert("RGBA"))
-        return np.asarray(fitted.convert("RGB"))
+            yield image
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"The label map {path.name} is damaged or is not a picture.") from error
 
 
-def _color_table(path: Path, counts: Ints, palette: str | None) -> Bytes:
-    """The flags for each of the eight saturated colors."""
-    tables = {}
-    for name in [palette] if palette else ["rite", "rrwnet"]:
-        table = np.zeros(8, np.uint8)
-        for flags, color in PALETTES[name].items():
-            table[(np.array(color) > 127) @ (4, 2, 1)] = flags
-        # Where two colors blend at an edge, a few pixels come out in a third, such as magenta: they are both.
-        if counts[table == 0].sum() <= 0.01 * counts.sum():
-            tables[name] = np.where(table == 0, np.uint8(CROSSING), table)
-    if len(tables) == 1:
-        return next(iter(tables.values()))
-    if tables:
-        raise AmbiguousPaletteError(
-            f"{path.name} holds only blue and white, which mean different things in the palettes rite and rrwnet."
-            " Name its palette (--palette)."
-        )
-    raise UserError(
-        f"The colors of {path.name} do not fit {f'the palette {palette}' if palette else 'any known palette'}."
-    )
-
-
-def _from_gray(path: Path, gray: Bytes, palette: str | None) -> Bytes:
-    highest = int(gray.max())
-    if palette == "vascx" or (palette is None and highest <= 3):
-        if highest > 3:
-            raise UserError(f"{path.name} has values above 3, which the palette vascx does not.")
-        if palette is None and highest == 1:
-            raise AmbiguousPaletteError(
-                f"{path.name} holds only 0 and 1: arteries in the palette vascx, or a plain vessel mask."
-                " Name its palette (--palette), or save the mask as 0 and 255."
+def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
+    with _opened(path) as image:
+        if image.size != (size[1], size[0]) and not resize:
+            raise WrongSizeError(
+                f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
+                " Save the label map at the photo's size.",
+                (image.height, image.width),
             )
-        return gray
-    counts = np.bincount(gray.ravel(), minlength=256)
-    levels = np.array([127, 191, 255])
-    if palette is None and counts[[127, 128, 191]].sum() < 0.1 * counts[100:].sum():
-        return (gray > 127).astype(np.uint8) * UNDECIDED
-    if highest < 100:
-        raise UserError(f"The gray values of {path.name} do not fit any known palette.")
-    own = gray
-    if counts[1:].sum() > counts[[127, 128, 191, 255]].sum():
-        # An artery's anti-aliased edge passes through a vein's value, so an edge goes with its brightest neighbor.
-        own = cv2.dilate(gray, np.ones((3, 3), np.uint8))
-    table = np.array([VEIN, ARTERY, CROSSING], np.uint8)[np.abs(np.arange(256)[:, None] - levels).argmin(1)]
-    return table[own] * (gray > np.maximum(own // 2, 50))
+        return _on_black(image.resize((size[1], size[0]), Image.Resampling.NEAREST))
+
+
+def _on_black(image: Image.Image) -> Bytes:
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB"))
+
+
+def _brightest(rgb: Bytes) -> Bytes:
+    return np.asarray(np.maximum.reduce(cv2.split(rgb)))
+
+
+def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
+    """By its format, or, if it has been converted since, by the faint ripples that lie well clear of its vessels."""
+    with _opened(path) as image:
+        if image.format == "JPEG":
+            return True
+    gray = _brightest(rgb)
+    if gray.max() <= 127 or np.mean(gray == 0) < 0.25:  # values too small to survive a JPEG, or not on black
+        return False
+    vessels = (gray > 50).view(np.uint8)
+    ripples = (gray > 0) & (cv2.dilate(vessels, np.ones((9, 9), np.uint8)) == 0)
+    return bool(np.count_nonzero(ripples) > _MOST_RINGING * np.count_nonzero(vessels))
+
+
+def _is_black_and_white(rgb: Bytes) -> bool:
+    """A JPEG gives such a mask back all but exactly."""
+    darkest, brightest = np.minimum.reduce(cv2.split(rgb)), _brightest(rgb)
+    return bool(np.count_nonzero(darkest > 205) >= 0.8 * np.count_nonzero(brightest > 100))
