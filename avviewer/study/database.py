@@ -47,7 +47,8 @@ class Database:
                 raise StudyError(_FAILURES[sqlite3.SQLITE_BUSY].format(path.name)) from None
             if handle:
                 opened.enter_context(handle)
-                address = f"{path.absolute().as_uri()}?nolock=1"
+                # Not nolock=1: SQLite would take our lock for a writer's, and not roll back after a crash.
+                address = f"{path.absolute().as_uri()}?vfs=unix-none"
             self._connection = sqlite3.connect(
                 address, timeout=0, isolation_level=None, check_same_thread=False, uri=bool(handle)
             )
