@@ -8,13 +8,15 @@ from avviewer.measure.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import read_photo
-from avviewer.study.palettes import colored, read_label_map
+from avviewer.study.data_set import Item
+from avviewer.study.palettes import colored
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
+from avviewer.workflows.given_maps import trace_given_map
 from avviewer.workflows.model import read_model, shipped_model
-from avviewer.workflows.propose import SEGMENTERS, Proposer, map_from_labels
+from avviewer.workflows.propose import SEGMENTERS, Proposer
 from avviewer.workflows.results import COLUMNS, Row, measured_row
 
 __all__ = ["Analysis", "UserError", "analyze"]
@@ -35,13 +37,15 @@ def analyze(
     method: str = "network",
     labels: File | None = None,
     palette: str | None = None,
+    overrule: bool = False,
     disc: tuple[float, float, float] | None = None,
     zone: str = "B",
     um_per_px: float | None = None,
 ) -> Analysis:
     """As `avviewer analyze`, for one photo. `disc` is x, y and diameter in pixels.
 
-    Raises UserError for a file that cannot be read or a blank picture, and ValueError for a wrong argument.
+    Raises UserError for a file that cannot be read, a blank picture or a label map that does not fit the photo,
+    and ValueError for a wrong argument.
     """
     if method not in SEGMENTERS or (disc and disc[2] <= 0) or (um_per_px is not None and um_per_px <= 0):
         raise ValueError(f"method is one of {', '.join(SEGMENTERS)}, and a diameter or scale is above zero.")
@@ -49,7 +53,8 @@ def analyze(
     if labels is None:
         vessels = Proposer(read_model(Path(model)) if model else shipped_model(), method)(opened.rgb, given)
     else:
-        vessels = map_from_labels(opened.rgb, read_label_map(Path(labels), opened.rgb.shape, palette), given)
+        item = Item(Path(photo), Path(labels), palette=palette, disc=given, overrule=overrule)
+        vessels = trace_given_map(item, opened.rgb).vessels
     scale = Scale(um_per_px, spacing_um=opened.details.spacing_um)
     row: Row = {"photo": Path(photo).name, "patient": opened.details.patient, "eye": opened.details.eye}
     row |= measured_row(vessels, measure_calibers(vessels, where), scale)

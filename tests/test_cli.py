@@ -10,7 +10,7 @@ from avviewer.cli.main import main
 from avviewer.measure.knudtson import equivalents
 from avviewer.photo.read import hash_file
 from avviewer.study.data_set import read_data_set
-from avviewer.study.palettes import read_label_map, write_label_map
+from avviewer.study.palettes import PALETTES, read_label_map, write_label_map
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
@@ -100,6 +100,12 @@ def test_a_wrong_call_says_why_and_writes_nothing(data_set, monkeypatch, capsys,
     assert list(data_set.parent.iterdir()) == [data_set]
 
 
+def test_the_command_line_offers_every_palette(capsys):
+    with pytest.raises(SystemExit):
+        run("import", "--help")
+    assert ",".join(PALETTES) in capsys.readouterr().out
+
+
 def test_an_imported_data_set_is_exported_as_it_was_but_for_the_metadata(data_set, tmp_path):
     study, out = tmp_path / "s.avstudy", tmp_path / "out"
     assert run("import", data_set, "--into", study, "--grader", "Ada") == 0
@@ -119,9 +125,9 @@ def test_import_never_replaces_a_reading_and_export_never_picks_between_two(data
     (tmp_path / "other").mkdir()
     Image.fromarray(pixels(data_set / "av/star.png")[..., ::-1]).save(tmp_path / "other/star.png")
     run("import", data_set, "--into", study)
-    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other") == 1
+    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other", "--overrule") == 1
     assert "was kept" in capsys.readouterr().err
-    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other", "--grader", "Bo") == 0
+    assert run("import", data_set, "--into", study, "--labels", tmp_path / "other", "--grader", "Bo", "--overrule") == 0
     assert run("export", study, "--out", tmp_path / "out") == 1
     assert not (tmp_path / "out/av").exists()
 

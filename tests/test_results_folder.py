@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from avviewer import api
+from avviewer.study.palettes import Origin, stamped_origin
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import batch
@@ -124,6 +126,25 @@ def test_given_maps_never_pass_for_the_models_proposal(sites):
     assert run("export", "given/cohort.avstudy", "--out", "export") == 0
     assert [(row["state"], row["model"]) for row in table(Path("export/results.csv"))] == [("new", rows()[0]["model"])]
     assert not list(Path("export").glob("av*"))
+
+
+def test_another_eyes_map_gets_no_number_unless_that_is_overruled(sites):
+    Path("theirs").mkdir()
+    shutil.copy("labels/eye.png", "theirs")
+    assert run("analyze", "B", "--labels", "theirs", "--out", "given") == 1
+    (row,) = table(Path("given/results.csv"))
+    assert (row["avr"], row["labels"], "--overrule" in row["reason"]) == ("", "", True)
+    with pytest.raises(UserError, match="does not fit"):
+        api.analyze("B/eye.png", labels="theirs/eye.png")
+    assert run("analyze", "B", "--labels", "theirs", "--out", "given", "--overrule") == 0
+    assert [row["status"] for row in table(Path("given/results.csv"))] == ["overruled"]
+
+
+def test_the_maps_that_are_measured_are_never_replaced(sites):
+    maps = contents("labels")
+    assert run("analyze", "A", "--labels", "labels", "--out", ".") == 2
+    assert contents("labels") == maps
+    assert stamped_origin(Path("labels/eye.png")) is Origin.PROPOSAL
 
 
 def write_report(text, names=("report.html", "roc.csv")):

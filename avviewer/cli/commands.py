@@ -15,13 +15,14 @@ from avviewer.cli.progress_bar import progress_bar
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
-from avviewer.study.data_set import read_data_set
+from avviewer.study.data_set import open_data_set
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import batch
 from avviewer.workflows.adapt import DEFAULT_MINUTES, adapt
 from avviewer.workflows.agreement import measure_agreement
 from avviewer.workflows.agreement_report import agreement_page, write_agreement
+from avviewer.workflows.analysis import with_advice
 from avviewer.workflows.course import Outcome
 from avviewer.workflows.export import export_study
 from avviewer.workflows.history import model_problem
@@ -39,8 +40,8 @@ _MOST_DEFAULT_JOBS = 32  # each takes about 0.3 GB
 def _analyze(given: Namespace) -> int:
     if missing := [path for path in given.paths if not os.path.lexists(path)]:
         raise UserError(f"There is no file or folder named {missing[0]}.")
-    if given.palette and not given.labels:
-        raise UserError("--palette describes the maps given with --labels.")
+    if (given.palette or given.overrule) and not given.labels:
+        raise UserError("--palette and --overrule are for the maps given with --labels.")
     photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", given.labels])
     if not photos:
         raise UserError(f"There are no photos in {', '.join(map(str, given.paths))}.")
@@ -54,6 +55,7 @@ def _analyze(given: Namespace) -> int:
         Scale(given.um_per_px, given.disc_um),
         given.cluster,
         given.paths,
+        given.overrule,
     )
     jobs = math.ceil(given.jobs or _cores())
     with progress_bar("Analyzing") as progress:
@@ -77,11 +79,13 @@ def _real(path: Path) -> Path:
 
 
 def _import(given: Namespace) -> int:
-    items = read_data_set(given.data_set, given.labels, given.palette)
+    data_set = open_data_set(given.data_set, given.labels, given.palette)
+    items = [replace(item, overrule=given.overrule) for item in data_set.items]
     with Study(given.into, create=True) as study, progress_bar("Importing") as progress:
         outcome = import_items(study, items, given.grader or study.grader, progress)
     print(outcome.sentence)
-    return _report(str(error) for _, error in outcome.failures)
+    _tell(data_set.notes + outcome.notes)
+    return _report(with_advice(error) for _, error in outcome.failures)
 
 
 def _train(given: Namespace) -> int:
@@ -103,7 +107,9 @@ def _train(given: Namespace) -> int:
             return retrain(material, proposer, kind, progress, _cores())
 
     if given.source.is_dir():
-        material = replace(data_set_material(read_data_set(given.source)), caveat=FROM_A_FILE if given.model else "")
+        data_set = open_data_set(given.source)
+        _tell(data_set.notes)
+        material = replace(data_set_material(data_set.items), caveat=FROM_A_FILE if given.model else "")
         outcome = train(material, Proposer(_model(given)))
     else:
         with Study(given.source) as study:

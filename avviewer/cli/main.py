@@ -15,8 +15,9 @@ from avviewer.vessels.errors import UserError
 _COMMANDS = ("analyze", "import", "train", "export", "agreement", "experiment")
 _METHODS = ("network", "matched-filter", "lbp-mlp")
 _KINDS = ("random-forest", "random-committee", "rotation-forest", "bagging", "random-subspace")
-_PALETTES = ("rite", "rrwnet", "vascx", "automorphalyzer")
+_PALETTES = ("rite", "rrwnet", "red-green", "vascx", "automorphalyzer", "gray-255-128", "gray-128-255")
 _DATA_SET = "a folder with photos in images/ and label maps of the same names in av/"
+_OVERRULE_HELP = "take label maps that do not seem to fit their photos; this is recorded"
 _PALETTE_HELP = "the colors of the label maps; needed only where the colors leave a doubt"
 
 
@@ -72,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     analyze = command(
         "analyze",
         "label and measure photos, without a window",
-        "Writes DIR/results.csv and DIR/labels/NAME.png (red artery, blue vein, green crossing, white undecided).",
+        "Adds to DIR/results.csv and DIR/labels/NAME.png (red artery, blue vein, green crossing, white undecided).",
     )
     analyze.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders to search for them")
     analyze.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
@@ -84,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     analyze.add_argument("--labels", type=Path, metavar="FOLDER", help="measure these label maps instead of proposing")
     analyze.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    analyze.add_argument("--overrule", action="store_true", help=_OVERRULE_HELP)
     analyze.add_argument("--discs", type=Path, metavar="CSV", help="use these discs (columns image, x, y, diameter)")
     analyze.add_argument("--zone", choices=("B", "C"), default="B", help="where calibers are measured (default: B)")
     scale = analyze.add_mutually_exclusive_group()
@@ -96,11 +98,12 @@ def _parser() -> argparse.ArgumentParser:
     load.add_argument("--grader", metavar="NAME", help="whose readings these are (default: the study's grader)")
     load.add_argument("--labels", type=Path, metavar="FOLDER", help="take the label maps from here instead of av/")
     load.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    load.add_argument("--overrule", action="store_true", help=_OVERRULE_HELP)
 
     train = command(
         "train",
         "learn from your own ground truth",
-        "A new model is written only if it does better on patients that it has not seen; otherwise the old one is."
+        "A new model is written only if it does better on patients that it has not seen."
         " Use the file with 'analyze --model'. A study also puts the new model in use.",
     )
     train.add_argument("source", type=Path, metavar="DATA_SET|STUDY", help=f"a study file, or {_DATA_SET}")

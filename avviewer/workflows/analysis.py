@@ -12,12 +12,13 @@ from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import Photo, read_photo
 from avviewer.study.codec import Encoded, encode_map
 from avviewer.study.data_set import Item
-from avviewer.study.palettes import label_map_png
+from avviewer.study.palettes import Origin, RefusedMapError, label_map_png
 from avviewer.study.photos import Summary
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
+from avviewer.workflows.given_maps import trace_given_map
 from avviewer.workflows.model import Model
-from avviewer.workflows.propose import Proposer, map_from_labels
+from avviewer.workflows.propose import Proposer
 from avviewer.workflows.results import Row, failed_row, measured_row
 from avviewer.workflows.review import summarize
 
@@ -62,11 +63,19 @@ def analyze_photo(task: Task) -> Analysis:
             return _analyzed(task, photo, known)
         except NoFieldError as error:
             return replace(known, row=known.row | failed_row(error))
+        except UserError as error:  # the photo itself is sound, and can be read in the window
+            return replace(known, row=known.row | _failed(task.item, with_advice(error)).row)
     except UserError as error:
         return _failed(task.item, str(error))
     except Exception as error:
         logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
         return _failed(task.item, f"The analysis of {task.item.photo.name} failed unexpectedly: {error!r}")
+
+
+def with_advice(error: UserError) -> str:
+    """The error's message for the command line."""
+    advice = " If the map is right all the same, add --overrule." if isinstance(error, RefusedMapError) else ""
+    return f"{error}{advice}"
 
 
 def _failed(item: Item, reason: str) -> Analysis:
@@ -81,17 +90,18 @@ def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
     proposer = Proposer(_model(recipe.model), recipe.method)
     if proposer.maker != recipe.maker:
         raise UserError(f"{item.photo.name} went to a worker with another version of AV Viewer. Update the workers.")
-    vessels = (
-        map_from_labels(rgb, item.read_labels(rgb.shape), item.disc)
-        if recipe.given_labels
-        else proposer(rgb, item.disc)
-    )
+    origin: Origin | None = Origin.PROPOSAL
+    if recipe.given_labels:
+        given = trace_given_map(item, rgb)
+        vessels, origin = given.vessels, given.origin
+    else:
+        vessels = proposer(rgb, item.disc)
     measured = replace(vessels, disc=item.disc) if recipe.discs else vessels
     calibers = measure_calibers(measured, recipe.zone)
     row = measured_row(measured, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
     if recipe.discs and item.disc is None and row["status"] == "ok":
         row["reason"] = f"{recipe.discs} gives no disc for this photo."
-    labels = label_map_png(label_image(vessels.size, vessels.segments.values()))
+    labels = label_map_png(label_image(vessels.size, vessels.segments.values()), origin=origin)
     known = replace(known, row=known.row | row, labels=labels)
     if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
         return known

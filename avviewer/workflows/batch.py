@@ -11,7 +11,7 @@ from pathlib import Path
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import hash_if_readable
-from avviewer.study.data_set import Item, short_names, unique_stems, with_labels
+from avviewer.study.data_set import DataSet, Item, pair_maps, short_names, unique_stems
 from avviewer.study.photo_tables import Matched, read_discs
 from avviewer.study.photos import PhotoId
 from avviewer.study.results import OWN_DISC_UM, Result
@@ -42,6 +42,7 @@ class Options:
     scale: Scale = Scale()  # noqa: RUF009 - frozen
     cluster: str | None = None
     searched: Sequence[Path] = ()  # the folders that the photos were found in
+    overrule: bool = False  # measure label maps that do not seem to fit their photos
 
 
 @dataclass
@@ -54,15 +55,13 @@ class Tally:
 
 def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progress) -> Tally:
     """Write a label map and a row of results.csv for each photo. A photo that fails costs its own row only."""
-    if options.labels and options.labels.resolve() == (options.out / MAPS).resolve():
-        raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
     paths = [Path(os.path.abspath(photo)) for photo in photos]
-    items = with_labels(paths, options.labels.absolute(), options.palette) if options.labels else map(Item, paths)
+    given = _with_maps(paths, options)
     discs = read_discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
     with results_folder(options.out) as folder:
-        folder.notes += discs.notes + discs.problems
+        folder.notes += given.notes + discs.notes + discs.problems
         run = _Run(folder, options, progress)
-        tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in items])
+        tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in given.items])
         if options.cluster:
             results = run_on_cluster(analyze_photo, tasks, options.cluster)
         elif len(photos) > 1:
@@ -74,6 +73,16 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
             for task, analysis in results:
                 run.keep(task, analysis)
         return run.finish()
+
+
+def _with_maps(photos: Sequence[Path], options: Options) -> DataSet:
+    if options.labels is None:
+        return DataSet([Item(photo) for photo in photos])
+    folder, written = options.labels.absolute(), Path(os.path.realpath(options.out / MAPS))
+    paired = pair_maps(photos, folder, options.palette)
+    if any(written in Path(os.path.realpath(item.labels)).parents for item in paired.items if item.labels):
+        raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
+    return replace(paired, items=[replace(item, overrule=options.overrule) for item in paired.items])
 
 
 class _Run:
@@ -133,7 +142,7 @@ class _Run:
         analysis = analysis or Analysis({"status": "unreadable", "reason": died})
         result = result._replace(
             photo_hash=analysis.hash,
-            inputs=result.inputs if analysis.hash else "",
+            inputs="" if analysis.row["status"] == "unreadable" else result.inputs,
             labels=result.labels if analysis.labels else "",
             labels_hash=hashlib.sha256(analysis.labels).hexdigest(),
         )
@@ -160,7 +169,7 @@ class _Run:
     def finish(self) -> Tally:
         """Write the rows again in the photos' order, and drop the photos whose files have changed."""
         self._write_table(self._own)
-        photos, now = self._study.photos, {result.file: result.photo_hash for result in self._own if result.inputs}
+        photos, now = self._study.photos, {result.file: result.photo_hash for result in self._own if result.photo_hash}
         # A photo that was there twice may have been known by the copy that has changed.
         outdated = {photo.hash for photo in photos.all() if now.get(photo.path, photo.hash) != photo.hash}
         copies = {other.file: other.photo_hash for other in self._others if other.photo_hash in outdated}

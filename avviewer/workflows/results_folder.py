@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from avviewer.photo.read import hash_if_readable
+from avviewer.study.pairing import same_name
 from avviewer.study.results import Result
 from avviewer.study.study import SUFFIX, Study
 from avviewer.study.tables import append_row, write_table
@@ -15,7 +16,6 @@ from avviewer.workflows.results import COLUMNS, Row
 COHORT, TABLE, MAPS = f"cohort{SUFFIX}", "results.csv", "labels"
 _TABLE_HASH = "analyzed table"  # a setting; empty while the table is being written
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
-_MOST_STEM_BYTES = 251  # with ".png", the longest name that file systems take
 
 
 class ResultsFolder:
@@ -36,14 +36,14 @@ class ResultsFolder:
             path.unlink()
 
     def reserve(self, labels: Iterable[str]) -> None:
-        self._taken.update(name.casefold() for name in labels)
+        self._taken.update(same_name(name) for name in labels)
 
     def name_map(self, stem: str, former: str = "") -> str:
         """Reserve the first name that neither another row nor any file has."""
-        numbered = (_map_name(stem, f"~{number}") for number in itertools.count(1))
-        names = itertools.chain([former] if former else [], [_map_name(stem)], numbered)
-        name = next(name for name in names if name.casefold() not in self._taken and not self._exists(name))
-        if former and name != former and former.casefold() not in self._taken:
+        numbered = (f"{MAPS}/{stem}~{number}.png" for number in itertools.count(1))
+        names = itertools.chain([former] if former else [], [f"{MAPS}/{stem}.png"], numbered)
+        name = next(name for name in names if same_name(name) not in self._taken and not self._exists(name))
+        if former and name != former and same_name(former) not in self._taken:
             self.notes.append(f"{former} has been changed, so it was left alone. The new map is {name}.")
         self.reserve([name])
         return name
@@ -100,10 +100,6 @@ def _refuse_if_in_use(out: Path) -> None:
                 f"{out} already holds {path.name}, which the results would overwrite."
                 f" Choose another folder, such as {out / 'results'}."
             )
-
-
-def _map_name(stem: str, number: str = "") -> str:
-    return f"{MAPS}/{stem.encode()[: _MOST_STEM_BYTES - len(number)].decode(errors='ignore')}{number}.png"
 
 
 def _is_cut_short(content: bytes) -> bool:
