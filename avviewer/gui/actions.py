@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -11,19 +10,7 @@ from avviewer.vessels.errors import UserError
 Condition = Callable[[], object]
 
 
-class Action(QAction):
-    by_key = False  # it is running for its key, and not for its menu entry or button
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() != QEvent.Type.Shortcut:
-            return super().event(event)
-        self.by_key = True
-        handled = super().event(event)
-        self.by_key = False
-        return handled
-
-
-class Actions(dict[str, Action]):
+class Actions(dict[str, QAction]):
     def __init__(self, window: QWidget, report: Callable[[str], None]) -> None:
         super().__init__()
         self._window, self._report = window, report
@@ -44,7 +31,7 @@ class Actions(dict[str, Action]):
         group: str = "",
     ) -> QAction:
         """`keys` holds one or more shortcuts, apart by spaces. Of a `group`, one action is checked."""
-        action = self[name] = Action(text, self._window)
+        action = self[name] = QAction(text, self._window)
         action.setShortcuts([QKeySequence(key) for key in keys.split()])
         action.setToolTip(f"{tip} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
         # A key held a moment too long must not accept a row of photos unseen.

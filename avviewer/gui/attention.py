@@ -35,14 +35,14 @@ class Attention(QObject):
     def warned(self) -> bool:
         """Whether the grader has tried to finish, and has been shown that this AVR is still in doubt."""
         review = self._session.review
-        return review is not None and review.in_doubt and review.calibers.zone is self._warned_in
+        return review is not None and review.calibers.zone is self._warned_in and review.in_doubt
 
     def warn(self) -> None:
         """Show the open question that matters most to the AVR."""
         if review := self._session.review:
             self._warned_in = review.calibers.zone
             self._skipped.clear()
-            self._ask(questions_for_avr(review.vessels, review.calibers))
+            self._ask(questions_for_avr(review.vessels, review.calibers) if review.calibers.ratio else [])
 
     def clear(self) -> None:
         self._picked = self.question = self._warned_in = None

@@ -121,11 +121,13 @@ class Menus:
 
     def _tools(self, menu: QMenu) -> None:
         add, canvas, session = partial(self.actions.add, menu), self.canvas, self.session
+        # Whoever chooses from this menu is not pointing at the vessel that lies under it.
+        menu.aboutToShow.connect(canvas.forget_pointer)
         add("swap", "Swap", "S", "Click a segment to swap artery and vein", partial(canvas.use, LabelTool(None)),
             lambda: session.record, group="tool")
         for name, text, key, label in _LABEL_TOOLS:
             add(name, text, key, f"Click a segment to mark it {label}, or point at it and press the key",
-                partial(self._label, name, label), lambda: session.record, group="tool")
+                partial(self._label, label), lambda: session.record, group="tool")
         menu.addSeparator()
         for name, text, key, tool in (
             ("trace", "Trace", "P", TraceTool(self.pen.pen)),
@@ -149,7 +151,7 @@ class Menus:
             ("swap_tree", "Swap a whole tree", "T", Qt.KeyboardModifier.ControlModifier),
         ):
             add(name, text, key, "Point at a segment and press the key",
-                partial(self._act_at_pointer, name, LabelTool(None, scope)), lambda: session.editable)
+                partial(canvas.act_at_pointer, LabelTool(None, scope)), lambda: session.editable)
 
     def _view(self, menu: QMenu) -> None:
         add, canvas = partial(self.actions.add, menu), self.canvas
@@ -268,14 +270,9 @@ class Menus:
         toolbar.addActions([self.actions["retrain"], self.actions["export"]])
         return toolbar
 
-    def _label(self, name: str, label: Label) -> None:
+    def _label(self, label: Label) -> None:
         self.canvas.use(tool := LabelTool(label))
-        self._act_at_pointer(name, tool)
-
-    def _act_at_pointer(self, name: str, tool: LabelTool) -> None:
-        # Whoever chooses from a menu is not pointing at the vessel that lies under it.
-        if self.actions[name].by_key:
-            self.canvas.act_at_pointer(tool)
+        self.canvas.act_at_pointer(tool)
 
     def _dismiss(self) -> None:
         self.canvas.cancel_gesture()

@@ -20,7 +20,7 @@ class VesselMap:
     model: str = ""  # what proposed it; empty for an imported map
     blur_px: float = 0.0  # the photo's blur, as measured with the walls
     flaw: str = ""  # why the photo is ungradable, until a grader overrules that
-    overruled: str = ""  # the flaw that a grader overruled; it follows from the reading's edits and state
+    overruled: str = ""  # the flaw that a grader overruled
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from avviewer.measure.zone import Zone
 from avviewer.segment.differences import Comparison, Difference, compare
-from avviewer.study.codec import encode_change, encode_map
+from avviewer.study.codec import encode_map
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
 from avviewer.study.remarks import Verdict
 from avviewer.study.study import Study
-from avviewer.vessels.edits import Overrule
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.contradictions import differing_avrs, finds_gradable
@@ -124,10 +123,6 @@ class Adjudication:
         )
         summary = Summary() if state is State.UNGRADABLE else summarize(vessels)
         steps = [encode_map(vessels)]
-        if vessels.overruled:
-            # As in any reading, the overruling is an edit.
-            refused = replace(vessels, flaw=vessels.overruled)
-            steps = [encode_map(refused), encode_change(Overrule().change(refused))]
         with self._study.database.transaction():
             for old in readings.all():
                 if old.key.photo == self._photo and old.key.round == REFERENCE:

@@ -13,6 +13,7 @@ from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
+from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.grading import study_rules
 
@@ -72,8 +73,11 @@ class Review:
 
     @property
     def in_doubt(self) -> bool:
-        """Whether labels that nobody has checked may well move the AVR that is shown."""
-        return self.calibers.ratio is not None and not self.calibers.settled
+        """Whether labels that nobody has checked may well move the AVR that is shown, or are missing for one."""
+        calibers = measure_calibers(self.vessels, self.calibers.zone) if self.unassisted else self.calibers
+        if calibers.ratio is None:
+            return any(not each.vouched for each in calibers.of(Label.UNDECIDED))
+        return not (self.unassisted or calibers.settled)
 
     @property
     def outdated(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
+from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QSpinBox
 
 from avviewer.gui.adjudication import AdjudicationWindow
 from avviewer.gui.canvas.marks import vessel_tags
@@ -23,6 +23,7 @@ from avviewer.workflows.worklist import add_photo
 from tests.gui.conftest import open_proposed
 from tests.gui.driver import LEFT, PLAIN
 from tests.gui.test_avr_panel import pick_widest_artery
+from tests.gui.test_grading import pick_in_next_dialog
 
 
 def states(app):
@@ -55,6 +56,26 @@ def test_enter_shows_the_open_question_and_a_second_enter_finishes_as_unsettled(
     assert "checked in zone B" in doubtful.window.panel.advice.text()
 
 
+def test_enter_in_an_unassisted_round_points_out_missing_labels_and_shows_no_avr(doubtful):
+    pick_in_next_dialog(1)
+    doubtful.press("Ctrl+Shift+G")
+    doubtful.activate()
+    doubtful.wait_for_review()
+    doubtful.press("Return")
+    assert (states(doubtful), doubtful.window.panel.measures.headline.text()) == ({}, "No AVR")
+    assert "no label yet" in doubtful.window.panel.advice.text()
+    doubtful.press("Return")
+    assert states(doubtful) == {1: State.UNSETTLED}
+
+
+def test_a_double_click_on_a_button_is_one_answer(doubtful):
+    (button,) = (each for each in doubtful.window.panel.findChildren(QPushButton) if "Checked" in each.text())
+    QTest.mouseClick(button, LEFT)
+    QTest.mouseDClick(button, LEFT)
+    QTest.mouseRelease(button, LEFT)
+    assert (states(doubtful), button.text()) == ({}, "Finish as unsettled  (Enter)")
+
+
 @pytest.mark.parametrize("fault", ["unlabeled", "refused", "empty"])
 def test_accepting_what_is_unlabeled_refused_or_empty_asks_first(app, tmp_path, doubtful_star, fault):
     rgb, vessels = doubtful_star
@@ -76,9 +97,12 @@ def test_s_and_a_menu_only_pick_the_tool_but_pointing_and_a_label_key_labels(dou
     doubtful.press("S")
     vein = doubtful.window.commands["vein"]
     menu = next(each for each in doubtful.window.findChildren(QMenu) if vein in each.actions())
+    menu.popup(QPoint(2000, 0))
     menu.setActiveAction(vein)
     QTest.keyClick(menu, Qt.Key.Key_Return)
+    doubtful.activate()
     assert (vein.isChecked(), states(doubtful)) == (True, {})
+    doubtful.hover(segment.shape.centerline[10])
     doubtful.press("V")
     assert doubtful.vessels.segments[segment.id].label is Label.VEIN
 

@@ -14,6 +14,7 @@ from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Segment
+from avviewer.workflows.review import Review
 
 _PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 _MODIFIER_KEYS = {
@@ -59,17 +60,22 @@ class Canvas(PhotoView):
         elif edit := tool.edit(gesture):
             self.session.apply(edit)
 
+    def forget_pointer(self) -> None:
+        self._pointer = None
+        self._refresh()
+
     def cancel_gesture(self) -> None:
         self._path = []
         self._tool.reset()
         self._refresh()
 
     def paint_over(self, painter: QPainter) -> None:
-        if (review := self.session.review) is None:
-            return
-        self.flash.draw(painter, self.viewport, review.vessels)
-        if self.look.hidden:
-            return
+        if review := self.session.review:
+            if not self.look.hidden:
+                self._paint_attention(painter, review)
+            self.flash.draw(painter, self.viewport, review.vessels)
+
+    def _paint_attention(self, painter: QPainter, review: Review) -> None:
         if question := self._attention.question:
             draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("white"))
         elif vessel := self._attention.vessel:
@@ -115,8 +121,7 @@ class Canvas(PhotoView):
             self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
-        self._refresh()
+        self.forget_pointer()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())

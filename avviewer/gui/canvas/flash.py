@@ -32,7 +32,7 @@ class Flash(QObject):
     def draw(self, painter: QPainter, viewport: Viewport, vessels: VesselMap) -> None:
         if (change := self._change) is None:
             return
-        pen, shapes = QPen(QColor(_COLOR), 2.2), {each.id: each.shape for each in (*change.before, *change.after)}
+        pen, shapes = QPen(QColor(_COLOR), 2.6), {each.id: each.shape for each in (*change.before, *change.after)}
         draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
         if change.discs and (disc := change.discs[1] or change.discs[0]):
             center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))

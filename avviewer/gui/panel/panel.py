@@ -119,13 +119,15 @@ class Panel(QWidget):
             return f"This reading is {review.state}{reason}. Reopen it to make changes."
         if review.vessels.flaw:
             return "This photo is judged ungradable. If you agree, go on to the next."
+        if self._attention.warned and review.calibers.ratio is None and not self._attention.question:
+            return f"Vessels in zone {review.calibers.zone} have no label yet. Point at each and press A, V, U or X."
         if review.unassisted:
             count = sum(each.unlabeled for each in review.vessels.segments.values())
             return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
         if question := self._attention.question:
             name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
             asked = f"Is the vessel outlined in white {name}? “No” also flips its branches."
-            if self._attention.warned:
+            if self._attention.warned and review.calibers.ratio:
                 return f"The AVR is not settled ({review.calibers.risk:.0%} chance that it is off). {asked}"
             return asked
         if self._attention.whole_map:
