@@ -19,6 +19,6 @@ def test_an_expert_s_map_comes_back_pixel_for_pixel(tmp_path, name, photo):
     assert run("import", tmp_path / "set", "--into", tmp_path / "study", "--labels", DATA / name / "av") == 0
     assert run("export", tmp_path / "study", "--out", tmp_path / "out") == 0
     (exported,) = (tmp_path / "out/av").iterdir()
-    expected = pixels(DATA / name / "av" / exported.name)
+    expected = pixels(DATA / name / "av" / f"{Path(photo).stem}.png")
     expected[(expected == (255, 0, 255)).all(2)] = (0, 255, 0)  # RITE has a few crossing pixels in magenta
     assert np.array_equal(pixels(exported), expected)

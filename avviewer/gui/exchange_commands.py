@@ -1,25 +1,39 @@
 """Label maps in, and exports and reports out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from avviewer.gui import dialogs
 from avviewer.gui.canvas.look import Look
+from avviewer.gui.export_dialog import ask_export, palette_box
 from avviewer.gui.files import Files
 from avviewer.gui.report import write_report
 from avviewer.gui.session import Session
-from avviewer.study.data_set import Item, read_data_set, with_labels
+from avviewer.study.data_set import DataSet, Item, open_data_set, pair_maps, subfolder
 from avviewer.study.map_colors import AmbiguousPaletteError
 from avviewer.study.own_folders import refuse_as_truth
-from avviewer.study.palettes import PALETTES, WrongSizeError
+from avviewer.study.palettes import RefusedMapError, WrongSizeError
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.export import export_study
 from avviewer.workflows.grading import enroll_other
 from avviewer.workflows.importing import Imported, import_items
+
+_MOST_SHOWN = 5  # refusals in one question
+
+
+@dataclass
+class _Import:
+    """It takes another pass for the maps that each question was about."""
+
+    grader: str
+    notes: list[str]
+    problems: list[str] = field(default_factory=list)
+    readings: int = 0
+    known: int = 0
 
 
 class ExchangeCommands(QObject):
@@ -30,85 +44,92 @@ class ExchangeCommands(QObject):
     def import_maps(self) -> None:
         if (folder := self._files.ask_directory("A data set, or a folder of label maps for the open photos")) is None:
             return
-        catalog = self._files.ensure_study()
-        if (folder / "images").is_dir():
-            items = read_data_set(folder)
+        study = self._files.ensure_study().study
+        if subfolder(folder, "images"):
+            found = open_data_set(folder)
         else:
             refuse_as_truth(folder)
-            photos = [photo.path for photo in catalog.study.photos.all() if not photo.problem]
-            items = [item for item in with_labels(photos, folder) if item.labels]
-        if not items:
-            raise UserError(
-                f"No label map in {folder.name} is named like a photo of this study. Open the photos first."
-            )
-        name = dialogs.grader_box(catalog.study)
-        note = f"The label maps of {len(items)} photos become accepted readings."
+            if not (photos := [photo.path for photo in study.photos.all() if not photo.problem]):
+                raise UserError(
+                    f"{folder.name} has no folder named images. Open the photos first, and then their maps."
+                )
+            found = pair_maps(photos, folder)
+            found = DataSet([item for item in found.items if item.labels], found.notes)
+        name, count = dialogs.grader_box(study), sum(bool(item.labels) for item in found.items)
+        note = f"The label maps of {count} photos become accepted readings, if they fit their photos."
         if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
-            self._import(items, enroll_other(catalog.study, name.currentText()), [])
+            self._import(found.items, _Import(enroll_other(study, name.currentText()), found.notes))
 
     def export(self, ask_palette: bool = False) -> None:
-        catalog, palette = self._session.catalog, "rite"
-        if catalog is None:
+        if (catalog := self._session.catalog) is None:
             return
-        if ask_palette:
-            palette = self._ask_palette("The accepted maps are also written in this palette.")
-        if palette and (out := self._files.ask_empty_folder("Export into", catalog.study.path.stem)):
+        study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
+        if chosen := ask_export(self._window, study.path.absolute().parent, browse):
             self._session.save_effort()
             catalog.jobs.start(
                 "Exporting",
-                lambda progress: export_study(catalog.study, out, progress, palette),
-                lambda outcome: self._session.report(f"{outcome.sentence} See {out}", outcome.problems),
+                lambda progress: export_study(study, chosen.out, progress, chosen.palette, chosen.keep_names),
+                lambda outcome: self._session.report(f"{outcome.sentence} See {chosen.out}", outcome.problems),
             )
 
     def save_report(self, look: Look) -> None:
-        if (entry := self._session.entry) and (path := self._files.ask_pdf(Path(entry.name).stem)):
+        entry, review = self._session.entry, self._session.review
+        # Background work goes on behind the file dialog, and may bring another photo up.
+        if (
+            entry
+            and review
+            and (path := self._files.ask_pdf(Path(entry.name).stem))
+            and self._session.still_shows(review)
+        ):
             write_report(path, self._session, look)
             self._session.told.emit(f"Saved {path}")
 
-    def _import(self, items: list[Item], grader: str, problems: list[str]) -> None:
+    def _import(self, items: list[Item], whole: _Import) -> None:
         if catalog := self._session.catalog:
             self._session.show(None)
-            work = partial(import_items, catalog.study, items, grader)
-            catalog.jobs.start(
-                "Importing", work, partial(self._on_imported, grader, problems), self._session.start_over
-            )
+            work = partial(import_items, catalog.study, items, whole.grader)
+            catalog.jobs.start("Importing", work, partial(self._on_imported, whole), self._session.start_over)
 
-    def _on_imported(self, grader: str, problems: list[str], outcome: Imported) -> None:
-        """Ask what only the user can know, once for all the maps that it concerns."""
-        ambiguous, misfits = (
-            [(item, error) for item, error in outcome.failures if isinstance(error, kind)]
-            for kind in (AmbiguousPaletteError, WrongSizeError)
-        )
-        again: dict[Path, Item] = {}
-        if ambiguous and (palette := self._ask_palette(f"{ambiguous[0][1]}\n\nMaps like it: {len(ambiguous)}.")):
-            again |= {item.photo: replace(item, palette=palette) for item, _ in ambiguous}
-        details = "Stretching is right only if a map shows the whole photo, neither cropped nor padded."
-        if misfits and dialogs.confirm(
-            self._window, f"{misfits[0][1]} Maps like it: {len(misfits)}.", details, "Stretch"
-        ):
-            again |= {item.photo: replace(item, resize=True) for item, _ in misfits}
-        problems = problems + [str(error) for item, error in outcome.failures if item.photo not in again]
+    def _on_imported(self, whole: _Import, outcome: Imported) -> None:
+        again = self._ask_about(outcome.failures)
+        whole.readings += outcome.readings
+        whole.known += outcome.known
+        whole.notes += outcome.notes
+        whole.problems += [str(error) for item, error in outcome.failures if item.photo not in again]
         if again:
-            self._import(list(again.values()), grader, problems)
-        else:
-            self._session.start_over()
-            self._session.report(f"The import is done. The readings are listed while {grader} is grading.", problems)
+            self._import(list(again.values()), whole)
+            return
+        self._session.start_over()
+        known = f" Here already: {whole.known}." if whole.known else ""
+        listed = f" They are listed while {whole.grader} is grading." if whole.readings or whole.known else ""
+        self._session.report(f"Label maps imported: {whole.readings}.{known}{listed}", whole.problems + whole.notes)
 
-    def _ask_palette(self, note: str) -> str:
-        palette = QComboBox()
-        for name, text in zip(PALETTES, _PALETTE_TEXTS, strict=True):
-            palette.addItem(f"{name}: {text}", name)
+    def _ask_about(self, failures: list[tuple[Item, UserError]]) -> dict[Path, Item]:
+        """Ask what only the user can know, once for all the maps that it concerns. Returns those to try again."""
+        ambiguous, resized, refused = (
+            [(item, str(error)) for item, error in failures if isinstance(error, kind)]
+            for kind in (AmbiguousPaletteError, WrongSizeError, RefusedMapError)
+        )
+        again: list[Item] = []
+        if ambiguous and (palette := self._ask_palette(ambiguous[0][1], len(ambiguous))):
+            again += [replace(item, palette=palette) for item, _ in ambiguous]
+        details = "Stretching is right only if a map shows the whole photo, neither cropped nor padded."
+        if resized and dialogs.confirm(
+            self._window, f"{resized[0][1]} Maps like it: {len(resized)}.", details, "Stretch"
+        ):
+            again += [replace(item, resize=True) for item, _ in resized]
+        if refused and self._ask_to_overrule([refusal for _, refusal in refused]):
+            again += [replace(item, overrule=True) for item, _ in refused]
+        return {item.photo: item for item in again}
+
+    def _ask_palette(self, doubt: str, maps: int) -> str:
+        palette = palette_box()
         palette.setCurrentIndex(-1)
+        note = f"{doubt.replace(' (--palette)', '')}\n\nMaps like it: {maps}."
         accepted = dialogs.ask_form(self._window, "Palette", note, {"Palette": palette})
         return str(palette.currentData() or "") if accepted else ""
 
-
-_PALETTE_TEXTS = (
-    "red artery, blue vein, green crossing, white undecided",
-    "magenta artery, cyan vein, white crossing, blue undecided",
-    "red artery, green vein, as from LabelMe",
-    "gray 1 artery, 2 vein, 3 crossing",
-    "gray 191 artery, 127 vein, 255 crossing",
-    "gray 255 artery, 128 vein",
-    "gray 128 artery, 255 vein",
-)
+    def _ask_to_overrule(self, refusals: list[str]) -> bool:
+        more = [f"… and {len(refusals) - _MOST_SHOWN} more."] if len(refusals) > _MOST_SHOWN else []
+        details = "Import a refused map only if you know that it is right. Exports then mark it as overruled."
+        return dialogs.confirm(self._window, "\n".join([*refusals[:_MOST_SHOWN], *more]), details, "Import anyway")

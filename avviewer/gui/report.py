@@ -43,22 +43,21 @@ def write_report(path: Path, session: Session, look: Look) -> None:
 
         write(0, 0, entry.name, 18, bold=True)
         status = (
-            "Not reviewed" if review.state is State.NEW else f"{review.state.capitalize()}; grader: {review.key.grader}"
+            "Not reviewed"
+            if review.state is State.NEW
+            else f"{review.state_as_shown.capitalize()}; grader: {review.key.grader}"
         )
         write(0, 46, f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
         _draw_photo(painter, session, Look(color_blind=look.color_blind, opacity=0.6), top=72)
         top = 72 + _PHOTO_HEIGHT + 16
         write(0, top, headline(calibers), 22, bold=True)
-        write(
-            0,
-            top + 34,
-            "The range in brackets is a 90% range.\n" * bool(calibers.ratio) + basis(vessels, calibers, scale),
-        )
+        on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
+        write(0, top + 34, on_range + basis(vessels, calibers, scale))
         top += 120
         for left, title in ((0, "Arteries"), (130, "Veins"), (490, "Arteries"), (590, "Veins")):
             write(left, top, title, bold=True)
         for name, vessel in named_vessels(calibers):
-            text = f"{name}  {scale.describe(vessel.width or 0, vessels.disc)}{' ✓' * vessel.vouched}"
+            text = f"{name}  {scale.describe(vessel.width or 0, vessels.disc)}{' ✓' if vessel.vouched else ''}"
             write(130 * name.startswith("V"), top + _LINE * int(name[1:]), text)
         for row, cells in enumerate(geometry_rows(vessels), 1):
             for left, text in zip((340, 490, 590), cells, strict=True):

@@ -39,6 +39,7 @@ class Item:
     problem: str = ""  # why its labels cannot be used
     overrule: bool = False  # the user wants the map although it does not seem to fit the photo
     exported: tuple[str, str] = ("", "")  # in an export: the hash of this copy, and that of its original
+    in_manifest: bool = False  # in an export: its map is the one that the study vouched for
     overruled: str = ""  # in an export: the refusal that was overruled in the study that it came from
 
     @cached_property
@@ -89,7 +90,8 @@ def open_data_set(folder: Path, labels: Path | None = None, palette: str | None 
     if table := _table(folder, "patients"):
         details = read_details(table, photos)
         items = [replace(item, details=details.values.get(item.photo, Details())) for item in items]
-        notes += details.problems + details.notes
+        # An export lists the patients of all photos, and holds only those with ground truth.
+        notes += details.notes if is_export(folder) else details.problems + details.notes
     return DataSet(items, notes)
 
 
@@ -159,10 +161,9 @@ def _with_manifest(folder: Path, items: Sequence[Item]) -> list[Item]:
     for item in items:
         entry = entries.get(same_name(item.photo.name), {})
         hashes = entry.get("sha256", ""), entry.get("original_sha256", "")
-        same_map = (
-            item.labels and entry.get("overruled") and hash_if_readable(item.labels) == entry.get("labels_sha256")
-        )
-        found.append(replace(item, exported=hashes, overruled=entry["overruled"] if same_map else ""))
+        unchanged = bool(entry and item.labels and hash_if_readable(item.labels) == entry.get("labels_sha256"))
+        overruled = entry.get("overruled", "") if unchanged else ""
+        found.append(replace(item, exported=hashes, in_manifest=unchanged, overruled=overruled))
     return found
 
 

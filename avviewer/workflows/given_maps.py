@@ -96,7 +96,7 @@ class _Trial:
 
     def origin(self) -> Origin | None:
         stamped = None if self._item.veins else stamped_origin(self._path)
-        if stamped or self._item.exported[0]:  # an export vouches for its own maps
+        if stamped or self._item.in_manifest:
             return stamped
         proposed = proposed_in(cohort_beside(self._path), self._path, self.flags) or self._is_shipped_proposal()
         return Origin.PROPOSAL if proposed else None

@@ -115,6 +115,7 @@ class _KnownPhotos:
                 raise UserError(record.problem)
             if original:
                 study.photo_facts.set(photo, ORIGINAL, original)
+                self._copies[original] = photo
         elif original:
             # The study knows the patient and the visit better than by their codes.
             patient, visit = ("" if is_code(text) else text for text in (details.patient, details.visit))
@@ -125,7 +126,7 @@ class _KnownPhotos:
 
 def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:
     """A map without a stamp may still be what this study's own model, or its run of `analyze`, proposed."""
-    if given.origin or item.exported[0] or item.labels is None:
+    if given.origin or item.in_manifest or item.labels is None:
         return
     flags = label_image(given.vessels.size, given.vessels.segments.values())
     cached = study.photos.proposal(photo, study_proposer(study).maker)
