@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -29,6 +30,8 @@ from tests.clinic import weak_model, write_clinic
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 use_one_thread()
+
+FORMATS = Path(__file__).with_name("formats")
 
 
 @pytest.fixture(scope="session")
@@ -80,3 +83,9 @@ def clinic(tmp_path_factory, fundus, proposal):
 def clinic_study(clinic, tmp_path):
     """The path of a study of that clinic's accepted readings, with the weak model in use."""
     return shutil.copytree(clinic, tmp_path / "clinic") / "clinic.avstudy"
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    """A copy of all that the first release stored. Its script, formats/make_version_1.py, tells what is in it."""
+    return shutil.copytree(FORMATS / "version-1", tmp_path / "version-1")

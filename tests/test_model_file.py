@@ -7,7 +7,7 @@ import pytest
 from avviewer.classify.forest import Forest
 from avviewer.classify.kinds import Kind, as_forests, fit_forest, make_estimator
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.model import Model, shipped_model
+from avviewer.workflows.model import Model, read_model, shipped_model, write_model
 from tests.clinic import weak_model
 
 
@@ -46,6 +46,8 @@ def test_a_model_survives_its_file_and_its_name_tells_it_from_others():
         ("blend", lambda blend: blend[:2], "damaged"),
         ("network.head.bias", lambda bias: bias * np.nan, "damaged"),
         ("network.head.bias", lambda bias: bias[1:], "damaged"),
+        ("network.head.bias", lambda bias: bias + 1, "damaged"),
+        ("header", lambda _: np.frombuffer(b'{"version": 2, "design": []}', np.uint8), "does not have"),
         ("summary", lambda _: np.zeros(13_000_000), "larger than the limit"),
         ("header", lambda _: np.frombuffer(b'{"version": 99}', np.uint8), "newer AV Viewer"),
     ],
@@ -65,3 +67,14 @@ def test_a_foreign_file_is_told_from_a_damaged_one():
     ):
         with pytest.raises(UserError, match=message):
             Model.from_bytes(content, "m.avmodel")
+
+
+def test_a_model_replaces_only_a_model(tmp_path):
+    np.savez(tmp_path / "own.npz", header=np.zeros(3))
+    (tmp_path / "m.avmodel.partial").write_text("the user's")
+    with pytest.raises(UserError, match="not overwritten"):
+        write_model(shipped_model(), tmp_path / "own.npz")
+    for _ in range(2):
+        write_model(shipped_model(), tmp_path / "m.avmodel")
+    assert read_model(tmp_path / "m.avmodel").name == shipped_model().name
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.avmodel", "m.avmodel.partial", "own.npz"]

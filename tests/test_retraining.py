@@ -3,16 +3,20 @@ import multiprocessing
 import signal
 import subprocess
 import sys
+import zipfile
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from avviewer.classify.kinds import Kind
-from avviewer.network.weights import shipped_weights
+from avviewer.network.weights import shipped_design, shipped_weights
 from avviewer.study.study import Study
 from avviewer.vessels.errors import CancelledError, UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.workflows import adapt, retrain
 from avviewer.workflows.history import model_in_use
+from avviewer.workflows.lessons import study_material
 from avviewer.workflows.model import read_model, shipped_model
 from avviewer.workflows.progress import quietly
 from tests.clinic import weak_model, write_clinic
@@ -41,8 +45,12 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
     name, *after = contents(clinic_study)
     assert (name, after[:2]) == (read_model(out).name, list(before[1:3]))
     assert name != before[0]
-    unpacked = b"".join(array.tobytes() for array in read_model(out).ensemble.arrays().values()) + out.read_bytes()
-    assert not any(secret.encode() in unpacked for secret in ("secret", *hashes))
+    with zipfile.ZipFile(out) as archive:
+        unpacked = b"".join(map(archive.read, archive.namelist())) + out.read_bytes()
+    assert b"AV Viewer model" in unpacked
+    for secret in ("secret", "0.png", clinic_study.name, *hashes):
+        assert not any(secret.encode(encoding) in unpacked for encoding in ("utf-8", "utf-32-le"))
+    assert not any(bytes.fromhex(each) in unpacked for each in hashes)
 
     assert run("train", clinic_study, "--out", out) == 0
     assert "Finish the photos of 3 more patients" in capsys.readouterr().out
@@ -67,6 +75,16 @@ def test_train_keeps_and_writes_the_model_it_had(fundus, proposal, tmp_path, cap
     assert said.startswith("Kept the model it had")
     assert reason in said
     assert read_model(tmp_path / "m.avmodel").name == shipped_model().name
+
+
+def test_train_replaces_neither_a_trained_model_by_the_one_it_kept_nor_any_other_file(photos, tmp_path, capsys):
+    write_clinic(tmp_path / "set", np.zeros((64, 64, 3), np.uint8), np.uint8(np.eye(64) + 2 * np.eye(64, k=9)), 1)
+    (trained := tmp_path / "m.avmodel").write_bytes(weak_model().to_bytes())
+    for out, status, said in ((trained, 0, "was left as it is"), (photos / "a.png", 2, "is not overwritten")):
+        before = out.read_bytes()
+        assert run("train", tmp_path / "set", "--out", out) == status
+        assert said in "".join(capsys.readouterr())
+        assert out.read_bytes() == before
 
 
 def test_a_data_set_without_labels_is_a_wrong_call(photos, tmp_path, capsys):
@@ -99,6 +117,16 @@ def test_an_adapted_network_takes_over_and_then_learns_from_its_judges(clinic_st
         assert model_in_use(study).basis == outcome.model.basis != weak_model().basis
     assert legs == [2, 5]
     assert not tuners()
+
+
+@needs_torch
+def test_a_model_of_an_earlier_design_is_judged_against_the_shipped_one_adapted(clinic_study, monkeypatch):
+    monkeypatch.setattr(adapt.Tuner, "tune", lambda _, weights, *rest: weights)
+    parent = replace(weak_model(), design=replace(shipped_design(), name="earlier"))
+    with Study(clinic_study) as study:
+        outcome = adapt.adapt(study_material(study, parent.name), parent, Kind.RANDOM_FOREST, 0.01, quietly, 1)
+    assert outcome.passed
+    assert (outcome.record.parent, outcome.model.basis) == (parent.name, shipped_model().basis)
 
 
 @needs_torch

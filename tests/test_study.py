@@ -5,10 +5,11 @@ from contextlib import closing
 
 import pytest
 
+from avviewer.photo.find import find_photos
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.database import StudyError
 from avviewer.study.models import ModelRecord
-from avviewer.study.study import Study
+from avviewer.study.study import Study, is_study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review import Review
@@ -24,6 +25,25 @@ def test_a_study_is_open_in_one_program_at_a_time(study, tmp_path):
         other = subprocess.run(command, capture_output=True, text=True, check=False)
     assert other.returncode == 2
     assert "already open" in other.stderr
+
+
+def test_the_lock_outlasts_any_other_use_of_the_file(tmp_path):
+    with Study(tmp_path / "named otherwise", create=True) as study:
+        assert (find_photos([tmp_path]), is_study(study.path)) == ([], True)
+        study.path.read_bytes()
+        with pytest.raises(StudyError, match="already open"):
+            Study(study.path)
+        # Plain SQLite, as in the first release.
+        script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('DELETE FROM photos')"
+        other = subprocess.run([sys.executable, "-c", script, study.path], capture_output=True, text=True, check=False)
+        assert "database is locked" in other.stderr
+    Study(study.path).close()
+
+
+@pytest.mark.parametrize("name", ["50% #1 & é.avstudy", "file%3Aa.avstudy"])
+def test_a_study_s_name_is_no_address(tmp_path, name):
+    Study(tmp_path / name, create=True).close()
+    assert [path.name for path in tmp_path.iterdir() if path.stat().st_size] == [name]
 
 
 def run_sql(path, statement):

@@ -19,8 +19,9 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
 from avviewer.workflows.fitting import within_field
+from avviewer.workflows.given_maps import given_truth
 from avviewer.workflows.propose import feature_frame, trace
-from avviewer.workflows.truth import UNSETTLED, load_reading, standings, version_of
+from avviewer.workflows.truth import load_reading, standings
 from avviewer.workflows.worklist import load_photo
 
 FROM_A_FILE = "The older model came from a file, which does not tell whether it had seen these photos."
@@ -64,10 +65,10 @@ def study_material(study: Study, model_name: str) -> Material:
     familiar = study.models.familiar_photos(model_name)
     for photo in (photo for photo in study.photos.all() if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:
-            material.skipped.append(f"{photo.path.name} was left out. {UNSETTLED}")
-        elif reading.state is not State.UNGRADABLE and not reading.summary.flawed:
+            material.skipped.append(f"{photo.path.name} was left out. {standing[photo.id].problem}")
+        elif standing[photo.id].gradable:
             load = partial(_load_reading, study, photo, reading)
-            facts = (reading.state.finished, load, photo.id in familiar, version_of(reading))
+            facts = (reading.state.finished, load, photo.id in familiar, reading.version)
             material.sources.append(Source(photo.path.name, photo.hash, photo.patient, *facts))
     return material
 
@@ -100,7 +101,7 @@ def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[MatchedSegm
 
 def _load(item: Item) -> tuple[Bytes, Truth]:
     rgb = read_photo(item.photo).rgb
-    return rgb, Truth.of_label_map(item.read_labels(rgb.shape), item.partial, item.disc)
+    return rgb, given_truth(item, rgb)
 
 
 def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord) -> tuple[Bytes, Truth]:

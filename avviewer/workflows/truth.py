@@ -102,10 +102,6 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
     return {photo: Standing(study, readings, needed) for photo, readings in by_photo.items()}
 
 
-def version_of(reading: ReadingRecord) -> str:
-    return reading.version
-
-
 def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State]:
     if (stored := study.readings.history(reading.id)) is None:
         raise UserError("A photo was removed in the meantime.")

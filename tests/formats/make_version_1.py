@@ -4,7 +4,6 @@ In a checkout of that commit: `PYTHONPATH=. python PATH/TO/make_version_1.py NEW
 `expected/` holds what that release itself read and exported. Every label here is the model's or this script's.
 """
 
-import hashlib
 import io
 import json
 import shutil
@@ -16,6 +15,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import tifffile
+from described import described_readings
 from pydicom import uid
 
 from avviewer.assets import asset
@@ -201,42 +201,19 @@ def adapted_model(rgb):
     return Model(shipped_model().ensemble, rounded)
 
 
-def fingerprint(vessels):
-    """Of a map's pixels, labels, links, walls and disc."""
-    digest = hashlib.sha256()
-    for key, each in sorted(vessels.segments.items()):
-        facts = [key, each.label, each.provenance, each.parent, each.artery_probability, sorted(each.excluded)]
-        digest.update(json.dumps(facts).encode())
-        for array in (each.shape.pixels, each.shape.centerline, each.shape.widths, each.shape.walls):
-            digest.update(np.nan_to_num(array.astype("<f8")).tobytes())
-    disc = vessels.disc
-    digest.update(json.dumps([disc and (disc.x, disc.y, disc.diameter, disc.vouched), vessels.flaw]).encode())
-    return digest.hexdigest()[:12]
-
-
 def described(study):
-    readings = []
-    for record in study.readings.all():
-        history, remarks = study.readings.history(record.id)[1], study.notebook.remarks(record.key)
-        vessels = history.vessels
-        for change in reversed(history.changes[: history.position]):
-            vessels = change.inverse().applied_to(vessels)
-        maps = [vessels]
-        for change in history.changes:
-            maps.append(change.applied_to(maps[-1]))
-        readings.append(
-            record.key._asdict()
-            | {"id": record.id, "state": record.state, "avr": record.summary.avr, "position": history.position}
-            | {"size": vessels.size, "remarks": remarks[:3], "edits": [change.title for change in history.changes]}
-            | {"maps": [fingerprint(each) for each in maps]}
-        )
     columns = ("id", "name", "hash", "origin", "patient", "eye", "visit", "um_per_px", "spacing_um")
     photos = [
         {name: getattr(photo, name) for name in columns} | {"size": load_photo(photo).shape[:2]}
         for photo in study.photos.all()
     ]
     models = [record.name for record in study.models.all()]
-    return {"photos": photos, "readings": readings, "models": models, "model": model_in_use(study).name}
+    return {
+        "photos": photos,
+        "readings": described_readings(study),
+        "models": models,
+        "model": model_in_use(study).name,
+    }
 
 
 def make(out):

@@ -2,7 +2,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from avviewer.gui.backups import Backups
 from avviewer.gui.models import commands
+from avviewer.study.models import ModelRecord
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.history import model_problem
 from avviewer.workflows.model import shipped_model
 from tests.clinic import weak_model
 from tests.gui.driver import LEFT
@@ -67,6 +72,46 @@ def test_the_worklist_is_ordered_again_once_a_new_model_has_proposed(app, clinic
     app.wait(lambda: all(entry.summary for entry in catalog.entries.values()))
     doubts = [catalog.entries[key].summary.doubt for key in catalog.order]
     assert doubts == sorted(set(doubts), reverse=True)
+
+
+def test_a_study_whose_model_cannot_be_used_opens_says_so_and_lets_the_shipped_one_be_chosen(app, tmp_path):
+    with Study(tmp_path / "s.avstudy", create=True) as study:
+        study.models.add(ModelRecord("0badf00d", "Imported"), b"PK, and no more")
+        study.set_setting("model", "0badf00d")
+    app.drop(study.path)
+    assert "Model 0badf00d in s.avstudy is cut short or damaged" in app.banner
+    assert app.session.catalog.proposer.model is shipped_model()
+    seen = []
+
+    def choose_shipped():
+        window = QApplication.activeModalWidget()
+        rows = [window.table.topLevelItem(row) for row in range(2)]
+        seen.extend(row.text(1) for row in rows)
+        QTest.mouseClick(window.table.viewport(), LEFT, pos=window.table.visualItemRect(rows[1]).center())
+        QTest.mouseClick(window.use, LEFT)
+        window.accept()
+
+    QTimer.singleShot(0, choose_shipped)
+    app.press("F9")
+    assert (seen, model_problem(app.session.catalog.study)) == (["Cannot be used", "In use"], "")
+
+
+def test_a_failed_open_leaves_no_backup_timer_and_no_lock(app, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise UserError("The worklist cannot be read.")
+
+    Study(path := tmp_path / "s.avstudy", create=True).close()
+    monkeypatch.setattr("avviewer.gui.catalog.entries", refuse)
+    app.drop(path)
+    assert app.banner == "The worklist cannot be read."
+    assert app.window.findChildren(Backups) == []
+    Study(path).close()
+
+
+def test_a_name_typed_without_its_ending_replaces_no_file_unasked(app, tmp_path):
+    (tmp_path / "mine.avmodel").touch()
+    app.answer(lambda: app.window.commands.guarded(lambda: app.window.files.ask_new_model("m")), text=tmp_path / "mine")
+    assert "mine.avmodel exists already" in app.banner
 
 
 def test_without_torch_the_window_says_how_to_get_it(sample, monkeypatch):
