@@ -110,7 +110,7 @@ def test_an_imported_data_set_is_exported_as_it_was_but_for_the_metadata(data_se
     study, out = tmp_path / "s.avstudy", tmp_path / "out"
     assert run("import", data_set, "--into", study, "--grader", "Ada") == 0
     assert run("import", data_set, "--into", study, "--grader", "Ada") == 0
-    assert run("export", study, "--out", out) == 0
+    assert run("export", study, "--out", out, "--keep-names") == 0
     for name in ("av/star.png", "images/star.png"):
         assert np.array_equal(pixels(out / name), pixels(data_set / name))
     assert b"Patient Name" not in (out / "images/star.png").read_bytes()
@@ -168,7 +168,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):
     study, out = tmp_path / "s.avstudy", tmp_path / "out"
     run("import", data_set, "--into", study, "--grader", "Ada")
-    assert run("export", study, "--out", out, "--palette", "vascx") == 0
+    assert run("export", study, "--out", out, "--palette", "vascx", "--keep-names") == 0
     flags = read_label_map(data_set / "av/star.png", (600, 600))
     assert np.array_equal(pixels(out / "av_vascx/star.png")[..., 0], flags & 3)
     assert np.array_equal(pixels(out / "masks/vein/star.png") > 0, flags & 2 > 0)

@@ -135,7 +135,7 @@ def _cores() -> int:
 
 def _export(given: Namespace) -> int:
     with _study(given.study) as study, progress_bar("Exporting") as progress:
-        outcome = export_study(study, given.out, progress, given.palette)
+        outcome = export_study(study, given.out, progress, given.palette, keep_names=given.keep_names)
     print(outcome.sentence)
     return _report(outcome.problems)
 
