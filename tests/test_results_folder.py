@@ -9,9 +9,11 @@ from PIL import Image
 
 from avviewer import api
 from avviewer.study.palettes import Origin, stamped_origin
+from avviewer.study.results import Result
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows import batch
+from avviewer.workflows.earlier_rows import free_name
 from avviewer.workflows.report_folder import report_folder
 from tests.test_cli import run, table
 
@@ -94,6 +96,13 @@ def test_a_moved_photo_keeps_its_row_and_a_removed_one_loses_it(sites, capsys):
     (row,) = rows()
     assert row["photo"] == "empty.png"
     assert "moved" not in row["reason"]
+    Path("moved").rename("again")
+    assert (run("analyze", "again", "--out", "."), rows()) == (1, [row])
+
+
+def test_photos_from_unrelated_places_are_not_named_by_their_whole_paths():
+    wanted = Result("home/ada/Smith/OD.jpg", Path("/home/ada/Smith/OD.jpg"), "", "", None)
+    assert [free_name(wanted, None, taken) for taken in ([], ["OD.jpg"])] == ["OD.jpg", "Smith/OD.jpg"]
 
 
 def test_a_table_or_map_that_was_edited_is_kept(sites, capsys):

@@ -14,12 +14,16 @@ def pair_with_earlier(wanted: Sequence[Result], earlier: Sequence[Result]) -> tu
     by_hash = defaultdict(list)
     for result in by_file.values():
         by_hash[result.photo_hash].append(result)
+    # The study keeps no hash of a file that could not be read.
+    failures = {result.name: result for result in by_file.values() if not result.inputs and not result.file.exists()}
     for place, result in enumerate(wanted):
         if found[place] is None:
             twins = [twin for twin in by_hash[result.photo_hash] if _has_become(twin, result)]
             if twin := min(twins, key=lambda twin: twin.file.name != result.file.name, default=None):
                 by_hash[twin.photo_hash].remove(twin)
-                found[place] = by_file.pop(twin.file)
+                found[place] = by_file.pop(twin.file, None)
+            elif failure := failures.get(result.name):
+                found[place] = by_file.pop(failure.file, None)
     return found, list(by_file.values())
 
 
@@ -27,7 +31,8 @@ def free_name(wanted: Result, former: Result | None, taken: Collection[str]) -> 
     """Its name in results.csv, with no more of its folders than it needs to differ from the other rows."""
     parts = wanted.file.parts[1:]
     names = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
-    shortest = max(names.index(each.name) if each and each.name in names else 0 for each in (wanted, former))
+    # Photos from unrelated places have no folder in common, and their whole paths would tell too much.
+    shortest = max(names.index(each.name) if each and each.name in names[:-1] else 0 for each in (wanted, former))
     name = next((name for name in names[shortest:] if name not in taken), names[-1])
     while name in taken:  # the same path on two drives
         name = f"~{name}"
