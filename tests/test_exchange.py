@@ -129,8 +129,11 @@ def test_our_proposal_is_known_anywhere_until_it_is_edited(study, photo, flags, 
 def test_a_proposal_in_a_results_folder_of_the_first_release_is_known(study, tmp_path):
     results = shutil.copytree(VERSION_1 / "results", tmp_path / "results")
     cohort = (results / "cohort.avstudy").read_bytes()
-    outcome = import_items(study, with_labels([results / "photos/a.jpg"], results / "labels"), "Ada", quietly)
-    assert isinstance(outcome.failures[0][1], UnchangedProposalError)
+    (tmp_path / "copies").mkdir()
+    Image.fromarray(pixels(results / "labels/a.png")).save(tmp_path / "copies/a.png")
+    for labels in (results / "labels/a.png", tmp_path / "copies/a.png"):
+        ((_, error),) = import_map(study, results / "photos/a.jpg", labels).failures
+        assert isinstance(error, UnchangedProposalError)
     assert (results / "cohort.avstudy").read_bytes() == cohort
 
 

@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from avviewer.photo.field import find_field
+from avviewer.photo.read import read_photo
+from avviewer.segment.fit import Fit
+from avviewer.study.data_set import read_data_set
 from tests.test_cli import pixels, run
 
 DATA = Path(__file__).parents[2] / "shared/data"
@@ -22,3 +26,12 @@ def test_an_expert_s_map_comes_back_pixel_for_pixel(tmp_path, name, photo):
     expected = pixels(DATA / name / "av" / f"{Path(photo).stem}.png")
     expected[(expected == (255, 0, 255)).all(2)] = (0, 255, 0)  # RITE has a few crossing pixels in magenta
     assert np.array_equal(pixels(exported), expected)
+
+
+@pytest.mark.parametrize(("name", "maps"), [("drive-training", "av"), ("gave", "av"), ("stare", "vessels2")])
+def test_an_expert_s_map_fits_its_own_photo_and_not_the_next(name, maps):
+    first, second = read_data_set(DATA / name, DATA / name / maps)[:2]
+    rgb = read_photo(first.photo).rgb
+    own, other = (Fit(rgb, find_field(rgb), item.read_labels(rgb.shape)) for item in (first, second))
+    assert (own.misplacement(), own.arteries_are_darker()) == ("", False)
+    assert "another eye's" in other.misplacement()

@@ -64,7 +64,7 @@ class ExchangeCommands(QObject):
         if (catalog := self._session.catalog) is None:
             return
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
-        if chosen := ask_export(self._window, study.path.absolute().parent, browse):
+        if chosen := ask_export(self._window, browse):
             self._session.save_effort()
             catalog.jobs.start(
                 "Exporting",

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from avviewer.gui import dialogs
 from avviewer.study.palettes import PALETTES
@@ -21,7 +22,7 @@ _PALETTE_TEXTS = {
     "gray-128-255": "gray 128 artery, 255 vein",
 }
 _NOTE = (
-    "Photos and patients get codes in place of their names. The key to the codes is saved beside the export's folder,"
+    "Codes take the place of the names of photos and patients. Their key is saved beside the folder,"
     " so that you can share the folder and keep the key."
 )
 
@@ -40,10 +41,11 @@ def palette_box() -> QComboBox:
     return box
 
 
-def ask_export(parent: QWidget, study_folder: Path, browse: Callable[[], Path | None]) -> ExportChoices | None:
+def ask_export(parent: QWidget, browse: Callable[[], Path | None]) -> ExportChoices | None:
     """A folder that is not empty gets a new one inside it, which is not named after the study."""
+    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     name = f"Export {datetime.now():%Y-%m-%d %H.%M.%S}"
-    place, folder, choose = QWidget(), QLineEdit(str(study_folder / name)), QPushButton("C&hoose…", autoDefault=False)
+    place, folder, choose = QWidget(), QLineEdit(str(documents / name)), QPushButton("C&hoose…", autoDefault=False)
     folder.setAccessibleName("Folder")
     folder.setMinimumWidth(340)
     choose.clicked.connect(lambda: folder.setText(str(browse() or folder.text())))
@@ -51,13 +53,15 @@ def ask_export(parent: QWidget, study_folder: Path, browse: Callable[[], Path | 
     row.setContentsMargins(0, 0, 0, 0)
     row.addWidget(folder)
     row.addWidget(choose)
-    palette, keep_names = palette_box(), QCheckBox("&Keep the names of photos and patients, and the notes")
+    palette, names = palette_box(), QComboBox()
+    names.addItem("Use codes, and leave the notes out", False)
+    names.addItem("Keep the names and the notes", True)
     palette.setToolTip("The accepted maps are always written in rite, and in this palette too.")
-    if not dialogs.ask_form(parent, "Export", _NOTE, {"Folder": place, "Palette": palette, "Names": keep_names}):
+    if not dialogs.ask_form(parent, "Export", _NOTE, {"Folder": place, "Names": names, "Palette": palette}):
         return None
     if not (typed := folder.text().strip()):
         raise UserError("Nothing was exported, since no folder was named.")
-    out = study_folder / Path(typed).expanduser()
+    out = documents / Path(typed).expanduser()
     if out.is_dir() and any(out.iterdir()):
         out /= name
-    return ExportChoices(out, palette.currentData(), keep_names.isChecked())
+    return ExportChoices(out, palette.currentData(), names.currentData())

@@ -151,7 +151,11 @@ def _left_over(items: Sequence[Item], folders: Sequence[Path]) -> list[str]:
             f"No label map in {folders[0]} is named like a photo. The maps are {listed(spare)};"
             f" the photos are {listed(bare) or 'none'}. Give each map its photo's name."
         )
-    notes = [f"These label maps were left out, since no one photo has their name: {listed(spare)}."] if spare else []
+    notes = (
+        [f"These label maps were left out, since their names do not tell whose they are: {listed(spare)}."]
+        if spare
+        else []
+    )
     return notes + ([f"No label map is named like these photos: {listed(bare)}."] if bare else [])
 
 

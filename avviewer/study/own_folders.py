@@ -6,6 +6,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from avviewer.photo.read import hash_if_readable
@@ -16,6 +17,7 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
 MANIFEST = "manifest.csv"
+_COHORT = f"cohort{SUFFIX}"
 UNFINISHED = "UNFINISHED.txt"  # the first file that an export writes, and the last that it removes
 
 
@@ -28,8 +30,10 @@ def refuse_unfinished(folder: Path) -> None:
     folder = folder.resolve()
     for each in (folder, *folder.parents[:2]):
         # The first release left no note, but wrote its manifest last.
-        unlisted = (each / "centerlines").is_dir() and not (each / MANIFEST).exists()
-        if ((each / UNFINISHED).exists() and (each / "images").is_dir()) or (unlisted and (each / "labels").is_dir()):
+        unlisted = (
+            not (each / MANIFEST).exists() and (each / "labels").is_dir() and any(each.glob("centerlines/*.geojson"))
+        )
+        if (each / "images").is_dir() and (unlisted or (each / UNFINISHED).exists()):
             raise UserError(f"{each} is an export that was stopped before its end. Export the study again.")
 
 
@@ -66,8 +70,19 @@ def listed_maps(photos: Sequence[Path], maps: Sequence[Path], folder: Path) -> d
     return {photo: [by_stem[same_name(stem)]] for photo, stem in found.items() if same_name(stem) in by_stem}
 
 
-def cohort_beside(labels: Path) -> Path:
-    return labels.resolve().parent.parent / f"cohort{SUFFIX}"
+def cohorts_near(labels: Path, photo: Path) -> set[Path]:
+    """The studies of results folders that a map may have been copied from."""
+    folders = (*labels.resolve().parents[1:3], *photo.resolve().parents[:2])
+    return {labels.resolve().parent.parent / _COHORT, *(cohort for folder in folders for cohort in _cohorts_in(folder))}
+
+
+@lru_cache(maxsize=256)
+def _cohorts_in(folder: Path) -> list[Path]:
+    # To look into all of a home folder or a disk would be slow, and makes some systems ask for permission.
+    with suppress(OSError):
+        if not Path.home().is_relative_to(folder) and folder != folder.parent:
+            return [*folder.glob(_COHORT), *folder.glob(f"*/{_COHORT}")]
+    return []
 
 
 def proposed_in(cohort: Path, labels: Path, flags: Bytes) -> bool:

@@ -9,7 +9,7 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import find_field
 from avviewer.segment.fit import Fit, contradicts
 from avviewer.study.data_set import Item
-from avviewer.study.own_folders import cohort_beside, proposed_in
+from avviewer.study.own_folders import cohorts_near, proposed_in
 from avviewer.study.palettes import Origin, RefusedMapError, stamped_origin
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
@@ -98,8 +98,10 @@ class _Trial:
         stamped = None if self._item.veins else stamped_origin(self._path)
         if stamped or self._item.in_manifest:
             return stamped
-        proposed = proposed_in(cohort_beside(self._path), self._path, self.flags) or self._is_shipped_proposal()
-        return Origin.PROPOSAL if proposed else None
+        listed = any(
+            proposed_in(cohort, self._path, self.flags) for cohort in cohorts_near(self._path, self._item.photo)
+        )
+        return Origin.PROPOSAL if listed or self._is_shipped_proposal() else None
 
     def _is_shipped_proposal(self) -> bool:
         """A program that saves a map again may drop its stamp, but the model still draws the same."""

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QMessageBox
 
 from avviewer.study.palettes import write_label_map
 from avviewer.vessels.label_image import label_image
@@ -14,7 +14,8 @@ from tests.test_cli import table
 def test_an_export_has_coded_names_unless_the_dialog_is_told_to_keep_them(doubtful, tmp_path):
     def keep_names():
         dialog = QApplication.activeModalWidget()
-        QTest.keyClick(dialog.findChild(QCheckBox), Qt.Key.Key_Space)
+        QTest.keyClick(dialog.findChild(QComboBox), Qt.Key.Key_Down)
+        dialog.findChild(QLineEdit).setText(str(tmp_path))
         QTest.keyClick(dialog.findChild(QLineEdit), Qt.Key.Key_Return)
 
     doubtful.answer("Ctrl+E", text=tmp_path / "coded")
@@ -26,7 +27,7 @@ def test_an_export_has_coded_names_unless_the_dialog_is_told_to_keep_them(doubtf
     QTimer.singleShot(0, keep_names)
     doubtful.press("Ctrl+E")
     doubtful.wait_for_jobs()
-    (out,) = tmp_path.glob("Export *")
+    (out,) = tmp_path.glob("Export *")  # a new folder inside one that is not empty
     assert table(out / "results.csv")[0]["photo"] == "photo.png"
 
 
