@@ -13,7 +13,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.workflows import model
-from avviewer.workflows.history import chosen_name, model_in_use, model_problem
+from avviewer.workflows.history import chosen_name, import_model, model_in_use, model_problem
 from avviewer.workflows.model import Model, read_model, shipped_model, write_model
 from avviewer.workflows.propose import Proposer
 from tests.conftest import FORMATS
@@ -88,3 +88,10 @@ def test_a_model_that_cannot_be_used_is_told_and_never_keeps_its_study_from_open
             study.database.rows("UPDATE models SET content = substr(content, 1, 999)")
         assert model_in_use(study) is shipped_model()
         assert ("damaged" if change == "damage" else "does not fit this one") in model_problem(study)
+
+
+def test_importing_a_model_again_mends_the_study_s_damaged_copy(version_1):
+    with Study(version_1 / "study.avstudy") as study:
+        study.database.rows("UPDATE models SET content = x'00'")
+        imported = import_model(study, version_1 / "retrained.avmodel")
+        assert (model_in_use(study).name, model_problem(study)) == (imported.name, "")

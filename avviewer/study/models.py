@@ -42,7 +42,8 @@ class Models:
         with database.transaction():
             # A candidate that was turned down is kept for a look, until the next one comes.
             database.rows("DELETE FROM models WHERE NOT passed")
-            if self.content(record.name) is not None:
+            # A known model keeps its record. Importing it again mends a damaged copy.
+            if database.rows("UPDATE models SET content = ? WHERE name = ? RETURNING id", content, record.name):
                 return
             model = database.value(
                 "INSERT INTO models (name, origin, parent, photos, segments, verdict, figures, passed, content)"

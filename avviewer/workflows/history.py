@@ -38,7 +38,7 @@ def model_problem(study: Study) -> str:
     try:
         stored_model(study, chosen_name(study))
     except UserError as error:
-        return f"{error} Until then the shipped model makes the proposals. No reading is affected."
+        return f"{error} Meanwhile the shipped model makes the proposals. No reading is affected."
     return ""
 
 

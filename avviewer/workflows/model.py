@@ -96,7 +96,7 @@ class Model:
             if model.basis != basis:
                 raise ValueError("other weights than the header names")
         except _DAMAGE as error:
-            raise UserError(f"{source} is cut short or damaged. Export or copy it again.") from error
+            raise UserError(f"{source} is cut short or damaged. Get a new copy of it, or use another model.") from error
         return model
 
     def _arrays(self) -> dict[str, Floats]:

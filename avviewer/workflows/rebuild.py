@@ -7,12 +7,15 @@ import numpy as np
 
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.fitting import Samples, fit_base
+from avviewer.classify.matching import MatchedSegments
 from avviewer.network.inference import NetworkSegmenter
 from avviewer.network.weights import Weights
 from avviewer.photo.read import read_photo
 from avviewer.segment.lbp_mlp import LbpMlpSegmenter, Recipe
+from avviewer.study.data_set import Item
 from avviewer.vessels.label_image import ARTERY, VEIN
-from avviewer.workflows.lessons import data_set_material, examine
+from avviewer.vessels.truth import Truth
+from avviewer.workflows.lessons import examine
 from avviewer.workflows.progress import Progress, counted, quietly
 from avviewer.workflows.public_data import SETS, training_items, vessel_mask
 
@@ -46,6 +49,13 @@ def build_ensemble(data: Path, networks: Mapping[str, Weights], progress: Progre
     On its own training photos a network is nearly always right, and the ensemble would learn to trust it blindly.
     """
     segmenters = {name: NetworkSegmenter(weights) for name, weights in networks.items()}
-    sources = [(each, name) for name in networks for each in data_set_material(training_items(data, name)).sources]
-    matches = (examine(*each.load(), segmenters[name])[0] for each, name in counted(sources, progress))
+    items = [(item, name) for name in networks for item in training_items(data, name) if item.labels]
+
+    def match(item: Item, name: str) -> MatchedSegments | None:
+        # Unlike a user's maps, these are not checked: that takes the shipped model, which is being replaced.
+        rgb = read_photo(item.photo).rgb
+        truth = Truth.of_label_map(item.read_labels(rgb.shape), item.partial, item.disc)
+        return examine(rgb, truth, segmenters[name])[0]
+
+    matches = (match(item, name) for item, name in counted(items, progress))
     return fit_base(Samples.joined([matched.samples for matched in matches if matched]), quietly)
