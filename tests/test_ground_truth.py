@@ -11,11 +11,15 @@ from avviewer.study.study import Study
 from avviewer.vessels.edits import Exclude, Overrule, Relabel
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.workflows.adjudication import Adjudication, disputes
+from avviewer.workflows.export import export_study
 from avviewer.workflows.grading import Assistance, Rules, set_rules, study_rules
+from avviewer.workflows.lessons import study_material
+from avviewer.workflows.progress import quietly
 from avviewer.workflows.review import summarize
 from avviewer.workflows.truth import load_reading, standings
 from avviewer.workflows.worklist import entries, mend_summary
 from tests.drawn import radial, zone_map
+from tests.test_cli import table
 from tests.test_drawing import A, V
 from tests.test_graders import read_as
 
@@ -127,8 +131,10 @@ def test_a_photo_is_no_ground_truth_before_it_has_the_readings_that_the_round_as
     waiting = standings(study)[1]
     assert (waiting.reading, waiting.gradable, waiting.state_in("B")) == (None, False, "awaiting readings")
     assert waiting.problem == "It needs finished readings by 2 graders, and has 1."
+    assert study_material(study, "").sources == []
     read(study, "Bo", State.ACCEPTED)
     assert standings(study)[1].graders == ["Ada", "Bo"]
+    assert len(study_material(study, "").sources) == 1
 
 
 @pytest.mark.parametrize(("state", "in_zone_c"), [(State.CHECKED, "checked in zone B"), (State.ACCEPTED, "accepted")])
@@ -147,6 +153,7 @@ def test_an_overruled_refusal_is_measured_trained_on_and_recorded_also_in_a_refe
     read(study, "Ada", state, *edits, vessels=BLURRED)
     alone = standings(study)[1]
     assert entries(study, "maker")[0].avr == summarize(PROPOSAL).avr
+    assert len(study_material(study, "").sources) == 1
     read(study, "Bo", State.CHECKED, vessels=BLURRED)
     for standing in (alone, adjudicate(study, second=False)):
         vessels, _ = load_reading(study, standing.reading)
@@ -178,3 +185,11 @@ def test_a_summary_that_format_1_left_without_its_avr_is_mended_and_the_reading_
     assert entries(study, "maker")[0].summary is None
     mend_summary(study, key)
     assert (entries(study, "maker")[0].avr, study.readings.find(key)) == (summarize(PROPOSAL).avr, before)
+
+
+def test_the_export_says_what_was_overruled_and_which_zone_was_checked(study, tmp_path):
+    read(study, "Ada", State.CHECKED, Overrule(), vessels=BLURRED)
+    study.set_setting("zone", Zone.C)
+    export_study(study, tmp_path / "out", quietly)
+    (row,) = table(tmp_path / "out/results.csv")
+    assert (row["state"], row["status"], row["overruled"]) == ("checked in zone B", "overruled", BLURRED.flaw)

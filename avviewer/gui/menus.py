@@ -92,8 +92,6 @@ class Menus:
         add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", self.exchange.import_maps)
         add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
             self.exchange.export, lambda: session.record)
-        add("export_palette", "Export in another palette…", "Ctrl+Shift+E", "For other tools",
-            lambda: self.exchange.export(ask_palette=True), lambda: session.record)
         add("report", "Save a PDF report…", "Ctrl+P", "One page on this photo",
             lambda: self.exchange.save_report(self.canvas.look), lambda: session.review)
         menu.addSeparator()

@@ -12,7 +12,6 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.contradictions import Relation, finds_gradable, relation
 from avviewer.workflows.grading import study_rules
 
-UNSETTLED = "Its readings are not settled: adjudicate them first."
 _AWAITING = "awaiting readings"
 _MOST_VOUCHED_FIRST = (State.ACCEPTED, State.CHECKED, State.UNSETTLED, State.UNGRADABLE, State.IN_PROGRESS, State.NEW)
 
@@ -51,7 +50,7 @@ class Standing:
         if self.reading:
             return ""
         if self.disputed:
-            return UNSETTLED
+            return "Its readings are not settled: adjudicate them first."
         if self._needed == 1:
             return "Several graders have begun it, and none has finished."
         return f"It needs finished readings by {self._needed} graders, and has {self._readers}."

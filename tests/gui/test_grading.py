@@ -69,7 +69,7 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     (out := tmp_path / "out").mkdir()
     app.answer("Ctrl+E", text=out)
     app.wait_for_jobs()
-    flags = read_label_map(out / "av/photo.png", (800, 800)).ravel()
+    flags = read_label_map(next((out / "av").iterdir()), (800, 800)).ravel()
     exported = [np.median(flags[each.shape.pixels]) for each in (first, second)]
     assert exported == [FLAGS[first.label], FLAGS[second.label.opposite]]
     assert len(app.session.catalog.study.readings.all()) == 3
@@ -153,7 +153,7 @@ def test_an_ungradable_photo_exports_its_reason_and_no_avr(doubtful, tmp_path):
     (out := tmp_path / "out").mkdir()
     doubtful.answer("Ctrl+E", text=out)
     doubtful.wait_for_jobs()
-    assert "photo.png,,ungradable,Cataract,,,,,,,," in (out / "results.csv").read_text()
+    assert ".png,,ungradable,Cataract,,,,,,,," in (out / "results.csv").read_text()
     assert not list(out.rglob("*.png"))
 
 

@@ -16,6 +16,7 @@ from avviewer.workflows.history import model_in_use
 from tests.clinic import weak_model
 from tests.drawn import facts
 from tests.gui.driver import LEFT
+from tests.test_cli import table
 
 
 @pytest.fixture
@@ -83,8 +84,9 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
         [(0, 0, 0), (255, 0, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255), (255, 0, 0), (0, 0, 255), (0, 255, 0)]
     )
     assert edited.segments[third.id].label is Label.UNDECIDED
-    assert np.array_equal(Image.open(out / "av/a.png"), colors[label_image(edited.size, edited.segments.values())])
-    assert [path.name for path in (out / "av").glob("[ab].png")] == ["a.png"]
+    maps = {row["original_photo"]: out / "av" / row["photo"] for row in table(tmp_path / "out-key.csv")}
+    assert np.array_equal(Image.open(maps["a.png"]), colors[label_image(edited.size, edited.segments.values())])
+    assert not maps["b.png"].exists()
     assert sorted(photos.iterdir()) == beside_photos
 
 
