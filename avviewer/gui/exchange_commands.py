@@ -60,7 +60,7 @@ class ExchangeCommands(QObject):
         if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
             self._import(found.items, _Import(enroll_other(study, name.currentText()), found.notes))
 
-    def export(self, ask_palette: bool = False) -> None:
+    def export(self) -> None:
         if (catalog := self._session.catalog) is None:
             return
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
