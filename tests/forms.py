@@ -7,6 +7,7 @@ import zlib
 import cv2
 import numpy as np
 import pydicom
+import tifffile
 from PIL import Image, ImageCms
 from pydicom import uid
 from pydicom.encaps import encapsulate
@@ -28,11 +29,15 @@ def with_alpha(rgb):
     return np.dstack([np.where(lit, rgb, 255), lit * 255]).astype(np.uint8)
 
 
-def with_swapped_profile(rgb):
-    """Red and blue are swapped in the pixels, and back again by the profile."""
+def swapping_profile():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     profile = profile.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
-    profile = profile.replace("sRGB".encode("utf-16-be"), "odd ".encode("utf-16-be"))
+    return profile.replace("sRGB".encode("utf-16-be"), "odd ".encode("utf-16-be"))
+
+
+def with_swapped_profile(rgb):
+    """Red and blue are swapped in the pixels, and back again by the profile."""
+    profile = swapping_profile()
     return saved(np.ascontiguousarray(rgb[..., ::-1]), "JPEG", quality=98, subsampling=0, icc_profile=profile)
 
 
@@ -98,7 +103,82 @@ def ybr(rgb):
     return np.asarray(Image.fromarray(rgb).convert("YCbCr"))
 
 
+def tiff(*pages, **file_options):
+    """Each page is pixels and tifffile's options for them."""
+    with tifffile.TiffWriter(buffer := io.BytesIO(), **file_options) as file:
+        for pixels, options in pages:
+            file.write(pixels, **options)
+    return buffer.getvalue()
+
+
+def planes(rgb):
+    return np.ascontiguousarray(rgb.transpose(2, 0, 1))
+
+
+def planar(values, **options):
+    return tiff((planes(values), {"photometric": "rgb", "planarconfig": "separate", **options}))
+
+
+def planar_lzw(values):
+    """tifffile cannot write LZW by itself, so each plane's strip is taken from a gray file of Pillow's."""
+    strips = []
+    for plane in planes(values):
+        gray = saved(plane, "TIFF", compression="tiff_lzw", strip_size=2**30)
+        tags = Image.open(io.BytesIO(gray)).tag_v2
+        strips.append(gray[tags[273][0] :][: tags[279][0]])
+    layout = {"shape": planes(values).shape, "dtype": values.dtype, "rowsperstrip": len(values), "compression": "zlib"}
+    buffer = io.BytesIO(tiff((iter(strips), {"photometric": "rgb", "planarconfig": "separate", **layout})))
+    with tifffile.TiffFile(buffer) as file:
+        file.pages.first.tags["Compression"].overwrite(tifffile.COMPRESSION.LZW)
+    return buffer.getvalue()
+
+
+def composite(rgb, order=(0, 1, 2)):
+    """As ImageJ saves it: a page for each channel, with a color table that names its color."""
+    tables = [np.outer(np.arange(3) == color, np.arange(256)).astype(np.uint8) for color in order]
+    return tiff((planes(rgb)[list(order)], {"metadata": {"axes": "CYX", "LUTs": tables}}), imagej=True)
+
+
+def shrunk(rgb, share):
+    return cv2.resize(rgb, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+
+
+def without_jfif(jpeg):
+    return jpeg[:2] + jpeg[4 + int.from_bytes(jpeg[4:6]) :]
+
+
+def jpeg_dicom(rgb, stream, photometric, **tags):
+    return dicom(rgb, "RGB", uid.JPEGBaseline8Bit, stream, PhotometricInterpretation=photometric, **tags)
+
+
+def fine_jpeg(image, subsampling=0, **options):
+    return saved(image, "JPEG", quality=98, subsampling=subsampling, **options)
+
+
 EXACT = {
+    "imagej.tif": composite,
+    "imagej-gbr16.tif": lambda rgb: composite(rgb.astype(np.uint16) * 257, (1, 2, 0)),
+    "ome.tif": lambda rgb: tiff((planes(rgb), {"photometric": "minisblack", "metadata": {"axes": "CYX"}}), ome=True),
+    "planar8.tif": planar,
+    "planar16.tif": lambda rgb: planar(rgb.astype(np.uint16) * 257),
+    "planar12-tiled.tif": lambda rgb: planar(rgb.astype(np.uint16) * 16, tile=(64, 64), compression="zlib"),
+    "planar12-lzw.tif": lambda rgb: planar_lzw(rgb.astype(np.uint16) * 16),
+    "float.tif": lambda rgb: tiff((rgb.astype(np.float32) / 255, {"photometric": "rgb"})),
+    "packbits.tif": lambda rgb: saved(rgb, "TIFF", compression="packbits"),
+    "preview-first.tif": lambda rgb: tiff((shrunk(rgb, 0.3), {"subfiletype": 1}), (rgb, {})),
+    "preview-first-big16.tif": lambda rgb: tiff(
+        (shrunk(rgb, 0.3), {}), (rgb.astype(np.uint16) * 257, {}), bigtiff=True, byteorder=">"
+    ),
+    "preview-above.tif": lambda rgb: tiff((shrunk(rgb, 0.3), {"subfiletype": 1, "subifds": 1}), (rgb, {})),
+    "large-preview-lzw.tif": lambda rgb: saved(
+        shrunk(rgb, 0.7), "TIFF", compression="tiff_lzw", save_all=True, append_images=[Image.fromarray(rgb)]
+    ),
+    "lossless-tagged-planar.dcm": lambda rgb: dicom(
+        rgb, "RGB", uid.JPEGLosslessSV1, lossless_jpeg(rgb), PlanarConfiguration=1
+    ),
+    "j2k-tagged-planar.dcm": lambda rgb: dicom(
+        rgb, "RGB", uid.JPEG2000Lossless, saved(rgb, "JPEG2000", no_jp2=True), PlanarConfiguration=1
+    ),
     "alpha.png": lambda rgb: saved(with_alpha(rgb), "PNG"),
     "16.png": lambda rgb: deep(rgb, ".png", 65535),
     "12.png": lambda rgb: deep(rgb, ".png", 4095),
@@ -129,6 +209,28 @@ LOSSY = {
         saved(rgb, "JPEG", quality=98, subsampling=1),
         PhotometricInterpretation="YBR_FULL_422",
     ),
+}
+# These come within JPEG's noise of the photo, like the others, so their pixels alone are compared.
+NEARLY_EXACT = {
+    "jpeg.tif": lambda rgb: saved(rgb, "TIFF", compression="jpeg", quality=98),
+    "profile.dcm": lambda rgb: dicom(np.ascontiguousarray(rgb[..., ::-1]), ICCProfile=swapping_profile()),
+    "tagged-planar.dcm": lambda rgb: jpeg_dicom(rgb, fine_jpeg(rgb, 1), "YBR_FULL_422", PlanarConfiguration=1),
+    "tagged-smaller.dcm": lambda rgb: jpeg_dicom(rgb[:-8], fine_jpeg(rgb, 1), "YBR_FULL_422"),
+    "jfif-tagged-rgb.dcm": lambda rgb: jpeg_dicom(rgb, fine_jpeg(rgb), "RGB"),
+    "422-tagged-rgb.dcm": lambda rgb: jpeg_dicom(rgb, without_jfif(fine_jpeg(rgb, 1)), "RGB"),
+    "444-tagged-rgb.dcm": lambda rgb: jpeg_dicom(rgb, without_jfif(fine_jpeg(rgb)), "RGB"),
+    "rgb-tagged-ybr.dcm": lambda rgb: jpeg_dicom(rgb, fine_jpeg(rgb, keep_rgb=True), "YBR_FULL_422"),
+    "unmarked-rgb.dcm": lambda rgb: jpeg_dicom(rgb, without_jfif(fine_jpeg(Image.fromarray(rgb, "YCbCr"))), "RGB"),
+    "preview.jpg": lambda rgb: saved(
+        rgb, "MPO", quality=98, subsampling=0, save_all=True, append_images=[Image.fromarray(shrunk(rgb, 0.3))]
+    ),
+}
+SEVERAL = {
+    "pages.tif": lambda rgb: tiff((np.stack([rgb, rgb[:, ::-1]]), {"photometric": "rgb"})),
+    "two-sizes.tif": lambda rgb: tiff((rgb, {}), (shrunk(rgb[:, ::-1], 0.7), {})),
+    "gray-pages.tif": lambda rgb: tiff((planes(rgb), {"photometric": "minisblack"})),
+    "frames.png": lambda rgb: saved(rgb, "PNG", save_all=True, append_images=[Image.fromarray(rgb[:, ::-1])]),
+    "stereo.jpg": lambda rgb: saved(rgb, "MPO", save_all=True, append_images=[Image.fromarray(rgb[:, ::-1])]),
 }
 RED_FREE = {
     "gray.png": lambda green: saved(green, "PNG"),

@@ -24,6 +24,62 @@ def test_the_field_is_found_despite_surround_notch_text_and_cut(surround, height
     assert field.mask(rgb.shape)[height // 2, [175, 185, 775, 785]].tolist() == [False, True, True, False]
 
 
+@pytest.mark.parametrize(("across", "down"), [(1, 0.99), (1, 0.98), (1, 0.97), (0.97, 1), (1, 0.8)])
+@pytest.mark.parametrize("cut", [0, 130])
+def test_a_field_that_is_out_of_round_is_found_whole(across, down, cut):
+    rgb = np.zeros((1100, 1100, 3), np.uint8)
+    cv2.ellipse(rgb, (550, 550), (round(520 * across), round(520 * down)), 0, 0, 360, (190, 90, 40), -1)
+    rgb = rgb[cut : 1100 - cut]
+    assert np.mean(find_field(rgb).mask(rgb.shape) != rgb.any(2)) < 0.005
+
+
+def framed(rgb, color, top, bottom, left, right):
+    return cv2.copyMakeBorder(rgb, top, bottom, left, right, cv2.BORDER_CONSTANT, value=color)
+
+
+def in_a_window(rgb):
+    pane = cv2.putText(framed(rgb, (240, 240, 240), 0, 40, 120, 30), "OD", (5, 50), cv2.FONT_HERSHEY_SIMPLEX, 1, 0, 2)
+    return framed(framed(pane, (0, 90, 200), 30, 0, 0, 0), (20, 120, 120), 50, 50, 50, 50)
+
+
+@pytest.mark.parametrize(
+    ("page", "corner"),
+    [
+        (lambda rgb: framed(rgb, (255, 255, 255), 1, 1, 1, 1), (1, 1)),
+        (lambda rgb: framed(rgb, (255, 255, 255), 10, 10, 10, 10), (10, 10)),
+        (lambda rgb: framed(rgb, (240, 240, 240), 151, 300, 333, 600), (333, 151)),
+        (lambda rgb: framed(rgb, (255, 255, 255), 0, 0, 200, 0), (200, 0)),
+        (lambda rgb: framed(rgb, (45, 45, 48), 80, 80, 80, 80), (80, 80)),
+        (in_a_window, (170, 80)),
+    ],
+)
+def test_a_photo_within_margins_has_the_very_field_of_the_photo_alone(fundus, page, corner):
+    cut_off = fundus[80:720]
+    assert np.array_equal(find_field(page(cut_off)).outline - corner, find_field(cut_off).outline)
+
+
+@pytest.mark.parametrize(
+    "together",
+    [
+        lambda rgb: np.hstack([rgb, rgb[:, ::-1]]),
+        lambda rgb: np.vstack([rgb, rgb]),
+        lambda rgb: np.hstack([rgb[:, 40:-40]] * 2),
+        lambda rgb: np.hstack([framed(rgb, (255, 255, 255), 20, 20, 20, 20)] * 2),
+        lambda rgb: np.tile(rgb[::2, ::2], (2, 2, 1)),
+    ],
+)
+def test_photos_side_by_side_are_refused(fundus, together):
+    with pytest.raises(NoFieldError, match="more than one photo"):
+        find_field(together(fundus))
+
+
+@pytest.mark.parametrize("width", [30, 150])
+def test_a_shadow_across_the_field_does_not_make_two_photos_of_it(fundus, width):
+    shaded = fundus.copy()
+    shaded[:, 400 - width // 2 : 400 + width // 2] = 0
+    assert find_field(shaded).diameter > 700
+
+
 def test_a_photo_without_surround_is_all_field(fundus):
     crop = fundus[250:550, 150:550]
     assert find_field(crop).mask(crop.shape).all()

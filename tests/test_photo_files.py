@@ -33,6 +33,77 @@ def test_a_lossless_form_gives_the_very_same_pixels(small, tmp_path, name):
     assert np.array_equal(read(tmp_path, name, forms.EXACT[name](small)), small)
 
 
+@pytest.mark.parametrize("name", forms.NEARLY_EXACT)
+def test_a_stream_or_profile_gives_the_photos_colors_whatever_the_tags_say(small, tmp_path, name):
+    assert np.abs(read(tmp_path, name, forms.NEARLY_EXACT[name](small)) - small.astype(int)).mean() < 1.5
+
+
+@pytest.mark.parametrize("name", forms.SEVERAL)
+def test_a_file_with_several_photos_is_refused(small, tmp_path, name):
+    with pytest.raises(UnreadablePhotoError, match=f"{name} holds more than one photo"):
+        read(tmp_path, name, forms.SEVERAL[name](small))
+
+
+@pytest.mark.parametrize(
+    ("size", "tags", "spacing_um"),
+    [
+        ((800, 600), {"PixelSpacing": [0.016, 0.012]}, 12),
+        ((640, 800), {"PixelSpacing": [0.012, 0.015]}, 12),
+        ((800, 600), {"PixelAspectRatio": [4, 3]}, None),
+    ],
+)
+def test_oblong_pixels_are_made_square(fundus, tmp_path, size, tags, spacing_um):
+    (path := tmp_path / "a.dcm").write_bytes(
+        forms.dicom(cv2.resize(fundus, size, interpolation=cv2.INTER_AREA), **tags)
+    )
+    assert np.abs(read_photo(path).rgb - fundus.astype(int)).mean() < 1
+    assert read_photo(path).details.spacing_um == pytest.approx(spacing_um)
+
+
+JPEG_KINDS = [{}, {"optimize": True}, {"progressive": True}, {"restart_marker_rows": 1, "optimize": True}]
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize(("start", "end", "filler"), [(0.67, 1, b"\0"), (0.4, 0.6, b"\0"), (0.5, 1, b"")])
+def test_a_jpeg_with_a_stretch_zeroed_or_lost_is_refused(fundus, tmp_path, options, start, end, filler):
+    whole = forms.saved(fundus, "JPEG", quality=90, **options)
+    start, end = (round(share * (len(whole) - 2)) for share in (start, end))
+    damaged = whole[:start] + filler * (end - start) + whole[end:]
+    for content in (damaged, forms.jpeg_dicom(fundus, damaged, "YBR_FULL_422")):
+        (tmp_path / "a").write_bytes(content)
+        for for_thumbnail in (False, True):
+            with pytest.raises(UnreadablePhotoError, match="damaged"):
+                read_photo(tmp_path / "a", for_thumbnail)
+
+
+@pytest.mark.parametrize("options", JPEG_KINDS)
+@pytest.mark.parametrize("surround", [0, 128])
+def test_a_whole_jpeg_with_a_wide_flat_surround_or_padding_is_read(small, tmp_path, options, surround):
+    rgb = np.pad(small, ((400, 400), (200, 200), (0, 0)), constant_values=surround)
+    whole = forms.saved(rgb, "JPEG", quality=90, **options)
+    padded_inside = [] if options else [whole[:-2] + bytes(2000) + whole[-2:]]  # as some cameras write
+    for content in (whole, whole + bytes(2000), *padded_inside):
+        assert np.abs(read(tmp_path, "a.jpg", content) - rgb.astype(int)).mean() < 1
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda rgb: forms.deep(rgb, ".png", 65535),
+        lambda rgb: forms.deep(rgb, ".tif", 4095),
+        lambda rgb: forms.dicom(rgb.astype(np.uint16) * 16 + np.arange(250, dtype="u2")[:, None] % 16, BitsStored=12),
+    ],
+)
+def test_a_deep_photo_that_is_too_dark_is_as_dark_as_its_twin(small, tmp_path, form):
+    assert np.array_equal(read(tmp_path, "a.png", form(small // 16)), small // 16)
+
+
+def test_a_link_to_itself_costs_its_own_row(tmp_path):
+    (tmp_path / "loop.jpg").symlink_to("loop.jpg")
+    assert run("analyze", tmp_path, "--out", tmp_path / "out", "--jobs", 1) == 1
+    assert "leads back to itself" in table(tmp_path / "out/results.csv")[0]["reason"]
+
+
 def test_a_palette_photo_gives_its_own_colors(small, tmp_path):
     image = Image.fromarray(small).quantize()
     assert np.array_equal(read(tmp_path, "a.png", forms.saved(image, "PNG")), image.convert("RGB"))
@@ -46,7 +117,11 @@ def test_every_form_of_a_red_free_photo_gives_the_same_gray(small, tmp_path, nam
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_orientation_is_read_upright_at_every_depth(small, tmp_path, orientation):
     stored, exif = forms.turned(small, orientation)
-    for content in (forms.saved(stored, "TIFF", exif=exif), forms.deep_png_with_exif(stored, exif)):
+    for content in (
+        forms.saved(stored, "TIFF", exif=exif),
+        forms.deep_png_with_exif(stored, exif),
+        forms.planar(stored.astype(np.uint16) * 257, extratags=[(0x0112, "H", 1, orientation)]),
+    ):
         assert np.array_equal(read(tmp_path, "a.png", content), small)
     assert (
         np.abs(read(tmp_path, "a.png", forms.saved(stored, "JPEG", quality=98, exif=exif)) - small.astype(int)).mean()
@@ -116,7 +191,7 @@ def test_dicom_gives_eye_code_and_a_plausible_scale_and_never_a_name(fundus, tmp
     assert float(first["crae_um"]) == pytest.approx(16 * float(first["crae_px"]), rel=1e-3)
     assert (second["crae_um"], len(second["patient"])) == ("", 10)
     run("export", tmp_path / "out/cohort.avstudy", "--out", tmp_path / "out/export")
-    assert table(tmp_path / "out/export/results.csv")[0]["crae_um"] == first["crae_um"]
+    assert {row["crae_um"] for row in table(tmp_path / "out/export/results.csv")} == {first["crae_um"], ""}
     with Study(tmp_path / "out/cohort.avstudy") as study:
         export_packet(study, "Bo", tmp_path / "out/packet", quietly)
     written = b"".join(path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()).lower()

@@ -6,15 +6,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
+from avviewer.photo.margins import Panel, panels
+from avviewer.photo.rim import find_rim, shows_several_fields
+from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.errors import UserError
 
 _SEARCH_SIZE = 600
 _SMALLEST_FIELD_PX = 100
+_SEVERAL = "The picture shows more than one photo. Save each photo in a file of its own."
 
 
 class NoFieldError(UserError):
-    """The picture has no lit part that could be a retina."""
+    """The picture has no lit part that could be a retina, or several."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,25 +81,42 @@ def resize(picture: Bytes, size: tuple[int, int]) -> Bytes:
 
 
 def find_field(rgb: Bytes) -> Field:
-    """Find the field on a black, gray or white surround. Without a surround it is the whole photo.
+    """Find the field on a black, gray or white surround, within any margins. Without a surround it is the whole photo.
 
-    Raises NoFieldError for a blank or tiny picture.
+    Raises NoFieldError for a blank or tiny picture, and for one that shows several photos.
     """
     if min(rgb.shape[:2]) < _SMALLEST_FIELD_PX:
         raise NoFieldError("The picture is too small to show vessels.")
+    found = [each for panel in panels(rgb) if (each := _field_in(panel))]
+    if not found and (whole := _field_in(Panel(0, 0, rgb))):
+        found = [whole]
+    round_ones = [field for field, is_round in found if is_round]
+    if len(round_ones) > 1:
+        raise NoFieldError(_SEVERAL)
+    if not found:
+        raise NoFieldError("The picture shows no retina: it is blank or nearly so.")
+    return round_ones[0] if round_ones else found[0][0]
+
+
+def _field_in(panel: Panel) -> tuple[Field, bool] | None:
+    """The field, and whether it has a round rim."""
+    rgb = panel.rgb
+    if min(rgb.shape[:2]) < _SMALLEST_FIELD_PX:
+        return None
     step = max(1, max(rgb.shape) // _SEARCH_SIZE)
     small = cv2.medianBlur(np.ascontiguousarray(rgb[step // 2 :: step, step // 2 :: step]), 5)
-    edge = _field_edge(small)
-    if edge is not None:
-        hull = cv2.convexHull(edge)[:, 0].astype(np.float32)
-        # Where the field is cut off, it reaches the very edge, which sampling stepped over.
-        outline = np.where(hull == 0, 0, hull * step + step // 2)
-        last = np.array(rgb.shape[1::-1]) - 1
-        outline = np.where(hull == np.array(small.shape[1::-1]) - 1, last, outline)
-        field = Field(outline)
-        if field.diameter >= _SMALLEST_FIELD_PX and cv2.contourArea(hull) > 0.1 * (field.diameter / step) ** 2:
-            return field
-    raise NoFieldError("The picture shows no retina: it is blank or nearly so.")
+    if shows_several_fields(small):
+        raise NoFieldError(_SEVERAL)
+    if (rim := find_rim(small)) is None:
+        return None
+    hull = cv2.convexHull(rim.points)[:, 0].astype(np.float32)
+    # Where the field is cut off, it reaches the very edge, which sampling stepped over.
+    outline = np.where(hull == 0, 0, hull * step + step // 2)
+    last = np.array(rgb.shape[1::-1]) - 1
+    field = Field(np.where(hull == np.array(small.shape[1::-1]) - 1, last, outline) + np.array(panel[:2]))
+    if field.diameter >= _SMALLEST_FIELD_PX and cv2.contourArea(hull) > 0.1 * (field.diameter / step) ** 2:
+        return field, rim.is_round
+    return None
 
 
 def frame_field(rgb: Bytes, field: Field, diameter_px: float) -> Frame:
@@ -113,63 +133,3 @@ def _fill(outline: Floats, shape: tuple[int, ...]) -> Mask:
     mask = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(mask, np.rint(outline).astype(np.int32), 1)
     return mask.view(bool)
-
-
-def _field_edge(small: Bytes) -> Ints | None:
-    """Points on the field's edge, at the lowest threshold that shows a round one.
-
-    No single threshold serves: the surround of a scanned slide outshines the rim of a dark fundus.
-    """
-    surround = _surround_color(small)
-    if surround is None:
-        blank = np.ptp(small[::4, ::4], axis=(0, 1)).max() <= 8
-        return None if blank else _largest_edge(np.ones(small.shape[:2], bool))
-    red, green, blue = cv2.split(cv2.absdiff(small, np.full_like(small, surround)))
-    difference = np.maximum(np.maximum(red, green), blue)
-    bright = float(np.percentile(difference[::4, ::4], 80))
-    edges = [_largest_edge(difference > max(5, share * bright)) for share in (0.1, 0.17, 0.25, 0.35, 0.5)]
-    fits = [(edge, *_fit_circle(edge)) for edge in edges if edge is not None]
-    if not fits:
-        return None
-    best = max(roundness for _, roundness, _ in fits)
-    if best < 0.3:
-        return fits[0][0]
-    # Leaving out what lies beyond the circle drops the camera's notch and any text that touches it.
-    return next(edge[beyond < 2] for edge, roundness, beyond in fits if roundness >= 0.85 * best)
-
-
-def _largest_edge(lit: Mask) -> Ints | None:
-    solid = cv2.morphologyEx(lit.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return max(contours, key=cv2.contourArea)[:, 0] if contours else None
-
-
-def _fit_circle(edge: Ints) -> tuple[float, Floats]:
-    """Return the share of the best circle that the edge follows, and each point's distance beyond it."""
-    points = edge.astype(np.float64)
-    terms, squares = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(1)
-
-    def beyond(circle: Floats) -> Floats:
-        return np.hypot(*(points - circle[:2]).T) - np.sqrt(abs(circle[2] + circle[:2] @ circle[:2]))
-
-    triples = np.random.default_rng(0).integers(len(points), size=(80, 3))
-    circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
-    near = max((np.abs(beyond(circle)) < 2 for circle in circles), key=np.count_nonzero)
-    circle = np.linalg.lstsq(terms[near], squares[near])[0]
-    directions = np.arctan2(*(points[near] - circle[:2]).T)
-    return len(np.unique(np.floor(directions * 90 / np.pi))) / 180, beyond(circle)
-
-
-def _surround_color(small: Bytes) -> Floats | None:
-    """The color of the flat, colorless corners, or None if retina fills them."""
-    side = max(4, min(small.shape[:2]) // 30)
-    ends = (slice(0, side), slice(-side, None))
-    colors = []
-    for corner in (small[rows, columns].reshape(-1, 3) for rows in ends for columns in ends):
-        color = np.median(corner, axis=0)
-        spread = np.median(np.abs(corner - color))
-        if (color.max() < 50 and spread < 4) or (np.ptp(color) < 12 and spread < 1):
-            colors.append(color)
-    if not colors:
-        return None
-    return sorted(colors, key=np.sum)[(len(colors) - 1) // 2]

@@ -12,6 +12,7 @@ from avviewer.photo.refusals import DAMAGED
 from avviewer.vessels.errors import UserError
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # all that have a length, and the end
+_RESTART = re.compile(rb"\xff([\xd0-\xd7])")
 _START_OF_SCAN, _END = 0xDA, b"\xff\xd9"
 _LOST_SECTOR = bytes(512)  # the least that a disk or a card loses
 _PROBE_BYTES = 16
@@ -40,7 +41,8 @@ def check_whole(content: bytes, image: Image.Image) -> None:
     elif zeroed or set(_last_pixel(image)) == {_MID_GRAY}:
         # Zeros may be a black surround or padding, and mid gray, which fills what is missing, may be a gray surround.
         head, data = content[: scans[-1].start], content[scans[-1].start : scans[-1].end]
-        whole = _ends_with_the_picture(head, data) or _ends_with_the_picture(head, data.rstrip(b"\0"))
+        counted = all(marker[0] % 8 == number % 8 for number, marker in enumerate(_RESTART.findall(data)))
+        whole = counted and (_ends_with_the_picture(head, data) or _ends_with_the_picture(head, data.rstrip(b"\0")))
     else:
         whole = True
     if not whole:
@@ -70,6 +72,7 @@ def _ends_with_the_picture(head: bytes, data: bytes) -> bool:
         with Image.open(io.BytesIO(head + stream + _END), formats=["JPEG"]) as image:
             return _last_pixel(image)
 
-    cut = data[:-_PROBE_BYTES].rstrip(b"\xff")
+    restarts = [marker.end() for marker in _RESTART.finditer(data, max(len(data) - _PROBE_BYTES - 2, 0))]
+    cut = data[: max([len(data) - _PROBE_BYTES, 0, *restarts])].rstrip(b"\xff")
     whole = decoded(data)
     return decoded(cut) != whole or decoded(cut + _NOISE) != whole

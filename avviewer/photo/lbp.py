@@ -1,7 +1,5 @@
 """Local binary patterns: per pixel (Zabihi et al., 2.2) and per window (Hatami and Goldbaum, 3.3)."""
 
-import warnings
-
 import numpy as np
 from skimage.feature import local_binary_pattern
 
@@ -15,7 +13,7 @@ def pixel_features(gray: Bytes) -> Floats:
     """(height, width, 6): the plain code, the riu2 code and the variance, at radii 1 and 2."""
     features = []
     for points, radius in ((8, 1), (16, 2)):
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with np.errstate(all="ignore"):
             plain, riu2, variance = (
                 local_binary_pattern(gray, points, radius, method) for method in ("default", "uniform", "var")
             )

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from avviewer.photo.dicom import Header
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError)
 _MP_ENTRIES = 0xB002  # the tag that lists the pictures in a JPEG file
 MAX_FILE_BYTES = 500_000_000
 _THUMBNAIL_PX = 128
@@ -119,7 +120,7 @@ def _dicom_header(path: Path) -> "Header | None":
 def _read_other(content: bytes, for_thumbnail: bool, strict: bool) -> Bytes:
     with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
         check_size(*image.size)
-        if strict and _has_another_frame(image):
+        if strict and _has_another_frame(image, content):
             raise UserError(SEVERAL_PHOTOS)
         if for_thumbnail:
             image.draft(None, (_THUMBNAIL_PX, _THUMBNAIL_PX))
@@ -129,12 +130,16 @@ def _read_other(content: bytes, for_thumbnail: bool, strict: bool) -> Bytes:
         return rgb
 
 
-def _has_another_frame(image: Image.Image) -> bool:
-    """As a stereo pair or an animation has. A camera's JPEG may hold a preview or a gain map too."""
-    if image.format == "MPO":
-        entries = image.mpinfo[_MP_ENTRIES]  # type: ignore[attr-defined]
-        return any(entry["Attribute"]["MPType"].startswith("Multi-Frame") for entry in entries[1:])
-    return getattr(image, "n_frames", 1) > 1
+def _has_another_frame(image: Image.Image, content: bytes) -> bool:
+    """As a stereo pair or an animation has. A camera's JPEG may also hold a preview or a gray map of its brightness."""
+    if image.format != "MPO":
+        return getattr(image, "n_frames", 1) > 1
+    # An editor may have dropped the second picture and left its entry.
+    with suppress(*_DECODING_ERRORS), Image.open(io.BytesIO(content), formats=["JPEG"]) as second:
+        second.seek(1)
+        kind = second.mpinfo[_MP_ENTRIES][1]["Attribute"]["MPType"]  # type: ignore[attr-defined]
+        return (second.size, second.mode) == (image.size, image.mode) and "Thumbnail" not in kind
+    return False
 
 
 def _read_file(path: Path) -> bytes:
@@ -162,5 +167,5 @@ def _explained(path: Path) -> Iterator[None]:
         raise UnreadablePhotoError(
             f"{path.name} is not a photo that AV Viewer can read. Save it as JPEG, PNG, TIFF or DICOM."
         ) from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except _DECODING_ERRORS as error:
         raise UnreadablePhotoError(f"{path.name} {DAMAGED}") from error

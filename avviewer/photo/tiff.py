@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 from PIL import ExifTags, Image
-from tifffile import PHOTOMETRIC, PLANARCONFIG, TIFF, TiffFile, TiffPage, TiffPages
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile, TiffPage, TiffPages
 
 from avviewer.photo.field import resize
 from avviewer.photo.pixels import to_bytes, upright_rgb
@@ -15,6 +15,8 @@ from avviewer.photo.refusals import DAMAGED, SEVERAL_PHOTOS, check_size
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.errors import UserError
 
+_PLAIN_CODECS = (COMPRESSION.NONE, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.LZMA)
+_ALPHA = ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,))
 _MOST_PAGES = 32  # more than any pyramid of previews has
 _LARGEST_THUMBNAIL_PX = 320
 _COMPARED_PX = 48
@@ -80,16 +82,22 @@ def _is_preview(content: bytes, page: TiffPage, photo: Bytes) -> bool:
 
 def _rgb(content: bytes, page: TiffPage) -> Bytes:
     check_size(page.imagewidth, page.imagelength)
-    content = _from_page(content, page)
     # Pillow keeps only the top byte of deep color, and OpenCV, which stands in for it, garbles separate planes.
     if page.photometric == PHOTOMETRIC.RGB and page.bitspersample > 8:
+        samples = 4 if page.extrasamples[:1] in _ALPHA else 3
+        if _tifffile_decodes(page):
+            return _upright(np.moveaxis(page.asarray(), page.axes.index("S"), 2)[..., :samples], page)
         if page.planarconfig == PLANARCONFIG.SEPARATE:
-            planes = range(3 + (page.extrasamples[:1] in ((1,), (2,))))
-            return _upright(np.dstack([_gray_values(_one_plane(content, plane)) for plane in planes]), page)
-        if page.dtype != np.uint16:
-            return _upright(page.asarray()[..., :3], page)
+            planes = (_one_plane(_from_page(content, page), plane) for plane in range(samples))
+            return _upright(np.dstack([_gray_values(plane) for plane in planes]), page)
+    content = _from_page(content, page)
     with Image.open(io.BytesIO(content), formats=["TIFF"]) as image:
         return upright_rgb(image, content)
+
+
+def _tifffile_decodes(page: TiffPage) -> bool:
+    """By itself it lacks LZW, JPEG and packed bits."""
+    return page.compression in _PLAIN_CODECS and page.predictor <= 2 and page.bitspersample in (8, 16, 32, 64)
 
 
 def _upright(values: Floats, page: TiffPage) -> Bytes:
@@ -105,7 +113,7 @@ def _gray_values(content: bytes) -> Floats:
     stream = io.BytesIO(content)
     with TiffFile(stream) as file:
         page = file.pages.first
-        if page.compression in TIFF.DECOMPRESSORS and page.predictor in TIFF.UNPREDICTORS:
+        if _tifffile_decodes(page):
             return page.asarray()
         if "Orientation" in page.tags:
             page.tags["Orientation"].overwrite(1)

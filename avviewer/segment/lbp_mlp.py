@@ -101,8 +101,8 @@ class LbpMlpSegmenter:
         mlp = MLPClassifier(
             (_HIDDEN_NEURONS,), "tanh", batch_size=500, learning_rate_init=0.01, max_iter=80, random_state=seed
         )
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of reaching the last epoch
-            mlp.fit(np.concatenate(rows), np.concatenate(answers))
+        warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations", module="sklearn")
+        mlp.fit(np.concatenate(rows), np.concatenate(answers))
         fitted = cls(mlp.coefs_[0], mlp.intercepts_[0], mlp.coefs_[1][:, 0], mlp.intercepts_[1], recipe)
         scored = [(frame, fitted.score(features), background) for frame, features, background in examples]
         thresholds = np.arange(1, -4, -0.25)

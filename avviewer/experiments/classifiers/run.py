@@ -78,12 +78,12 @@ def _cross_validate(task: tuple[str, Floats, list[tuple[Ints, Ints]]], is_artery
     """Each classifier's recognition rate and AUC on one feature set, over the answers of all folds together."""
     name, rows, folds = task
     leanings = np.zeros((len(CLASSIFIERS), len(rows)))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        for train, test in folds:
-            transform = make_pipeline(FEATURE_SETS[name][1](seed), StandardScaler())
-            known, new = transform.fit_transform(rows[train]), transform.transform(rows[test])
-            for leaning, make in zip(leanings, CLASSIFIERS.values(), strict=True):
-                leaning[test] = _leaning(make(seed).fit(known, is_artery[train]), new)
+    warnings.filterwarnings("ignore", category=ConvergenceWarning)
+    for train, test in folds:
+        transform = make_pipeline(FEATURE_SETS[name][1](seed), StandardScaler())
+        known, new = transform.fit_transform(rows[train]), transform.transform(rows[test])
+        for leaning, make in zip(leanings, CLASSIFIERS.values(), strict=True):
+            leaning[test] = _leaning(make(seed).fit(known, is_artery[train]), new)
     return np.array([(100 * np.mean((each > 0) == is_artery), roc_auc_score(is_artery, each)) for each in leanings])
 
 
