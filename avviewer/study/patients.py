@@ -49,14 +49,13 @@ class Patients:
 
     def _match(self, identity: Identity) -> str:
         own, holders = identity.traits, self._holders(identity)
-        fitting = [
-            code for code, seen in holders.items() if own in seen or not any(own.contradicts(traits) for traits in seen)
-        ]
-
-        def evidence(code: str) -> tuple[bool, int]:
-            return own in holders[code], max(own.agreements(traits) for traits in holders[code])
-
-        best = [code for code in fitting if evidence(code) == max(map(evidence, fitting))]
+        evidence = {
+            code: (own in seen, max(map(own.agreements, seen)))
+            for code, seen in holders.items()
+            if own in seen or not any(map(own.contradicts, seen))
+        }
+        strongest = max(evidence.values(), default=None)
+        best = [code for code in evidence if evidence[code] == strongest]
         seen = {traits for code in best for traits in holders[code]}
         # A photo that could be either of two people's is given to neither.
         if len(best) > 1 and own not in seen and any(one.contradicts(other) for one in seen for other in seen):
@@ -65,11 +64,13 @@ class Patients:
         return max(best, key=lambda code: (code in usual, len(holders[code])), default="")
 
     def _holders(self, identity: Identity) -> dict[str, list[Traits]]:
-        """The codes that photos with this ID have, and the traits of each such photo."""
+        """The codes that photos with this ID have, and the traits that their photos show."""
         key, holders = json.dumps(identity.key), defaultdict(list)
-        query = "SELECT id, patient FROM photo_facts JOIN photos ON id = photo WHERE name = ? AND value = ? ORDER BY id"
-        for photo, code in self._database.rows(query, _KEY.stored_name, key):
-            name, *others = self._facts.get(photo, _TRAITS)
+        query = "SELECT DISTINCT patient, traits.value FROM photo_facts AS keys JOIN photos ON id = keys.photo"
+        query += " CROSS JOIN photo_facts AS traits ON traits.photo = id AND traits.name = ?"
+        query += " WHERE keys.name = ? AND keys.value = ? ORDER BY patient"
+        for code, stored in self._database.rows(query, _TRAITS.stored_name, _KEY.stored_name, key):
+            name, *others = json.loads(stored)
             holders[code].append(Traits(tuple(name), *others))
         usual = (identity.first_code, identity.code)
         # A photo that was taken under the wrong ID, and moved to its own patient, does not draw others after it.
