@@ -17,6 +17,7 @@ _ELLIPSE_GAIN = 1.1
 _LEAST_ON_ELLIPSE = 0.6  # of the edge; the bright middle of an ultra-widefield photo has under half
 _CIRCLE_TRIES, _ELLIPSE_TRIES, _TRIED_POINTS = 80, 200, 400
 _LEAST_SECOND_FIELD = 0.5  # of the first one's width
+_LEAST_OF_CIRCLE = 0.65  # a field with its top and bottom cut off fills 0.8, and half of a shadowed one 0.5
 _LEAST_PART = 0.02  # of the picture's area
 
 
@@ -52,7 +53,7 @@ def find_rim(small: Bytes) -> Rim | None:
 
 def shows_several_fields(small: Bytes) -> bool:
     """Whether two round fields lie side by side, apart or touching."""
-    return any(map(_has_two_round_parts, _lit_masks(np.ascontiguousarray(small[::2, ::2]))[:3]))
+    return any(map(_has_two_round_parts, _lit_masks(np.ascontiguousarray(small[::2, ::2]))[:4]))
 
 
 def _has_two_round_parts(lit: Mask) -> bool:
@@ -72,17 +73,16 @@ def _has_two_round_parts(lit: Mask) -> bool:
 def _count_round(solid: Bytes, cores: Ints) -> int:
     nearest = cv2.distanceTransformWithLabels((cores == 0).view(np.uint8), cv2.DIST_L2, 5)[1]
     parts = (_edges((nearest == label) & (solid > 0)) for label in np.unique(nearest))
-    circles = [edges[0] for edges in parts if edges and _fit_circle(edges[0]).roundness >= _LEAST_ROUNDNESS]
-    # A shadow may cut one field in two, whose halves then lie on one circle.
-    if len(circles) > 1 and _fit_circle(np.concatenate(circles)).roundness > 1.3 * max(
-        _fit_circle(each).roundness for each in circles
-    ):
-        return 1
-    return len(circles)
+    return sum(_could_be_a_field(edges[0]) for edges in parts if edges)
+
+
+def _could_be_a_field(edge: Ints) -> bool:
+    circle_area = np.pi * cv2.minEnclosingCircle(edge)[1] ** 2
+    return cv2.contourArea(edge) > _LEAST_OF_CIRCLE * circle_area and _fit_circle(edge).roundness >= _LEAST_ROUNDNESS
 
 
 def _lit_masks(small: Bytes) -> list[Mask]:
-    """What differs from the surround, at rising thresholds. None without a surround."""
+    """What differs from the surround, at rising thresholds. Empty without a surround."""
     if (surround := _surround_color(small)) is None:
         return []
     red, green, blue = cv2.split(cv2.absdiff(small, np.full_like(small, surround)))
