@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from avviewer.analysis.given_maps import trace_given_map
+from avviewer.analysis.model import read_model, shipped_model
+from avviewer.analysis.propose import SEGMENTERS, Proposer
+from avviewer.analysis.row import COLUMNS, Row, measured_row
+from avviewer.formats.data_set import Item
+from avviewer.formats.map_colors import colored
 from avviewer.measure.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item
-from avviewer.study.palettes import colored
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.given_maps import trace_given_map
-from avviewer.workflows.model import read_model, shipped_model
-from avviewer.workflows.propose import SEGMENTERS, Proposer
-from avviewer.workflows.results import COLUMNS, Row, measured_row
 
 __all__ = ["Analysis", "UserError", "analyze"]
 

@@ -11,16 +11,16 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer, describe, labeled, trace
+from avviewer.formats.data_set import Item
+from avviewer.formats.label_maps import write_label_map, write_png
 from avviewer.photo.field import find_field, resize
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item
-from avviewer.study.palettes import write_label_map, write_png
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, VEIN, label_image
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.model import shipped_model
-from avviewer.workflows.propose import Proposer, describe, labeled, trace
 from benchmarks import common
 from benchmarks.common import Group, interval, print_table
 

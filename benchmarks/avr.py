@@ -11,18 +11,18 @@ from unittest import mock
 import cv2
 import numpy as np
 
+from avviewer.analysis.propose import map_from_labels
+from avviewer.formats.data_set import Item, read_data_set
+from avviewer.formats.label_maps import write_label_map
 from avviewer.measure import avr as avr_module
 from avviewer.measure.avr import TOLERANCE, measure_calibers
 from avviewer.measure.check_next import Question, questions_for_avr
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item, read_data_set
-from avviewer.study.palettes import write_label_map
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.propose import map_from_labels
 from benchmarks import common
 from benchmarks.accuracy import flags_of, variants
 from benchmarks.common import Group, interval, print_table

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from avviewer.study.data_set import Item, read_data_set
+from avviewer.analysis.model import Model, shipped_model
+from avviewer.analysis.propose import Proposer
+from avviewer.formats.data_set import Item, read_data_set
+from avviewer.jobs.progress import quietly
+from avviewer.jobs.workers import use_one_thread
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.model import Model, shipped_model
-from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.public_data import SETS_WITH_LABELS, validation_items
-from avviewer.workflows.rebuild import build_ensemble
-from avviewer.workflows.workers import use_one_thread
+from avviewer.workflows.learning.public_data import SETS_WITH_LABELS, validation_items
+from avviewer.workflows.learning.rebuild import build_ensemble
 
 
 @dataclass(frozen=True)

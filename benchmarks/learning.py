@@ -13,24 +13,24 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
+from avviewer.analysis.model import Model
+from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
+from avviewer.formats.data_set import Item
+from avviewer.jobs.progress import quietly
+from avviewer.jobs.workers import usable_cores
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.vessels.truth import Truth
-from avviewer.workflows import batch
-from avviewer.workflows.adapt import adapt
-from avviewer.workflows.lessons import Material, data_set_material, examine
-from avviewer.workflows.model import Model
-from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.retrain import retrain
-from avviewer.workflows.review import summarize
-from avviewer.workflows.workers import usable_cores
+from avviewer.workflows.cohort import batch
+from avviewer.workflows.learning.adapt import adapt
+from avviewer.workflows.learning.retrain import retrain
+from avviewer.workflows.learning.sources import Material, data_set_material, examine
+from avviewer.workflows.review.review import summarize
 from benchmarks import common
 from benchmarks.accuracy import FIGURES, flags_of, score
 

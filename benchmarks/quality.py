@@ -5,14 +5,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
-from avviewer.workflows.model import shipped_model
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.public_data import validation_items
+from avviewer.workflows.learning.public_data import validation_items
 from benchmarks import common, degraded
 
 WRONG = 0.05

@@ -11,12 +11,12 @@ import numpy as np
 import psutil
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.app import prepare
-from avviewer.gui.window import Window
+from avviewer.formats.own_folders import COHORT
+from avviewer.gui.shell.app import prepare
+from avviewer.gui.shell.window import Window
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import hash_file
 from avviewer.study.study import Study
-from avviewer.workflows.batch import COHORT
 from benchmarks import common
 from benchmarks.window import gaps_until
 

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
+from avviewer.analysis.propose import map_from_labels
 from avviewer.measure.avr import measure_calibers
 from avviewer.measure.knudtson import equivalents
 from avviewer.vessels.segment import Label
-from avviewer.workflows.propose import map_from_labels
 from benchmarks.common import print_table
 from tests.drawn import star
 

@@ -19,8 +19,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import avviewer
-from avviewer.gui.app import prepare
-from avviewer.gui.window import Window
+from avviewer.gui.shell.app import prepare
+from avviewer.gui.shell.window import Window
 from avviewer.photo.find import find_photos
 from benchmarks import common
 

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from avviewer.assets import asset
-from avviewer.gui.app import prepare
-from avviewer.gui.window import Window
+from avviewer.gui.shell.app import prepare
+from avviewer.gui.shell.window import Window
 from benchmarks.window import gaps_until
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from avviewer.analysis.model import Model, shipped_model
+from avviewer.formats.label_maps import write_label_map
 from avviewer.network.weights import shipped_weights
-from avviewer.study.palettes import write_label_map
-from avviewer.workflows.model import Model, shipped_model
 
 
 def write_clinic(folder, rgb, flags, count, swapped=0):

@@ -10,21 +10,21 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from avviewer.analysis.model import shipped_model, write_model
+from avviewer.analysis.propose import Proposer
 from avviewer.assets import asset
+from avviewer.formats.data_set import read_data_set
+from avviewer.jobs.progress import quietly
+from avviewer.jobs.workers import use_one_thread
 from avviewer.photo.read import read_photo
 from avviewer.study.codec import encode_map
-from avviewer.study.data_set import read_data_set
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.history import import_model
-from avviewer.workflows.importing import import_items
-from avviewer.workflows.model import shipped_model, write_model
-from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.review import Review
-from avviewer.workflows.workers import use_one_thread
+from avviewer.workflows.exchange.importing import import_items
+from avviewer.workflows.review.review import Review
+from avviewer.workflows.rules.models import import_model
 from tests.clinic import weak_model, write_clinic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

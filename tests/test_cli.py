@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 
@@ -6,37 +5,24 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.cli.main import main
+from avviewer.analysis.model import shipped_network
+from avviewer.formats.data_set import read_data_set
+from avviewer.formats.label_maps import read_label_map, write_label_map
+from avviewer.formats.map_colors import PALETTES
 from avviewer.measure.knudtson import equivalents
 from avviewer.photo.read import hash_file
-from avviewer.study.data_set import read_data_set
-from avviewer.study.palettes import PALETTES, read_label_map, write_label_map
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.lessons import data_set_material, examine, study_material
-from avviewer.workflows.model import shipped_network
-from avviewer.workflows.review import Review
-from avviewer.workflows.worklist import make_proposal, study_proposer
+from avviewer.workflows.learning.sources import data_set_material, examine, study_material
+from avviewer.workflows.review.review import Review
+from avviewer.workflows.review.worklist import make_proposal, study_proposer
+from tests.command_line import pixels, run, table
 from tests.drawn import star
 
 WIDTHS = [8, 12, 9, 14, 10, 15, 7, 11, 6, 10, 11, 16]
-
-
-def run(*arguments):
-    return main([str(argument) for argument in arguments])
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def pixels(path):
-    with Image.open(path) as image:
-        return np.array(image)
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from avviewer.experiments.classifiers.contestants import haar
 from avviewer.experiments.classifiers.estimators import BayesianNetwork, ClusterMembership, RandomSubset
 from avviewer.experiments.contourlet import enhance_by_contourlet, subband_filters
 from avviewer.experiments.setting import patient_folds
+from avviewer.formats.label_maps import write_label_map
 from avviewer.photo.enhance import enhancement_gain, stretch_colors
-from avviewer.study.palettes import write_label_map
+from tests.command_line import run, table
 from tests.drawn import star
-from tests.test_cli import run, table
 
 
 @pytest.fixture(scope="module")

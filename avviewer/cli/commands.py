@@ -10,29 +10,29 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from avviewer.analysis.model import Model, check_model_destination, read_model, shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
+from avviewer.formats.data_set import open_data_set
+from avviewer.formats.report_folder import report_folder
+from avviewer.jobs.workers import usable_cores, use_one_thread
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
-from avviewer.study.data_set import open_data_set
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows import batch
-from avviewer.workflows.adapt import DEFAULT_MINUTES, adapt
-from avviewer.workflows.agreement import measure_agreement
-from avviewer.workflows.agreement_report import agreement_page, write_agreement
-from avviewer.workflows.analysis import with_advice
-from avviewer.workflows.course import Outcome
-from avviewer.workflows.export import export_study
-from avviewer.workflows.history import model_problem
-from avviewer.workflows.importing import import_items
-from avviewer.workflows.lessons import FROM_A_FILE, Material, data_set_material
-from avviewer.workflows.model import Model, check_model_destination, read_model, shipped_model
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.report_folder import report_folder
-from avviewer.workflows.retrain import retrain, study_kind, train_study
-from avviewer.workflows.workers import usable_cores, use_one_thread
+from avviewer.workflows.cohort import batch
+from avviewer.workflows.cohort.task import with_advice
+from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.exchange.importing import import_items
+from avviewer.workflows.learning.adapt import DEFAULT_MINUTES, adapt
+from avviewer.workflows.learning.retrain import retrain, study_kind, train_study
+from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material
+from avviewer.workflows.learning.training import Outcome
+from avviewer.workflows.rules.models import model_problem
+from avviewer.workflows.team.agreement import measure_agreement
+from avviewer.workflows.team.agreement_report import agreement_page, write_agreement
 
 _MOST_DEFAULT_JOBS = 32  # each takes about 0.3 GB
 

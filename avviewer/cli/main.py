@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if missing := [name for name in arguments if not os.path.exists(name)]:
             _parser().error(f"{missing[0]} is neither a command nor a file or folder")
         gc.disable()  # until the window is prepared: importing makes many objects and no garbage
-        from avviewer.gui.app import run  # noqa: PLC0415
+        from avviewer.gui.shell.app import run  # noqa: PLC0415
 
         return run([Path(name) for name in arguments])
     options = _parser().parse_args(arguments)

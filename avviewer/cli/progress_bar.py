@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from avviewer.workflows.progress import Progress
+from avviewer.jobs.progress import Progress
 
 
 @contextmanager

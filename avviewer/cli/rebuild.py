@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from avviewer.analysis.model import Model, write_model
 from avviewer.assets import asset
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.network.weights import Weights
-from avviewer.segment.lbp_mlp import Recipe
-from avviewer.workflows.model import Model, write_model
-from avviewer.workflows.public_data import SETS_WITH_LABELS
-from avviewer.workflows.rebuild import build_ensemble, build_lbp_mlp, build_network
+from avviewer.segmenters.lbp_mlp import Recipe
+from avviewer.workflows.learning.public_data import SETS_WITH_LABELS
+from avviewer.workflows.learning.rebuild import build_ensemble, build_lbp_mlp, build_network
 
 # The step at which each leg of a run ends. A second leg raises the learning rate a little and lowers it again.
 _LEGS, _FOLD_LEGS = (9500, 11300), (1600,)

@@ -13,13 +13,13 @@ from avviewer.experiments.report import Report, picture_grid
 from avviewer.experiments.segmentation import fit_perceptron
 from avviewer.experiments.setting import Setting, patient_folds, patients_note, require_patients
 from avviewer.experiments.vessel_truth import MarkedFile, Rates, marked_files
+from avviewer.formats.tables import Cell
+from avviewer.jobs.progress import Progress, part
 from avviewer.photo.contrast import blur_inside, shrink
 from avviewer.photo.enhance import PAPER_FIELD_PX, enhancement_gain, stretch_colors
 from avviewer.photo.field import Frame, frame_field
-from avviewer.segment.lbp_mlp import Recipe, enhanced_green
-from avviewer.study.tables import Cell
+from avviewer.segmenters.lbp_mlp import Recipe, enhanced_green
 from avviewer.vessels.arrays import Bytes, Floats
-from avviewer.workflows.progress import Progress, part
 
 _FOLDS = 2
 _PAPERS = "Multiscale morphology"

@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from avviewer.study.tables import Cell, write_table
+from avviewer.formats.tables import Cell, write_table
 
 _STYLE = (
     "body { font-family: sans-serif; max-width: 75em; margin: 2em auto; padding: 0 1em; line-height: 1.4 }"

@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from avviewer.analysis.model import shipped_network
+from avviewer.analysis.propose import shipped_lbp_mlp
 from avviewer.experiments.report import Report, picture_grid
 from avviewer.experiments.setting import Setting, patients_note
 from avviewer.experiments.vessel_truth import Marked, MarkedFile, Rates, marked_files
+from avviewer.formats.tables import Cell
+from avviewer.jobs.progress import Progress, part
 from avviewer.photo.enhance import PAPER_FIELD_PX
 from avviewer.photo.field import Frame, frame_field
-from avviewer.segment import matched_filter
-from avviewer.segment.lbp_mlp import PAPER_FPR, LbpMlpSegmenter, Recipe
-from avviewer.study.tables import Cell
+from avviewer.segmenters import matched_filter
+from avviewer.segmenters.lbp_mlp import PAPER_FPR, LbpMlpSegmenter, Recipe
 from avviewer.vessels.arrays import Bytes, Floats, Mask
-from avviewer.workflows.model import shipped_network
-from avviewer.workflows.progress import Progress, part
-from avviewer.workflows.propose import shipped_lbp_mlp
 
 PUBLISHED = {
     "Published: Zabihi et al.": (0.7751, 0.0342),

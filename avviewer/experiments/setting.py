@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 from sklearn.utils.parallel import Parallel, delayed
 
-from avviewer.study.data_set import Item
+from avviewer.formats.data_set import Item
+from avviewer.jobs.progress import Progress
+from avviewer.jobs.workers import with_one_thread
 from avviewer.vessels.arrays import Ints
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.progress import Progress
-from avviewer.workflows.workers import with_one_thread
 
 Given = TypeVar("Given")
 Result = TypeVar("Result")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.experiments.setting import Setting, patient_of
+from avviewer.formats.data_set import Item, read_data_set, with_labels
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, find_field
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item, read_data_set, with_labels
 from avviewer.vessels.arrays import Bytes, Mask
 from avviewer.vessels.errors import UserError
 

@@ -1,1 +1,1 @@
-"""The study file, and the folders and tables that go in and out of it."""
+"""The study file: its tables, migrations and backups."""

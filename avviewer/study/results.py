@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from avviewer.formats.tables import Cell
 from avviewer.study.database import Database
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId
-from avviewer.study.tables import Cell
 
 # The disc diameter that a photo's own run assumed, or 0 for none, where that differs from the study's.
 OWN_DISC_UM = Fact[float | None]("assumed disc diameter", None)

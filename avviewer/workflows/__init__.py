@@ -1,1 +1,1 @@
-"""Whole jobs, which the window and the command line both call."""
+"""The user's jobs on a study, which the window and the command line both call."""

@@ -7,17 +7,17 @@ import json
 import shutil
 from pathlib import Path
 
+from avviewer.analysis.model import Model, read_model, shipped_model, write_model
+from avviewer.analysis.propose import Proposer
 from avviewer.study.codec import encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
-from avviewer.workflows.history import adopt_model
-from avviewer.workflows.model import Model, read_model, shipped_model, write_model
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.review import Review, summarize
-from avviewer.workflows.worklist import add_photo, load_photo
+from avviewer.workflows.review.review import Review, summarize
+from avviewer.workflows.review.worklist import add_photo, load_photo
+from avviewer.workflows.rules.models import adopt_model
 from tests.formats.described import described_readings
 
 HERE = Path(__file__).parent

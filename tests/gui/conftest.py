@@ -6,13 +6,13 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.theme import apply_theme
+from avviewer.analysis.propose import map_from_labels
+from avviewer.gui.widgets.theme import apply_theme
 from avviewer.study.codec import encode_map
 from avviewer.study.study import Study
 from avviewer.vessels.segment import Label, Provenance
-from avviewer.workflows.propose import map_from_labels
-from avviewer.workflows.review import summarize
-from avviewer.workflows.worklist import add_photo, study_proposer
+from avviewer.workflows.review.review import summarize
+from avviewer.workflows.review.worklist import add_photo, study_proposer
 from tests.drawn import star
 from tests.gui.driver import Driver
 

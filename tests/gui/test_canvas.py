@@ -5,7 +5,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.canvas.render import Overlay
+from avviewer.drawing.render import Overlay
 from avviewer.vessels.segment import Label
 from tests.gui.driver import LEFT, PLAIN
 

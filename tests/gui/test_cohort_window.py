@@ -6,11 +6,11 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
-from avviewer.gui import catalog
+from avviewer.gui.state import catalog
 from benchmarks.degraded import blurred
+from tests.command_line import run
 from tests.drawn import facts
 from tests.gui.driver import LEFT
-from tests.test_cli import run
 
 
 @pytest.fixture(scope="module")

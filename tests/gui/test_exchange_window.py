@@ -5,10 +5,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QMessageBox
 
-from avviewer.study.palettes import write_label_map
+from avviewer.formats.label_maps import write_label_map
 from avviewer.vessels.label_image import label_image
+from tests.command_line import table
 from tests.gui.driver import LEFT
-from tests.test_cli import table
 
 
 def test_an_export_has_coded_names_unless_the_dialog_is_told_to_keep_them(doubtful, tmp_path):

@@ -5,8 +5,8 @@ from PySide6.QtGui import QPointingDevice, QTabletEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QTextBrowser
 
-from avviewer.gui.adjudication import AdjudicationWindow
-from avviewer.study.palettes import read_label_map, write_label_map
+from avviewer.formats.label_maps import read_label_map, write_label_map
+from avviewer.gui.compare.adjudication import AdjudicationWindow
 from avviewer.vessels.label_image import FLAGS
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label

@@ -5,7 +5,7 @@ from PySide6.QtGui import QAccessible, QInputDevice, QNativeGestureEvent, QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSplitter, QTabBar, QTextBrowser, QWidget
 
-from avviewer.gui.canvas.look import Style
+from avviewer.drawing.look import Style
 from tests.gui.driver import LEFT, PLAIN
 
 

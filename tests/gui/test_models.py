@@ -2,13 +2,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.backups import Backups
-from avviewer.gui.models import commands
+from avviewer.analysis.model import shipped_model
+from avviewer.gui.commands import learning
+from avviewer.gui.state.backups import Backups
 from avviewer.study.models import ModelRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.history import model_problem
-from avviewer.workflows.model import shipped_model
+from avviewer.workflows.rules.models import model_problem
 from tests.clinic import weak_model
 from tests.gui.driver import LEFT
 
@@ -101,7 +101,7 @@ def test_a_failed_open_leaves_no_backup_timer_and_no_lock(app, tmp_path, monkeyp
         raise UserError("The worklist cannot be read.")
 
     Study(path := tmp_path / "s.avstudy", create=True).close()
-    monkeypatch.setattr("avviewer.gui.catalog.entries", refuse)
+    monkeypatch.setattr("avviewer.gui.state.catalog.entries", refuse)
     app.drop(path)
     assert app.banner == "The worklist cannot be read."
     assert app.window.findChildren(Backups) == []
@@ -115,6 +115,6 @@ def test_a_name_typed_without_its_ending_replaces_no_file_unasked(app, tmp_path)
 
 
 def test_without_torch_the_window_says_how_to_get_it(sample, monkeypatch):
-    monkeypatch.setattr(commands, "has_torch", lambda: False)
+    monkeypatch.setattr(learning, "has_torch", lambda: False)
     sample.press("Ctrl+Shift+R")
     assert 'pip install ".[train]"' in sample.banner

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.canvas.render import Overlay
+from avviewer.drawing.render import Overlay
 from avviewer.vessels.reading import State
-from avviewer.workflows.review import Review
+from avviewer.workflows.review.review import Review
 from tests.drawn import facts
 from tests.gui.driver import LEFT
 

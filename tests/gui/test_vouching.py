@@ -9,17 +9,17 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QSpinBox
 
-from avviewer.gui.adjudication import AdjudicationWindow
-from avviewer.gui.canvas.marks import vessel_tags
+from avviewer.gui.compare.adjudication import AdjudicationWindow
+from avviewer.gui.widgets.marks import vessel_tags
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.grading import enroll_other, study_rules
-from avviewer.workflows.packets import Merged
-from avviewer.workflows.truth import standings
-from avviewer.workflows.worklist import add_photo
+from avviewer.workflows.review.worklist import add_photo
+from avviewer.workflows.rules.grading import enroll_other, study_rules
+from avviewer.workflows.rules.truth import standings
+from avviewer.workflows.team.packets import Merged
 from tests.gui.conftest import open_proposed
 from tests.gui.driver import LEFT, PLAIN
 from tests.gui.test_avr_panel import pick_widest_artery
@@ -165,7 +165,7 @@ def second(doubtful, doubtful_star):
 
 def test_a_merge_that_ends_behind_a_dialog_leaves_the_verdict_on_its_photo(second, tmp_path, monkeypatch):
     may_end = Event()
-    monkeypatch.setattr("avviewer.gui.team_commands.merge_packet", lambda *_: may_end.wait() and Merged())
+    monkeypatch.setattr("avviewer.gui.commands.team.merge_packet", lambda *_: may_end.wait() and Merged())
     (packet := tmp_path / "packet.avstudy").touch()
     second.answer("F6", text=packet)
     second.press("PgDown", "PgDown")

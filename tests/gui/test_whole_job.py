@@ -6,17 +6,17 @@ import pytest
 from PIL import Image
 from PySide6.QtTest import QTest
 
-from avviewer.gui.app import exception_reporter
+from avviewer.gui.shell.app import exception_reporter
 from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows import retrain
-from avviewer.workflows.history import model_in_use
+from avviewer.workflows.learning import retrain
+from avviewer.workflows.rules.models import model_in_use
 from tests.clinic import weak_model
+from tests.command_line import table
 from tests.drawn import facts
 from tests.gui.driver import LEFT
-from tests.test_cli import table
 
 
 @pytest.fixture

@@ -15,10 +15,10 @@ from sklearn.preprocessing import StandardScaler
 from avviewer.experiments.classifiers.contestants import CLASSIFIERS, FEATURE_SETS
 from avviewer.experiments.classifiers.samples import take_samples
 from avviewer.experiments.setting import Setting, patient_folds, patient_of, require_patients
-from avviewer.study.data_set import Item, read_data_set
+from avviewer.formats.data_set import Item, read_data_set
+from avviewer.jobs.progress import Progress, part
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.progress import Progress, part
 
 SHUFFLED, BY_PATIENT = "Shuffled folds", "Folds by patient"
 _SEGMENTS, _QUICK_SEGMENTS = 240, 40

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from avviewer.analysis.model import shipped_network
+from avviewer.analysis.propose import describe
 from avviewer.classify.features import FIELD_PX
+from avviewer.formats.data_set import Item
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.lbp import cell_histograms, plain_histograms, window_codes
 from avviewer.photo.read import read_photo
 from avviewer.photo.sample import sample
-from avviewer.segment.from_labels import segments_from_labels
-from avviewer.segment.trace import GRID_PX
-from avviewer.study.data_set import Item
+from avviewer.tracing.from_labels import segments_from_labels
+from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
-from avviewer.workflows.model import shipped_network
-from avviewer.workflows.propose import describe
 
 SIDE = 16
 _SCALES = (0.5, 1, 2)

@@ -6,21 +6,21 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.experiments.classifiers import published
 from avviewer.experiments.classifiers.contestants import CLASSIFIERS, FEATURE_SETS
 from avviewer.experiments.classifiers.run import BY_PATIENT, SHUFFLED, Results, Scores, run_classifiers
 from avviewer.experiments.report import Report, picture_grid
 from avviewer.experiments.setting import Setting, patients_note
+from avviewer.formats.data_set import Item
+from avviewer.formats.map_colors import colored
+from avviewer.formats.tables import Cell
+from avviewer.jobs.progress import Progress
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.read import read_photo
-from avviewer.study.data_set import Item
-from avviewer.study.palettes import colored
-from avviewer.study.tables import Cell
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.model import shipped_model
-from avviewer.workflows.progress import Progress
-from avviewer.workflows.propose import Proposer
 
 _PAPER = "The paper"
 _NAMES = list(FEATURE_SETS)

@@ -4,17 +4,17 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QTabletEvent
 
-from avviewer.gui.attention import Attention
 from avviewer.gui.canvas.flash import Flash
-from avviewer.gui.canvas.marks import Tag, draw_highlight, draw_sections, vessel_tags
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.canvas.zoom import as_array
-from avviewer.gui.session import Session
+from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.session import Session
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.gui.widgets.marks import Tag, draw_highlight, draw_sections, vessel_tags
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Segment
-from avviewer.workflows.review import Review
+from avviewer.workflows.review.review import Review
 
 _PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 _MODIFIER_KEYS = {

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from avviewer.gui import theme
-from avviewer.gui.canvas.marks import draw_outlines
-from avviewer.gui.canvas.viewport import Viewport
-from avviewer.gui.session import Session
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.marks import draw_outlines
 from avviewer.vessels.change import Change
 from avviewer.vessels.vessel_map import VesselMap
 

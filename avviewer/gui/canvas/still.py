@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtGui import QPainter
 
-from avviewer.gui.canvas.look import Look
-from avviewer.gui.canvas.marks import draw_disc, draw_pixels
-from avviewer.gui.canvas.render import Overlay, Pyramid
-from avviewer.gui.canvas.viewport import Viewport
-from avviewer.workflows.review import Review
+from avviewer.drawing.look import Look
+from avviewer.drawing.render import Overlay, Pyramid
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets.marks import draw_disc, draw_pixels
+from avviewer.workflows.review.review import Review
 
 
 def draw_still(

@@ -5,11 +5,11 @@ from dataclasses import replace
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
-from avviewer.gui.canvas.look import Look, Style, View
-from avviewer.gui.canvas.marks import draw_disc, draw_pixels, draw_vessel_names
+from avviewer.drawing.look import Look, Style, View
 from avviewer.gui.canvas.zoom import ZoomView
-from avviewer.gui.session import Session
-from avviewer.gui.theme import TEXT
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets.marks import draw_disc, draw_pixels, draw_vessel_names
+from avviewer.gui.widgets.theme import TEXT
 from avviewer.vessels.arrays import Bytes
 
 

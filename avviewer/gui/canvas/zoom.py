@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from avviewer.gui.canvas.viewport import Viewport
-from avviewer.gui.theme import SURROUND
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets.theme import SURROUND
 from avviewer.vessels.arrays import Floats
 
 

@@ -4,8 +4,8 @@ import math
 
 from PySide6.QtGui import QPainter
 
-from avviewer.gui.canvas.marks import draw_disc
 from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.gui.widgets.marks import draw_disc
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import PlaceDisc
 

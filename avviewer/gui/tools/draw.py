@@ -6,16 +6,16 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from avviewer.gui.canvas.marks import polygon
+from avviewer.editing.painting import MarkCrossing, Paint
+from avviewer.editing.reshaping import Erase
+from avviewer.editing.snapping import Measured, trace_stroke
 from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.gui.widgets.marks import polygon
 from avviewer.photo.field import Field
-from avviewer.segment.painting import MarkCrossing, Paint
-from avviewer.segment.reshaping import Erase
-from avviewer.segment.strokes import Stroke
+from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
-from avviewer.workflows.drawing import Measured, trace_stroke
 
 INKS = {"As the vessel it starts on": None, "Artery": Label.ARTERY, "Vein": Label.VEIN, "Undecided": Label.UNDECIDED}
 

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from scipy.spatial import KDTree
 
-from avviewer.gui.canvas.marks import draw_sections
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.marks import draw_sections
 from avviewer.vessels.edits import Exclude
 
 

@@ -2,9 +2,9 @@
 
 from PySide6.QtGui import QColor, QPainter
 
-from avviewer.gui.canvas.marks import draw_highlight
-from avviewer.gui.theme import WARNING
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.marks import draw_highlight
+from avviewer.gui.widgets.theme import WARNING
 from avviewer.vessels.edits import Cut, Join
 
 

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter
 from skimage.measure import points_in_poly
 
-from avviewer.gui.canvas.marks import draw_highlight
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.marks import draw_highlight
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, SegmentId
 

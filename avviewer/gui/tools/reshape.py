@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter
 
-from avviewer.gui.canvas.marks import draw_highlight
+from avviewer.editing.reshaping import Merge, Resize, Split
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.marks import draw_highlight
 from avviewer.photo.field import Field
-from avviewer.segment.reshaping import Merge, Resize, Split
 
 _STEP = 1 / 2000  # of the field's diameter
 

@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from avviewer.gui.canvas.look import Look
-from avviewer.gui.canvas.marks import polygon
-from avviewer.gui.canvas.render import Overlay
-from avviewer.gui.canvas.viewport import Viewport
+from avviewer.drawing.look import Look
+from avviewer.drawing.render import Overlay
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets.marks import polygon
 from avviewer.measure.avr import Calibers
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import Edit

@@ -1,0 +1,112 @@
+"""From a photo to a proposal."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from avviewer.analysis.model import Model, shipped_network
+from avviewer.assets import asset
+from avviewer.classify.features import FIELD_PX, Features, segment_features
+from avviewer.measure.walls import measure_walls
+from avviewer.photo.evidence import Evidence, Segmenter
+from avviewer.photo.field import Field, Frame, find_field, frame_field
+from avviewer.photo.quality import find_flaw
+from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
+from avviewer.segmenters.matched_filter import segment_by_matched_filter
+from avviewer.tracing.from_labels import segments_from_labels
+from avviewer.tracing.trace import GRID_PX, Tracing, trace_evidence
+from avviewer.tracing.trees import grow_trees
+from avviewer.vessels.arrays import Bytes, Floats
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.vessel_map import VesselMap
+
+# Raise this with any change that alters proposals: studies then make their cached ones again.
+_PIPELINE_VERSION = 2
+
+
+@cache
+def shipped_lbp_mlp(extended: bool = True) -> LbpMlpSegmenter:
+    return LbpMlpSegmenter.from_bytes(asset("lbp-mlp.npz" if extended else "lbp-mlp-paper.npz").read_bytes())
+
+
+@cache
+def _shipped_version() -> str:
+    digest = hashlib.sha256(asset("network.npz").read_bytes() + asset("lbp-mlp.npz").read_bytes())
+    return f"{_PIPELINE_VERSION}.{digest.hexdigest()[:8]}"
+
+
+SEGMENTERS: dict[str, Callable[[Model], Segmenter]] = {
+    "network": lambda model: model.network,
+    "matched-filter": lambda _: segment_by_matched_filter,
+    "lbp-mlp": lambda _: shipped_lbp_mlp(),
+}
+
+
+@dataclass(frozen=True)
+class Proposer:
+    model: Model
+    method: str = "network"
+
+    @property
+    def name(self) -> str:
+        return f"{self.method} {self.model.name}"
+
+    @property
+    def maker(self) -> str:
+        """Equal for two proposers only if their proposals are."""
+        return f"{self.name} {_shipped_version()}"
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return SEGMENTERS[self.method](self.model)
+
+    def __call__(self, rgb: Bytes, disc: Disc | None = None) -> VesselMap:
+        """Without `disc`, the network looks for one. Raises NoFieldError for a picture without a retina."""
+        field = find_field(rgb)
+        evidence = self.segmenter(rgb, field)
+        seen = evidence if self.method == "network" else self.model.network(rgb, field)
+        vessels = self.from_evidence(rgb, field, replace(evidence, disc=disc or seen.disc))
+        return replace(vessels, flaw=find_flaw(seen, vessels.blur_px))
+
+    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
+        tracing = trace(rgb, field, evidence)
+        vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
+        if not tracing.shapes:
+            return vessels
+        probabilities = self.model.ensemble.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
+        shapes, blur = measure_walls(rgb, tracing.shapes)
+        segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
+        return replace(vessels, blur_px=blur).with_segments(segments)
+
+
+def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
+    grid = evidence.frame.zoomed(GRID_PX / (field.diameter * evidence.frame.scale))
+    return trace_evidence(evidence.vessel, evidence.artery_logit, grid, rgb.shape)
+
+
+def feature_frame(rgb: Bytes, field: Field, evidence: Evidence) -> Frame:
+    fits = abs(field.diameter * evidence.frame.scale - FIELD_PX) < 2
+    return evidence.frame if fits else frame_field(rgb, field, FIELD_PX)
+
+
+def describe(rgb: Bytes, field: Field, evidence: Evidence, shapes: Sequence[Shape]) -> Features:
+    return segment_features(shapes, feature_frame(rgb, field, evidence), evidence.artery_logit)
+
+
+def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:
+    return [
+        Segment(key, shape, Label.ARTERY if probability > 0.5 else Label.VEIN, round(probability, 4))
+        for key, (shape, probability) in enumerate(zip(shapes, probabilities.tolist(), strict=True))
+    ]
+
+
+def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None) -> VesselMap:
+    """Trace and measure a given label map. Without `disc`, the network looks for one."""
+    field = find_field(rgb)
+    disc = disc or shipped_network()(rgb, field).disc
+    segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX), disc)
+    shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
+    measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
+    return VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)

@@ -1,0 +1,54 @@
+"""One row of results.csv."""
+
+from dataclasses import asdict, fields
+
+from avviewer.formats.tables import Cell
+from avviewer.measure.avr import Calibers
+from avviewer.measure.geometry import Geometry, measure_geometry
+from avviewer.measure.scale import Scale
+from avviewer.photo.read import UnreadablePhotoError
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
+
+Row = dict[str, Cell]
+
+_CLASSES = (Label.ARTERY, Label.VEIN)
+COLUMNS = (
+    *("photo", "labels", "status", "reason", "disc_x", "disc_y", "disc_diameter"),
+    *("crae_px", "crve_px", "avr", "avr_low", "avr_high", "crae_um", "crve_um", "um_source"),
+    *("zone", "zone_in_view", "arteries_in_zone", "veins_in_zone", "vessels_used_each"),
+    *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
+    *("model", "patient", "eye", "overruled"),
+)
+
+
+def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
+    if vessels.flaw or not vessels.segments:
+        return {"status": "ungradable", "reason": vessels.flaw or "No vessels were found.", "model": vessels.model}
+    row: Row = {"status": "ok", "zone": calibers.zone, "model": vessels.model}
+    reasons = [calibers.reason] if calibers.reason else []
+    if vessels.overruled:
+        row |= {"status": "overruled", "overruled": vessels.overruled}
+        reasons.insert(0, f"Measured although it was refused: {vessels.overruled}")
+    if disc := vessels.disc:
+        row |= {"disc_x": disc.x, "disc_y": disc.y, "disc_diameter": disc.diameter}
+        row["zone_in_view"] = calibers.share_in_view
+    if ratio := calibers.ratio:
+        row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
+        row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}
+        row |= {"arteries_in_zone": len(calibers.of(Label.ARTERY)), "veins_in_zone": len(calibers.of(Label.VEIN))}
+        if factor := scale.factor(disc):
+            row |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
+            row["um_source"] = scale.source(disc)
+    for label in _CLASSES:
+        geometry = asdict(measure_geometry(vessels, label))
+        row |= {f"{label}_{name}": value for name, value in geometry.items()}
+        if None in geometry.values():
+            reasons.append(f"There is too little {label} for some of its measures.")
+    row["reason"] = " ".join(reasons)
+    return {column: round(cell, 4) if isinstance(cell, float) else cell for column, cell in row.items()}
+
+
+def failed_row(error: UserError) -> Row:
+    return {"status": "unreadable" if isinstance(error, UnreadablePhotoError) else "ungradable", "reason": str(error)}

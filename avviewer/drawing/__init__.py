@@ -1,0 +1,1 @@
+"""Photos and their overlays as arrays, without Qt."""

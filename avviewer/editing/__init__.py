@@ -1,0 +1,1 @@
+"""Edits of a map's geometry, and the differences between two maps."""

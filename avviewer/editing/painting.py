@@ -1,0 +1,123 @@
+"""Edits that add pixels to a map. No pixel is ever taken from another vessel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from avviewer.editing.reshaping import split
+from avviewer.photo.field import Field
+from avviewer.tracing.strokes import Stroke, gap, holds, runs, segments_near, share_out, smoothed
+from avviewer.tracing.trace import GRID_PX, SPACING_PX
+from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.change import Change
+from avviewer.vessels.edits import Join
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.vessel_map import VesselMap
+
+
+@dataclass(frozen=True)
+class Paint:
+    """Along a vessel of its own label a stroke adds to that vessel. Elsewhere it becomes a new one."""
+
+    stroke: Stroke
+    label: Label
+
+    def change(self, vessels: VesselMap) -> Change:
+        spacing = SPACING_PX * Field(vessels.field_outline).diameter / GRID_PX
+        line, pixels = self.stroke.resampled(spacing), self.stroke.pixels(vessels.size)
+        near = segments_near(vessels.segments.values(), line.path, line.radii.max() + 2 * spacing)
+        kin = [each for each in near if each.label is self.label and _touches(line, [each], spacing).any()]
+        for segment in near:
+            if segment.label is self.label:
+                pixels = pixels[~holds(segment.shape.pixels, pixels)]
+        if not len(pixels):
+            return Change("")
+        free = ~_touches(line, kin, 0) if kin else np.ones(len(line.path), bool)
+        # A new vessel reaches one point back into the vessel that it leaves.
+        parts = [slice(max(run.start - 1, 0), run.stop + 1) for run in runs(free)]
+        # Without the hand's tremor, which would count as tortuosity.
+        lines = [smoothed(line.path[part], 1).astype(np.float32) for part in parts]
+        shares = share_out(pixels, lines + [each.shape.centerline for each in kin], vessels.size)
+        result = vessels.updated(_with_pixels(kin, shares[len(lines) :]))
+        drawn = []
+        for part, centerline, share in zip(parts, lines, shares, strict=False):
+            walls = np.full(centerline.shape, np.nan, np.float32)
+            shape = Shape(centerline, 2 * line.radii[part].astype(np.float32), share, walls)
+            drawn.append(result.next_id)
+            result = result.updated([Segment(drawn[-1], shape, self.label, provenance=Provenance.CORRECTED)])
+        for key in drawn:
+            result = _attached(result, key, drawn, 2 * spacing)
+        return Change.between(f"draw {self.label}", vessels, result)
+
+
+@dataclass(frozen=True)
+class MarkCrossing:
+    """Give the vessel pixels under a stroke to both the nearest artery and the nearest vein."""
+
+    stroke: Stroke
+
+    def change(self, vessels: VesselMap) -> Change:
+        covered = self.stroke.pixels(vessels.size)
+        reach = 2 * self.stroke.radii.max()
+        near = segments_near(vessels.segments.values(), self.stroke.path, reach)
+        arteries, veins = (
+            [each for each in near if each.label is label and _touches(self.stroke, [each], reach).any()]
+            for label in (Label.ARTERY, Label.VEIN)
+        )
+        if not (arteries and veins):
+            raise UserError("A crossing needs an artery and a vein. Label or draw both first.")
+        in_artery, in_vein = (
+            np.any([holds(each.shape.pixels, covered) for each in kind], axis=0) for kind in (arteries, veins)
+        )
+        grown = []
+        for kind, lacking in ((arteries, in_vein & ~in_artery), (veins, in_artery & ~in_vein)):
+            lines = [each.shape.centerline for each in kind]
+            grown += _with_pixels(kind, share_out(covered[lacking], lines, vessels.size))
+        return Change.replacing("mark a crossing", vessels, grown)
+
+
+def _touches(line: Stroke, segments: Sequence[Segment], slack_px: float) -> Mask:
+    """Which points of the stroke overlap one of the segments."""
+    distances, nearest = KDTree(np.concatenate([each.shape.centerline for each in segments])).query(line.path)
+    return distances <= np.concatenate([each.shape.widths for each in segments])[nearest] / 2 + line.radii + slack_px
+
+
+def _with_pixels(segments: Sequence[Segment], shares: Sequence[Ints]) -> list[Segment]:
+    return [
+        replace(segment, shape=replace(segment.shape, pixels=np.union1d(segment.shape.pixels, share)))
+        for segment, share in zip(segments, shares, strict=True)
+        if len(share)
+    ]
+
+
+def _attached(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], slack_px: float) -> VesselMap:
+    """Hang a new segment on the vessel that it touches, and on it any loose piece at its other end."""
+    segment, touched = vessels.segments[key], []
+    for end in segment.shape.centerline[[0, -1], None]:
+        reach = segment.shape.width / 2 + slack_px
+
+        def distance(other: Segment, end: Floats = end) -> float:
+            return gap(other.shape.centerline, end) - other.shape.width / 2
+
+        kin = [each for each in segments_near(vessels.segments.values(), end, reach) if each.label is segment.label]
+        other = min((each for each in kin if each.id not in drawn), key=distance, default=None)
+        if other is None or distance(other) > reach:
+            continue
+        line = other.shape.centerline
+        cut = int(np.hypot(*(line - end).T).argmin())
+        if gap(line[[0, -1]], line[[cut]]) > other.shape.width:
+            vessels = split(vessels, other.id, [cut])  # the new fork ends the segment
+        touched.append(other.id)
+
+    def from_disc(other: SegmentId) -> float:
+        return vessels.depth(vessels.segments[vessels.upstream(other)[-1]])[1]
+
+    touched.sort(key=from_disc)
+    for branch, trunk in zip([key, *touched[1:]], touched and [touched[0], key], strict=False):
+        loose = vessels.disc is None or branch == key or from_disc(branch) > vessels.disc.diameter / 2
+        if loose and vessels.upstream(branch)[-1] != vessels.upstream(trunk)[-1]:
+            vessels = Join(branch, trunk).change(vessels).applied_to(vessels)
+    return vessels

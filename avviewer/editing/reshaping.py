@@ -1,0 +1,157 @@
+"""Edits that split, merge, widen or erase the segments of a map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from avviewer.tracing.strokes import Stroke, as_points, from_patch, gap, holds, runs, segments_near, share_out
+from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.change import Change
+from avviewer.vessels.edits import Join
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.vessel_map import VesselMap
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    segment: SegmentId
+    at: Floats
+
+    def change(self, vessels: VesselMap) -> Change:
+        line = vessels.segments[self.segment].shape.centerline
+        cut = int(np.hypot(*(line - self.at).T).argmin())
+        return Change.between("split a segment", vessels, split(vessels, self.segment, [cut]))
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Make one segment of two that meet end to end."""
+
+    first: SegmentId
+    second: SegmentId
+
+    def change(self, vessels: VesselMap) -> Change:
+        upper, lower = sorted((vessels.segments[key] for key in (self.first, self.second)), key=vessels.depth)
+        if upper.label is not lower.label:
+            raise UserError("Give both segments the same label before merging them.")
+        ends = np.linalg.norm(upper.shape.centerline[[-1, 0], None] - lower.shape.centerline[[0, -1]], axis=2)
+        if ends.min() > 2 * (upper.shape.width + lower.shape.width) + 4:
+            raise UserError("These segments do not meet end to end. Trace the vessel between them first.")
+        turns = [-1 if turned else 1 for turned in np.unravel_index(ends.argmin(), ends.shape)]
+        parts = list(zip((upper, lower), turns, strict=True))
+        excluded = [np.isin(np.arange(len(part.shape.widths)), list(part.excluded))[::turn] for part, turn in parts]
+        shape = Shape(
+            np.concatenate([part.shape.centerline[::turn] for part, turn in parts]),
+            np.concatenate([part.shape.widths[::turn] for part, turn in parts]),
+            np.union1d(upper.shape.pixels, lower.shape.pixels),
+            np.concatenate([part.shape.walls[::turn, ::turn] * turn for part, turn in parts]),
+        )
+        merged = replace(
+            upper,
+            shape=shape,
+            excluded=frozenset(np.flatnonzero(np.concatenate(excluded)).tolist()),
+            # Merging vouches for nothing: the whole is ground truth only if both parts were.
+            provenance=upper.provenance if lower.vouched else Provenance.PROPOSED,
+        )
+        joined = Join(lower.id, upper.id).change(vessels).applied_to(vessels)
+        adopted = [replace(joined.segments[child], parent=upper.id) for child in joined.children[lower.id]]
+        return Change.between("merge two segments", vessels, joined.updated([merged, *adopted], removed=[lower.id]))
+
+
+@dataclass(frozen=True)
+class Resize:
+    """Move both edges of a segment's pixels outward, or inward for a negative step."""
+
+    segment: SegmentId
+    step_px: int
+
+    def change(self, vessels: VesselMap) -> Change:
+        segment, size = vessels.segments[self.segment], vessels.size
+        shape, reach = segment.shape, abs(self.step_px)
+        if not len(shape.pixels):
+            return Change("")
+        points = as_points(shape.pixels, size)
+        corner = np.maximum(points.min(0) - 2 * reach, 0)
+        width, height = np.minimum(points.max(0) + 2 * reach + 1, size[::-1]) - corner
+        own, others = np.zeros((2, height, width), np.uint8)
+        for each in segments_near(vessels.segments.values(), points, 2 * reach):
+            x, y = (as_points(each.shape.pixels, size) - corner).T
+            within = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+            (own if each is segment else others)[y[within], x[within]] = 1
+        disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
+        if self.step_px > 0:
+            resized = own | cv2.dilate(own, disk) & ~others
+        else:
+            # It keeps its hold on its neighbors, and never thins to nothing.
+            spine = cv2.polylines(np.zeros_like(own), [np.rint(shape.centerline - corner).astype(np.int32)], False, 1)
+            resized = own & (cv2.erode(own | others, disk) | spine)
+        pixels = from_patch(resized > 0, corner, size)
+        if len(pixels) == len(shape.pixels):
+            return Change("")
+        shape = replace(shape, pixels=pixels, widths=np.maximum(shape.widths + 2 * self.step_px, 1))
+        title = "widen a segment" if self.step_px > 0 else "narrow a segment"
+        return Change.replacing(title, vessels, [replace(segment, shape=shape)])
+
+
+@dataclass(frozen=True)
+class Erase:
+    stroke: Stroke
+
+    def change(self, vessels: VesselMap) -> Change:
+        erased, result = self.stroke.pixels(vessels.size), vessels
+        dabs = self.stroke.resampled(max(self.stroke.radii.min() / 3, 0.4))
+        nearest_dab = KDTree(dabs.path)
+        for segment in segments_near(vessels.segments.values(), dabs.path, dabs.radii.max()):
+            pixels = segment.shape.pixels[~holds(erased, segment.shape.pixels)]
+            if len(pixels) == len(segment.shape.pixels):
+                continue
+            line = segment.shape.centerline
+            # Halfway points too, or a thin stroke could pass between two points of the centerline.
+            distances, dab = nearest_dab.query(np.stack([line, (line + np.vstack([line[1:], line[-1:]])) / 2]))
+            parts = [run for run in runs((distances > dabs.radii[dab]).all(0)) if run.stop - run.start > 1]
+            result = _in_pieces(result, segment.id, (parts or [slice(0, len(line))]) if len(pixels) else [], pixels)
+        return Change.between("erase", vessels, result)
+
+
+def split(vessels: VesselMap, key: SegmentId, cuts: Sequence[int]) -> VesselMap:
+    """Cut a segment at these points of its centerline. The piece toward the disc keeps its id."""
+    shape = vessels.segments[key].shape
+    last = len(shape.centerline) - 1
+    stops = [0, *sorted({cut for cut in cuts if 0 < cut < last}), last]
+    if len(stops) == 2:
+        return vessels
+    return _in_pieces(vessels, key, [slice(start, stop + 1) for start, stop in pairwise(stops)], shape.pixels)
+
+
+def _in_pieces(vessels: VesselMap, key: SegmentId, parts: list[slice], pixels: Ints) -> VesselMap:
+    """Replace a segment by parts of its centerline. Parts that share a point stay linked."""
+    segment = vessels.segments[key]
+    shape, children = segment.shape, [vessels.segments[child] for child in vessels.children[key]]
+    if not parts:
+        return vessels.updated([replace(child, parent=None) for child in children], removed=[key])
+    if not vessels.runs_outward(segment):
+        parts = parts[::-1]
+    ids = [key, *range(vessels.next_id, vessels.next_id + len(parts) - 1)]
+    shares = share_out(pixels, [shape.centerline[part] for part in parts], vessels.size)
+    pieces = []
+    for index, (part, share) in enumerate(zip(parts, shares, strict=True)):
+        before = parts[index - 1]
+        linked = index > 0 and (before.stop - 1 == part.start or part.stop - 1 == before.start)
+        piece = replace(
+            segment,
+            id=ids[index],
+            shape=Shape(shape.centerline[part], shape.widths[part], share, shape.walls[part]),
+            parent=segment.parent if index == 0 else ids[index - 1] if linked else None,
+            excluded=frozenset(at - part.start for at in segment.excluded if part.start <= at < part.stop),
+        )
+        pieces.append(piece)
+
+    def nearest_piece(child: Segment) -> SegmentId:
+        return min(pieces, key=lambda piece: gap(piece.shape.centerline, child.shape.centerline[[0, -1]])).id
+
+    return vessels.updated([*pieces, *(replace(child, parent=nearest_piece(child)) for child in children)])

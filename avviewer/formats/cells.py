@@ -1,0 +1,135 @@
+"""Numbers, eyes, scales and dates, as people type them into a table."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+from avviewer.formats.tables import TableRow
+from avviewer.vessels.errors import UserError
+
+_EYES = {"OD": ("od", "r", "re", "right", "righteye"), "OS": ("os", "l", "le", "left", "lefteye"), "": ("",)}
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{2}|\d{4})\b.*")
+_YEAR_FIRST = re.compile(r"\d{4}[./-]\d\d?[./-]\d|(19|20)\d{6}$")
+_MONTH = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_SPOILED = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")  # such as #REF!, or a long number cut to 1.23457E+11
+_ORDERS = ("dmy", "mdy", "ymd")
+_EARLIEST_YEAR = 1950  # older than any photo that a cohort is likely to hold
+_LENGTHS_UM = {r"(?<![a-z])mm|millimet": 1000, r"(?<![a-z])[uμ]m|micro(n|met)": 1}
+_UM_PER_PX = (0.5, 100)  # from adaptive optics to a thumbnail
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+
+
+def number(row: TableRow, column: str) -> float:
+    cell, where = row.cells[column], row.where
+    if not cell:
+        raise UserError(f"{where}: the {column} is missing.")
+    # Files with semicolons come from places that write 1.234 for a thousand and 1,234 for a fraction.
+    if re.fullmatch(r"[1-9],\d{3}", cell) or (row.delimiter == ";" and re.fullmatch(r"[1-9]\.\d{3}", cell)):
+        raise UserError(f"{where}: {cell} could be thousands or a decimal. Write it like 1234 or 1.2340.")
+    # Before a decimal mark, any other separator can only group thousands.
+    digits = re.sub(r"[.,'\s](?=\d{3}[.,]\d+$)|['\s](?=\d{3}$)", "", cell)
+    try:
+        value = float(digits.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise UserError(f'{where}: "{cell}" is not a number. Write it like 1234.5.')
+    return value
+
+
+def patient(row: TableRow) -> str:
+    cell = row.cells.get("patient", "")
+    if not is_blank(cell) and _SPOILED.fullmatch(cell):  # all such rows would become one patient
+        raise UserError(f"{row.where}: the spreadsheet has turned this patient's code into {cell}. Type it as text.")
+    return "" if is_blank(cell) else cell
+
+
+def eye(row: TableRow) -> str:
+    cell = row.cells.get("eye", "")
+    for name, spellings in _EYES.items():
+        if ("" if is_blank(cell) else re.sub(r"\W", "", cell.casefold())) in spellings:
+            return name
+    raise UserError(f'{row.where}: "{cell}" is not an eye. Write OD or right, or OS or left.')
+
+
+def scale(row: TableRow, heading: str) -> float | None:
+    """Micrometers to a pixel, from the unit that the column's heading names."""
+    if is_blank(row.cells.get("scale", "")):
+        return None
+    value, heading = number(row, "scale"), heading.casefold()
+    lengths = [(found.start(), size) for unit, size in _LENGTHS_UM.items() if (found := re.search(unit, heading))]
+    if len(lengths) > 1 or (not lengths and re.search(r"[(\[/]|dpi|ppi", heading)):
+        raise UserError(f'{row.where}: the unit of "{heading}" is unclear. Name it like "scale (µm/px)" or "px/mm".')
+    start, size_um = lengths[0] if lengths else (0, 1)
+    pixels_first = re.search(r"(px|pix(els?)?)(_|[\W_]*(/|per)[\W_]*)$", heading[:start])
+    um_per_px = size_um / value if pixels_first and value else size_um * value
+    if not _UM_PER_PX[0] <= um_per_px <= _UM_PER_PX[1]:
+        raise UserError(
+            f"{row.where}: the scale comes to {um_per_px:g} micrometers to a pixel, and must be from {_UM_PER_PX[0]}"
+            f' to {_UM_PER_PX[1]}. Name any other unit in the heading, like "scale (px/mm)".'
+        )
+    return float(f"{um_per_px:.12g}")
+
+
+def visits(rows: Sequence[TableRow]) -> list[str]:
+    """Dates become ISO dates, and other names stay. One date such as 25/03/2024 settles the order for all."""
+    cells = [row.cells.get("visit", "") for row in rows]
+    readings = [_readings(match) if (match := _NUMERIC_DATE.fullmatch(cell)) else None for cell in cells]
+    orders = set(_ORDERS).intersection(*filter(None, readings))
+    found = []
+    for row, cell, dates in zip(rows, cells, readings, strict=True):
+        if dates is not None:
+            cell = _settled(row, dates, orders)
+        elif _YEAR_FIRST.match(cell) or (_MONTH.search(cell) and len(re.findall(r"\d+", cell)) > 1):
+            cell = _iso(row)
+        elif re.fullmatch(r"[345]\d{4}", cell):  # a spreadsheet's date that has lost its format
+            cell = str(date(1899, 12, 30) + timedelta(int(cell)))
+        found.append("" if is_blank(cell) else cell)
+    return found
+
+
+def _readings(match: re.Match[str]) -> dict[str, date]:
+    """The date under each order of day, month and year that gives one."""
+    parts, dates = (match[1], match[3], match[4]), {}
+    # Those who put a short year first write every part with two digits, and no dots.
+    year_may_lead = match[2] != "." and all(len(part) == 2 for part in parts)
+    for order in _ORDERS if year_may_lead else _ORDERS[:2]:
+        day, month, year = (int(parts[order.index(letter)]) for letter in "dmy")
+        if year < 100:  # no photo is from the future
+            year += 2000 if year <= date.today().year % 100 + 1 else 1900
+        with suppress(ValueError):
+            if year >= _EARLIEST_YEAR:
+                dates[order] = date(year, month, day)
+    return dates
+
+
+def _settled(row: TableRow, dates: dict[str, date], orders: set[str]) -> str:
+    cell = row.cells["visit"]
+    if not dates:
+        raise UserError(f'{row.where}: "{cell}" is not a date. Write it like 2024-03-25.')
+    if "dmy" in orders and re.match(r"\d+\.", cell):  # dots are written where the day comes first
+        return str(dates["dmy"])
+    if len(possible := {dates[order] for order in orders}) == 1:
+        return str(possible.pop())
+    if not orders:
+        doubt = "day, month and year are not in the same order in all rows"
+    elif "ymd" in orders:
+        doubt = f"in {cell}, the year could come first or last"
+    else:
+        doubt = f"in {cell}, the day could come first or second"
+    raise UserError(f"{row.where}: {doubt}. Write dates like 2024-03-25.")
+
+
+def _iso(row: TableRow) -> str:
+    from dateutil.parser import parse  # noqa: PLC0415 - few tables have dates
+
+    cell = row.cells["visit"]
+    try:
+        return str(parse(cell, default=datetime(2000, 1, 1), ignoretz=True).date())
+    except (ValueError, OverflowError) as error:
+        raise UserError(f'{row.where}: "{cell}" is not a date. Write it like 2024-03-25.') from error

@@ -1,0 +1,152 @@
+"""Label maps as picture files, in the palettes of this and other tools."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from avviewer.formats.map_colors import colored, flags_from_colors
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+
+_STAMP = "AV Viewer"
+_PNG_HEADER_BYTES = 33
+# Of the vessels' area. The public maps saved as JPEG of quality 95 have more, and anti-aliased ones have none.
+_MOST_RINGING = 0.05
+
+
+class Origin(StrEnum):
+    """What a map was when we wrote it."""
+
+    PROPOSAL = "proposal"  # a model's, wholly or in part
+    READING = "reading"
+
+
+class WrongSizeError(UserError):
+    def __init__(self, message: str, size: tuple[int, int]) -> None:
+        super().__init__(message)
+        self.size = size  # the map's height and width
+
+
+class RefusedMapError(UserError):
+    """The map would give wrong numbers, by all signs. A user who knows better may overrule this."""
+
+
+def label_map_png(flags: Bytes, palette: str = "rite", origin: Origin | None = None) -> bytes:
+    """With `origin`, a text chunk states it beside a hash of the pixels, so that it lapses with any edit."""
+    rgb = colored(flags, palette)
+    png, stamp = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)), io.BytesIO()
+    if origin:
+        PngImagePlugin.putchunk(stamp, b"tEXt", f"{_STAMP}\0{origin} {_digest(rgb)}".encode())
+    return png[:_PNG_HEADER_BYTES] + stamp.getvalue() + png[_PNG_HEADER_BYTES:]
+
+
+def write_label_map(path: Path, flags: Bytes, palette: str = "rite", origin: Origin = Origin.READING) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(label_map_png(flags, palette, origin))
+
+
+def png_bytes(bgr: Bytes) -> bytes:
+    return cv2.imencode(".png", bgr)[1].tobytes()
+
+
+def write_png(path: Path, bgr: Bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(png_bytes(bgr))
+
+
+def read_label_map(
+    path: Path,
+    size: tuple[int, ...],
+    palette: str | None = None,
+    partial: bool = False,
+    resize: bool = False,
+    lossy: bool = False,
+) -> Bytes:
+    """Return label flags. Unless `lossy`, arteries and veins that have been through JPEG raise RefusedMapError."""
+    rgb = _read_rgb(path, size, resize)
+    if not lossy and _has_been_jpeg(path, rgb) and not _is_black_and_white(rgb):
+        raise RefusedMapError(
+            f"{path.name} has been saved as a JPEG, which smears its colors and shifts the AVR."
+            " Save it as PNG from the program that drew it."
+        )
+    return flags_from_colors(rgb, path.name, palette, partial)
+
+
+def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
+    """Return label flags from two masks, whatever value each uses for "on"."""
+    flags = np.zeros(size[:2], np.uint8)
+    for path, flag in ((artery, ARTERY), (vein, VEIN)):
+        gray = _brightest(_read_rgb(path, size, resize))
+        flags[gray > gray.max() // 2] |= flag
+    if np.count_nonzero(flags == CROSSING) > 0.5 * np.count_nonzero(flags):
+        raise UserError(f"The artery mask and the vein mask named {artery.name} show mostly the same vessels.")
+    return flags
+
+
+def stamped_origin(path: Path) -> Origin | None:
+    """None for a map that we did not write, or that has been changed since."""
+    with _opened(path) as image:
+        origin, _, digest = str(image.info.get(_STAMP, "")).partition(" ")
+        unchanged = origin in list(Origin) and digest == _digest(_on_black(image))
+    return Origin(origin) if unchanged else None
+
+
+def _digest(rgb: Bytes) -> str:
+    return hashlib.sha256(np.ascontiguousarray(rgb).data).hexdigest()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            yield image
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UserError(f"The label map {path.name} is damaged or is not a picture.") from error
+
+
+def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
+    with _opened(path) as image:
+        if image.size != (size[1], size[0]) and not resize:
+            raise WrongSizeError(
+                f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
+                " Save the label map at the photo's size.",
+                (image.height, image.width),
+            )
+        return _on_black(image.resize((size[1], size[0]), Image.Resampling.NEAREST))
+
+
+def _on_black(image: Image.Image) -> Bytes:
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
+    return np.asarray(image.convert("RGB"))
+
+
+def _brightest(rgb: Bytes) -> Bytes:
+    return np.asarray(np.maximum.reduce(cv2.split(rgb)))
+
+
+def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
+    """By its format, or, if it has been converted since, by the faint ripples that lie well clear of its vessels."""
+    with _opened(path) as image:
+        if image.format == "JPEG":
+            return True
+    gray = _brightest(rgb)
+    if gray.max() <= 127 or np.mean(gray == 0) < 0.25:  # values too small to survive a JPEG, or not on black
+        return False
+    vessels = (gray > 50).view(np.uint8)
+    ripples = (gray > 0) & (cv2.dilate(vessels, np.ones((9, 9), np.uint8)) == 0)
+    return bool(np.count_nonzero(ripples) > _MOST_RINGING * np.count_nonzero(vessels))
+
+
+def _is_black_and_white(rgb: Bytes) -> bool:
+    """A JPEG gives such a mask back all but exactly."""
+    darkest, brightest = np.minimum.reduce(cv2.split(rgb)), _brightest(rgb)
+    return bool(np.count_nonzero(darkest > 205) >= 0.8 * np.count_nonzero(brightest > 100))

@@ -1,0 +1,150 @@
+"""Tables read as people save them, and CSV written so that a spreadsheet keeps text as text."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from unicodedata import normalize
+
+from avviewer.formats.grids import Grid, read_grids
+from avviewer.vessels.errors import UserError
+
+Cell = str | int | float | None
+# For each column, patterns for its headings without case, spaces, signs and brackets. An earlier one outranks a later.
+Columns = Mapping[str, Sequence[str]]
+
+SUFFIXES = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MOST_TITLE_ROWS = 20
+_MOST_NAMED = 12  # columns in one message
+
+
+@dataclass(frozen=True)
+class TableRow:
+    where: str  # for messages
+    cells: dict[str, str]  # of the wanted columns that the table has
+    delimiter: str  # empty for a workbook, whose numbers are never ambiguous
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # its file's
+    grid: Grid
+    top: int  # the row of the headings
+    headings: list[str]
+    places: Mapping[str, int]  # where each wanted column is, if the table has it
+    other_sheets: Sequence[str] = ()  # that hold such a table too
+
+    @property
+    def unused(self) -> list[str]:
+        return [each for place, each in enumerate(self.headings) if each and place not in self.places.values()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what is not read."""
+        notes = []
+        if unused := self.unused:
+            named = ", ".join(f'"{each[:60]}"' for each in unused[:_MOST_NAMED])
+            more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
+            notes.append(f"Columns of {self.name} that were not understood or not needed: {named}{more}.")
+        if self.other_sheets:
+            notes.append(
+                f"Only the sheet {self.grid.sheet} of {self.name} was read, not {', '.join(self.other_sheets)}."
+            )
+        return notes
+
+    def heading(self, column: str) -> str:
+        return self.headings[self.places[column]] if column in self.places else ""
+
+    def has(self, required: Sequence[str]) -> bool:
+        return set(required) <= self.places.keys() and len(self.places) > 1
+
+    def rows(self, columns: Columns, required: Sequence[str]) -> list[TableRow]:
+        """Those below the headings that have anything in a wanted column."""
+        if not self.has(required):
+            optional = [column for column in columns if column not in required]
+            more = f", and one or more of {', '.join(optional)}" if optional else ""
+            need = f"{self.name} needs a header row with the columns {', '.join(required)}{more}."
+            raise UserError(" ".join([need, *self.notes]) if len(self.headings) > 1 else need)
+        for column in self.places:
+            if [each.casefold() for each in self.headings].count(self.heading(column).casefold()) > 1:
+                raise UserError(f"{self.name} has two columns for {column}. Remove one.")
+        rows, header = [], {column: self.heading(column) for column in self.places}
+        for number, row in enumerate(self.grid.rows[self.top + 1 :], self.top + 2):
+            where = f"{self.name}, row {number}"
+            if self.grid.delimiter and any(map(tidy, row[len(self.headings) :])):
+                raise UserError(f"{where}: there are more cells than the header has. Write decimals with a point.")
+            cells = {column: _clean(row[place]) if place < len(row) else "" for column, place in self.places.items()}
+            if any(cells.values()) and cells != header:
+                rows.append(TableRow(where, cells, self.grid.delimiter))
+        return rows
+
+
+def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Table:
+    """The first table in the file that has the required columns, or else the one that comes closest."""
+    found = []
+    for grid in read_grids(path):
+        headers = enumerate([_clean(cell) for cell in row] for row in grid.rows[:_MOST_TITLE_ROWS])
+        tables = [Table(path.name, grid, top, headings, _places(headings, columns)) for top, headings in headers]
+        whole = next((table for table in tables if table.has(required)), None)
+        if whole and grid.delimiter:
+            return whole
+        found += [whole] if whole else tables
+    if fitting := [table for table in found if table.has(required)]:
+        return replace(fitting[0], other_sheets=[table.grid.sheet for table in fitting[1:]])
+    empty = Table(path.name, Grid([]), 0, [], {})
+    return max(found, key=lambda table: (len(table.unused) > 0, len(table.places), len(table.unused)), default=empty)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
+    partial, plain = path.with_name(path.name + ".partial"), True
+    with partial.open("wb") as file:
+        for row in itertools.chain([{column: column for column in columns}], rows):
+            line = _line(columns, row)
+            plain &= line.isascii()
+            file.write(line)
+    # Excel needs the mark to read accents, but it puzzles scripts, so plain ASCII goes without.
+    if not plain:
+        partial.write_bytes("\ufeff".encode() + partial.read_bytes())
+    partial.replace(path)
+
+
+def append_row(path: Path, columns: Sequence[str], row: Mapping[str, Cell]) -> None:
+    with path.open("ab") as file:
+        file.write(_line(columns, row))
+
+
+def tidy(text: str) -> str:
+    """Texts that look the same become the same."""
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", normalize("NFKC", text)).split())
+
+
+def _places(headings: Sequence[str], columns: Columns) -> dict[str, int]:
+    # Brackets hold a unit or a hint, except in such as "Date (of birth)" and "Patient (name)".
+    plain = [
+        re.sub(r"[(\[](?![^)\]]*(birth|dob|\bname))[^)\]]*[)\]]|[\W_]", "", each[:200].casefold()) for each in headings
+    ]
+    places = {}
+    for column, patterns in columns.items():
+        fitting = (place for pattern in patterns for place, each in enumerate(plain) if re.fullmatch(pattern, each))
+        if (place := next(fitting, None)) is not None:
+            places[column] = place
+    return places
+
+
+def _line(columns: Sequence[str], row: Mapping[str, Cell]) -> bytes:
+    text = io.StringIO()
+    csv.DictWriter(text, columns).writerow({column: _as_text(cell) for column, cell in row.items()})
+    return text.getvalue().encode(errors="replace")
+
+
+def _as_text(cell: Cell) -> Cell:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _clean(cell: str) -> str:
+    cell = tidy(cell)
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

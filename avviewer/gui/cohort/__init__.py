@@ -1,0 +1,1 @@
+"""The list of a study's photos, and their histogram."""

@@ -1,0 +1,111 @@
+"""The worklist's rows, and how each is drawn."""
+
+from functools import lru_cache
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    Qt,
+)
+from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtWidgets import (
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+)
+
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import theme
+from avviewer.measure.zone import Zone
+from avviewer.study.photos import PhotoId
+from avviewer.study.readings import ReadingKey
+from avviewer.vessels.reading import State
+
+Index = QModelIndex | QPersistentModelIndex
+_STATE_COLORS = {
+    State.NEW: theme.QUIET,
+    State.IN_PROGRESS: theme.WARNING,
+    State.UNSETTLED: theme.WARNING,
+    State.UNGRADABLE: theme.QUIET,
+}
+
+
+class Rows(QAbstractListModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.keys: list[ReadingKey] = []
+        self.zone_note = ""
+
+    def show(self, keys: list[ReadingKey]) -> None:
+        if keys is self.keys or keys == self.keys:
+            self.dataChanged.emit(self.index(0), self.index(len(keys) - 1))
+        else:
+            self.beginResetModel()
+            self.keys = keys
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.keys)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        lines = self.lines(index.row()) if role == Qt.ItemDataRole.AccessibleTextRole else None
+        return ", ".join(text for text, _ in lines) if lines else None
+
+    def lines(self, row: int) -> list[tuple[str, str]]:
+        """A row's lines of text, each with its color."""
+        catalog = self._session.catalog
+        if catalog is None or (entry := catalog.entries.get(self.keys[row])) is None:
+            return []
+        about = (
+            "" if catalog.rules.coded else " · ".join(filter(None, (entry.patient, entry.photo.eye, entry.photo.visit)))
+        )
+        state = (entry.state.capitalize(), _STATE_COLORS.get(entry.state, theme.GOOD))
+        if entry.state is State.CHECKED and entry.finished_in != Zone.B:
+            state = (f"Checked in {entry.finished_in}", theme.GOOD)  # the AVR beside it is zone B's
+        if catalog.problem(entry.key):
+            state = ("Cannot be used", theme.BAD)
+        elif entry.summary is None:
+            state = ("Waiting…", theme.QUIET)
+        elif entry.summary.flawed:
+            state = ("Ungradable", theme.WARNING)
+        elif entry.summary.avr is not None:
+            state = (f"{state[0]} · {self.zone_note}{entry.summary.avr:.2f}", state[1])
+        return [
+            (entry.name, theme.TEXT),
+            (about or ("" if catalog.rules.coded else "No patient code"), theme.QUIET),
+            state,
+        ]
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, session: Session, rows: Rows) -> None:
+        super().__init__(rows)
+        self._session, self._rows = session, rows
+        self.thumbnail = lru_cache(maxsize=200)(self._read_thumbnail)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor("#26394a"))
+        area, metrics = option.rect.adjusted(6, 7, -8, -7), painter.fontMetrics()
+        coded = self._session.catalog is None or self._session.catalog.rules.coded
+        thumbnail = QPixmap() if coded else self.thumbnail(self._rows.keys[index.row()].photo)
+        frame = QRect(area.x(), area.y(), area.height(), area.height())
+        if not thumbnail.isNull():
+            target = QRect(frame.topLeft(), thumbnail.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            target.moveCenter(frame.center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(target, thumbnail)
+        left = area.x() if coded else frame.right() + 8
+        for number, (text, color) in enumerate(self._rows.lines(index.row())):
+            painter.setPen(QColor(color))
+            elided = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.right() - left)
+            painter.drawText(left, area.y() + number * metrics.height() + metrics.ascent(), elided)
+
+    def _read_thumbnail(self, photo: PhotoId) -> QPixmap:
+        pixmap = QPixmap()
+        if self._session.catalog and (jpeg := self._session.catalog.study.photos.thumbnail(photo)):
+            pixmap.loadFromData(jpeg)
+        return pixmap

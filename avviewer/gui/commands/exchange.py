@@ -1,0 +1,135 @@
+"""Label maps in, and exports and reports out."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from avviewer.drawing.look import Look
+from avviewer.formats.data_set import DataSet, Item, open_data_set, pair_maps, subfolder
+from avviewer.formats.label_maps import RefusedMapError, WrongSizeError
+from avviewer.formats.map_colors import AmbiguousPaletteError
+from avviewer.formats.own_folders import refuse_as_truth
+from avviewer.gui.commands.files import Files
+from avviewer.gui.exchange.export_dialog import ask_export, palette_box
+from avviewer.gui.exchange.report import write_report
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import dialogs
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.exchange.importing import Imported, import_items
+from avviewer.workflows.rules.grading import enroll_other
+
+_MOST_SHOWN = 5  # refusals in one question
+
+
+@dataclass
+class _Import:
+    """It takes another pass for the maps that each question was about."""
+
+    grader: str
+    notes: list[str]
+    problems: list[str] = field(default_factory=list)
+    readings: int = 0
+    known: int = 0
+
+
+class ExchangeCommands(QObject):
+    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+        super().__init__(window)
+        self._window, self._session, self._files = window, session, files
+
+    def import_maps(self) -> None:
+        if (folder := self._files.ask_directory("A data set, or a folder of label maps for the open photos")) is None:
+            return
+        study = self._files.ensure_study().study
+        if subfolder(folder, "images"):
+            found = open_data_set(folder)
+        else:
+            refuse_as_truth(folder)
+            if not (photos := [photo.path for photo in study.photos.all() if not photo.problem]):
+                raise UserError(
+                    f"{folder.name} has no folder named images. Open the photos first, and then their maps."
+                )
+            found = pair_maps(photos, folder)
+            found = DataSet([item for item in found.items if item.labels], found.notes)
+        name, count = dialogs.grader_box(study), sum(bool(item.labels) for item in found.items)
+        note = f"The label maps of {count} photos become accepted readings, if they fit their photos."
+        if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
+            self._import(found.items, _Import(enroll_other(study, name.currentText()), found.notes))
+
+    def export(self) -> None:
+        if (catalog := self._session.catalog) is None:
+            return
+        study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
+        if chosen := ask_export(self._window, browse):
+            self._session.save_effort()
+            catalog.jobs.start(
+                "Exporting",
+                lambda progress: export_study(study, chosen.out, progress, chosen.palette, chosen.keep_names),
+                lambda outcome: self._session.report(f"{outcome.sentence} See {chosen.out}", outcome.problems),
+            )
+
+    def save_report(self, look: Look) -> None:
+        entry, review = self._session.entry, self._session.review
+        # Background work goes on behind the file dialog, and may bring another photo up.
+        if (
+            entry
+            and review
+            and (path := self._files.ask_pdf(Path(entry.name).stem))
+            and self._session.still_shows(review)
+        ):
+            write_report(path, self._session, look)
+            self._session.told.emit(f"Saved {path}")
+
+    def _import(self, items: list[Item], whole: _Import) -> None:
+        if catalog := self._session.catalog:
+            self._session.show(None)
+            work = partial(import_items, catalog.study, items, whole.grader)
+            catalog.jobs.start("Importing", work, partial(self._on_imported, whole), self._session.start_over)
+
+    def _on_imported(self, whole: _Import, outcome: Imported) -> None:
+        again = self._ask_about(outcome.failures)
+        whole.readings += outcome.readings
+        whole.known += outcome.known
+        whole.notes += outcome.notes
+        whole.problems += [str(error) for item, error in outcome.failures if item.photo not in again]
+        if again:
+            self._import(list(again.values()), whole)
+            return
+        self._session.start_over()
+        known = f" Here already: {whole.known}." if whole.known else ""
+        listed = f" They are listed while {whole.grader} is grading." if whole.readings or whole.known else ""
+        self._session.report(f"Label maps imported: {whole.readings}.{known}{listed}", whole.problems + whole.notes)
+
+    def _ask_about(self, failures: list[tuple[Item, UserError]]) -> dict[Path, Item]:
+        """Ask what only the user can know, once for all the maps that it concerns. Returns those to try again."""
+        ambiguous, resized, refused = (
+            [(item, str(error)) for item, error in failures if isinstance(error, kind)]
+            for kind in (AmbiguousPaletteError, WrongSizeError, RefusedMapError)
+        )
+        again: list[Item] = []
+        if ambiguous and (palette := self._ask_palette(ambiguous[0][1], len(ambiguous))):
+            again += [replace(item, palette=palette) for item, _ in ambiguous]
+        details = "Stretching is right only if a map shows the whole photo, neither cropped nor padded."
+        if resized and dialogs.confirm(
+            self._window, f"{resized[0][1]} Maps like it: {len(resized)}.", details, "Stretch"
+        ):
+            again += [replace(item, resize=True) for item, _ in resized]
+        if refused and self._ask_to_overrule([refusal for _, refusal in refused]):
+            again += [replace(item, overrule=True) for item, _ in refused]
+        return {item.photo: item for item in again}
+
+    def _ask_palette(self, doubt: str, maps: int) -> str:
+        palette = palette_box()
+        palette.setCurrentIndex(-1)
+        note = f"{doubt.replace(' (--palette)', '')}\n\nMaps like it: {maps}."
+        accepted = dialogs.ask_form(self._window, "Palette", note, {"Palette": palette})
+        return str(palette.currentData() or "") if accepted else ""
+
+    def _ask_to_overrule(self, refusals: list[str]) -> bool:
+        more = [f"… and {len(refusals) - _MOST_SHOWN} more."] if len(refusals) > _MOST_SHOWN else []
+        details = "Import a refused map only if you know that it is right. Exports then mark it as overruled."
+        return dialogs.confirm(self._window, "\n".join([*refusals[:_MOST_SHOWN], *more]), details, "Import anyway")

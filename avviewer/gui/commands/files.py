@@ -1,0 +1,158 @@
+"""Opening studies and photos, and asking for files and folders."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from avviewer.analysis import model
+from avviewer.assets import asset
+from avviewer.formats.own_folders import COHORT
+from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import dialogs
+from avviewer.photo.find import SUFFIXES
+from avviewer.study.study import SUFFIX, Study, is_study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.rules.grading import enroll
+from avviewer.workflows.rules.models import model_problem
+
+_MOST_RECENT = 8
+_STUDIES = f"AV Viewer studies (*{SUFFIX});;All files (*)"
+_MODELS = f"AV Viewer models (*{model.SUFFIX});;All files (*)"
+
+
+class Files(QObject):
+    def __init__(self, window: QWidget, session: Session, home: Path, settings: QSettings) -> None:
+        super().__init__(window)
+        self._window, self._session, self._settings = window, session, settings
+        self._default_study = home / f"My photos{SUFFIX}"
+        self._practice = home / f"Practice{SUFFIX}"
+        self.last_tried: Path | None = None  # the open study, or one that has just failed to open
+
+    def recent(self) -> list[Path]:
+        names = str(self._settings.value("recent", "")).splitlines()
+        return [path for path in map(Path, names) if path.is_file() and path != self._practice.absolute()]
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Open a study, add photos and folders to the study in use, or both."""
+        paths = [
+            next((path / name for name in (f"packet{SUFFIX}", COHORT) if (path / name).is_file()), path)
+            for path in paths
+        ]
+        studies = [path for path in paths if is_study(path)]
+        photos = [path for path in paths if path not in studies]
+        if studies:
+            self.open_study(studies[0])
+        if photos:
+            self.ensure_study().add(photos, self._session.show)
+
+    def ensure_study(self) -> Catalog:
+        """Real photos never join the practice study."""
+        catalog = None if self._is_open(self._practice) else self._session.catalog
+        return catalog or self._use(self._default_study, create=True)
+
+    def open_sample(self) -> None:
+        """In a study of its own, which begins afresh each time."""
+        catalog = self._session.catalog if self._is_open(self._practice) else None
+        catalog = catalog or self._use(self._practice, create=True)
+        self._session.remove([photo.id for photo in catalog.study.photos.all()])
+        catalog.add([asset("sample.jpg")], self._session.show)
+
+    def open_study(self, path: Path, create: bool = False) -> None:
+        if not self._is_open(path):
+            self._use(path, create)
+        self._session.resume()
+
+    def ask_photos(self) -> None:
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in SUFFIXES)
+        kinds = f"Photos ({patterns});;All files (*)"
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Open photos", self._folder(), kinds)
+        self.open([self._remember(name) for name in names])
+
+    def ask_folder(self) -> None:
+        if folder := self.ask_directory("Open a folder of photos"):
+            self.open([folder])
+
+    def ask_study(self) -> None:
+        if path := self.ask_study_file("Open a study"):
+            self.open_study(path)
+
+    def ask_new_study(self) -> None:
+        options = QFileDialog.Option.DontConfirmOverwrite
+        if name := QFileDialog.getSaveFileName(self._window, "New study", self._folder(), _STUDIES, options=options)[0]:
+            path = self._remember(name.removesuffix(SUFFIX) + SUFFIX)
+            if path.exists():
+                raise UserError(f"{path.name} exists already, and a study is never overwritten. Choose another name.")
+            self.open_study(path, create=True)
+
+    def ask_study_file(self, title: str) -> Path | None:
+        return self._ask_file(title, _STUDIES)
+
+    def ask_directory(self, title: str) -> Path | None:
+        name = QFileDialog.getExistingDirectory(self._window, title, self._folder())
+        return self._remember(name) if name else None
+
+    def ask_empty_folder(self, title: str, name: str) -> Path | None:
+        """The chosen folder if it is empty, and else a new one in it."""
+        folder = self.ask_directory(title)
+        return folder / f"{name} {datetime.now():%Y-%m-%d %H.%M.%S}" if folder and any(folder.iterdir()) else folder
+
+    def ask_pdf(self, stem: str) -> Path | None:
+        return self._ask_file_to_write("Save a report", stem, ".pdf", "PDF (*.pdf)")
+
+    def ask_table(self) -> Path | None:
+        kinds = "Tables (*.csv *.xlsx *.xls *.ods *.tsv *.txt);;All files (*)"
+        return self._ask_file("A table of image, patient, eye, visit and scale", kinds)
+
+    def ask_model(self) -> Path | None:
+        return self._ask_file("Import a model", _MODELS)
+
+    def ask_new_model(self, stem: str) -> Path | None:
+        return self._ask_file_to_write("Export the model", stem, model.SUFFIX, _MODELS)
+
+    def _ask_file_to_write(self, title: str, stem: str, suffix: str, kinds: str) -> Path | None:
+        name = QFileDialog.getSaveFileName(self._window, title, str(Path(self._folder(), stem + suffix)), kinds)[0]
+        if not name or name.lower().endswith(suffix):
+            return self._remember(name) if name else None
+        # The dialog has asked before replacing the name as typed, but not this one.
+        if (path := self._remember(name + suffix)).exists():
+            raise UserError(f"{path.name} exists already. Choose another name, or pick that file to replace it.")
+        return path
+
+    def _ask_file(self, title: str, kinds: str) -> Path | None:
+        name = QFileDialog.getOpenFileName(self._window, title, self._folder(), kinds)[0]
+        return self._remember(name) if name else None
+
+    def _use(self, path: Path, create: bool) -> Catalog:
+        self.last_tried = path
+        study = Study(path, create)
+        try:
+            # Asked before anything is shown, or the last grader's work would be on the screen.
+            if len(study.readings.graders()) > 1:
+                name, note = dialogs.grader_box(study), f"Several graders work in {path.name}."
+                if not dialogs.ask_form(self._window, "Who is grading?", note, {"Name": name}):
+                    raise UserError(f"{path.name} was not opened, because no grader was chosen.")
+                study.set_setting("grader", enroll(study, name.currentText()))
+            catalog = self._session.use_study(study)
+        except BaseException:
+            study.close()
+            raise
+        if problem := model_problem(study):
+            self._session.report("The study's own model cannot be used.", [problem])
+        names = dict.fromkeys(str(each.absolute()) for each in (path, *self.recent()))
+        self._settings.setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
+        return catalog
+
+    def _is_open(self, path: Path) -> bool:
+        catalog = self._session.catalog
+        return catalog is not None and path.resolve() == catalog.study.path.resolve()
+
+    def _folder(self) -> str:
+        return str(self._settings.value("folder", str(Path.home())))
+
+    def _remember(self, name: str) -> Path:
+        self._settings.setValue("folder", str(Path(name).parent))
+        return Path(name)

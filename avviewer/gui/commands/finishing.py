@@ -1,0 +1,65 @@
+"""The three ways to finish a photo. None lets a grader vouch for more than they have seen."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import dialogs
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
+from avviewer.workflows.review.review import Review
+
+_REASONS = ("Out of focus", "Too dark", "Overexposed", "Media opacity", "Wrong field", "Not a fundus photo")
+
+
+class Finishing(QObject):
+    def __init__(self, window: QWidget, session: Session, attention: Attention) -> None:
+        super().__init__(window)
+        self._window, self._session, self._attention = window, session, attention
+
+    def check(self) -> None:
+        """While the AVR is in doubt, show the open question first. Asked again, finish the photo as unsettled."""
+        if (review := self._session.review) is None:
+            return
+        if review.state.finished or not review.in_doubt:
+            self._session.finish(State.CHECKED)
+        elif self._attention.warned:
+            self._session.finish(State.UNSETTLED)
+        else:
+            self._attention.warn()
+
+    def accept(self) -> None:
+        if (review := self._session.review) is None:
+            return
+        objections = "\n\n".join(_objections(review))
+        if not objections or (
+            dialogs.confirm(self._window, "Accept the whole map as ground truth?", objections, "Accept")
+            and self._session.still_shows(review)
+        ):
+            self._session.finish(State.ACCEPTED)
+
+    def mark_ungradable(self) -> None:
+        if (review := self._session.review) is None:
+            return
+        reason = QComboBox(editable=True)
+        reason.addItems(_REASONS)
+        note = "The photo gets no AVR, and none of its labels count as ground truth. Reopen takes this back."
+        if dialogs.ask_form(self._window, "Ungradable", note, {"Reason": reason}) and self._session.still_shows(review):
+            self._session.finish(State.UNGRADABLE, reason.currentText().strip() or "No reason was given")
+
+
+def _objections(review: Review) -> list[str]:
+    """What a grader should know before they vouch for this whole map."""
+    if review.state is State.ACCEPTED:
+        return []
+    found, segments = [], review.vessels.segments.values()
+    if review.state is State.UNGRADABLE:
+        found.append(f"You marked this photo as ungradable: {review.remarks.reason}")
+    if review.vessels.flaw:
+        found.append(f"{review.vessels.flaw} Accepting overrules that: the photo is measured and trained on.")
+    if unlabeled := sum(each.unlabeled for each in segments):
+        found.append(f"Segments without a label: {unlabeled} of {len(segments)}. They would be exported as undecided.")
+    if all(each.label is Label.NOT_VESSEL for each in segments):
+        found.append("The map has no vessels. Accepting says that the photo shows none.")
+    return found

@@ -1,0 +1,79 @@
+"""Commands on the study as a whole, and on the photos selected in the worklist."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from avviewer.gui.cohort.worklist import Worklist
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import dialogs
+from avviewer.study.results import OWN_DISC_UM
+
+
+class StudyCommands(QObject):
+    def __init__(self, session: Session, worklist: Worklist) -> None:
+        super().__init__(session)
+        self._session, self._worklist = session, worklist
+
+    def edit_details(self) -> None:
+        """Patient and eye hold for the selected photos; the note is this grader's, on the photo in view."""
+        catalog, record, review = self._session.catalog, self._session.record, self._session.review
+        if catalog is None or record is None:
+            return
+        photos = self._worklist.selected()
+        records = [photo for photo in catalog.study.photos.all() if photo.id in photos]
+        codes, eyes = {photo.patient for photo in records}, {photo.eye for photo in records}
+        code, eye, note = QLineEdit(), QComboBox(), QLineEdit(review.remarks.note if review else "")
+        eye.addItems(["", "OD", "OS"])
+        visit = QLineEdit(placeholderText="Such as 2024-03-25")
+        for field, values in ((code, codes), (visit, {photo.visit for photo in records})):
+            if len(values) == 1:
+                field.setText(min(values))
+            else:
+                field.setPlaceholderText("Several; left as they are")
+        eye.setCurrentIndex(shown := eye.findText(min(eyes)) if len(eyes) == 1 else -1)
+        fields: dict[str, QWidget] = {} if catalog.rules.coded else {"Patient code": code, "Eye": eye, "Visit": visit}
+        fields |= {"Your note": note} if review and photos == [record.id] else {}
+        text = f"Selected photos: {len(photos)}. A patient code, not a name, ties eyes and visits together."
+        if dialogs.ask_form(self._worklist, "Details", text, fields):
+            if code.isModified():
+                catalog.study.photos.describe(photos, {"patient": code.text().strip()})
+            if visit.isModified():
+                catalog.study.photos.describe(photos, {"visit": visit.text().strip()})
+            if eye.currentIndex() != shown:
+                catalog.study.photos.describe(photos, {"eye": eye.currentText()})
+            if review and note.text() != review.remarks.note and self._session.still_shows(review):
+                self._session.set_note(note.text())
+            catalog.reload()
+
+    def set_scale(self) -> None:
+        catalog, photos = self._session.catalog, self._worklist.selected()
+        shown = self._session.scale
+        if catalog and (scale := dialogs.ask_scale(self._worklist, shown, len(photos))):
+            study = catalog.study
+            with study.database.transaction():
+                study.photos.describe(photos, {"um_per_px": scale.um_per_px})
+                if scale.disc_um != shown.disc_um:
+                    study.set_setting("disc_um", str(scale.disc_um or ""))
+                    for photo in study.photo_facts.all(OWN_DISC_UM):
+                        study.photo_facts.set(photo, OWN_DISC_UM, None)
+            catalog.reload()
+            self._session.edited.emit()
+
+    def remove_photos(self) -> None:
+        if (catalog := self._session.catalog) and (photos := self._worklist.selected()):
+            names = [entry.name for key, entry in catalog.entries.items() if key.photo == photos[0]]
+            name = names[0] if len(photos) == 1 else f"{len(photos)} photos"
+            self._remove(photos, name)
+
+    def remove_patient(self) -> None:
+        if (catalog := self._session.catalog) and (record := self._session.record) and record.patient:
+            photos = [photo.id for photo in catalog.study.photos.all() if photo.patient == record.patient]
+            self._remove(photos, f"patient {record.patient}, with all their photos ({len(photos)}),")
+
+    def _remove(self, photos: list[int], name: str) -> None:
+        details = (
+            "All their readings are erased, from the backups too, and this cannot be undone."
+            " The photo files stay, and so do results, exports, packets and restored studies that were made earlier."
+        )
+        if dialogs.confirm(self._worklist, f"Remove {name} from the study?", details, "Remove"):
+            self._session.remove(photos)

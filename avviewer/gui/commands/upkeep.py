@@ -1,0 +1,66 @@
+"""Commands that keep a study usable over the years, and its backups."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from avviewer.drawing.look import Look
+from avviewer.formats.photo_tables import details_table
+from avviewer.gui.commands.files import Files
+from avviewer.gui.compare.patient import PatientWindow
+from avviewer.gui.exchange.table_columns import with_chosen_columns
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets import dialogs
+from avviewer.study.backups import backups_of, restore
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.review.upkeep import attach_table, relocate
+
+
+class UpkeepCommands(QObject):
+    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+        super().__init__(window)
+        self._window, self._session, self._files = window, session, files
+
+    def find_moved_photos(self) -> None:
+        catalog = self._session.catalog
+        if (
+            catalog is None
+            or (folder := self._files.ask_directory("The folder that the photos are now in or below")) is None
+        ):
+            return
+
+        def done(sentence: str) -> None:
+            catalog.retry()
+            self._session.show(self._session.key)
+            self._session.told.emit(sentence)
+
+        catalog.jobs.start("Looking for photos", partial(relocate, catalog.study, folder), done, catalog.retry)
+
+    def attach_table(self) -> None:
+        if (catalog := self._session.catalog) and (path := self._files.ask_table()):
+            table = with_chosen_columns(self._window, details_table(path))
+            if table is not None:
+                self._session.report(*attach_table(catalog.study, table))
+                catalog.reload()
+                self._session.edited.emit()
+
+    def restore_backup(self) -> None:
+        if (study := self._files.last_tried or self._files.ask_study_file("The study to restore")) is None:
+            return
+        if not (backups := backups_of(study)):
+            raise UserError(f"{study.name} has no backup yet. One is made every ten minutes of work, and on closing.")
+        box = QComboBox()
+        box.addItems([f"{made:%A %Y-%m-%d, %H:%M:%S}" for made in backups.values()])
+        note = f"The backup becomes a new study beside {study.name}, which stays as it is."
+        if dialogs.ask_form(self._window, "Restore a backup", note, {"As it was on": box}):
+            self._files.open_study(restore(study, list(backups)[box.currentIndex()]))
+
+    def show_patient(self, look: Look) -> None:
+        if (catalog := self._session.catalog) and (entry := self._session.entry):
+            if not entry.patient:
+                raise UserError("This photo has no patient code. Give it one (F2), or attach a table of patients.")
+            window = PatientWindow(self._window, catalog, entry.patient, look)
+            window.chosen.connect(self._session.show)
+            window.exec()
+            window.deleteLater()

@@ -1,0 +1,1 @@
+"""Two readings, two models' proposals, or a patient's photos, side by side."""

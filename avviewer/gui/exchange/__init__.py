@@ -1,0 +1,1 @@
+"""The dialogs of exports and tables, and the PDF report."""

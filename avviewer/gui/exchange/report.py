@@ -1,0 +1,87 @@
+"""A one-page PDF of one photo."""
+
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
+
+from avviewer.drawing.look import Look
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.canvas.still import draw_still
+from avviewer.gui.state.session import Session
+from avviewer.gui.widgets.marks import draw_vessel_names, named_vessels
+from avviewer.measure.wording import basis, geometry_rows, headline
+from avviewer.vessels.reading import State
+
+_WIDTH, _PHOTO_HEIGHT, _LINE = 680, 560, 18  # in 96ths of an inch
+
+
+def write_report(path: Path, session: Session, look: Look) -> None:
+    review, entry, scale = session.review, session.entry, session.scale
+    assert review is not None
+    assert entry is not None
+    vessels, calibers = review.vessels, review.calibers
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF(15, 15, 15, 15), QPageLayout.Unit.Millimeter)
+    writer.setResolution(96)
+    writer.setCreator("AV Viewer")
+    with QPainter(writer) as painter:
+
+        def write(left: float, top: float, text: str, size: int = 12, bold: bool = False, width: float = 0) -> None:
+            font = QFont()
+            font.setPixelSize(size)
+            font.setBold(bold)
+            painter.setFont(font)
+            painter.setPen(QColor("black"))
+            painter.drawText(QRectF(left, top, width or _WIDTH - left, 80), Qt.TextFlag.TextWordWrap, text)
+
+        write(0, 0, entry.name, 18, bold=True)
+        status = (
+            "Not reviewed"
+            if review.state is State.NEW
+            else f"{review.state_as_shown.capitalize()}; grader: {review.key.grader}"
+        )
+        write(0, 46, f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
+        _draw_photo(painter, session, Look(color_blind=look.color_blind, opacity=0.6), top=72)
+        top = 72 + _PHOTO_HEIGHT + 16
+        write(0, top, headline(calibers), 22, bold=True)
+        on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
+        write(0, top + 34, on_range + basis(vessels, calibers, scale))
+        top += 120
+        for left, title in ((0, "Arteries"), (130, "Veins"), (490, "Arteries"), (590, "Veins")):
+            write(left, top, title, bold=True)
+        for name, vessel in named_vessels(calibers):
+            text = f"{name}  {scale.describe(vessel.width or 0, vessels.disc)}{' ✓' if vessel.vouched else ''}"
+            write(130 * name.startswith("V"), top + _LINE * int(name[1:]), text)
+        for row, cells in enumerate(geometry_rows(vessels), 1):
+            for left, text in zip((340, 490, 590), cells, strict=True):
+                write(left, top + _LINE * row, text)
+        origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"
+        colors = f"Arteries {'yellow' if look.color_blind else 'pink'}, veins blue, uncertain labels checkered"
+        write(
+            0,
+            top + 9 * _LINE,
+            f"{colors}; ✓ confirmed by the grader.\n{origin}  ·  AV Viewer {version('avviewer')}",
+            10,
+        )
+    path.write_bytes(buffer.data().data())
+
+
+def _draw_photo(painter: QPainter, session: Session, look: Look, top: int) -> None:
+    assert session.review is not None
+    assert session.overlay is not None
+    vessels, calibers = session.review.vessels, session.review.calibers
+    viewport = Viewport(_WIDTH, _PHOTO_HEIGHT, ratio=3).showing(np.asarray(vessels.field_outline))
+    painter.save()
+    painter.translate(0, top)
+    painter.setClipRect(0, 0, _WIDTH, _PHOTO_HEIGHT)
+    draw_still(painter, viewport, session.picture, session.overlay, session.review, look)
+    if vessels.disc:
+        draw_vessel_names(painter, viewport, vessels, calibers, look)
+    painter.restore()

@@ -1,1 +1,0 @@
-"""Retraining, and the study's models."""

@@ -1,0 +1,160 @@
+"""The main window: it lays the parts out and connects them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.cohort.worklist import Worklist
+from avviewer.gui.commands.exchange import ExchangeCommands
+from avviewer.gui.commands.files import Files
+from avviewer.gui.commands.finishing import Finishing
+from avviewer.gui.commands.learning import ModelCommands
+from avviewer.gui.commands.study import StudyCommands
+from avviewer.gui.commands.team import TeamCommands
+from avviewer.gui.commands.upkeep import UpkeepCommands
+from avviewer.gui.review.panel import Panel
+from avviewer.gui.shell.guide import Guide
+from avviewer.gui.shell.memory import recall, remember
+from avviewer.gui.shell.menus import Menus
+from avviewer.gui.shell.messages import Banner, StatusBar
+from avviewer.gui.shell.welcome import Welcome
+from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.session import Session
+from avviewer.gui.tools.pen_bar import PenBar
+from avviewer.gui.widgets.actions import Actions
+
+
+class Window(QMainWindow):
+    def __init__(self, home: Path) -> None:
+        """`home` is the folder for the default study and the settings."""
+        super().__init__()
+        self._settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat, self)
+        self._pages = QStackedWidget()
+        self.session = session = Session(self)
+        self.attention = Attention(session)
+        self.canvas = Canvas(session, self.attention)
+        self.guide = Guide(self.canvas, session, self.attention)
+        self.worklist = Worklist(session)
+        self.status = StatusBar(session)
+        self.banner = Banner(self._pages)
+        self.files = Files(self, session, home, self._settings)
+        self.commands = Actions(self, self.banner.fail)
+        self.plain = PhotoView(session)
+        self.pen = PenBar()
+        commands = (
+            Finishing(self, session, self.attention),
+            StudyCommands(session, self.worklist),
+            ExchangeCommands(self, session, self.files),
+            TeamCommands(self, session, self.files),
+            ModelCommands(self, session, self.files),
+            UpkeepCommands(self, session, self.files),
+        )
+        self._toolbar = Menus(
+            self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen, self.start_guide
+        ).build()
+        self.panel = Panel(session, self.attention, self.canvas, self.pen, self.commands)
+        self.welcome = Welcome(self.commands)
+        self._lay_out()
+        self._connect()
+        recall(self._settings, self, self._workspace, self.canvas)
+        self.welcome.offer(next(iter(self.files.recent()), None))
+        self._on_look()
+
+    def open(self, paths: Sequence[Path]) -> None:
+        self.commands.guarded(lambda: self.files.open(paths))
+
+    def greet(self) -> None:
+        """On the very first start, go straight to the guide."""
+        if not self._settings.contains("geometry"):
+            self.commands.guarded(self.start_guide)
+
+    def start_guide(self) -> None:
+        self.files.open_sample()
+        self.guide.go_to(0)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.banner.place()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        remember(self._settings, self, self._workspace, self.canvas)
+        # Background work stops at its next step, which the user need not watch.
+        self.hide()
+        self.session.close()
+
+    def _lay_out(self) -> None:
+        self._workspace = QSplitter(childrenCollapsible=False)
+        photos = QWidget()
+        row = QHBoxLayout(photos)
+        row.setContentsMargins(0, 0, 0, 0)
+        for view in (self.plain, self.canvas):
+            row.addWidget(view, 1)
+        self.pen.hide()
+        for widget in (self.worklist, photos, self.panel):
+            self._workspace.addWidget(widget)
+        self._workspace.setStretchFactor(1, 1)
+        self._workspace.setSizes([245, 830, 290])
+        self.panel.setMinimumWidth(285)
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self._workspace)
+        self.setCentralWidget(self._pages)
+        self.addToolBar(self._toolbar)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.worklist.list.addActions(
+            [self.commands[name] for name in ("visits", "patient", "scale", "remove", "remove_patient")]
+        )
+
+    def _connect(self) -> None:
+        session = self.session
+        session.told.connect(self.banner.tell)
+        session.failed.connect(self.banner.fail)
+        session.judged.connect(self.banner.add_plot)
+        session.catalog_changed.connect(self._on_catalog)
+        for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
+            signal.connect(self._refresh)
+        self.canvas.look_changed.connect(self._on_look)
+        self.canvas.link(self.plain)
+        self.canvas.tool_changed.connect(self.pen.setVisible)
+        self.pen.changed.connect(self.canvas.update)
+        self.canvas.pointed.connect(self.status.pointed.setText)
+        self.commands["dismiss"].triggered.connect(self.banner.hide)
+        self.worklist.chosen.connect(self.canvas.setFocus)
+        self.welcome.continued.connect(lambda path: self.open([path]))
+
+    def _on_look(self) -> None:
+        look = self.canvas.look
+        self.plain.setVisible(look.side_by_side)
+        self.plain.change_look(view=look.view, tone=look.tone, hidden=True)
+        self._refresh()
+
+    def _on_catalog(self) -> None:
+        if catalog := self.session.catalog:
+            catalog.reloaded.connect(self._refresh)
+            catalog.jobs.changed.connect(self._refresh)
+        self.welcome.offer(None)
+        self.banner.hide()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        catalog, entry = self.session.catalog, self.session.entry
+        names = [entry.name] if entry else []
+        self.setWindowTitle(" – ".join([*names, *([catalog.study.path.stem] if catalog else []), "AV Viewer"]))
+        working = bool(catalog and catalog.entries)
+        self._toolbar.setVisible(working)
+        if self._pages.currentIndex() != working:
+            self._pages.setCurrentIndex(working)
+            self.banner.raise_()
+            self.canvas.setFocus()
+        self.commands.refresh()

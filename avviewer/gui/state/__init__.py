@@ -1,0 +1,1 @@
+"""What the window has open, and its work in the background."""

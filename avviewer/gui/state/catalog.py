@@ -1,0 +1,149 @@
+"""The open study's worklist, and the making of its proposals in the background."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication
+
+from avviewer.gui.state.background import Jobs, Worker
+from avviewer.gui.state.backups import Backups
+from avviewer.jobs.progress import Progress, counted
+from avviewer.measure.zone import Zone
+from avviewer.photo.find import find_photos
+from avviewer.study.photos import PhotoId, Summary
+from avviewer.study.readings import ReadingKey
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.workflows.review.worklist import Entry, add_photo, entries, make_proposal, mend_summary, study_proposer
+from avviewer.workflows.rules.grading import study_rules
+
+
+class Catalog(QObject):
+    reloaded = Signal()
+    entry_changed = Signal()
+    completed = Signal()  # the last missing proposal has been made
+    proposed = Signal(int)  # a photo's id, also when it failed
+
+    def __init__(self, study: Study, parent: QObject) -> None:
+        super().__init__(parent)
+        self.study = study
+        self.jobs = Jobs(self)
+        self.entries: dict[ReadingKey, Entry] = {}
+        self.order: list[ReadingKey] = []  # as the worklist shows them
+        self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
+        self._current: ReadingKey | None = None
+        self._worker = Worker(self)
+        self._proposing = False
+        self._reload_soon = QTimer(self, singleShot=True, interval=400)
+        self._reload_soon.timeout.connect(self.reload)
+        self.reload_proposer()
+        # Last, so that its timer never runs for a study that failed to open.
+        self._backups = Backups(study, self, self.jobs.failed.emit)
+
+    def close(self) -> None:
+        self._reload_soon.stop()
+        self.jobs.close()
+        self._worker.close()
+        self._backups.close()
+        self.study.close()
+
+    def reload(self) -> None:
+        self.rules = study_rules(self.study)
+        self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
+        self.order = list(self.entries)
+        self._lacking = any(entry.summary is None for entry in self.entries.values())
+        self.reloaded.emit()
+        self._propose_next()
+
+    def retry(self) -> None:
+        """Try again the photos for which no proposal could be made."""
+        self._failures.clear()
+        self.reload()
+
+    def reload_proposer(self) -> None:
+        self.proposer = study_proposer(self.study)
+        self.reload()
+
+    def update(self, key: ReadingKey, state: State, summary: Summary, finished_in: str = Zone.B) -> None:
+        self.entries[key] = self.entries[key]._replace(
+            state=state, summary=Summary() if self.rules.unassisted else summary, finished_in=finished_in
+        )
+        self.entry_changed.emit()
+
+    def focus_on(self, key: ReadingKey | None) -> None:
+        """Proposals are made from this entry onward."""
+        self._current = key
+        if key is not None and self._failures.pop(key.photo, ""):
+            self.entry_changed.emit()
+        self._propose_next()
+
+    def following(self, key: ReadingKey | None) -> list[ReadingKey]:
+        """The worklist from `key` to its end, and then from its top."""
+        start = self.order.index(key) if key in self.order else 0
+        return self.order[start:] + self.order[:start]
+
+    def next_unfinished(self, after: ReadingKey | None) -> ReadingKey | None:
+        rest = (key for key in self.following(after) if key != after and not self.problem(key))
+        return next((key for key in rest if not self.entries[key].state.finished), None)
+
+    def problem(self, key: ReadingKey) -> str:
+        return self.entries[key].photo.problem or self._failures.get(key.photo, "")
+
+    def add(self, paths: Sequence[Path], on_first: Callable[[ReadingKey], None]) -> None:
+        def added(photo: PhotoId, first: bool) -> None:
+            self._failures.pop(photo, None)
+            if first:
+                self.reload()
+                # An open dialog is about the photo in view, which must stay.
+                if self._current is None or QApplication.activeModalWidget() is None:
+                    on_first(ReadingKey(photo, self.study.grader))
+            elif not self._reload_soon.isActive():
+                self._reload_soon.start()
+
+        def work(progress: Progress) -> None:
+            found = find_photos(paths)
+            if not found:
+                raise UserError(f"There are no photos in {', '.join(path.name for path in paths)}.")
+            for index, path in enumerate(counted(found, progress)):
+                self.jobs.post(partial(added, add_photo(self.study, path), index == 0))
+
+        self.jobs.start("Adding photos", work, lambda _: self.reload())
+
+    def _propose_next(self) -> None:
+        if self._proposing or not self._lacking:
+            return
+        keys = (self._current, *self.following(self._current), *self.entries)  # also those that a filter hides
+        waiting = (self.entries[key] for key in keys if key in self.entries)
+        entry = next((each for each in waiting if each.summary is None and not self.problem(each.key)), None)
+        if entry is None:
+            return
+        photo, proposer = entry.photo, self.proposer
+
+        def finished(outcome: Summary | str) -> None:
+            self._proposing = False
+            if proposer.maker == self.proposer.maker:
+                if isinstance(outcome, str):
+                    self._failures[photo.id] = outcome
+                    self.entry_changed.emit()
+                elif entry.state is not State.NEW:
+                    if (listed := self.entries.get(entry.key)) and listed.summary is None:
+                        self.update(listed.key, listed.state, outcome, listed.finished_in)
+                else:
+                    for key, each in self.entries.items():
+                        if key.photo == photo.id and each.state is State.NEW:
+                            self.update(key, State.NEW, outcome)
+                self.proposed.emit(photo.id)
+            self._propose_next()
+            if not self._proposing:
+                self.completed.emit()
+
+        def work() -> Summary:
+            if entry.state is State.NEW:
+                return make_proposal(self.study, photo, proposer)
+            return mend_summary(self.study, entry.key)
+
+        self._proposing = True
+        self._worker.submit(work, finished, finished)

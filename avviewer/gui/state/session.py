@@ -1,0 +1,290 @@
+"""The photo in view and the grader's review of it. Widgets read this and call it; they hold no data."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from avviewer.drawing.render import Overlay, Pyramid
+from avviewer.gui.state.background import Worker
+from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.effort import Effort
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.enhance import enhance
+from avviewer.photo.field import Field, find_field
+from avviewer.photo.read import UnreadablePhotoError
+from avviewer.study.database import StudyError
+from avviewer.study.photos import PhotoId, PhotoRecord
+from avviewer.study.readings import ReadingKey
+from avviewer.study.remarks import Remarks
+from avviewer.study.study import Study
+from avviewer.vessels.change import Change
+from avviewer.vessels.edits import Edit
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.workflows.review.review import Review
+from avviewer.workflows.review.upkeep import erase
+from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
+
+_LAST_PHOTO = "last photo of "
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    picture: Pyramid | None
+    problem: str
+    review: Review | None
+    overlay: Overlay | None
+
+
+class Session(QObject):
+    catalog_changed = Signal()
+    photo_changed = Signal()  # another photo was chosen; it is not loaded yet
+    loaded = Signal()  # its picture or its review has arrived
+    edited = Signal()
+    stepped = Signal(object, bool)  # the Change that has just been made, and whether by an undo
+    saved = Signal(bool)
+    finished = Signal(str)  # a reading's new state
+    judged = Signal(object)  # the figures that go with the verdict just told
+    told = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.catalog: Catalog | None = None
+        self.key: ReadingKey | None = None
+        self.effort = Effort(Remarks())
+        self.picture: Pyramid | None = None
+        self.enhanced: Pyramid | None = None
+        self.review: Review | None = None
+        self.overlay: Overlay | None = None
+        self.problem = ""
+        self._loader: Worker | None = None
+        self._loading: Future[Any] | None = None
+        self._generation = 0
+        self._enhancing = False
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.catalog.entries.get(self.key) if self.catalog and self.key else None
+
+    @property
+    def record(self) -> PhotoRecord | None:
+        return self.entry.photo if self.entry else None
+
+    @property
+    def scale(self) -> Scale:
+        return study_scale(self.catalog.study, self.record) if self.catalog and self.record else Scale()
+
+    @property
+    def editable(self) -> bool:
+        return self.review is not None and not self.review.state.finished
+
+    def use_study(self, study: Study) -> Catalog:
+        catalog = Catalog(study, self)
+        self.close()
+        self.catalog, self._loader = catalog, Worker(self, threads=2)
+        catalog.proposed.connect(self._on_proposed)
+        catalog.reloaded.connect(self._on_reloaded)
+        catalog.jobs.failed.connect(self.failed)
+        catalog.jobs.stopped.connect(self.told)
+        self.catalog_changed.emit()
+        return catalog
+
+    def close(self) -> None:
+        if self.catalog and self._loader:
+            if self.key:
+                with suppress(StudyError):
+                    self.catalog.study.set_setting(_LAST_PHOTO + self.key.grader, f"{self.key.photo} {self.key.round}")
+            self.show(None)
+            self._loader.close()
+            self.catalog.close()
+            self._loader.deleteLater()
+            self.catalog.deleteLater()
+        self.catalog = self._loader = None
+
+    def show(self, key: ReadingKey | None) -> None:
+        self.save_effort()
+        self.key, self.problem, self._enhancing = key, "", False
+        self.picture = self.enhanced = self.review = self.overlay = None
+        if self.catalog:
+            self.catalog.focus_on(key)
+        self.photo_changed.emit()
+        self._load()
+
+    def start_over(self) -> None:
+        """Read the study anew, and show its first unfinished photo.
+
+        A photo that the grader has opened meanwhile stays: their next key or answer is meant for it.
+        """
+        if catalog := self.catalog:
+            if stale := self.review is None or self.review.outdated:
+                self.review = None  # or its remarks would be saved over the newer ones
+            catalog.reload_proposer()
+            if self.key is None:
+                self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+            elif stale:
+                self.show(self.key)
+
+    def still_shows(self, review: Review) -> bool:
+        """Ask after a dialog about `review`, since background work goes on behind it. Tells the user if not."""
+        if review is not self.review:
+            self.failed.emit("The photo in view changed while you were answering, so your answer was not stored.")
+        return review is self.review
+
+    def resume(self) -> None:
+        """Show the photo at which this grader closed the study, or else the first unfinished one."""
+        if catalog := self.catalog:
+            photo, round_ = map(int, catalog.study.setting(_LAST_PHOTO + catalog.study.grader, "0 0").split())
+            last = ReadingKey(photo, catalog.study.grader, round_)
+            self.show(
+                last if last in catalog.entries else catalog.next_unfinished(None) or next(iter(catalog.order), None)
+            )
+
+    def step(self, direction: int) -> None:
+        order = self.catalog.order if self.catalog else []
+        row = order.index(self.key) + direction if self.key in order else 0
+        if 0 <= row < len(order):
+            self.show(order[row])
+
+    def report(self, sentence: str, problems: Sequence[str]) -> None:
+        more = [f"… and {len(problems) - 4} more."] if len(problems) > 4 else []
+        (self.failed if problems else self.told).emit("\n".join([sentence, *problems[:4], *more]))
+
+    def save_effort(self) -> None:
+        if self.effort.active and self.review:
+            # Should this fail, the next edit fails too, and says why.
+            with suppress(StudyError):
+                self.review.remark(self.effort.added_to(self.review.remarks))
+
+    def set_note(self, note: str) -> None:
+        self._change(lambda review: review.remark(review.remarks._replace(note=note)))
+
+    def apply(self, edit: Edit) -> None:
+        self._change(lambda review: review.apply(edit))
+
+    def undo(self) -> None:
+        self._change(Review.undo)
+
+    def redo(self) -> None:
+        self._change(Review.redo)
+
+    def reopen(self) -> None:
+        self._change(lambda review: review.set_state(State.IN_PROGRESS))
+
+    def finish(self, state: State, reason: str = "") -> None:
+        """Finish this reading, and go on to the next photo that is not finished. `reason` is why it is ungradable."""
+        catalog = self.catalog
+        if catalog is None or self.review is None:
+            return
+        self.effort.tick()
+        # Paging through with "Checked" must not undo an earlier verdict.
+        stands = self.review.state.finished and state is State.CHECKED
+        if stands or self._change(
+            lambda review: review.mark_ungradable(reason) if state is State.UNGRADABLE else review.set_state(state)
+        ):
+            if not stands:
+                self.finished.emit(state)
+            if (following := catalog.next_unfinished(self.key)) is None:
+                self.save_effort()
+                self.told.emit("Every listed photo is finished. Export (Ctrl+E) writes the results.")
+            else:
+                self.show(following)
+
+    def remove(self, photos: Sequence[PhotoId]) -> None:
+        if catalog := self.catalog:
+            rest = [key for key in catalog.following(self.key) if key.photo not in photos]
+            try:
+                erase(catalog.study, photos)
+            finally:
+                if self.key and self.key.photo in photos:
+                    self.show(rest[0] if rest else None)
+                catalog.reload()
+
+    def set_zone(self, zone: Zone) -> None:
+        if self.catalog:
+            self.catalog.study.set_setting("zone", zone)
+        if self.review:
+            self.review.measure_in(zone)
+            self.edited.emit()
+
+    def request_enhanced(self) -> None:
+        if self.picture is None or self._loader is None or self._enhancing:
+            return
+        self._enhancing, rgb, picture = True, self.picture.rgb, self.picture
+
+        field = Field(self.review.vessels.field_outline) if self.review else None
+
+        def done(enhanced: Pyramid) -> None:
+            if self.picture is picture:
+                self.enhanced = enhanced
+                self.loaded.emit()
+
+        self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self.told.emit)
+
+    def _change(self, step: Callable[[Review], Change | None]) -> bool:
+        review = self.review
+        if review is None or self.catalog is None or self.overlay is None:
+            return False
+        before = (review.vessels, review.state)
+        try:
+            change = step(review)
+        except StudyError as error:
+            self.saved.emit(False)
+            self.failed.emit(f"Your last change was not saved, and has been taken back. {error}")
+            return False
+        except UserError as error:
+            self.told.emit(str(error))
+            return False
+        if change is not None:
+            self.effort.tick()
+            self.overlay.update(review.vessels, change)
+        if before != (review.vessels, review.state):
+            self.catalog.update(review.key, review.state, review.last_saved, review.finished_in)
+            self.saved.emit(True)
+            self.edited.emit()
+        if change is not None:
+            self.stepped.emit(change, step is Review.undo)
+        return True
+
+    def _load(self) -> None:
+        self._generation += 1
+        if self._loading:
+            self._loading.cancel()
+        key, record, generation, known = self.key, self.record, self._generation, self.picture
+        if key is None or record is None or self.catalog is None or self._loader is None:
+            return
+        study, maker = self.catalog.study, self.catalog.proposer.maker
+
+        def work() -> _Loaded:
+            picture, problem = known, ""
+            try:
+                picture = picture or Pyramid(load_photo(record))
+            except UnreadablePhotoError as error:
+                problem = str(error)
+            review = Review.open(study, key, maker)
+            if review and problem and review.state is State.NEW:
+                review = None  # a proposal cannot be judged without its photo, but a reading is never hidden
+            return _Loaded(picture, problem, review, Overlay(review.vessels) if review else None)
+
+        def done(loaded: _Loaded) -> None:
+            if generation == self._generation and self.catalog:
+                self.picture, self.review, self.overlay = loaded.picture, loaded.review, loaded.overlay
+                self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(key))
+                self.effort = Effort(loaded.review.remarks if loaded.review else Remarks())
+                self.loaded.emit()
+
+        self._loading = self._loader.submit(work, done, lambda problem: done(_Loaded(known, problem, None, None)))
+
+    def _on_proposed(self, photo: PhotoId) -> None:
+        # A proposal in view is never swapped: the grader may be about to accept what they saw.
+        if self.key and photo == self.key.photo and self.review is None:
+            self._load()
+
+    def _on_reloaded(self) -> None:
+        if self.key and self.entry is None:
+            self.show(None)

@@ -1,0 +1,75 @@
+"""The few questions that the window asks."""
+
+from importlib.metadata import version
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMessageBox, QWidget
+
+from avviewer.gui.widgets.theme import plain_label
+from avviewer.measure.scale import Scale
+from avviewer.study.study import Study
+
+
+def confirm(parent: QWidget, question: str, details: str, verb: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.Warning, "AV Viewer", f"{question}\n\n{details}", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is yes
+
+
+def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget]) -> bool:
+    """Show `fields` under their names. They can be read until control returns to the event loop."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(420)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form = QFormLayout(dialog)
+    form.addRow(plain_label(note))
+    for name, field in fields.items():
+        field.setAccessibleName(name)
+        if isinstance(field, QComboBox) and (text := field.lineEdit()):
+            text.selectAll()  # or a new entry would be typed onto the old one
+        form.addRow(name, field)
+    form.addRow(buttons)
+    accepted = dialog.exec() == QDialog.DialogCode.Accepted
+    dialog.deleteLater()
+    return accepted
+
+
+def grader_box(study: Study, name: str | None = None) -> QComboBox:
+    box = QComboBox(editable=True)
+    box.addItems(study.readings.graders())
+    box.setCurrentText(study.grader if name is None else name)
+    return box
+
+
+def ask_scale(parent: QWidget, scale: Scale, photos: int) -> Scale | None:
+    exact = QDoubleSpinBox(decimals=4, maximum=1000, suffix=" µm")
+    assumed = QDoubleSpinBox(decimals=0, maximum=5000, singleStep=50, suffix=" µm")
+    exact.setSpecialValueText("Not known")
+    assumed.setSpecialValueText("None")
+    exact.setValue(scale.um_per_px or 0)
+    assumed.setValue(scale.disc_um or 0)
+    note = (
+        f"The size of a pixel holds for the selected photos ({photos}). Where it is not known, micrometers"
+        " can be estimated from an assumed disc diameter, such as 1800 µm, for the whole study. Zero clears a value."
+    )
+    if ask_form(parent, "Scale", note, {"One pixel": exact, "Disc diameter": assumed}):
+        return Scale(exact.value() or None, assumed.value() or None)
+    return None
+
+
+def show_about(parent: QWidget) -> None:
+    QMessageBox.about(
+        parent,
+        "About AV Viewer",
+        f"AV Viewer {version('avviewer')}\n\nResearch software, not a certified medical device.\n\n"
+        "Built on the methods of Hatami and Goldbaum, and of Zabihi, Delgir and Pourreza."
+        " Trained on the DRIVE, RITE, HRF, STARE and CHASE_DB1 data sets, whose terms limit the models to research."
+        " Uses Qt under the LGPL 3.",
+    )

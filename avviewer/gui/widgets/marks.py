@@ -1,0 +1,137 @@
+"""Lines and words over the photo: highlights, the disc, the zone and the measured vessels."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+
+from avviewer.drawing.look import Look
+from avviewer.drawing.viewport import Viewport
+from avviewer.measure.avr import Calibers
+from avviewer.measure.zone import Zone, ZoneVessel
+from avviewer.vessels.arrays import Bytes, Floats
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Label, SegmentId, Shape
+from avviewer.vessels.vessel_map import VesselMap
+
+
+def draw_pixels(painter: QPainter, pixels: Bytes, viewport: Viewport) -> None:
+    """Draw an RGB or premultiplied RGBA rendering of the viewport."""
+    kind = QImage.Format.Format_RGB888 if pixels.shape[2] == 3 else QImage.Format.Format_RGBA8888_Premultiplied
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
+    painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), image)
+
+
+def polygon(points: Floats) -> QPolygonF:
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
+
+
+def draw_highlight(
+    painter: QPainter, viewport: Viewport, vessels: VesselMap, segments: Iterable[SegmentId], color: QColor
+) -> None:
+    """Outline segments, leaving the vessel itself to be seen."""
+    draw_outlines(
+        painter, viewport, (vessels.segments[key].shape for key in segments), vessels.size[1], QPen(color, 1.6)
+    )
+
+
+def draw_outlines(painter: QPainter, viewport: Viewport, shapes: Iterable[Shape], photo_width: int, pen: QPen) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(pen)
+    for shape in shapes:
+        for outline in _outlines(shape, photo_width):
+            painter.drawPolygon(polygon(viewport.to_screen(outline)))
+
+
+def draw_disc(painter: QPainter, viewport: Viewport, disc: Disc, zone: Zone) -> None:
+    center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(120, 255, 230), 1.3))
+    painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)
+    painter.setPen(QPen(QColor(255, 255, 255, 170), 1))
+    for radius in zone.radii(disc):
+        painter.drawEllipse(center, *[radius * viewport.zoom] * 2)
+
+
+def named_vessels(calibers: Calibers) -> Iterator[tuple[str, ZoneVessel]]:
+    """The counted vessels as A1, A2, … and V1, V2, …, widest first."""
+    counted = calibers.counted
+    for letter, label in (("A", Label.ARTERY), ("V", Label.VEIN)):
+        for rank, vessel in enumerate((each for each in counted if each.label is label), 1):
+            yield f"{letter}{rank}", vessel
+
+
+def section_points(vessels: VesselMap, vessel: ZoneVessel) -> Floats:
+    return np.concatenate([vessels.segments[key].shape.centerline[at] for key, at in vessel.sections.items()])
+
+
+class Tag(NamedTuple):
+    name: str
+    vessel: ZoneVessel
+    anchor: QPointF  # on the screen, where its line meets the vessel
+    box: QRectF
+
+
+def vessel_tags(viewport: Viewport, vessels: VesselMap, calibers: Calibers) -> list[Tag]:
+    if vessels.disc is None:
+        return []
+    center, tags = np.array([vessels.disc.x, vessels.disc.y]), list[Tag]()
+    for name, vessel in named_vessels(calibers):
+        points = section_points(vessels, vessel)
+        tip = points[np.hypot(*(points - center).T).argmax()]
+        outward = (tip - center) / np.hypot(*(tip - center))
+        start = viewport.to_screen(tip)
+        for distance in range(18, 80, 4):
+            x, y = (start + distance * (outward + 0.6 * outward[::-1] * (1, -1))).tolist()
+            box = QRectF(x - 11, y - 7, 22, 14)
+            if not any(box.intersects(other.box) for other in tags):
+                break
+        tags.append(Tag(name, vessel, QPointF(*start), box))
+    return tags
+
+
+def draw_vessel_names(
+    painter: QPainter, viewport: Viewport, vessels: VesselMap, calibers: Calibers, look: Look
+) -> None:
+    font = painter.font()
+    font.setPixelSize(10)
+    font.setBold(True)
+    painter.setFont(font)
+    for name, vessel, anchor, box in vessel_tags(viewport, vessels, calibers):
+        painter.setPen(QPen(QColor(255, 255, 255, 200), 1))
+        painter.drawLine(anchor, box.center())
+        painter.setPen(QPen(QColor(*look.color(vessel.label)), 1))
+        painter.setBrush(QColor(20, 20, 24))
+        painter.drawRoundedRect(box, 3, 3)
+        painter.setPen(QColor("white"))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+
+
+def draw_sections(painter: QPainter, viewport: Viewport, vessels: VesselMap, vessel: ZoneVessel) -> None:
+    """Each measured cross-section from wall to wall; dark where it is excluded."""
+    for key, sections in vessel.sections.items():
+        segment = vessels.segments[key]
+        shape = segment.shape
+        every = int(np.ceil(4 / max(viewport.zoom * shape.length / len(shape.widths), 0.1)))
+        for at in sections[::every].tolist():
+            ends = viewport.to_screen(shape.centerline[at] + shape.walls[at, :, None] * shape.normals[at])
+            painter.setPen(QPen(QColor(0, 0, 0, 200) if at in segment.excluded else QColor(255, 255, 255, 220), 1))
+            painter.drawLine(QLineF(*ends.ravel()))
+
+
+@lru_cache(maxsize=512)
+def _outlines(shape: Shape, photo_width: int) -> list[Floats]:
+    if not len(shape.pixels):
+        return []
+    rows, columns = np.divmod(shape.pixels, photo_width)
+    corner = np.array([columns.min(), rows.min()]) - 2
+    mask = np.zeros((np.ptp(rows) + 5, np.ptp(columns) + 5), np.uint8)
+    mask[rows - corner[1], columns - corner[0]] = 1
+    contours, _ = cv2.findContours(
+        cv2.dilate(mask, np.ones((3, 3), np.uint8)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    return [cv2.approxPolyDP(contour, 0.8, True)[:, 0] + corner for contour in contours]

@@ -1,0 +1,1 @@
+"""How a long job reports, is stopped, and spreads over processes."""

@@ -1,0 +1,1 @@
+"""The papers' ways from a photo to a vessel mask."""

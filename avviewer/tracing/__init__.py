@@ -1,0 +1,1 @@
+"""From a vessel mask to segments, links and trees."""

@@ -1,0 +1,67 @@
+"""Give every vessel pixel to a segment, and a crossing's pixels to two."""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from avviewer.photo.field import Frame
+from avviewer.tracing.skeleton import Branch
+from avviewer.vessels.arrays import Ints, Mask
+from avviewer.vessels.link import End
+
+
+def share_pixels(
+    mask: Mask, grid: Frame, branches: Mapping[int, Branch], crossings: Sequence[Sequence[tuple[End, End]]]
+) -> dict[int, Ints]:
+    """Each branch's pixels of the photo-sized `mask`, as ascending flat indices."""
+    first = _nearest_owner(grid.inside.shape, branches)
+    second = np.full_like(first, -1)
+    for pairs in crossings:
+        _share_crossing(first, second, branches, pairs)
+    pixels = np.flatnonzero(mask).astype(np.int32)
+    height, width = mask.shape
+    columns, rows = (
+        np.rint(grid.from_photo(np.arange(count)[:, None].repeat(2, 1))[:, axis]).clip(0, limit - 1).astype(np.int32)
+        for axis, (count, limit) in enumerate(zip((width, height), first.shape[::-1], strict=True))
+    )
+    cells = rows[pixels // width] * first.shape[1] + columns[pixels % width]
+    also = second.ravel()[cells]
+    owners = np.concatenate([first.ravel()[cells], also[also >= 0]]).astype(np.int64)
+    keys = np.sort(owners << 32 | np.concatenate([pixels, pixels[also >= 0]]))
+    starts = np.searchsorted(keys, np.arange(max(branches) + 2) << 32)
+    return {index: keys[starts[index] : starts[index + 1]].astype(np.int32) for index in branches}
+
+
+def _draw(canvas: Ints, points: Ints, value: int, width: float) -> None:
+    # OpenCV draws a thick line about one pixel wider than it is asked to.
+    cv2.polylines(canvas, [np.rint(points).astype(np.int32)], False, (value,), max(round(width - 0.5), 1))
+
+
+def _nearest_owner(shape: tuple[int, ...], branches: Mapping[int, Branch]) -> Ints:
+    tubes = np.full(shape, -1, np.int32)
+    # The widest go on last, so that a twig takes no bite out of its trunk.
+    for index in sorted(branches, key=lambda index: branches[index].width):
+        _draw(tubes, branches[index].points, index, branches[index].width)
+    _, nearest = cv2.distanceTransformWithLabels(
+        (tubes < 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.append(tubes[tubes >= 0], np.int32(0))[nearest - 1]
+
+
+def _share_crossing(
+    first: Ints, second: Ints, branches: Mapping[int, Branch], pairs: Sequence[tuple[End, End]]
+) -> None:
+    stubs = {end: branches[end[0]].points[:: 1 - 2 * end[1]][:40] for pair in pairs for end in pair}
+    every = np.concatenate(list(stubs.values()))
+    left, top = np.maximum(every.min(0) - 12, 0).astype(int)
+    right, bottom = (every.max(0) + 12).astype(int)
+    box = (slice(top, bottom), slice(left, right))
+    under = np.full(first[box].shape, -1, np.int32)
+    for pair in pairs:
+        tube = np.full_like(under, -1)
+        for end in pair:
+            _draw(tube, stubs[end] - (left, top), end[0], branches[end[0]].width)
+        both = (tube >= 0) & (under >= 0)
+        first[box][both], second[box][both] = tube[both], under[both]
+        np.maximum(under, tube, out=under)

@@ -1,0 +1,1 @@
+"""Analyze many photos into a results folder."""

@@ -1,0 +1,239 @@
+"""Analyze a cohort without a window, into a folder that a later run adds to and that the window can open."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from avviewer.analysis.propose import Proposer
+from avviewer.analysis.row import Row
+from avviewer.formats.data_set import DataSet, Item, pair_maps, short_names, unique_stems
+from avviewer.formats.photo_tables import Matched, read_discs
+from avviewer.jobs.progress import Progress
+from avviewer.jobs.workers import run_locally, run_on_cluster, use_one_thread
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.read import hash_if_readable
+from avviewer.study.photos import PhotoId
+from avviewer.study.results import OWN_DISC_UM, Result
+from avviewer.study.study import Study
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.cohort.earlier_rows import free_name, pair_with_earlier, was_taken_out
+from avviewer.workflows.cohort.results_folder import MAPS, ResultsFolder, results_folder
+from avviewer.workflows.cohort.task import Analysis, Recipe, Task, analyze_photo
+from avviewer.workflows.review.orders import BY_NEED
+from avviewer.workflows.rules.models import adopt_model
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path
+    proposer: Proposer
+    labels: Path | None = None
+    palette: str | None = None
+    discs: Path | None = None
+    zone: Zone = Zone.B
+    scale: Scale = Scale()  # noqa: RUF009 - frozen
+    cluster: str | None = None
+    searched: Sequence[Path] = ()  # the folders that the photos were found in
+    overrule: bool = False  # measure label maps that do not seem to fit their photos
+
+
+@dataclass
+class Tally:
+    measured: int = 0  # photos with an AVR
+    reused: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progress) -> Tally:
+    """Write a label map and a row of results.csv for each photo. A photo that fails costs its own row only."""
+    paths = [Path(os.path.abspath(photo)) for photo in photos]
+    given = _with_maps(paths, options)
+    discs = read_discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
+    with results_folder(options.out) as folder:
+        folder.notes += given.notes + discs.notes + discs.problems
+        run = _Run(folder, options, progress)
+        tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in given.items])
+        if options.cluster:
+            results = run_on_cluster(analyze_photo, tasks, options.cluster)
+        elif len(photos) > 1:
+            results = run_locally(analyze_photo, tasks, jobs)
+        else:
+            use_one_thread()
+            results = ((task, analyze_photo(task)) for task in tasks)
+        with closing(results):
+            for task, analysis in results:
+                run.keep(task, analysis)
+        return run.finish()
+
+
+def _with_maps(photos: Sequence[Path], options: Options) -> DataSet:
+    if options.labels is None:
+        return DataSet([Item(photo) for photo in photos])
+    folder, written = options.labels.absolute(), Path(os.path.realpath(options.out / MAPS))
+    paired = pair_maps(photos, folder, options.palette)
+    if any(written in Path(os.path.realpath(item.labels)).parents for item in paired.items if item.labels):
+        raise UserError(f"The results would overwrite the label maps in {options.labels}. Choose another folder.")
+    return replace(paired, items=[replace(item, overrule=options.overrule) for item in paired.items])
+
+
+class _Run:
+    def __init__(self, folder: ResultsFolder, options: Options, progress: Progress) -> None:
+        self._folder, self._study, self._options, self._progress = folder, folder.study, options, progress
+        proposer = options.proposer
+        given = (options.labels is not None, options.discs.name if options.discs else "", options.zone, options.scale)
+        self._recipe = Recipe(proposer.model.to_bytes(), proposer.method, proposer.maker, *given)
+        self._common = repr((version("avviewer"), proposer.maker, given))
+        self._own: list[Result] = []  # one for each photo of this run
+        self._others: list[Result] = []  # what earlier runs made of other photos
+        self._done = 0
+        self._tally = Tally(notes=folder.notes)
+
+    def plan(self, items: Sequence[Item]) -> list[Task]:
+        """The photos without a row that still holds. All other rows are in the table again, should this run stop."""
+        folder, study, photos = self._folder, self._study, [item.photo for item in items]
+        wanted = [self._wanted(*pair) for pair in zip(items, short_names(photos), strict=True)]
+        earlier = study.results.all()
+        formers, others = pair_with_earlier(wanted, list(earlier))
+        reused = [
+            former if former and former.inputs == new.inputs and folder.holds_map(former) else None
+            for former, new in zip(formers, wanted, strict=True)
+        ]
+        # A map from an earlier run must not pass for the result of a photo that fails now.
+        for former, still_good in zip(formers, reused, strict=True):
+            if former and not still_good:
+                folder.remove_map(former)
+        with study.database.transaction():
+            self._keep_others(others, earlier)
+            _set_up(study, self._options, alone=not any(other.listed for other in self._others))
+            cells = {each: study.results.cells(each.name) for each in reused if each}
+            for result in earlier.keys() - set(others):
+                study.results.remove(result.name)
+            folder.reserve(result.labels for result in (*self._others, *cells))
+            taken = {other.name for other in others}
+            for new, former, good, stem in zip(wanted, formers, reused, unique_stems(photos), strict=True):
+                taken.add(name := free_name(new, former, taken))
+                if good:
+                    result = new._replace(name=name, labels=good.labels, labels_hash=good.labels_hash)
+                    study.results.put(result, earlier[good], cells[good])
+                else:
+                    same_name = former.labels if former and former.file.name == new.file.name else ""
+                    result = new._replace(name=name, labels=folder.name_map(stem, same_name))
+                if former and former.um_per_px != new.um_per_px:
+                    self._give_scale(earlier[former], former.um_per_px)
+                self._own.append(result)
+        self._tally.reused = len(cells)
+        self._write_table([result for result, good in zip(self._own, reused, strict=True) if good])
+        for row in cells.values():
+            self._count(row)
+        return [Task(self._recipe, item, place) for place, item in enumerate(items) if not reused[place]]
+
+    def keep(self, task: Task, analysis: Analysis | None) -> None:
+        result, path, study = self._own[task.place], task.item.photo, self._study
+        died = f"The analysis of {path.name} stopped unexpectedly, perhaps for lack of memory. Run again to retry it."
+        analysis = analysis or Analysis({"status": "unreadable", "reason": died})
+        result = result._replace(
+            photo_hash=analysis.hash,
+            inputs="" if analysis.row["status"] == "unreadable" else result.inputs,
+            labels=result.labels if analysis.labels else "",
+            labels_hash=hashlib.sha256(analysis.labels).hexdigest(),
+        )
+        with study.database.transaction():
+            if analysis.hash:
+                photo = study.photos.add(analysis.hash, path, analysis.thumbnail, analysis.details)
+                if result.um_per_px:
+                    self._give_scale(photo, None)
+                disc_um = self._options.scale.disc_um
+                differs = study.setting("analyzed with disc_um") != str(disc_um or "")
+                study.photo_facts.set(photo, OWN_DISC_UM, (disc_um or 0) if differs else None)
+            else:
+                photo = study.photos.add_unreadable(path, str(analysis.row["reason"]))
+            if analysis.proposal:
+                study.photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
+            study.results.put(result, photo, analysis.row)
+        # Only now that the study knows the map, or a stop in between would leave one that passes for the user's.
+        if analysis.labels:
+            (self._folder.path / result.labels).write_bytes(analysis.labels)
+        self._own[task.place] = result
+        self._folder.append_row(study.results.cells(result.name))
+        self._count(analysis.row)
+
+    def finish(self) -> Tally:
+        """Write the rows again in the photos' order, and drop the photos whose files have changed."""
+        self._write_table(self._own)
+        photos, now = self._study.photos, {result.file: result.photo_hash for result in self._own if result.photo_hash}
+        # A photo that was there twice may have been known by the copy that has changed.
+        outdated = {photo.hash for photo in photos.all() if now.get(photo.path, photo.hash) != photo.hash}
+        copies = {other.file: other.photo_hash for other in self._others if other.photo_hash in outdated}
+        with self._study.database.transaction():
+            for path, photo_hash in (copies | now).items():
+                photos.add(photo_hash, path)
+            for path, photo_hash in now.items():
+                photos.forget_unread(path, photo_hash)
+        return self._tally
+
+    def _wanted(self, item: Item, name: str) -> Result:
+        files = [hash_if_readable(path) for path in (item.photo, item.labels, item.veins) if path]
+        unplaced = replace(item, photo=Path(), labels=None, veins=None)  # moving the files outdates nothing
+        inputs = hashlib.sha256(repr((self._common, files, unplaced)).encode()).hexdigest()
+        return Result(name, item.photo, files[0], inputs, self._options.scale.um_per_px)
+
+    def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
+        results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
+        gone = 0
+        for other in others:
+            kept = other._replace(listed=other.listed and not was_taken_out(other, searched))
+            if other.labels and not self._folder.holds_map(other):
+                kept = kept._replace(labels="", labels_hash="")
+            if kept != other:
+                results.put(kept, photos[other], results.cells(other.name))
+            gone += kept.listed != other.listed
+            self._others.append(kept)
+        if listed := sum(other.listed for other in self._others):
+            self._tally.notes.append(f"Rows kept from earlier runs on other photos: {listed}.")
+        if gone:
+            self._tally.notes.append(f"Rows left out because their photos are no longer in their folder: {gone}.")
+
+    def _give_scale(self, photo: PhotoId, former: float | None) -> None:
+        """A scale that was given in the window, or for another copy of the photo, stays."""
+        record = self._study.photos.get(photo)
+        # The first release gave the last run's scale to the photos of all runs.
+        last = float(self._study.setting("analyzed with um_per_px", "nan"))
+        if record and record.um_per_px in (None, former, last):
+            self._study.photos.describe([photo], {"um_per_px": self._options.scale.um_per_px})
+
+    def _write_table(self, own: Sequence[Result]) -> None:
+        if others := [other for other in self._others if other.listed]:
+            own = sorted([*others, *own], key=lambda result: (result.file.parent.parts, result.file.name))
+        self._folder.write_table(self._study.results.cells(result.name) for result in own)
+
+    def _count(self, row: Row) -> None:
+        self._done += 1
+        self._tally.measured += "avr" in row
+        if row["status"] == "unreadable":
+            self._tally.problems.append(str(row["reason"]))
+        self._progress(self._done / len(self._own))
+
+
+def _set_up(study: Study, options: Options, alone: bool) -> None:
+    """Only an option that differs from the last run's overrides what was chosen in the window since.
+
+    These settings hold for the whole study, so they stay unless this run is `alone` in having rows in it.
+    """
+    proposer = options.proposer
+    wanted = {"model": proposer.model.name, "method": proposer.method, "zone": options.zone, "order": BY_NEED}
+    wanted["disc_um"] = str(options.scale.disc_um or "")
+    for name, value in wanted.items():
+        if not alone or study.setting(f"analyzed with {name}") == value:
+            continue
+        study.set_setting(f"analyzed with {name}", value)
+        if name == "model":
+            adopt_model(study, proposer.model, "Given to analyze")
+        else:
+            study.set_setting(name, value)

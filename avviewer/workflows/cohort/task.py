@@ -1,0 +1,114 @@
+"""A worker's part of `analyze`: from one photo's file to all that is kept of it."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from avviewer.analysis.given_maps import trace_given_map
+from avviewer.analysis.model import Model
+from avviewer.analysis.propose import Proposer
+from avviewer.analysis.row import Row, failed_row, measured_row
+from avviewer.formats.data_set import Item
+from avviewer.formats.label_maps import Origin, RefusedMapError, label_map_png
+from avviewer.measure.avr import measure_calibers
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.details import Details
+from avviewer.photo.field import NoFieldError
+from avviewer.photo.read import Photo, read_photo
+from avviewer.study.codec import Encoded, encode_map
+from avviewer.study.photos import Summary
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import label_image
+from avviewer.workflows.review.review import summarize
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is the same for every photo of a run."""
+
+    model: bytes
+    method: str
+    maker: str
+    given_labels: bool
+    discs: str  # the name of the table of discs, if there is one
+    zone: Zone
+    scale: Scale
+
+
+@dataclass(frozen=True)
+class Task:
+    recipe: Recipe
+    item: Item
+    place: int  # among the run's photos
+
+
+@dataclass(frozen=True)
+class Analysis:
+    row: Row
+    hash: str = ""  # empty for an unreadable photo
+    details: Details = Details()  # noqa: RUF009 - immutable
+    thumbnail: bytes | None = None
+    labels: bytes = b""  # a PNG
+    proposal: tuple[Encoded, Summary] | None = None
+
+
+def analyze_photo(task: Task) -> Analysis:
+    try:
+        photo = read_photo(task.item.photo)
+        known = Analysis(
+            {"patient": photo.details.patient, "eye": photo.details.eye}, photo.hash, photo.details, photo.thumbnail()
+        )
+        try:
+            return _analyzed(task, photo, known)
+        except NoFieldError as error:
+            return replace(known, row=known.row | failed_row(error))
+        except UserError as error:  # the photo itself is sound, and can be read in the window
+            return replace(known, row=known.row | _failed(task.item, with_advice(error)).row)
+    except UserError as error:
+        return _failed(task.item, str(error))
+    except Exception as error:
+        logging.getLogger(__name__).exception("Analysis of %s failed", task.item.photo.name)
+        return _failed(task.item, f"The analysis of {task.item.photo.name} failed unexpectedly: {error!r}")
+
+
+def with_advice(error: UserError) -> str:
+    """The error's message for the command line."""
+    advice = " If the map is right all the same, add --overrule." if isinstance(error, RefusedMapError) else ""
+    return f"{error}{advice}"
+
+
+def _failed(item: Item, reason: str) -> Analysis:
+    """Folders are often named after patients, and results.csv is passed on, so the reason names none."""
+    for path in filter(None, (item.photo, item.labels, item.veins)):
+        reason = reason.replace(str(path), path.name)
+    return Analysis({"status": "unreadable", "reason": reason})
+
+
+def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
+    recipe, item, rgb = task.recipe, task.item, photo.rgb
+    proposer = Proposer(_model(recipe.model), recipe.method)
+    if proposer.maker != recipe.maker:
+        raise UserError(f"{item.photo.name} went to a worker with another version of AV Viewer. Update the workers.")
+    origin: Origin | None = Origin.PROPOSAL
+    if recipe.given_labels:
+        given = trace_given_map(item, rgb)
+        vessels, origin = given.vessels, given.origin
+    else:
+        vessels = proposer(rgb, item.disc)
+    measured = replace(vessels, disc=item.disc) if recipe.discs else vessels
+    calibers = measure_calibers(measured, recipe.zone)
+    row = measured_row(measured, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
+    if recipe.discs and item.disc is None and row["status"] == "ok":
+        row["reason"] = f"{recipe.discs} gives no disc for this photo."
+    labels = label_map_png(label_image(vessels.size, vessels.segments.values()), origin=origin)
+    known = replace(known, row=known.row | row, labels=labels)
+    if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
+        return known
+    summary = summarize(vessels, calibers if measured.disc == vessels.disc else None)
+    return replace(known, proposal=(encode_map(vessels), summary))
+
+
+@lru_cache(maxsize=1)
+def _model(content: bytes) -> Model:
+    return Model.from_bytes(content, "The model")

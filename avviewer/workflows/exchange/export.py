@@ -1,0 +1,203 @@
+"""A study out as a data set, with its results."""
+
+import json
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from avviewer.analysis.row import COLUMNS, Row, failed_row, measured_row
+from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS
+from avviewer.formats.label_maps import Origin, write_label_map, write_png
+from avviewer.formats.own_folders import MANIFEST, UNFINISHED, is_export, make_empty_folder
+from avviewer.formats.tables import write_table
+from avviewer.jobs.progress import Progress, counted
+from avviewer.measure.avr import measure_calibers
+from avviewer.photo.field import Field, NoFieldError
+from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.study.photos import PhotoRecord
+from avviewer.study.readings import REFERENCE
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import ARTERY, VEIN, label_image
+from avviewer.vessels.reading import State, ground_truth, truth_image
+from avviewer.vessels.segment import Segment
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
+from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
+from avviewer.workflows.review.review import study_zone
+from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
+from avviewer.workflows.rules.truth import Standing, load_reading, standings
+
+_TABLES = {
+    "results.csv": (*COLUMNS, "visit", "state", "grader", "seconds", "note"),
+    "patients.csv": ("image", "patient", "eye", "visit", "scale"),
+    "discs.csv": ("image", "x", "y", "diameter"),
+    "segments.csv": (
+        *("image", "segment", "parent", "label", "provenance", "ground_truth"),
+        *("artery_probability", "length_px", "width_px"),
+    ),
+    MANIFEST: (
+        *("image", "sha256", "original_sha256", "labels", "labels_sha256"),
+        *("state", "grader", "graders", "model", "overruled"),
+    ),
+}
+_KEY = (
+    *("photo", "original_photo", "original_path", "patient", "original_patient"),
+    *("visit", "original_visit", "reason", "note"),
+)
+
+
+@dataclass
+class Exported:
+    photos: int
+    whole_maps: int = 0
+    partial_maps: int = 0
+    problems: list[str] = field(default_factory=list)
+    key: Path | None = None
+
+    @property
+    def sentence(self) -> str:
+        photos = "1 photo" if self.photos == 1 else f"{self.photos} photos"
+        key = f" The key to the coded names is {self.key.name}, beside the folder: do not share it." if self.key else ""
+        return f"Exported {photos}: {self.whole_maps} with an accepted map, {self.partial_maps} partly reviewed.{key}"
+
+
+def export_study(
+    study: Study, out: Path, progress: Progress, palette: str = "rite", keep_names: bool = False
+) -> Exported:
+    """Write results.csv for every photo, and a data set of those with ground truth.
+
+    Unless `keep_names`, all that could name a patient goes into a key beside the folder instead.
+    """
+    out = Path(os.path.abspath(out))
+    if earlier := next(filter(is_export, out.parents), None):
+        raise UserError(f"{earlier} is an earlier export, which would take this one along. Choose a folder outside it.")
+    make_empty_folder(out)
+    photos, standing = study.photos.all(), standings(study)
+    outcome = Exported(len(photos), key=None if keep_names else _reserve_key(out))
+    (out / UNFINISHED).write_text(
+        "This export is still running, or was stopped. Do not use it while this file is here."
+    )
+    (out / "images").mkdir()
+    named = list(zip(photos, own_names(photos) if keep_names else coded_names(study, photos), strict=True))
+    if not keep_names:
+        named.sort(key=lambda pair: (pair[1].patient, pair[1].stem))  # the study's order is often that of the names
+    export = _Export(study, out, palette, outcome)
+    for photo, names in counted(named, progress):
+        export.add(photo, names, standing.get(photo.id))
+    if outcome.key:
+        write_table(outcome.key, _KEY, export.key)
+    for name, columns in _TABLES.items():
+        write_table(out / name, columns, export.tables[name])
+    (out / UNFINISHED).unlink()
+    return outcome
+
+
+def _reserve_key(out: Path) -> Path:
+    try:
+        (key := new_key_path(out)).touch(exist_ok=False)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"The key to the coded names cannot be written beside {out}. Export into a new folder inside it."
+        ) from error
+    return key
+
+
+class _Export:
+    def __init__(self, study: Study, out: Path, palette: str, outcome: Exported) -> None:
+        self._study, self._out, self._palette, self._outcome = study, out, palette, outcome
+        self._proposer, self._zone = study_proposer(study), study_zone(study)
+        self.tables: dict[str, list[Row]] = defaultdict(list)
+        self.key: list[Row] = []
+
+    def add(self, photo: PhotoRecord, names: Names, standing: Standing | None) -> None:
+        details: Row = {"patient": names.patient, "eye": photo.eye, "visit": names.visit}
+        row = details | {"photo": names.photo, "state": standing.state_in(self._zone) if standing else State.NEW}
+        unnamed_reason = ""  # stands in for a reason that may hold a name
+        try:
+            if standing and standing.reading is None:
+                row |= {"status": "withheld", "reason": standing.problem}
+                self._outcome.problems.append(f"{photo.name} was left out. {standing.problem}")
+            else:
+                self._add_results(row, photo, names.stem, standing)
+                if row["state"] == State.UNGRADABLE and not is_plain(str(row["reason"])):
+                    unnamed_reason = "A grader found the photo ungradable."
+        except UserError as error:
+            row |= failed_row(error) | {"reason": str(error).replace(f"from {photo.path.parent}", "from its folder")}
+            self._outcome.problems.append(str(error))
+            if isinstance(error, UnreadablePhotoError):
+                unnamed_reason = "The photo's file is missing, has been changed or cannot be read."
+            elif not isinstance(error, NoFieldError):
+                unnamed_reason = "The photo's reading cannot be read."
+        if self._outcome.key:
+            key: Row = {"original_photo": photo.name, "original_path": str(photo.path)}
+            key |= {"original_patient": photo.patient, "original_visit": photo.visit}
+            self.key.append(key | {column: row[column] for column in _KEY if column in row})
+            row |= {"note": None, "reason": unnamed_reason or row.get("reason")}
+        self.tables["results.csv"].append(row)
+        self.tables["patients.csv"].append(details | {"image": names.stem, "scale": photo.um_per_px})
+
+    def _add_results(self, row: Row, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
+        study = self._study
+        if standing is None or (reading := standing.reading) is None:
+            vessels, state = proposal_of(study, photo, self._proposer), State.NEW
+        else:
+            (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
+            vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
+            grader = f"{reading.key.grader} (reference)" if reading.key.round == REFERENCE else reading.key.grader
+            row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
+            if state is State.UNGRADABLE:
+                row |= {"status": "ungradable", "reason": remarks.reason}
+                return
+            if truth := ground_truth(vessels, state):
+                entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
+                self._add_truth(photo, stem, vessels, state, entry)
+                self._add_segments(stem, vessels, truth)
+        row["labels"] = labels = f"labels/{stem}.png"
+        origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
+        write_label_map(self._out / labels, label_image(vessels.size, vessels.segments.values()), origin=origin)
+        if (disc := vessels.disc) and (disc.vouched or state is State.ACCEPTED):
+            circle = {name: round(getattr(disc, name), 2) for name in ("x", "y", "diameter")}
+            self.tables["discs.csv"].append({"image": stem, **circle})
+        row |= measured_row(vessels, measure_calibers(vessels, self._zone), study_scale(study, photo))
+
+    def _add_truth(self, photo: PhotoRecord, stem: str, vessels: VesselMap, state: State, entry: Row) -> None:
+        out, name, truth, whole = self._out, f"{stem}.png", truth_image(vessels, state), state is State.ACCEPTED
+        labels = f"{WHOLE_MAPS if whole else PARTIAL_MAPS}/{name}"
+        write_label_map(out / labels, truth)
+        self._outcome.whole_maps += whole
+        self._outcome.partial_maps += not whole
+        if whole:
+            masks = {"vessels": truth, "masks/artery": truth & ARTERY, "masks/vein": truth & VEIN}
+            for folder, mask in {**masks, "fov": Field(vessels.field_outline).mask(vessels.size)}.items():
+                write_png(out / folder / name, (mask > 0).view(np.uint8) * 255)
+            if self._palette != "rite":
+                write_label_map(out / f"{WHOLE_MAPS}_{self._palette}" / name, truth, self._palette)
+        original = self._study.photo_facts.get(photo.id, ORIGINAL) or photo.origin or photo.hash
+        entry |= {"image": name, "original_sha256": original, "model": vessels.model, "overruled": vessels.overruled}
+        entry |= {"labels": labels, "labels_sha256": hash_file(out / labels)}
+        self.tables[MANIFEST].append(entry)
+        try:
+            # The pixels alone: a camera's metadata can name the patient.
+            write_png(out / "images" / name, load_photo(photo)[..., ::-1])
+            entry["sha256"] = hash_file(out / "images" / name)
+        except UserError as error:
+            self._outcome.problems.append(f"{error} Its labels were exported without it.")
+
+    def _add_segments(self, stem: str, vessels: VesselMap, truth: list[Segment]) -> None:
+        known, features = {segment.id for segment in truth}, []
+        for key, segment in vessels.segments.items():
+            widths = np.diff(segment.shape.walls)
+            facts: Row = {"segment": key, "parent": segment.parent, "label": segment.label}
+            facts |= {"provenance": segment.provenance, "ground_truth": "yes" if key in known else "no"}
+            facts |= {"artery_probability": segment.artery_probability, "length_px": round(segment.shape.length, 1)}
+            facts["width_px"] = None if np.isnan(widths).all() else round(float(np.nanmedian(widths)), 2)
+            self.tables["segments.csv"].append({"image": stem, **facts})
+            line = {"type": "LineString", "coordinates": segment.shape.centerline.astype(float).round(2).tolist()}
+            features.append({"type": "Feature", "geometry": line, "properties": facts})
+        (self._out / "centerlines").mkdir(exist_ok=True)
+        collection = {"type": "FeatureCollection", "features": features}
+        (self._out / "centerlines" / f"{stem}.geojson").write_text(json.dumps(collection))

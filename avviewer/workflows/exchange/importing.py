@@ -1,0 +1,143 @@
+"""Label maps into a study, as readings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from avviewer.analysis.given_maps import GivenMap, UnchangedProposalError, trace_given_map
+from avviewer.formats.data_set import Item, listed
+from avviewer.formats.label_maps import Origin
+from avviewer.formats.own_folders import proposed_in
+from avviewer.jobs.progress import Progress, counted
+from avviewer.photo.read import hash_if_readable, read_photo
+from avviewer.study.codec import decode_map, encode_map
+from avviewer.study.facts import Fact
+from avviewer.study.photos import PhotoId
+from avviewer.study.readings import ReadingKey
+from avviewer.study.study import Study
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import label_image
+from avviewer.vessels.reading import State, truth_image
+from avviewer.workflows.exchange.coded_names import is_code
+from avviewer.workflows.review.review import summarize
+from avviewer.workflows.review.upkeep import give_details
+from avviewer.workflows.review.worklist import add_photo, study_proposer
+from avviewer.workflows.rules.fitting import fitted_map
+from avviewer.workflows.rules.grading import enroll
+from avviewer.workflows.rules.truth import load_reading
+
+# Of a reading: why its map was refused at first.
+OVERRULED = Fact("overruled on import", "")
+# Of a photo that came from an export: the hash of the file that it is a copy of.
+ORIGINAL = Fact("exported from", "", local=True)
+_SAME_DISC_PX = 0.011  # an export rounds to hundredths
+
+
+@dataclass
+class Imported:
+    photos: int
+    readings: int = 0
+    known: int = 0  # maps that the grader had already
+    failures: list[tuple[Item, UserError]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        known = f" Here already: {self.known}." if self.known else ""
+        return f"Photos: {self.photos}. Label maps imported as readings: {self.readings}.{known}"
+
+
+def import_items(study: Study, items: Sequence[Item], grader: str, progress: Progress) -> Imported:
+    """Whole maps become accepted readings. A reading that the grader already has is never replaced."""
+    outcome, grader, photos = Imported(len(items)), enroll(study, grader), _KnownPhotos(study)
+    for item in counted(items, progress):
+        try:
+            key = ReadingKey(photos.add(item), grader)
+            if item.labels:
+                given = trace_given_map(item, read_photo(item.photo).rgb)
+                _refuse_own_proposal(study, key.photo, item, given)
+                added = store_given_map(study, key, given)
+                outcome.readings += added
+                outcome.known += not added
+                if added and given.overruled:
+                    outcome.notes.append(f"{given.name} was imported although it was refused: {given.overruled}")
+        except UserError as error:
+            outcome.failures.append((item, error))
+    if unused := [item.photo.name for item in items if item.disc and not item.labels]:
+        outcome.notes.append(f"A disc is kept only with a label map, so these photos got none: {listed(unused)}.")
+    return outcome
+
+
+def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
+    """Returns False if the grader has this very reading. Raises UserError for another, or for a proposal of ours."""
+    if given.origin is Origin.PROPOSAL:
+        raise UnchangedProposalError(given.name)
+    vessels = fitted_map(study, key.photo, given.vessels)
+    state = State.IN_PROGRESS if given.partial else State.ACCEPTED
+    if (existing := study.readings.find(key)) is None:
+        with study.database.transaction():
+            reading = study.readings.start(key, encode_map(vessels), state, summarize(vessels))
+            study.reading_facts.set(reading, OVERRULED, given.overruled)
+        return True
+    own, own_state = load_reading(study, existing)
+    if not np.array_equal(truth_image(own, own_state), truth_image(vessels, state)):
+        raise UserError(
+            f"{key.grader} already has another reading than {given.name} of that photo, which was kept."
+            " Import under another grader's name to have both."
+        )
+    if vessels.disc and vessels.disc.vouched and not _same_disc(own.disc, vessels.disc):
+        raise UserError(
+            f"{key.grader} already has {given.name} with another disc than the table gives, which was kept."
+            " Move the disc in the window, or import into a new study."
+        )
+    return False
+
+
+class _KnownPhotos:
+    """An exported copy and its original are one photo, whichever of them the study got first."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, records = study, study.photos.all()
+        self._copies = {photo.origin: photo.id for photo in records if photo.origin}
+        self._copies |= {original: photo for photo, original in study.photo_facts.all(ORIGINAL).items()}
+        self._originals = {photo.hash: photo.id for photo in records}
+
+    def add(self, item: Item) -> PhotoId:
+        study, (copy, original), details = self._study, item.exported, item.details
+        own = hash_if_readable(item.photo) if copy or self._copies else ""
+        original = original if own == copy else ""
+        photo = self._originals.get(original) or self._copies.get(original or own)
+        if photo is None:
+            photo = add_photo(study, item.photo)
+            if (record := study.photos.get(photo)) and record.problem:
+                raise UserError(record.problem)
+            if original:
+                study.photo_facts.set(photo, ORIGINAL, original)
+                self._copies[original] = photo
+        elif original:
+            # The study knows the patient and the visit better than by their codes.
+            patient, visit = ("" if is_code(text) else text for text in (details.patient, details.visit))
+            details = details._replace(patient=patient, visit=visit)
+        give_details(study, photo, details)
+        return photo
+
+
+def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:
+    """A map without a stamp may still be what this study's own model, or its run of `analyze`, proposed."""
+    if given.origin or item.in_manifest or item.labels is None:
+        return
+    flags = label_image(given.vessels.size, given.vessels.segments.values())
+    cached = study.photos.proposal(photo, study_proposer(study).maker)
+    proposal = decode_map(cached) if cached else None
+    if proposed_in(study.path, item.labels, flags) or (
+        proposal and proposal.model and np.array_equal(label_image(proposal.size, proposal.segments.values()), flags)
+    ):
+        raise UnchangedProposalError(given.name)
+
+
+def _same_disc(first: Disc | None, second: Disc) -> bool:
+    return first is not None and all(
+        abs(getattr(first, name) - getattr(second, name)) < _SAME_DISC_PX for name in ("x", "y", "diameter")
+    )

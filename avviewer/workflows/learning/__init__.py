@@ -1,0 +1,1 @@
+"""Train models from readings."""

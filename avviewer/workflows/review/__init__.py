@@ -1,0 +1,1 @@
+"""One grader's worklist and work, and the upkeep of the study's photos."""

@@ -1,0 +1,131 @@
+"""Photos into a study, out of it again as pixels, and their proposals."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer
+from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
+from avviewer.photo.read import UnreadablePhotoError, read_photo
+from avviewer.study.codec import decode_map, encode_map
+from avviewer.study.facts import Fact
+from avviewer.study.photos import PhotoId, PhotoRecord, Summary
+from avviewer.study.readings import REFERENCE, REPEAT, ReadingKey, ReadingRecord
+from avviewer.study.results import OWN_DISC_UM
+from avviewer.study.study import Study
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.review import summarize
+from avviewer.workflows.rules.grading import study_rules, turns
+from avviewer.workflows.rules.models import model_in_use
+from avviewer.workflows.rules.truth import load_reading
+
+_FIND_IT = "File › Find moved photos looks for the original."
+_SUMMARY_MENDED = Fact("summary mended", False, local=True)
+
+
+class Entry(NamedTuple):
+    key: ReadingKey
+    photo: PhotoRecord
+    name: str  # as the grader may see them
+    patient: str
+    state: State
+    summary: Summary | None  # None until it has been worked out, of the reading or of a proposal
+    finished_in: str = Zone.B
+
+    @property
+    def avr(self) -> float | None:
+        return self.summary.avr if self.summary else None
+
+
+def entries(study: Study, maker: str) -> list[Entry]:
+    """The worklist of the study's grader. Nothing in it depends on another grader's work."""
+    proposals, grader, rules = study.photos.proposal_summaries(maker), study.grader, study_rules(study)
+    readings = {reading.key: reading for reading in study.readings.all() if reading.key.grader == grader}
+    photos = study.photos.all()
+    listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
+    listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
+    found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
+    mended = study.reading_facts.all(_SUMMARY_MENDED)
+    for number, (photo, round_) in enumerate(listed, 1):
+        reading = readings.get(key := ReadingKey(photo.id, grader, round_))
+        summary = reading.summary if reading else proposals.get(photo.id)
+        if reading and not unassisted and _may_lack_summary(reading) and reading.id not in mended:
+            summary = None
+        name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
+        if round_ == REFERENCE:
+            name = f"Reference: {photo.path.name}"
+        state, zone = (reading.state, reading.zone) if reading else (new, Zone.B)
+        found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary, zone))
+    return found
+
+
+def _may_lack_summary(reading: ReadingRecord) -> bool:
+    """Format 1 stored an empty one in an unassisted round, and the refusal's for an accepted photo."""
+    if reading.state is State.ACCEPTED and reading.summary.flawed:
+        return True
+    return reading.state is not State.UNGRADABLE and reading.summary == Summary()
+
+
+def mend_summary(study: Study, key: ReadingKey) -> Summary:
+    """Work out and store the summary of a reading whose entry has none."""
+    if (reading := study.readings.find(key)) is None:
+        raise UserError("A photo was removed in the meantime.")
+    vessels, state = load_reading(study, reading)
+    summary = Summary() if state is State.UNGRADABLE else summarize(vessels)
+    with study.database.transaction():
+        study.readings.set_summary(reading, summary)
+        study.reading_facts.set(reading.id, _SUMMARY_MENDED, True)
+    return summary
+
+
+def add_photo(study: Study, path: Path) -> PhotoId:
+    """A file that cannot be read is listed too, with the reason."""
+    try:
+        photo = read_photo(path, for_thumbnail=True)
+    except UnreadablePhotoError as error:
+        return study.photos.add_unreadable(path, str(error))
+    return study.photos.add(photo.hash, path, photo.thumbnail(), photo.details)
+
+
+def load_photo(record: PhotoRecord) -> Bytes:
+    """Raises UnreadablePhotoError unless the file is still the one that was added."""
+    if record.problem:
+        raise UnreadablePhotoError(record.problem)
+    if not record.path.exists():
+        raise UnreadablePhotoError(f"{record.name} is missing from {record.path.parent}. {_FIND_IT}")
+    photo = read_photo(record.path, size=record.size)
+    if photo.hash != record.hash:
+        raise UnreadablePhotoError(f"{record.name} has been changed since it was added. {_FIND_IT}")
+    return photo.rgb
+
+
+def study_proposer(study: Study) -> Proposer:
+    """During a grading round, never a retrained model: it would show one grader's readings to another."""
+    model = shipped_model() if study_rules(study).in_round else model_in_use(study)
+    return Proposer(model, study.setting("method", "network"))
+
+
+def study_scale(study: Study, photo: PhotoRecord) -> Scale:
+    disc_um = None
+    with suppress(ValueError):
+        disc_um = float(study.setting("disc_um"))
+    if (own := study.photo_facts.get(photo.id, OWN_DISC_UM)) is not None:
+        disc_um = own or None
+    return Scale(photo.um_per_px, disc_um, photo.spacing_um)
+
+
+def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:
+    vessels = proposer(load_photo(photo))
+    summary = summarize(vessels)
+    study.photos.store_proposal(photo.id, proposer.maker, encode_map(vessels), summary)
+    return summary
+
+
+def proposal_of(study: Study, photo: PhotoRecord, proposer: Proposer) -> VesselMap:
+    stored = study.photos.proposal(photo.id, proposer.maker)
+    return decode_map(stored) if stored else proposer(load_photo(photo))

@@ -1,0 +1,60 @@
+"""Which model a study uses, and the models that it has had."""
+
+from pathlib import Path
+
+from avviewer.analysis.model import Model, read_model, shipped_model
+from avviewer.study.models import ModelRecord
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+
+
+def history(study: Study) -> list[ModelRecord]:
+    """The newest first, and the shipped model last."""
+    return [*study.models.all(), ModelRecord(shipped_model().name, "Shipped with AV Viewer")]
+
+
+def stored_model(study: Study, name: str) -> Model:
+    if name == shipped_model().name:
+        return shipped_model()
+    if (content := study.models.content(name)) is None:
+        raise UserError(f"Model {name} is no longer in {study.path.name}.")
+    return Model.from_bytes(content, f"Model {name} in {study.path.name}")
+
+
+def chosen_name(study: Study) -> str:
+    return study.setting("model", shipped_model().name)
+
+
+def model_in_use(study: Study) -> Model:
+    """The shipped model stands in for a chosen one that cannot be used. Tell the user `model_problem`."""
+    try:
+        return stored_model(study, chosen_name(study))
+    except UserError:
+        return shipped_model()
+
+
+def model_problem(study: Study) -> str:
+    """Why the chosen model is not the one in use. Empty if it is."""
+    try:
+        stored_model(study, chosen_name(study))
+    except UserError as error:
+        return f"{error} Meanwhile the shipped model makes the proposals. No reading is affected."
+    return ""
+
+
+def use_model(study: Study, name: str) -> None:
+    # The shipped model has no entry, so that a later release's takes its place.
+    study.set_setting("model", "" if name == shipped_model().name else name)
+
+
+def adopt_model(study: Study, model: Model, origin: str) -> None:
+    """Add a model from elsewhere to the history, and put it in use."""
+    with study.database.transaction():
+        if model.name != shipped_model().name:
+            study.models.add(ModelRecord(model.name, origin), model.to_bytes())
+        use_model(study, model.name)
+
+
+def import_model(study: Study, path: Path) -> Model:
+    adopt_model(study, model := read_model(path), f"Imported from {path.name}")
+    return model

@@ -1,0 +1,1 @@
+"""Several graders: packets, adjudication and agreement."""

@@ -1,0 +1,136 @@
+"""Settle two readings of a photo into its reference reading. The originals stay."""
+
+from dataclasses import replace
+
+from avviewer.editing.differences import Comparison, Difference, compare
+from avviewer.jobs.progress import Progress, counted, quietly
+from avviewer.measure.zone import Zone
+from avviewer.study.codec import encode_map
+from avviewer.study.photos import PhotoId, Summary
+from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
+from avviewer.study.remarks import Verdict
+from avviewer.study.study import Study
+from avviewer.vessels.reading import State
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.review import summarize
+from avviewer.workflows.rules.contradictions import differing_avrs, finds_gradable
+from avviewer.workflows.rules.truth import load_reading, standings
+
+Pair = tuple[ReadingRecord, ReadingRecord]
+
+
+def disputes(study: Study, progress: Progress = quietly) -> dict[PhotoId, Pair]:
+    """For each photo whose readings contradict each other, the next two to compare."""
+    photos = counted(list(standings(study).items()), progress)
+    return {photo: (standing.ready[0], standing.ready[1]) for photo, standing in photos if standing.disputed}
+
+
+class Adjudication:
+    """Each choice is stored at once, so that an adjudication goes on where it was left."""
+
+    def __init__(self, study: Study, pair: Pair) -> None:
+        self._study, self.pair = study, pair
+        self._photo, self._versions = pair[0].key.photo, [each.version for each in pair]
+        self._maps = [load_reading(study, each)[0] for each in pair]
+        # What each side says, where the one question is which reading to take whole.
+        self._verdicts: list[str] = []
+        self.comparison = self._compare()
+        # With the count of differences, in case another release of AV Viewer finds other ones.
+        self._name = [*self._versions, str(len(self.comparison.differences))]
+        self._earlier = study.notebook.verdict(self._photo)
+        self.choices = self._earlier.choices if self._earlier.pair == self._name else []
+
+    @property
+    def current(self) -> Difference | None:
+        return next(iter(self.comparison.differences[len(self.choices) :]), None)
+
+    @property
+    def question(self) -> str:
+        if not self._verdicts:
+            place = f"Difference {len(self.choices) + 1} of {len(self.comparison.differences)}: which is right?"
+            return place if self.current else "No difference is left."
+        if self.current is None:
+            return f"You chose “{self._verdicts[self.choices[0]]}”."
+        if all(map(finds_gradable, self.pair)):
+            return "The labels agree, but the widths do not. Which reading is right?"
+        return "Can this photo be graded?"
+
+    def opinion(self, second: bool) -> str:
+        """What one side says to the current question."""
+        if (current := self.current) is None:
+            return ""
+        if self._verdicts:
+            return self._verdicts[second]
+        return current.labels[second] if current.labels else "this disc"
+
+    def choose(self, second: bool) -> None:
+        if self.current is not None:
+            self._store([*self.choices, second])
+
+    def choose_all(self, second: bool) -> None:
+        self._store(self.choices + [second] * (len(self.comparison.differences) - len(self.choices)))
+
+    def step_back(self) -> None:
+        self._store(self.choices[:-1])
+
+    def conclude(self, adjudicator: str) -> None:
+        """Store the reference: accepted if either reading was, since every departure from it has been judged."""
+        taken = self.choices[0] if self._verdicts else False
+        vessels = self._maps[taken] if self._verdicts else self.comparison.resolved(self.choices)
+        if not finds_gradable(self.pair[taken]):
+            self._store_reference(adjudicator, self._maps[taken], State.UNGRADABLE, Zone.B, self._reason(taken))
+            return
+        gradable = [each for each in (self.pair[taken], self.pair[not taken]) if finds_gradable(each)]
+        best = next(
+            (each for state in (State.ACCEPTED, State.CHECKED) for each in gradable if each.state is state), None
+        )
+        state, zone = (best.state, best.zone) if best else (State.UNSETTLED, gradable[0].zone)
+        self._store_reference(adjudicator, vessels, state, zone, "")
+
+    def _compare(self) -> Comparison:
+        first, second = self._maps
+        gradable = [finds_gradable(each) for each in self.pair]
+        whole = [Difference(None, (), (), first.field_outline)]
+        if not all(gradable):
+            # Nobody vouches for the map of an ungradable photo, so it is not shown.
+            first, second = (
+                vessels if stands else replace(vessels, segments={}, disc=None)
+                for vessels, stands in zip(self._maps, gradable, strict=True)
+            )
+            if not any(gradable):
+                return Comparison(first, second, [])
+            self._verdicts = [
+                "gradable" if gradable[side] else f"ungradable ({self._reason(side)})" for side in (False, True)
+            ]
+            return Comparison(first, second, whole)
+        comparison = compare(first, second)
+        if comparison.differences or not (avrs := differing_avrs(first, second, Zone(self.pair[1].zone))):
+            return comparison
+        self._verdicts = ["no AVR" if avr is None else f"AVR {avr:.2f}" for avr in avrs]
+        return Comparison(first, second, whole)
+
+    def _reason(self, second: bool) -> str:
+        """Why one side finds the photo ungradable."""
+        reading = self.pair[second]
+        given = self._study.notebook.remarks(reading.key).reason if reading.state is State.UNGRADABLE else ""
+        return given or self._maps[second].flaw or "No reason was given"
+
+    def _store_reference(self, adjudicator: str, vessels: VesselMap, state: State, zone: str, reason: str) -> None:
+        key, readings, notebook = (
+            ReadingKey(self._photo, adjudicator, REFERENCE),
+            self._study.readings,
+            self._study.notebook,
+        )
+        summary = Summary() if state is State.UNGRADABLE else summarize(vessels)
+        steps = [encode_map(vessels)]
+        with self._study.database.transaction():
+            for old in readings.all():
+                if old.key.photo == self._photo and old.key.round == REFERENCE:
+                    readings.remove(old.id)
+            readings.put(key, steps, state, summary, zone)
+            notebook.set_remarks(key, notebook.remarks(key)._replace(reason=reason))
+            notebook.set_verdict(self._photo, Verdict(self._earlier.settled + self._versions, [], []))
+
+    def _store(self, choices: list[bool]) -> None:
+        self._study.notebook.set_verdict(self._photo, Verdict(self._earlier.settled, self._name, choices))
+        self.choices = choices

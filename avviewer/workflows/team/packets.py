@@ -1,0 +1,171 @@
+"""Photos out to a grader's own computer, and their readings back."""
+
+import hashlib
+import secrets
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from avviewer.formats.label_maps import write_png
+from avviewer.formats.own_folders import MANIFEST, make_empty_folder
+from avviewer.formats.tables import write_table
+from avviewer.jobs.progress import Progress, counted
+from avviewer.study.codec import DamagedStepError, Encoded, meaning
+from avviewer.study.photos import PhotoRecord
+from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
+from avviewer.study.remarks import Remarks
+from avviewer.study.study import SUFFIX, Study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.review.worklist import add_photo, load_photo
+from avviewer.workflows.rules.fitting import fitted_steps
+from avviewer.workflows.rules.grading import enroll, enroll_other, set_rules, study_rules
+
+
+@dataclass
+class Merged:
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        return f"Readings merged: {self.added} new, {self.updated} continued, {self.unchanged} here already."
+
+
+def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> list[str]:
+    """Write a study of its own for one grader: coded copies of the photos, the rules, and nobody's readings.
+
+    Returns why photos were left out.
+    """
+    make_empty_folder(out)
+    grader = enroll_other(study, grader)
+    set_rules(study, rules := replace(study_rules(study), in_round=True))
+    # Listed by code, so that the order does not tell which photo is which either.
+    coded = sorted(((secrets.token_hex(5), photo) for photo in study.photos.all()), key=lambda pair: pair[0])
+    problems = []
+    with Study(out / f"packet{SUFFIX}", create=True) as packet:
+        packet.set_setting("grader", enroll(packet, grader))
+        packet.set_setting("method", study.setting("method"))
+        packet.set_setting("zone", study.setting("zone"))
+        set_rules(packet, rules)
+        for code, photo in counted(coded, progress):
+            path = out / "photos" / f"{code}.png"
+            try:
+                write_png(path, load_photo(photo)[..., ::-1])
+            except UserError as error:
+                problems.append(str(error))
+                continue
+            copy = add_photo(packet, path)
+            packet.photos.set_origin(copy, photo.origin or photo.hash)
+            packet.photo_facts.add_missing(copy, study.photo_facts.shared(photo.id))
+        manifest = [
+            {"image": each.path.name, "sha256": each.hash, "original_sha256": each.origin}
+            for each in packet.photos.all()
+        ]
+    write_table(out / MANIFEST, ("image", "sha256", "original_sha256"), manifest)
+    return problems
+
+
+def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
+    """Bring in the readings of a packet, or of any study of the same photos. Nothing here is overwritten."""
+    if path.resolve() == study.path.resolve():
+        raise UserError("That is the open study itself. Choose the study file inside the packet.")
+    merged, photos = Merged(), {photo.hash: photo for photo in study.photos.all()}
+    known: dict[tuple[int, str, int], dict[int, ReadingRecord]] = defaultdict(dict)
+    for reading in study.readings.all():
+        known[reading.key[:3]][reading.key.variant] = reading
+    with Study(path, keep_changes=False) as packet:
+        theirs = {photo.id: photo for photo in packet.photos.all()}
+        for reading in counted(packet.readings.all(), progress):
+            copy = theirs[reading.key.photo]
+            if reading.key.round == REFERENCE:
+                merged.problems.append(f"The reference of {copy.path.name} was left out: adjudicate it in this study.")
+                continue
+            if (photo := photos.get(copy.origin or copy.hash)) is None:
+                merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
+                continue
+            try:
+                with study.database.transaction():
+                    key = reading.key._replace(photo=photo.id, grader=enroll_other(study, reading.key.grader))
+                    _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader, key.round], merged)
+                    if copy.eye and not photo.eye:
+                        study.photos.describe([photo.id], {"eye": copy.eye})
+                    study.photo_facts.add_missing(photo.id, packet.photo_facts.shared(copy.id))
+            except DamagedStepError:
+                merged.problems.append(
+                    f"{reading.key.grader}'s reading of {copy.path.name} is damaged, and was left out."
+                    " Copy the packet again, or restore one of its backups."
+                )
+    return merged
+
+
+def _merge_reading(
+    study: Study,
+    packet: Study,
+    reading: ReadingRecord,
+    key: ReadingKey,
+    photo: PhotoRecord,
+    variants: dict[int, ReadingRecord],
+    merged: Merged,
+) -> None:
+    """`variants` holds what the study has of this photo, grader and round, and is kept up to date."""
+    steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
+    if not study.notebook.is_news(key.photo, _version(reading, remarks, steps)):
+        merged.unchanged += 1
+        return
+    theirs = meaning(steps)
+    if (fitted := fitted_steps(study, key.photo, steps)) is not steps:
+        steps, theirs = fitted, meaning(fitted)
+    for own in variants.values():
+        ours = _meaning_of(study, own)
+        if (ours == theirs and own.state is reading.state) or (_begins(ours, theirs) and not reading.state.finished):
+            key, is_new = own.key, False
+            merged.unchanged += 1
+            break
+        if _begins(theirs, ours) and not own.state.finished:
+            key, is_new = own.key, True
+            merged.updated += 1
+            break
+    else:
+        is_new = True
+        if key.variant in variants:
+            key = key._replace(variant=max(variants) + 1)
+            merged.problems.append(f"{key.grader} has two different readings of {photo.path.name}. Both are kept.")
+        else:
+            merged.added += 1
+    if is_new:
+        study.readings.put(key, steps, reading.state, reading.summary, reading.zone)
+        stored = study.readings.find(key)
+        assert stored is not None
+        study.reading_facts.add_missing(stored.id, packet.reading_facts.shared(reading.id))
+        variants[key.variant] = stored
+    study.notebook.set_remarks(key, _both(study.notebook.remarks(key), remarks))
+
+
+def _version(reading: ReadingRecord, remarks: Remarks, steps: list[Encoded]) -> str:
+    """Studies remember what they have merged by this, so it must stay as format 1 had it."""
+    digest = hashlib.sha256(repr((reading.key[1:3], reading.state.value, remarks[:3])).encode())
+    for step in steps:
+        digest.update(step.facts.encode() + step.geometry)
+    return digest.hexdigest()
+
+
+def _meaning_of(study: Study, reading: ReadingRecord) -> list[Encoded]:
+    """Empty for a damaged one, which then matches nothing."""
+    try:
+        return meaning(study.readings.steps(reading.id))
+    except DamagedStepError:
+        return []
+
+
+def _begins(steps: list[Encoded], start: list[Encoded]) -> bool:
+    return bool(start) and steps[: len(start)] == start
+
+
+def _both(own: Remarks, theirs: Remarks) -> Remarks:
+    if theirs.note in own.note or own.note in theirs.note:
+        note = max(own.note, theirs.note, key=len)
+    else:
+        note = f"{own.note} | {theirs.note}"
+    return Remarks(note, theirs.reason or own.reason, max(own.seconds, theirs.seconds), theirs.seen or own.seen)

@@ -1,0 +1,137 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from avviewer.analysis.model import shipped_model, shipped_network
+from avviewer.classify.gate import Trial
+from avviewer.classify.mistakes import Mistakes
+from avviewer.network.training.examples import vouched_example
+from avviewer.photo.field import find_field
+from avviewer.study.models import ModelRecord
+from avviewer.vessels.edits import Overrule, Relabel
+from avviewer.vessels.label_image import label_image
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
+from avviewer.vessels.truth import Truth
+from avviewer.workflows.learning.sources import examine, study_material
+from avviewer.workflows.review.orders import by_training_value
+from avviewer.workflows.review.worklist import entries
+from tests.clinic import weak_model
+from tests.conftest import start_review
+from tests.drawn import zone_map
+
+
+def trial(gains, patients="abcdefgh", segments=9, swapped=0.1):
+    before = [Mistakes(14, 0.1, 0.3)] * len(gains)
+    return Trial(patients[: len(gains)], before, [Mistakes(segments, swapped, 0.3 - gain) for gain in gains])
+
+
+def test_a_steady_gain_passes_and_is_told_in_a_plain_sentence():
+    steady = trial([0.05, 0.04, 0.06])
+    assert steady.passed
+    assert steady.sentence.startswith("On 3 photos that it had not seen, wrong segments fell from 14 to 9 a photo")
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [
+        trial([0.2, -0.05, -0.04]),
+        trial([0.05, 0.04, 0.06, 0.05], patients="aabb"),
+        trial([0.05, 0.04, 0.06], swapped=0.11),
+        trial([0.05, 0.04, 0.06], segments=16),
+    ],
+)
+def test_luck_both_eyes_of_two_patients_worse_labels_or_more_clicks_do_not_pass(doubtful):
+    assert not doubtful.passed
+
+
+@given(st.lists(st.floats(-0.2, 0.2), min_size=1, max_size=8))
+def test_a_model_that_is_no_better_on_average_never_passes(gains):
+    assert not trial(list(np.array(gains) - max(np.mean(gains), 0))).passed
+
+
+@pytest.fixture(scope="module")
+def evidence(fundus):
+    return shipped_network()(fundus, find_field(fundus))
+
+
+def corrected(proposal, labels):
+    longest = sorted(proposal.segments.values(), key=lambda segment: -segment.shape.length)
+    edit = Relabel(
+        {segment.id: label or segment.label.opposite for segment, label in zip(longest, labels, strict=False)}
+    )
+    return edit.change(proposal).applied_to(proposal), longest
+
+
+def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts_less(fundus, proposal, evidence):
+    vessels, longest = corrected(proposal, [None])
+    matches = {
+        state: examine(fundus, Truth.of_reading(vessels, state), lambda *_: evidence)[0]
+        for state in (State.ACCEPTED, State.CHECKED)
+    }
+    imported = examine(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
+    assert [matched.mistakes(shipped_model().ensemble).segments for matched in matches.values()] == [1, 1]
+    counts = [matched.mistakes(weak_model().ensemble).segments for matched in (imported, *matches.values())]
+    assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 5
+    (only,) = matches[State.CHECKED].samples.is_artery
+    assert only == (longest[0].label is Label.VEIN)
+    weights = np.sort(matches[State.ACCEPTED].samples.weights)
+    assert weights[-1] >= 4 * weights[-2]
+
+
+def test_the_network_learns_nothing_where_nobody_vouched(fundus, proposal, evidence):
+    vessels, longest = corrected(proposal, [None, Label.NOT_VESSEL])
+    example = vouched_example(fundus, Truth.of_reading(vessels, State.CHECKED), evidence)
+    flipped, rejected = (
+        evidence.frame.cut(label_image(proposal.size, [each]).clip(0, 1) * 255, 2) > 200 for each in longest[:2]
+    )
+    assert np.count_nonzero(example.classes.any(2)) < 3 * flipped.sum()
+    assert example.classes[flipped][:, int(longest[0].label is Label.ARTERY)].min() > 127
+    assert np.median(example.vessel[rejected]) == 0
+    unknown = example.known == 0
+    assert unknown.mean() > 0.97
+    assert np.array_equal(example.vessel[unknown], evidence.probability[unknown])
+
+
+def test_vessels_that_a_map_of_the_trunks_leaves_out_are_not_background(fundus, proposal, evidence):
+    segments = sorted(proposal.segments.values(), key=lambda segment: segment.shape.width)
+    thin, wide = (label_image(proposal.size, half) for half in (segments[:120], segments[120:]))
+    example = vouched_example(fundus, Truth.of_label_map(wide, False, None), evidence)
+    assert np.median(example.vessel[evidence.frame.cut(thin.clip(0, 1) * 255, 2) > 200]) > 100
+
+
+def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(study):
+    for name, patient in (("left", "P1"), ("right", "P1"), ("other", "P2"), ("unfinished", "P3")):
+        review = start_review(study, zone_map(), name)
+        review.set_state(State.IN_PROGRESS if name == "unfinished" else State.ACCEPTED)
+        study.photos.describe([review.key.photo], {"patient": patient})
+    study.models.add(ModelRecord("first", ""), b"", ["left"])
+    study.models.add(ModelRecord("second", "", parent="first"), b"")
+    assert [source.hash for source in study_material(study, "second").sources if source.can_judge] == ["other"]
+
+
+def test_a_photo_that_was_passed_over_as_ungradable_teaches_only_once_that_is_overruled(study):
+    review = start_review(study, replace(zone_map(), flaw="Too dark."))
+    review.set_state(State.IN_PROGRESS)
+    assert study_material(study, "any").sources == []
+    review.apply(Overrule())
+    assert len(study_material(study, "any").sources) == 1
+
+
+def test_the_photo_to_label_next_is_the_most_doubtful_of_a_patient_not_yet_read(study):
+    for name, patient, doubt in (
+        ("read", "A", 0.5),
+        ("a", "A", 0.4),
+        ("b1", "B", 0.2),
+        ("b2", "B", 0.3),
+        ("c", "", 0.1),
+    ):
+        review = start_review(study, zone_map(), name)
+        study.photos.describe([review.key.photo], {"patient": patient})
+        study.database.rows("UPDATE proposals SET doubt = ? WHERE photo = ?", doubt, review.key.photo)
+        if name == "read":
+            review.set_state(State.ACCEPTED)
+    assert [entry.photo.hash for entry in by_training_value(entries(study, "maker"))] == ["b2", "c", "a", "b1", "read"]

@@ -1,0 +1,160 @@
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from avviewer.editing.painting import MarkCrossing, Paint
+from avviewer.editing.reshaping import Erase, Merge, Resize, Split
+from avviewer.study.codec import encode_map
+from avviewer.study.database import StudyError
+from avviewer.study.photos import Summary
+from avviewer.study.study import Study
+from avviewer.tracing.strokes import Stroke
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.edits import Cut, Exclude, Join, MoveWall, PlaceDisc, Relabel
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State, ground_truth
+from avviewer.vessels.segment import Label, Provenance
+from avviewer.workflows.review.review import FinishedError, Review
+from tests.conftest import start_review
+from tests.drawn import facts, zone_map
+
+keys = st.integers(0, 11)
+spots = st.tuples(st.floats(-20, 620), st.floats(-20, 620))
+strokes = st.builds(
+    lambda path, radius: Stroke(np.array(path), np.full(len(path), radius)),
+    st.lists(spots, min_size=2, max_size=4),
+    st.floats(0.5, 30),
+)
+edits = st.one_of(
+    st.builds(Relabel, st.dictionaries(keys, st.sampled_from(Label), max_size=3)),
+    st.builds(Cut, keys),
+    st.builds(Paint, strokes, st.sampled_from([Label.ARTERY, Label.VEIN, Label.UNDECIDED])),
+    st.builds(Erase, strokes),
+    st.builds(MarkCrossing, strokes),
+    st.builds(Split, keys, spots.map(np.array)),
+    st.builds(Merge, keys, st.integers(12, 14)),
+    st.builds(Resize, keys, st.sampled_from([-1, 2])),
+    st.builds(Join, keys, keys),
+    st.builds(PlaceDisc, st.none() | st.builds(Disc, st.floats(250, 350), st.floats(250, 350), st.floats(50, 150))),
+    st.builds(Exclude, st.dictionaries(keys, st.frozensets(st.integers(0, 60)), max_size=2), st.booleans()),
+    st.builds(MoveWall, st.dictionaries(keys, st.integers(0, 1), max_size=2), st.floats(-200, 9)),
+)
+
+
+def named(edit):
+    """The segments that an edit refers to, which an earlier one may have removed."""
+    values = vars(edit).items()
+    found = [value for name, value in values if name in ("segment", "parent", "first", "second")]
+    return {*found, *(key for _, value in values if isinstance(value, dict) for key in value)}
+
+
+@given(st.lists(edits | st.sampled_from(["undo", "undo", "redo", "restart"]), min_size=5, max_size=25))
+def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
+    with tempfile.TemporaryDirectory() as folder:
+        study = Study(Path(folder, "study"), create=True)
+        review = start_review(study, zone_map(range(5, 11), range(7, 13)))
+        history, position = [facts(review.vessels)], 0
+        for step in [*steps, "restart", *["undo"] * len(steps)]:
+            if step == "restart":
+                study.close()
+                study = Study(study.path)
+                review = Review.open(study, review.key, "maker")
+            elif step in ("undo", "redo"):
+                getattr(review, step)()
+                position = max(position - 1, 0) if step == "undo" else min(position + 1, len(history) - 1)
+            elif named(step) <= review.vessels.segments.keys():
+                with suppress(UserError):
+                    if review.apply(step):
+                        history[position + 1 :] = [facts(review.vessels)]
+                        position += 1
+            assert facts(review.vessels) == history[position]
+            in_trees = [key for root in review.vessels.children[None] for key in review.vessels.downstream(root)]
+            assert sorted(in_trees) == sorted(review.vessels.segments)
+        study.close()
+    assert position == 0
+
+
+EDITOR = """
+import sys
+from pathlib import Path
+from avviewer.study.readings import ReadingKey
+from avviewer.study.study import Study
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.edits import PlaceDisc
+from avviewer.workflows.review.review import Review
+
+study = Study(Path(sys.argv[1]))
+review = Review.open(study, ReadingKey(1, study.grader), "maker")
+while True:
+    review.apply(PlaceDisc(Disc(review.vessels.disc.x + 1, 300, 100)))
+    print(review.vessels.disc.x, flush=True)
+"""
+
+
+def test_every_edit_reported_as_saved_survives_a_kill(study):
+    key = start_review(study, zone_map((), ())).key
+    study.close()
+    delays = random.Random(0)
+    for _ in range(20):
+        with subprocess.Popen([sys.executable, "-c", EDITOR, study.path], stdout=subprocess.PIPE) as editor:
+            reported = editor.stdout.readline()
+            time.sleep(delays.uniform(0, 0.05))
+            editor.kill()
+            saved = float((reported + editor.stdout.read()).split()[-1])
+        with Study(study.path) as reopened:
+            review = Review.open(reopened, key, "maker")
+        assert review.vessels.disc.x in (saved, saved + 1)
+        assert review.next_undo.discs[0].x == review.vessels.disc.x - 1
+
+
+def test_provenance_decides_what_is_ground_truth(study):
+    review = start_review(study, zone_map())
+    review.apply(Relabel({0: Label.ARTERY, 1: Label.VEIN}))
+    provenances = [review.vessels.segments[key].provenance for key in range(3)]
+    assert provenances == [Provenance.CONFIRMED, Provenance.CORRECTED, Provenance.PROPOSED]
+    assert [segment.id for segment in ground_truth(review.vessels, State.CHECKED)] == [0, 1]
+    assert len(ground_truth(review.vessels, State.ACCEPTED)) == 12
+
+
+def test_a_reading_no_longer_depends_on_its_proposal(study):
+    review = start_review(study, zone_map())
+    study.photos.store_proposal(review.key.photo, "maker", encode_map(zone_map((5,), ())), Summary())
+    review.apply(Relabel({0: Label.VEIN}))
+    assert facts(Review.open(study, review.key, "maker").vessels) == facts(review.vessels)
+
+
+def test_a_finished_reading_changes_only_once_reopened(study):
+    review = start_review(study, zone_map())
+    review.set_state(State.ACCEPTED)
+    with pytest.raises(FinishedError):
+        review.apply(Relabel({0: Label.VEIN}))
+    review.set_state(State.IN_PROGRESS)
+    assert review.apply(Relabel({0: Label.VEIN})).title == "relabel 1 segment"
+
+
+def test_joining_brings_a_loose_piece_along_whichever_end_was_its_root(study):
+    review = start_review(study, zone_map())
+    for edit in (Join(1, 0), Join(2, 1), Join(2, 5)):
+        review.apply(edit)
+    assert review.vessels.upstream(0) == [0, 1, 2, 5]
+
+
+def test_an_edit_that_a_full_disk_refuses_has_not_happened(study):
+    review = start_review(study, zone_map())
+    study.database.rows(f"PRAGMA max_page_count = {study.database.value('PRAGMA page_count')}")
+    with pytest.raises(StudyError, match="full"):
+        review.apply(Relabel({0: Label.VEIN}))
+    assert (facts(review.vessels), review.state, study.readings.all()) == (facts(zone_map()), State.NEW, [])
+
+    study.database.rows("PRAGMA max_page_count = 100000")
+    review.apply(Relabel({0: Label.VEIN}))
+    assert Review.open(study, review.key, "maker").vessels.segments[0].label is Label.VEIN
