@@ -4,20 +4,18 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from avviewer.analysis.given_maps import trace_given_map
 from avviewer.analysis.model import read_model, shipped_model
+from avviewer.analysis.photo import analyze_photo
 from avviewer.analysis.propose import SEGMENTERS, Proposer
-from avviewer.analysis.row import COLUMNS, Row, measured_row
+from avviewer.analysis.row import COLUMNS, Row
 from avviewer.formats.data_set import Item
 from avviewer.formats.map_colors import colored
-from avviewer.measure.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import label_image
 
 __all__ = ["Analysis", "UserError", "analyze"]
 
@@ -50,13 +48,9 @@ def analyze(
     if method not in SEGMENTERS or (disc and disc[2] <= 0) or (um_per_px is not None and um_per_px <= 0):
         raise ValueError(f"method is one of {', '.join(SEGMENTERS)}, and a diameter or scale is above zero.")
     where, opened, given = Zone(zone), read_photo(Path(photo)), Disc(*disc, vouched=True) if disc else None
-    if labels is None:
-        vessels = Proposer(read_model(Path(model)) if model else shipped_model(), method)(opened.rgb, given)
-    else:
-        item = Item(Path(photo), Path(labels), palette=palette, disc=given, overrule=overrule)
-        vessels = trace_given_map(item, opened.rgb).vessels
-    scale = Scale(um_per_px, spacing_um=opened.details.spacing_um)
-    row: Row = {"photo": Path(photo).name, "patient": opened.details.patient, "eye": opened.details.eye}
-    row |= measured_row(vessels, measure_calibers(vessels, where), scale)
+    item = Item(Path(photo), None if labels is None else Path(labels), palette=palette, disc=given, overrule=overrule)
+    proposer = None if item.labels else Proposer(read_model(Path(model)) if model else shipped_model(), method)
+    analyzed = analyze_photo(opened, item, proposer, where, Scale(um_per_px))
+    row = analyzed.row | {"photo": item.photo.name}
     measures = {column: None if row.get(column, "") == "" else row[column] for column in COLUMNS if column != "labels"}
-    return Analysis(colored(label_image(vessels.size, vessels.segments.values())), measures)
+    return Analysis(colored(analyzed.flags), measures)

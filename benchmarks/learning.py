@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import Model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
@@ -29,7 +30,7 @@ from avviewer.vessels.truth import Truth
 from avviewer.workflows.cohort import batch
 from avviewer.workflows.learning.adapt import adapt
 from avviewer.workflows.learning.retrain import retrain
-from avviewer.workflows.learning.sources import Material, data_set_material, examine
+from avviewer.workflows.learning.sources import Material, data_set_material
 from avviewer.workflows.review.review import summarize
 from benchmarks import common
 from benchmarks.accuracy import FIGURES, flags_of, score
@@ -42,9 +43,9 @@ def figures(model: Model, items: Sequence[Item], scorer, scratch: Path) -> list[
     rows = []
     for item, source in zip(items, data_set_material(items).sources, strict=True):
         rgb, truth = source.load()
-        exam, evidence = examine(rgb, truth, model.network)
+        matched, evidence = match_photo(rgb, truth, model.network)
         vessels = Proposer(model).from_evidence(rgb, find_field(rgb), evidence)
-        row = {"wrong segments": exam.mistakes(model.ensemble).segments, "doubt": summarize(vessels).doubt}
+        row = {"wrong segments": matched.mistakes(model.ensemble).segments, "doubt": summarize(vessels).doubt}
         rows.append(row | score(scorer, item, flags_of(vessels), scratch))
     return rows
 

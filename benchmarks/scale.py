@@ -65,7 +65,7 @@ def grown(cohort: Path, count: int, path: Path, files: Path | None = None) -> Pa
             study.photos.describe([photo], {"patient": f"P{index // 2:05}"})
             summary = summaries[model.id]._replace(risk=1 if index == 0 else random.random())
             study.photos.store_proposal(photo, maker, source.photos.proposal(model.id, maker), summary)
-        study.set_setting("order", source.setting("order"))
+        study.settings.order = source.settings.order
     return path
 
 

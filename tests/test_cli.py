@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_network
 from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import read_label_map, write_label_map
@@ -16,7 +17,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.learning.sources import data_set_material, examine, study_material
+from avviewer.workflows.learning.sources import data_set_material, study_material
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import make_proposal, study_proposer
 from tests.command_line import pixels, run, table
@@ -148,7 +149,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
         materials = [study_material(original, "any"), study_material(copy, "any")]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
-            assert sorted(examine(*source.load(), shipped_network())[0].samples.is_artery) == [False, True]
+            assert sorted(match_photo(*source.load(), shipped_network())[0].samples.is_artery) == [False, True]
 
 
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):

@@ -71,7 +71,9 @@ def test_enhancement_raises_contrast(drawn_set, tmp_path):
     ],
 )
 def test_missing_labels_and_too_few_patients_are_named(drawn_set, tmp_path, capsys, name, fault, message):
-    shutil.copytree(drawn_set, own := tmp_path / "set", ignore=shutil.ignore_patterns("av" * (fault == "labels")))
+    shutil.copytree(
+        drawn_set, own := tmp_path / "set", ignore=shutil.ignore_patterns("av" if fault == "labels" else "")
+    )
     (own / "patients.csv").write_text("image,patient\n0,A\n1,A\n2,B\n")
     assert run("experiment", name, own, "--out", tmp_path / "out") == 2
     assert message in capsys.readouterr().err

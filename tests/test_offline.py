@@ -59,7 +59,7 @@ def test_analyze_writes_only_its_output_and_opens_no_socket(account, photos, tmp
     "program",
     [
         pytest.param("import avviewer.api", id="the API"),
-        pytest.param("import pickle; pickle.loads(b'cavviewer.workflows.cohort.task\\nanalyze_photo\\n.')", id="Dask"),
+        pytest.param("import pickle; pickle.loads(b'cavviewer.workflows.cohort.task\\nrun_task\\n.')", id="Dask"),
         pytest.param(
             f"import runpy; runpy.run_path({str(ROOT / 'avviewer/__main__.py')!r}); import avviewer.gui.shell.window",
             id="the packaged window",

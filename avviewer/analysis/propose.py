@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 from avviewer.analysis.model import Model, shipped_network
 from avviewer.assets import asset
@@ -71,14 +72,29 @@ class Proposer:
         return replace(vessels, flaw=find_flaw(seen, vessels.blur_px))
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
-        tracing = trace(rgb, field, evidence)
         vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
-        if not tracing.shapes:
+        if (found := find_segments(rgb, field, evidence)) is None:
             return vessels
-        probabilities = self.model.ensemble.probabilities(describe(rgb, field, evidence, tracing.shapes), tracing.links)
+        tracing = found.tracing
+        probabilities = self.model.ensemble.probabilities(found.features, tracing.links)
         shapes, blur = measure_walls(rgb, tracing.shapes)
         segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
         return replace(vessels, blur_px=blur).with_segments(segments)
+
+
+class FoundSegments(NamedTuple):
+    tracing: Tracing
+    features: Features
+    frame: Frame  # the one that the features were taken in
+
+
+def find_segments(rgb: Bytes, field: Field, evidence: Evidence) -> FoundSegments | None:
+    """What the ensemble is given, both to propose and to learn. None where there is no vessel."""
+    tracing = trace(rgb, field, evidence)
+    if not tracing.shapes:
+        return None
+    frame = feature_frame(rgb, field, evidence)
+    return FoundSegments(tracing, segment_features(tracing.shapes, frame, evidence.artery_logit), frame)
 
 
 def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:

@@ -6,6 +6,7 @@ from avviewer.formats.tables import Cell
 from avviewer.measure.avr import Calibers
 from avviewer.measure.geometry import Geometry, measure_geometry
 from avviewer.measure.scale import Scale
+from avviewer.photo.details import Details
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.segment import Label
@@ -21,6 +22,11 @@ COLUMNS = (
     *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
     *("model", "patient", "eye", "overruled"),
 )
+
+
+def stated_row(details: Details) -> Row:
+    """What the photo's own file says."""
+    return {"patient": details.patient, "eye": details.eye}
 
 
 def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:

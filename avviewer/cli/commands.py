@@ -27,7 +27,7 @@ from avviewer.workflows.cohort.task import with_advice
 from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.learning.adapt import DEFAULT_MINUTES, adapt
-from avviewer.workflows.learning.retrain import retrain, study_kind, train_study
+from avviewer.workflows.learning.retrain import retrain, train_study
 from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material
 from avviewer.workflows.learning.training import Outcome
 from avviewer.workflows.rules.models import model_problem
@@ -113,7 +113,7 @@ def _train(given: Namespace) -> int:
         outcome = train(material, Proposer(_model(given)))
     else:
         with Study(given.source) as study:
-            outcome = train_study(study, partial(train, kind=study_kind(study)))
+            outcome = train_study(study, partial(train, kind=study.settings.ensemble))
     print(outcome.sentence, outcome.write(given.out), sep="\n")
     return _report(outcome.skipped)
 

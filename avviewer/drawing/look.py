@@ -25,11 +25,11 @@ class View(StrEnum):
 
     @property
     def enhanced(self) -> bool:
-        return self.startswith("Enhanced")
+        return self.name.startswith("ENHANCED")
 
     @property
     def channel(self) -> int | None:
-        return {"red": 0, "green": 1, "blue": 2}.get(self.lower().split()[-1])
+        return {"RED": 0, "GREEN": 1, "BLUE": 2}.get(self.name.removeprefix("ENHANCED_"))
 
 
 class Style(StrEnum):

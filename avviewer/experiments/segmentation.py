@@ -59,10 +59,10 @@ def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
     curves = {name: np.mean([each.curves[name] for each in scored], 0) for name in scored[0].curves}
 
     report = Report(out, f"Finding vessels (Zabihi et al.), on {setting.data_set.resolve().name}")
-    teacher = setting.training_set.resolve().name if setting.training_set else "DRIVE's training half"
+    trained_on = setting.training_set.resolve().name if setting.training_set else "DRIVE's training half"
     report.say(
         f"{patients_note([file.item for file in files])} Each figure is the mean over the photos, within the field."
-        f" The perceptrons learned from {teacher}, which also set their thresholds. The network learned from most of"
+        f" The perceptrons learned from {trained_on}, which also set their thresholds. The network learned from most of"
         " DRIVE's training half, HRF, STARE and CHASE_DB1, so its figures on those are too good."
         " The published rows are for DRIVE's test half."
     )

@@ -62,6 +62,6 @@ def patient_folds(patients: Sequence[str], most: int, seed: int) -> list[tuple[I
 
 def patients_note(items: Sequence[Item]) -> str:
     patients = f"{len(items)} photos of {len(set(map(patient_of, items)))} patients."
-    return patients + " Each photo without a patient code counts as a patient." * any(
-        not item.patient for item in items
-    )
+    if all(item.patient for item in items):
+        return patients
+    return f"{patients} Each photo without a patient code counts as a patient."

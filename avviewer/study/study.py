@@ -11,6 +11,7 @@ from avviewer.study.photos import Photos
 from avviewer.study.readings import Readings
 from avviewer.study.remarks import Notebook
 from avviewer.study.results import Results
+from avviewer.study.settings import Settings
 
 SUFFIX = ".avstudy"
 _FIRST_GRADER = "Grader 1"
@@ -30,6 +31,7 @@ class Study:
         except BaseException:
             self.database.close()
             raise
+        self.settings = Settings(self.database)
         self.photo_facts = Facts(self.database, "photo")
         self.reading_facts = Facts(self.database, "reading")
         self.photos = Photos(self.database)
@@ -47,17 +49,10 @@ class Study:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def setting(self, name: str, default: str = "") -> str:
-        return self.database.value("SELECT value FROM settings WHERE name = ?", name) or default
-
-    def set_setting(self, name: str, value: str) -> None:
-        with self.database.transaction():
-            self.database.rows("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
-
     @property
     def grader(self) -> str:
         """Whose readings the window shows."""
-        return self.setting("grader", next(iter(self.readings.graders()), _FIRST_GRADER))
+        return self.settings.grader or next(iter(self.readings.graders()), _FIRST_GRADER)
 
 
 def is_study(path: Path) -> bool:

@@ -77,7 +77,7 @@ def test_the_worklist_is_ordered_again_once_a_new_model_has_proposed(app, clinic
 def test_a_study_whose_model_cannot_be_used_opens_says_so_and_lets_the_shipped_one_be_chosen(app, tmp_path):
     with Study(tmp_path / "s.avstudy", create=True) as study:
         study.models.add(ModelRecord("0badf00d", "Imported"), b"PK, and no more")
-        study.set_setting("model", "0badf00d")
+        study.settings.model = "0badf00d"
     app.drop(study.path)
     assert "Model 0badf00d in s.avstudy is cut short or damaged" in app.banner
     assert app.session.catalog.proposer.model is shipped_model()

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.classify.gate import Trial
 from avviewer.classify.mistakes import Mistakes
@@ -16,7 +17,7 @@ from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.vessels.truth import Truth
-from avviewer.workflows.learning.sources import examine, study_material
+from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.review.orders import by_training_value
 from avviewer.workflows.review.worklist import entries
 from tests.clinic import weak_model
@@ -69,10 +70,10 @@ def corrected(proposal, labels):
 def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts_less(fundus, proposal, evidence):
     vessels, longest = corrected(proposal, [None])
     matches = {
-        state: examine(fundus, Truth.of_reading(vessels, state), lambda *_: evidence)[0]
+        state: match_photo(fundus, Truth.of_reading(vessels, state), lambda *_: evidence)[0]
         for state in (State.ACCEPTED, State.CHECKED)
     }
-    imported = examine(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
+    imported = match_photo(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
     assert [matched.mistakes(shipped_model().ensemble).segments for matched in matches.values()] == [1, 1]
     counts = [matched.mistakes(weak_model().ensemble).segments for matched in (imported, *matches.values())]
     assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 5
@@ -113,7 +114,7 @@ def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(s
     assert [source.hash for source in study_material(study, "second").sources if source.can_judge] == ["other"]
 
 
-def test_a_photo_that_was_passed_over_as_ungradable_teaches_only_once_that_is_overruled(study):
+def test_a_photo_that_was_passed_over_as_ungradable_is_trained_on_only_once_that_is_overruled(study):
     review = start_review(study, replace(zone_map(), flaw="Too dark."))
     review.set_state(State.IN_PROGRESS)
     assert study_material(study, "any").sources == []

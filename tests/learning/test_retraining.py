@@ -130,10 +130,10 @@ def test_a_model_of_an_earlier_design_is_judged_against_the_shipped_one_adapted(
 
 
 @needs_torch
-@pytest.mark.parametrize("stage", ["examine", "refit", "tune", "Trial"])
+@pytest.mark.parametrize("stage", ["match_photo", "refit", "tune", "Trial"])
 def test_adapting_that_is_canceled_at_any_stage_changes_nothing(clinic_study, monkeypatch, stage):
     before, reached = contents(clinic_study), []
-    # The trial's photos are the first to be examined after tuning.
+    # The trial's photos are the first to be matched after tuning.
     owner, name = (adapt.Tuner, "tune") if stage in ("tune", "Trial") else (adapt, stage)
     original = getattr(owner, name)
 
@@ -170,7 +170,7 @@ def test_a_crash_of_the_tuning_process_is_a_message(clinic_study, monkeypatch):
 @pytest.mark.parametrize(
     ("target", "options"),
     [
-        ("retrain.examine", []),
+        ("retrain.match_photo", []),
         ("retrain.refit", []),
         ("retrain.use_model", []),  # within the transaction that stores the model
         pytest.param("adapt._Clock.tick", ["--adapt-network"], marks=needs_torch),

@@ -9,6 +9,7 @@ import pytest
 
 from avviewer.study.backups import backup_folder, backups_of
 from avviewer.study.database import StudyError
+from avviewer.study.settings import Assistance, Order
 from avviewer.study.study import Study
 from tests.conftest import FORMATS
 
@@ -32,6 +33,26 @@ def test_a_study_is_backed_up_in_its_old_format_once(old):
         Study(old).close()
     (backup,) = backups_of(old)
     assert contents(backup) == before != contents(old)
+
+
+@pytest.mark.parametrize(
+    ("worded", "assistance", "order"),
+    [
+        (("vessels and labels", "In the study's order"), Assistance.LABELS, Order.STUDY),
+        (("vessels without labels", "By name"), Assistance.VESSELS, Order.NAME),
+        (("the bare photo", "By patient"), Assistance.NONE, Order.PATIENT),
+        (("the bare photo", "Most in need of review first"), Assistance.NONE, Order.NEED),
+        (("the bare photo", "Most to teach first"), Assistance.NONE, Order.TRAINING_VALUE),
+    ],
+)
+def test_choices_that_format_1_stored_in_the_windows_words_are_kept(tmp_path, worded, assistance, order):
+    path = shutil.copyfile(FORMATS / "version-1.avstudy", tmp_path / "old.avstudy")
+    stored = {"assistance": worded[0], "order": worded[1], "analyzed with order": worded[1]}
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", stored.items())
+    with Study(path) as study:
+        settings = study.settings
+        assert (settings.assistance, settings.order, settings.analyzed_order) == (assistance, order, order)
 
 
 KILLED_AT = """

@@ -14,6 +14,7 @@ from avviewer.formats.data_set import Item, open_data_set, read_data_set, with_l
 from avviewer.formats.label_maps import Origin, RefusedMapError, write_label_map
 from avviewer.formats.map_colors import colored
 from avviewer.jobs.progress import quietly
+from avviewer.measure.zone import Zone
 from avviewer.photo.field import find_field
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
@@ -212,7 +213,7 @@ def test_an_exported_photo_and_its_original_are_one_photo(named, study, tmp_path
 def test_an_export_vouches_for_no_more_than_the_graders_did(named, proposal, tmp_path):
     named.readings.start(ReadingKey(1, "Bo"), encode_map(proposal), State.IN_PROGRESS, Summary())
     named.readings.update(1, State.CHECKED, 0, Summary())
-    named.set_setting("zone", "C")
+    named.settings.zone = Zone.C
     export_study(named, tmp_path / "one", quietly)
     (entry,), (row,) = table(tmp_path / "one/manifest.csv"), table(tmp_path / "one/results.csv")
     assert (entry["graders"], row["state"]) == ("Ada", "checked in zone B")

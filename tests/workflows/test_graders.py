@@ -18,6 +18,7 @@ from avviewer.study.models import ModelRecord
 from avviewer.study.photos import PhotoRecord, Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.remarks import Remarks
+from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.errors import UserError
@@ -25,7 +26,7 @@ from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import add_photo, entries, load_photo, study_proposer
-from avviewer.workflows.rules.grading import Assistance, Rules, enroll, rename_grader, set_rules, turns
+from avviewer.workflows.rules.grading import Rules, enroll, rename_grader, set_rules, turns
 from avviewer.workflows.rules.models import use_model
 from avviewer.workflows.rules.truth import load_reading, standings
 from avviewer.workflows.team.adjudication import Adjudication, disputes
@@ -55,7 +56,7 @@ def test_a_second_grader_sees_nothing_of_the_first_not_even_through_a_retrained_
     use_model(study, "weak")
     assert study_proposer(study).model.name != model.name
 
-    study.set_setting("grader", enroll(study, "Bo"))
+    study.settings.grader = enroll(study, "Bo")
     (entry,) = entries(study, "maker")
     assert (entry.state, entry.summary.avr, study_proposer(study).model.name) == (State.NEW, None, model.name)
     assert Review.open(study, entry.key, "maker").remarks.note == ""

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from avviewer.jobs.progress import quietly
 from avviewer.measure.zone import Zone
 from avviewer.study.photos import Summary
+from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Exclude, Overrule, Relabel
 from avviewer.vessels.reading import State, ground_truth
@@ -15,7 +16,7 @@ from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.review.worklist import entries, mend_summary
-from avviewer.workflows.rules.grading import Assistance, Rules, set_rules, study_rules
+from avviewer.workflows.rules.grading import Rules, set_rules, study_rules
 from avviewer.workflows.rules.truth import load_reading, standings
 from avviewer.workflows.team.adjudication import Adjudication, disputes
 from tests.analysis.test_editing import A, V
@@ -189,7 +190,7 @@ def test_a_summary_that_format_1_left_without_its_avr_is_mended_and_the_reading_
 
 def test_the_export_says_what_was_overruled_and_which_zone_was_checked(study, tmp_path):
     read(study, "Ada", State.CHECKED, Overrule(), vessels=BLURRED)
-    study.set_setting("zone", Zone.C)
+    study.settings.zone = Zone.C
     export_study(study, tmp_path / "out", quietly)
     (row,) = table(tmp_path / "out/results.csv")
     assert (row["state"], row["status"], row["overruled"]) == ("checked in zone B", "overruled", BLURRED.flaw)

@@ -36,7 +36,8 @@ def classifiers(setting: Setting, out: Path, progress: Progress) -> Report:
         f"{patients_note(results.items)} {len(results.is_artery):,} windows on {results.segments} segments of the label"
         f" maps; always guessing the commoner class scores {0.5 + abs(results.is_artery.mean() - 0.5):.1%}."
         f" Up to {results.folds} folds, seed {setting.seed}. The paper's labels of STARE are not public, so its figures"
-        " come from other photos than these." + " This is a quick run, whose figures mean little." * setting.quick
+        " come from other photos than these."
+        + (" This is a quick run, whose figures mean little." if setting.quick else "")
     )
     report.say(
         "Shuffled folds put overlapping windows on both sides of a fold, so that a classifier can score by"

@@ -31,8 +31,16 @@ from avviewer.measure.zone import Zone
 from avviewer.study.database import StudyError
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
+from avviewer.study.settings import Order
 from avviewer.workflows.review.orders import FILTERS, ORDERS
-from avviewer.workflows.review.review import study_zone
+
+_ORDER_TITLES = {
+    Order.STUDY: "In the study's order",
+    Order.NAME: "By name",
+    Order.PATIENT: "By patient",
+    Order.NEED: "Most in need of review first",
+    Order.TRAINING_VALUE: "Most to teach first",
+}
 
 
 class _Filter(QLineEdit):
@@ -55,7 +63,8 @@ class Worklist(QWidget):
         self._delegate = RowPainter(session, self._rows)
         self.filter = _Filter(placeholderText="Name, patient or visit", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the worklist")
-        self.order, self.kind = _box("Order of the worklist", ORDERS), _box("Which photos to list", FILTERS)
+        self.order = _box("Order of the worklist", _ORDER_TITLES.values())
+        self.kind = _box("Which photos to list", FILTERS)
         self.histogram = Histogram()
         self._sorted: list[ReadingKey] = []
         self._texts = np.array([], str)  # what the filter searches, for each of those
@@ -108,13 +117,16 @@ class Worklist(QWidget):
             catalog.completed.connect(self._arrange)
             catalog.entry_changed.connect(self._on_entry)
             with QSignalBlocker(self.order):
-                self.order.setCurrentText(catalog.study.setting("order", next(iter(ORDERS))))
+                self.order.setCurrentText(_ORDER_TITLES[catalog.study.settings.order])
         self._arrange()
+
+    def _chosen_order(self) -> Order:
+        return list(_ORDER_TITLES)[self.order.currentIndex()]
 
     def _remember_order(self) -> None:
         if catalog := self._session.catalog:
             with suppress(StudyError):  # the next edit fails too, and says why
-                catalog.study.set_setting("order", self.order.currentText())
+                catalog.study.settings.order = self._chosen_order()
         self.chosen.emit()
 
     def _arrange(self) -> None:
@@ -124,7 +136,7 @@ class Worklist(QWidget):
         masked = catalog.rules.coded or catalog.rules.unassisted
         for box in (self.order, self.kind):
             box.setVisible(not masked)
-        entries = ORDERS[self.order.itemText(0) if masked else self.order.currentText()](list(catalog.entries.values()))
+        entries = ORDERS[Order.STUDY if masked else self._chosen_order()](list(catalog.entries.values()))
         self._sorted = [each.key for each in entries]
         texts = [f"{each.name} {each.patient} {each.patient and each.photo.visit}".casefold() for each in entries]
         self._texts = np.array(texts, str)
@@ -160,7 +172,7 @@ class Worklist(QWidget):
             # A photo counts once. Its reference, if it has one, is listed last.
             avrs = [avr for avr in {entry.key.photo: entry.avr for entry in entries}.values() if avr is not None]
             self.histogram.show_values([] if catalog.rules.coded else avrs)
-            self._rows.zone_note = "" if study_zone(catalog.study) is Zone.B else "B "
+            self._rows.zone_note = "" if catalog.study.settings.zone is Zone.B else "B "
         self.list.viewport().update()
 
     def _follow(self) -> None:

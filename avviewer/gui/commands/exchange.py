@@ -15,6 +15,8 @@ from avviewer.formats.own_folders import refuse_as_truth
 from avviewer.gui.commands.files import Files
 from avviewer.gui.exchange.export_dialog import ask_export, palette_box
 from avviewer.gui.exchange.report import write_report
+from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.errors import UserError
@@ -37,9 +39,9 @@ class _Import:
 
 
 class ExchangeCommands(QObject):
-    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+    def __init__(self, window: QWidget, session: Session, messages: Messages, files: Files) -> None:
         super().__init__(window)
-        self._window, self._session, self._files = window, session, files
+        self._window, self._session, self._messages, self._files = window, session, messages, files
 
     def import_maps(self) -> None:
         if (folder := self._files.ask_directory("A data set, or a folder of label maps for the open photos")) is None:
@@ -60,29 +62,25 @@ class ExchangeCommands(QObject):
         if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
             self._import(found.items, _Import(enroll_other(study, name.currentText()), found.notes))
 
-    def export(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def export(self, catalog: Catalog) -> None:
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
         if chosen := ask_export(self._window, browse):
             self._session.save_effort()
             catalog.jobs.start(
                 "Exporting",
                 lambda progress: export_study(study, chosen.out, progress, chosen.palette, chosen.keep_names),
-                lambda outcome: self._session.report(f"{outcome.sentence} See {chosen.out}", outcome.problems),
+                lambda outcome: self._messages.report(f"{outcome.sentence} See {chosen.out}", outcome.problems),
             )
 
     def save_report(self, look: Look) -> None:
-        entry, review = self._session.entry, self._session.review
+        session = self._session
+        entry, review, overlay = session.entry, session.review, session.overlay
+        if entry is None or review is None or overlay is None:
+            return
         # Background work goes on behind the file dialog, and may bring another photo up.
-        if (
-            entry
-            and review
-            and (path := self._files.ask_pdf(Path(entry.name).stem))
-            and self._session.still_shows(review)
-        ):
-            write_report(path, self._session, look)
-            self._session.told.emit(f"Saved {path}")
+        if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
+            write_report(path, entry, review, session.scale, session.picture, overlay, look)
+            self._messages.tell(f"Saved {path}")
 
     def _import(self, items: list[Item], whole: _Import) -> None:
         if catalog := self._session.catalog:
@@ -102,7 +100,7 @@ class ExchangeCommands(QObject):
         self._session.start_over()
         known = f" Here already: {whole.known}." if whole.known else ""
         listed = f" They are listed while {whole.grader} is grading." if whole.readings or whole.known else ""
-        self._session.report(f"Label maps imported: {whole.readings}.{known}{listed}", whole.problems + whole.notes)
+        self._messages.report(f"Label maps imported: {whole.readings}.{known}{listed}", whole.problems + whole.notes)
 
     def _ask_about(self, failures: list[tuple[Item, UserError]]) -> dict[Path, Item]:
         """Ask what only the user can know, once for all the maps that it concerns. Returns those to try again."""

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from avviewer.analysis import model
 from avviewer.assets import asset
 from avviewer.formats.own_folders import COHORT
 from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
+from avviewer.gui.state.preferences import Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.photo.find import SUFFIXES
@@ -25,16 +27,17 @@ _MODELS = f"AV Viewer models (*{model.SUFFIX});;All files (*)"
 
 
 class Files(QObject):
-    def __init__(self, window: QWidget, session: Session, home: Path, settings: QSettings) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, messages: Messages, home: Path, preferences: Preferences
+    ) -> None:
         super().__init__(window)
-        self._window, self._session, self._settings = window, session, settings
+        self._window, self._session, self._messages, self._preferences = window, session, messages, preferences
         self._default_study = home / f"My photos{SUFFIX}"
         self._practice = home / f"Practice{SUFFIX}"
         self.last_tried: Path | None = None  # the open study, or one that has just failed to open
 
     def recent(self) -> list[Path]:
-        names = str(self._settings.value("recent", "")).splitlines()
-        return [path for path in map(Path, names) if path.is_file() and path != self._practice.absolute()]
+        return [path for path in self._preferences.recent if path.is_file() and path != self._practice.absolute()]
 
     def open(self, paths: Sequence[Path]) -> None:
         """Open a study, add photos and folders to the study in use, or both."""
@@ -135,15 +138,15 @@ class Files(QObject):
                 name, note = dialogs.grader_box(study), f"Several graders work in {path.name}."
                 if not dialogs.ask_form(self._window, "Who is grading?", note, {"Name": name}):
                     raise UserError(f"{path.name} was not opened, because no grader was chosen.")
-                study.set_setting("grader", enroll(study, name.currentText()))
+                study.settings.grader = enroll(study, name.currentText())
             catalog = self._session.use_study(study)
         except BaseException:
             study.close()
             raise
         if problem := model_problem(study):
-            self._session.report("The study's own model cannot be used.", [problem])
-        names = dict.fromkeys(str(each.absolute()) for each in (path, *self.recent()))
-        self._settings.setValue("recent", "\n".join(list(names)[:_MOST_RECENT]))
+            self._messages.report("The study's own model cannot be used.", [problem])
+        studies = dict.fromkeys(each.absolute() for each in (path, *self.recent()))
+        self._preferences.recent = list(studies)[:_MOST_RECENT]
         return catalog
 
     def _is_open(self, path: Path) -> bool:
@@ -151,8 +154,8 @@ class Files(QObject):
         return catalog is not None and path.resolve() == catalog.study.path.resolve()
 
     def _folder(self) -> str:
-        return str(self._settings.value("folder", str(Path.home())))
+        return str(self._preferences.folder)
 
     def _remember(self, name: str) -> Path:
-        self._settings.setValue("folder", str(Path(name).parent))
+        self._preferences.folder = Path(name).parent
         return Path(name)

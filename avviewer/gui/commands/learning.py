@@ -15,6 +15,7 @@ from avviewer.gui.commands.files import Files
 from avviewer.gui.compare.proposals import Preview
 from avviewer.gui.learning.history import HistoryWindow
 from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.jobs.progress import Progress
@@ -23,7 +24,7 @@ from avviewer.network.training.process import NO_TORCH, has_torch
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.learning.adapt import DEFAULT_MINUTES, adapt
-from avviewer.workflows.learning.retrain import MatchCache, retrain, study_kind, train_study
+from avviewer.workflows.learning.retrain import MatchCache, retrain, train_study
 from avviewer.workflows.learning.sources import Material
 from avviewer.workflows.learning.training import Outcome
 from avviewer.workflows.rules.models import history, import_model, model_in_use, stored_model, use_model
@@ -32,9 +33,9 @@ _RETRAINING, _ADAPTING = "Retraining", "Adapting"
 
 
 class ModelCommands(QObject):
-    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+    def __init__(self, window: QWidget, session: Session, messages: Messages, files: Files) -> None:
         super().__init__(window)
-        self._window, self._session, self._files = window, session, files
+        self._window, self._session, self._messages, self._files = window, session, messages, files
         self._matches: MatchCache = {}
         self._accepted = 0  # maps, since the last training began
         session.catalog_changed.connect(self._on_catalog)
@@ -45,18 +46,15 @@ class ModelCommands(QObject):
         catalog = self._session.catalog
         return catalog is not None and not any(map(catalog.jobs.is_running, (_RETRAINING, _ADAPTING)))
 
-    def retrain(self) -> None:
-        if catalog := self._session.catalog:
-            kind, matches = study_kind(catalog.study), self._matches
+    def retrain(self, catalog: Catalog) -> None:
+        kind, matches = catalog.study.settings.ensemble, self._matches
 
-            def train(material: Material, proposer: Proposer, progress: Progress) -> Outcome:
-                return retrain(material, proposer, kind, progress, known=matches)
+        def train(material: Material, proposer: Proposer, progress: Progress) -> Outcome:
+            return retrain(material, proposer, kind, progress, known=matches)
 
-            self._start(catalog, _RETRAINING, train)
+        self._start(catalog, _RETRAINING, train)
 
-    def adapt(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def adapt(self, catalog: Catalog) -> None:
         if not has_torch():
             raise UserError(NO_TORCH)
         box = QSpinBox(minimum=1, maximum=240, value=DEFAULT_MINUTES, suffix=" minutes")
@@ -65,29 +63,25 @@ class ModelCommands(QObject):
             " The new model takes over only if it does better on patients that it has not seen."
         )
         if dialogs.ask_form(self._window, "Adapt to this camera", note, {"Time": box}):
-            kind, minutes, threads = study_kind(catalog.study), box.value(), min(max(usable_cores() - 1, 1), 8)
+            kind, minutes, threads = catalog.study.settings.ensemble, box.value(), min(max(usable_cores() - 1, 1), 8)
 
             def train(material: Material, proposer: Proposer, progress: Progress) -> Outcome:
                 return adapt(material, proposer.model, kind, minutes, progress, threads)
 
             self._start(catalog, _ADAPTING, train)
 
-    def edit_settings(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def edit_settings(self, catalog: Catalog) -> None:
         study, kinds, every = catalog.study, QComboBox(), QSpinBox(maximum=100, suffix=" accepted photos")
         kinds.addItems([kind.words.capitalize() for kind in Kind])
-        kinds.setCurrentIndex(list(Kind).index(study_kind(study)))
+        kinds.setCurrentIndex(list(Kind).index(study.settings.ensemble))
         every.setSpecialValueText("Never")
-        every.setValue(int(study.setting("retrain_every", "0")))
+        every.setValue(study.settings.retrain_every)
         note = "However it is started, a retrained model takes over only if it does better."
         if dialogs.ask_form(self._window, "Retraining", note, {"Ensemble": kinds, "Retrain by itself after": every}):
-            study.set_setting("ensemble", list(Kind)[kinds.currentIndex()])
-            study.set_setting("retrain_every", str(every.value()))
+            study.settings.ensemble = list(Kind)[kinds.currentIndex()]
+            study.settings.retrain_every = every.value()
 
-    def show_history(self, look: Look) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def show_history(self, catalog: Catalog, look: Look) -> None:
         # In a round, a retrained model's proposal would show one grader's readings to another.
         window = HistoryWindow(self._window, catalog.study, bool(self._session.picture) and not catalog.rules.in_round)
 
@@ -104,16 +98,15 @@ class ModelCommands(QObject):
         window.exec()
         window.deleteLater()
 
-    def import_model(self) -> None:
-        if (catalog := self._session.catalog) and (path := self._files.ask_model()):
+    def import_model(self, catalog: Catalog) -> None:
+        if path := self._files.ask_model():
             name = import_model(catalog.study, path).name
             self._propose_again(catalog)
-            self._session.told.emit(f"Model {name} is in use. Model › Models switches back.")
+            self._messages.tell(f"Model {name} is in use. Model › Models switches back.")
 
-    def use_method(self, method: str) -> None:
-        if catalog := self._session.catalog:
-            catalog.study.set_setting("method", method)
-            self._propose_again(catalog)
+    def use_method(self, catalog: Catalog, method: str) -> None:
+        catalog.study.settings.method = method
+        self._propose_again(catalog)
 
     def _start(self, catalog: Catalog, title: str, train: Callable[[Material, Proposer, Progress], Outcome]) -> None:
         def work(progress: Progress) -> Outcome:
@@ -123,8 +116,7 @@ class ModelCommands(QObject):
             catalog.reload_proposer()
             when = "once the grading round has ended" if catalog.rules.in_round else "from the next photo on"
             sentence = f"{outcome.sentence} It proposes {when}." if outcome.passed else outcome.sentence
-            self._session.report(sentence, outcome.skipped)
-            self._session.judged.emit(outcome.record.figures if outcome.record else ())
+            self._messages.report_verdict(sentence, outcome.skipped, outcome.record.figures if outcome.record else ())
 
         if self.idle:
             self._accepted = 0
@@ -167,7 +159,5 @@ class ModelCommands(QObject):
 
     def _on_finished(self, state: str) -> None:
         self._accepted += state == State.ACCEPTED
-        if (catalog := self._session.catalog) and 0 < int(
-            catalog.study.setting("retrain_every", "0")
-        ) <= self._accepted:
-            self.retrain()
+        if (catalog := self._session.catalog) and 0 < catalog.study.settings.retrain_every <= self._accepted:
+            self.retrain(catalog)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from avviewer.gui.cohort.worklist import Worklist
+from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.study.results import OWN_DISC_UM
@@ -14,10 +15,10 @@ class StudyCommands(QObject):
         super().__init__(session)
         self._session, self._worklist = session, worklist
 
-    def edit_details(self) -> None:
+    def edit_details(self, catalog: Catalog) -> None:
         """Patient and eye hold for the selected photos; the note is this grader's, on the photo in view."""
-        catalog, record, review = self._session.catalog, self._session.record, self._session.review
-        if catalog is None or record is None:
+        record, review = self._session.record, self._session.review
+        if record is None:
             return
         photos = self._worklist.selected()
         records = [photo for photo in catalog.study.photos.all() if photo.id in photos]
@@ -45,28 +46,26 @@ class StudyCommands(QObject):
                 self._session.set_note(note.text())
             catalog.reload()
 
-    def set_scale(self) -> None:
-        catalog, photos = self._session.catalog, self._worklist.selected()
-        shown = self._session.scale
-        if catalog and (scale := dialogs.ask_scale(self._worklist, shown, len(photos))):
+    def set_scale(self, catalog: Catalog) -> None:
+        photos, shown = self._worklist.selected(), self._session.scale
+        if scale := dialogs.ask_scale(self._worklist, shown, len(photos)):
             study = catalog.study
             with study.database.transaction():
                 study.photos.describe(photos, {"um_per_px": scale.um_per_px})
                 if scale.disc_um != shown.disc_um:
-                    study.set_setting("disc_um", str(scale.disc_um or ""))
+                    study.settings.disc_um = scale.disc_um or None
                     for photo in study.photo_facts.all(OWN_DISC_UM):
                         study.photo_facts.set(photo, OWN_DISC_UM, None)
-            catalog.reload()
-            self._session.edited.emit()
+            self._session.reload_details()
 
-    def remove_photos(self) -> None:
-        if (catalog := self._session.catalog) and (photos := self._worklist.selected()):
+    def remove_photos(self, catalog: Catalog) -> None:
+        if photos := self._worklist.selected():
             names = [entry.name for key, entry in catalog.entries.items() if key.photo == photos[0]]
             name = names[0] if len(photos) == 1 else f"{len(photos)} photos"
             self._remove(photos, name)
 
-    def remove_patient(self) -> None:
-        if (catalog := self._session.catalog) and (record := self._session.record) and record.patient:
+    def remove_patient(self, catalog: Catalog) -> None:
+        if (record := self._session.record) and record.patient:
             photos = [photo.id for photo in catalog.study.photos.all() if photo.patient == record.patient]
             self._remove(photos, f"patient {record.patient}, with all their photos ({len(photos)}),")
 

@@ -6,13 +6,15 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPushButton, QSpinB
 from avviewer.drawing.look import Look
 from avviewer.gui.commands.files import Files
 from avviewer.gui.compare.adjudication import AdjudicationWindow
+from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.jobs.progress import Progress
+from avviewer.study.settings import Assistance
 from avviewer.workflows.rules.grading import (
     MOST_READINGS_NEEDED,
     MOST_REPEATED,
-    Assistance,
     Rules,
     enroll,
     rename_grader,
@@ -24,15 +26,19 @@ from avviewer.workflows.team.agreement import Agreement, measure_agreement
 from avviewer.workflows.team.agreement_report import agreement_page, write_agreement
 from avviewer.workflows.team.packets import Merged, export_packet, merge_packet
 
+_ASSISTANCE = {
+    Assistance.LABELS: "vessels and labels",
+    Assistance.VESSELS: "vessels without labels",
+    Assistance.NONE: "the bare photo",
+}
+
 
 class TeamCommands(QObject):
-    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+    def __init__(self, window: QWidget, session: Session, messages: Messages, files: Files) -> None:
         super().__init__(window)
-        self._window, self._session, self._files = window, session, files
+        self._window, self._session, self._messages, self._files = window, session, messages, files
 
-    def change_grader(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def change_grader(self, catalog: Catalog) -> None:
         study = catalog.study
         name, same = dialogs.grader_box(study), QCheckBox(f"This is a new name for “{study.grader.replace('&', '&&')}”")
         note = "Each grader sees only their own readings, notes, states and AVRs."
@@ -42,18 +48,16 @@ class TeamCommands(QObject):
                 if same.isChecked():
                     rename_grader(study, name.currentText())
                 else:
-                    study.set_setting("grader", enroll(study, name.currentText()))
+                    study.settings.grader = enroll(study, name.currentText())
             finally:
                 self._session.start_over()
 
-    def change_rules(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def change_rules(self, catalog: Catalog) -> None:
         rules = study_rules(catalog.study)
         running, shown, repeats = QCheckBox("A round is under way"), QComboBox(), QSpinBox(suffix="%")
         running.setChecked(True)
-        shown.addItems(list(Assistance))
-        shown.setCurrentText(rules.assistance)
+        shown.addItems(list(_ASSISTANCE.values()))
+        shown.setCurrentText(_ASSISTANCE[rules.assistance])
         repeats.setMaximum(round(100 * MOST_REPEATED))
         repeats.setValue(round(100 * rules.repeat_share))
         needed = QSpinBox(minimum=1, maximum=MOST_READINGS_NEEDED, value=rules.readings_needed)
@@ -69,13 +73,11 @@ class TeamCommands(QObject):
         fields["Readings that a photo needs"] = needed
         if dialogs.ask_form(self._window, "Grading round", note, fields):
             self._session.show(None)
-            assistance = Assistance(shown.currentText())
+            assistance = list(_ASSISTANCE)[shown.currentIndex()]
             set_rules(catalog.study, Rules(running.isChecked(), assistance, repeats.value() / 100, needed.value()))
             self._session.start_over()
 
-    def export_packet(self) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def export_packet(self, catalog: Catalog) -> None:
         name = dialogs.grader_box(catalog.study, "")
         note = "A packet is a folder with coded copies of the photos, this round's rules, and nobody's readings."
         if not dialogs.ask_form(self._window, "Export a packet", note, {"For the grader": name}):
@@ -85,26 +87,24 @@ class TeamCommands(QObject):
 
             def done(problems: list[str]) -> None:
                 catalog.reload_proposer()
-                self._session.report(f"Send the whole folder {out}. The grader opens packet.avstudy in it.", problems)
+                self._messages.report(f"Send the whole folder {out}. The grader opens packet.avstudy in it.", problems)
 
             catalog.jobs.start("Packing", lambda progress: export_packet(catalog.study, grader, out, progress), done)
 
-    def merge_packet(self) -> None:
-        if (catalog := self._session.catalog) and (path := self._files.ask_study_file("Merge a returned packet")):
+    def merge_packet(self, catalog: Catalog) -> None:
+        if path := self._files.ask_study_file("Merge a returned packet"):
             # A merge may continue the very reading that is open, so none is open meanwhile.
             self._session.show(None)
 
             def done(merged: Merged) -> None:
                 self._session.start_over()
-                self._session.report(merged.sentence, merged.problems)
+                self._messages.report(merged.sentence, merged.problems)
 
             catalog.jobs.start(
                 "Merging", lambda progress: merge_packet(catalog.study, path, progress), done, self._session.start_over
             )
 
-    def adjudicate(self, look: Look) -> None:
-        if (catalog := self._session.catalog) is None:
-            return
+    def adjudicate(self, catalog: Catalog, look: Look) -> None:
         if not any(len(standing.ready) > 1 for standing in standings(catalog.study).values()):
             self._tell_all_agree()
             return
@@ -115,16 +115,15 @@ class TeamCommands(QObject):
         _open(dialog)
 
     def _tell_all_agree(self) -> None:
-        self._session.report("There is nothing to adjudicate: no finished readings contradict each other.", [])
+        self._messages.tell("There is nothing to adjudicate: no finished readings contradict each other.")
 
-    def show_agreement(self) -> None:
-        if catalog := self._session.catalog:
+    def show_agreement(self, catalog: Catalog) -> None:
 
-            def work(progress: Progress) -> tuple[Agreement, str]:
-                agreement = measure_agreement(catalog.study, progress)
-                return agreement, agreement_page(agreement)
+        def work(progress: Progress) -> tuple[Agreement, str]:
+            agreement = measure_agreement(catalog.study, progress)
+            return agreement, agreement_page(agreement)
 
-            catalog.jobs.start("Comparing", work, lambda result: self._show_page(*result))
+        catalog.jobs.start("Comparing", work, lambda result: self._show_page(*result))
 
     def _show_page(self, agreement: Agreement, page: str) -> None:
         dialog, browser, save = QDialog(self._window), QTextBrowser(), QPushButton("Save the page and the table…")
@@ -136,7 +135,7 @@ class TeamCommands(QObject):
             if out := self._files.ask_empty_folder("Save into", "Agreement"):
                 write_agreement(agreement, page, out)
                 dialog.accept()
-                self._session.told.emit(f"Saved agreement.html and agreement.csv in {out}")
+                self._messages.tell(f"Saved agreement.html and agreement.csv in {out}")
 
         save.clicked.connect(write)
         layout = QVBoxLayout(dialog)

@@ -10,6 +10,8 @@ from avviewer.formats.photo_tables import details_table
 from avviewer.gui.commands.files import Files
 from avviewer.gui.compare.patient import PatientWindow
 from avviewer.gui.exchange.table_columns import with_chosen_columns
+from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.study.backups import backups_of, restore
@@ -18,32 +20,27 @@ from avviewer.workflows.review.upkeep import attach_table, relocate
 
 
 class UpkeepCommands(QObject):
-    def __init__(self, window: QWidget, session: Session, files: Files) -> None:
+    def __init__(self, window: QWidget, session: Session, messages: Messages, files: Files) -> None:
         super().__init__(window)
-        self._window, self._session, self._files = window, session, files
+        self._window, self._session, self._messages, self._files = window, session, messages, files
 
-    def find_moved_photos(self) -> None:
-        catalog = self._session.catalog
-        if (
-            catalog is None
-            or (folder := self._files.ask_directory("The folder that the photos are now in or below")) is None
-        ):
+    def find_moved_photos(self, catalog: Catalog) -> None:
+        if (folder := self._files.ask_directory("The folder that the photos are now in or below")) is None:
             return
 
         def done(sentence: str) -> None:
             catalog.retry()
             self._session.show(self._session.key)
-            self._session.told.emit(sentence)
+            self._messages.tell(sentence)
 
         catalog.jobs.start("Looking for photos", partial(relocate, catalog.study, folder), done, catalog.retry)
 
-    def attach_table(self) -> None:
-        if (catalog := self._session.catalog) and (path := self._files.ask_table()):
+    def attach_table(self, catalog: Catalog) -> None:
+        if path := self._files.ask_table():
             table = with_chosen_columns(self._window, details_table(path))
             if table is not None:
-                self._session.report(*attach_table(catalog.study, table))
-                catalog.reload()
-                self._session.edited.emit()
+                self._messages.report(*attach_table(catalog.study, table))
+                self._session.reload_details()
 
     def restore_backup(self) -> None:
         if (study := self._files.last_tried or self._files.ask_study_file("The study to restore")) is None:
@@ -56,8 +53,8 @@ class UpkeepCommands(QObject):
         if dialogs.ask_form(self._window, "Restore a backup", note, {"As it was on": box}):
             self._files.open_study(restore(study, list(backups)[box.currentIndex()]))
 
-    def show_patient(self, look: Look) -> None:
-        if (catalog := self._session.catalog) and (entry := self._session.entry):
+    def show_patient(self, catalog: Catalog, look: Look) -> None:
+        if entry := self._session.entry:
             if not entry.patient:
                 raise UserError("This photo has no patient code. Give it one (F2), or attach a table of patients.")
             window = PatientWindow(self._window, catalog, entry.patient, look)

@@ -20,7 +20,7 @@ from avviewer.measure.wording import basis, headline
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, state_in_zone
-from avviewer.workflows.review.review import Review, study_zone
+from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry, load_photo, make_proposal, study_scale
 
 _PICTURE = (300, 240)
@@ -60,7 +60,7 @@ class PatientWindow(QDialog):
         picture.setFixedSize(*_PICTURE)
         button.setMaximumWidth(_PICTURE[0])
         button.clicked.connect(partial(self._choose, entry))
-        state = state_in_zone(entry.state, entry.finished_in, study_zone(self._catalog.study))
+        state = state_in_zone(entry.state, entry.finished_in, self._catalog.study.settings.zone)
         heading = " · ".join(filter(None, (_EYES[entry.photo.eye], entry.photo.visit, state)))
         card = QVBoxLayout()
         card.setSpacing(2)

@@ -9,20 +9,22 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
 
 from avviewer.drawing.look import Look
+from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
-from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import draw_vessel_names, named_vessels
+from avviewer.measure.scale import Scale
 from avviewer.measure.wording import basis, geometry_rows, headline
 from avviewer.vessels.reading import State
+from avviewer.workflows.review.review import Review
+from avviewer.workflows.review.worklist import Entry
 
 _WIDTH, _PHOTO_HEIGHT, _LINE = 680, 560, 18  # in 96ths of an inch
 
 
-def write_report(path: Path, session: Session, look: Look) -> None:
-    review, entry, scale = session.review, session.entry, session.scale
-    assert review is not None
-    assert entry is not None
+def write_report(
+    path: Path, entry: Entry, review: Review, scale: Scale, picture: Pyramid | None, overlay: Overlay, look: Look
+) -> None:
     vessels, calibers = review.vessels, review.calibers
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -48,7 +50,7 @@ def write_report(path: Path, session: Session, look: Look) -> None:
             else f"{review.state_as_shown.capitalize()}; grader: {review.key.grader}"
         )
         write(0, 46, f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
-        _draw_photo(painter, session, Look(color_blind=look.color_blind, opacity=0.6), top=72)
+        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), top=72)
         top = 72 + _PHOTO_HEIGHT + 16
         write(0, top, headline(calibers), 22, bold=True)
         on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
@@ -73,15 +75,15 @@ def write_report(path: Path, session: Session, look: Look) -> None:
     path.write_bytes(buffer.data().data())
 
 
-def _draw_photo(painter: QPainter, session: Session, look: Look, top: int) -> None:
-    assert session.review is not None
-    assert session.overlay is not None
-    vessels, calibers = session.review.vessels, session.review.calibers
+def _draw_photo(
+    painter: QPainter, picture: Pyramid | None, overlay: Overlay, review: Review, look: Look, top: int
+) -> None:
+    vessels, calibers = review.vessels, review.calibers
     viewport = Viewport(_WIDTH, _PHOTO_HEIGHT, ratio=3).showing(np.asarray(vessels.field_outline))
     painter.save()
     painter.translate(0, top)
     painter.setClipRect(0, 0, _WIDTH, _PHOTO_HEIGHT)
-    draw_still(painter, viewport, session.picture, session.overlay, session.review, look)
+    draw_still(painter, viewport, picture, overlay, review, look)
     if vessels.disc:
         draw_vessel_names(painter, viewport, vessels, calibers, look)
     painter.restore()

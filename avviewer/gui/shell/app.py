@@ -58,7 +58,7 @@ def exception_reporter(
             window.close()
             return
         logger.error("Unexpected exception", exc_info=(kind, error, traceback))
-        window.banner.fail(
+        window.messages.fail(
             f"Something unexpected went wrong ({kind.__name__}). Every edit shown as saved is safe."
             f" The details are in {log}"
         )

@@ -18,6 +18,7 @@ from avviewer.gui.commands.team import TeamCommands
 from avviewer.gui.commands.upkeep import UpkeepCommands
 from avviewer.gui.shell.key_sheet import show_keys
 from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.disc import DiscTool
 from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
@@ -31,7 +32,6 @@ from avviewer.gui.widgets.actions import Actions
 from avviewer.measure.zone import Zone
 from avviewer.vessels.edits import Overrule, PlaceDisc
 from avviewer.vessels.segment import Label
-from avviewer.workflows.review.review import study_zone
 
 _LABEL_TOOLS = (
     ("artery", "Artery", "A", Label.ARTERY),
@@ -84,14 +84,14 @@ class Menus:
         recent = menu.addMenu("Recent studies")
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
         add("relocate", "Find moved photos…", "Ctrl+L", "Look in a folder for photos that were moved or renamed",
-            self.upkeep.find_moved_photos, lambda: session.record)
+            self._on_study(self.upkeep.find_moved_photos), lambda: session.record)
         add("restore", "Restore a backup…", "Ctrl+Shift+B", "As a new study", self.upkeep.restore_backup)
         menu.addSeparator()
         add("table", "Attach a table…", "Ctrl+T", "Patient, eye, visit and scale, from CSV or xlsx",
-            self.upkeep.attach_table, lambda: session.record)
+            self._on_study(self.upkeep.attach_table), lambda: session.record)
         add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", self.exchange.import_maps)
         add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
-            self.exchange.export, lambda: session.record)
+            self._on_study(self.exchange.export), lambda: session.record)
         add("report", "Save a PDF report…", "Ctrl+P", "One page on this photo",
             lambda: self.exchange.save_report(self.canvas.look), lambda: session.review)
         menu.addSeparator()
@@ -109,13 +109,14 @@ class Menus:
         add("no_disc", "The disc is not in view", "Shift+D", "Remove a disc that was found by mistake",
             lambda: session.apply(PlaceDisc(None)), lambda: session.editable)
         menu.addSeparator()
-        add("patient", "Patient, eye and note…", "F2", "Details of the selected photos", commands.edit_details,
-            lambda: session.record)
-        add("scale", "Scale…", "F4", "Show widths in micrometers", commands.set_scale, lambda: session.record)
+        add("patient", "Patient, eye and note…", "F2", "Details of the selected photos",
+            self._on_study(commands.edit_details), lambda: session.record)
+        add("scale", "Scale…", "F4", "Show widths in micrometers",
+            self._on_study(commands.set_scale), lambda: session.record)
         add("remove", "Remove from the study…", "Ctrl+Del", "Erase the selected photos' readings",
-            commands.remove_photos, lambda: session.record)
+            self._on_study(commands.remove_photos), lambda: session.record)
         add("remove_patient", "Remove the patient…", "Ctrl+Shift+Del", "Erase all that is stored of this patient",
-            commands.remove_patient, lambda: session.entry and session.entry.patient)
+            self._on_study(commands.remove_patient), lambda: session.entry and session.entry.patient)
 
     def _tools(self, menu: QMenu) -> None:
         add, canvas, session = partial(self.actions.add, menu), self.canvas, self.session
@@ -205,21 +206,25 @@ class Menus:
             lambda: session.review and not session.editable)
         menu.addSeparator()
         add("visits", "This patient's eyes and visits…", "F3", "Side by side",
-            lambda: self.upkeep.show_patient(self.canvas.look), lambda: session.record)
+            self._on_study(lambda catalog: self.upkeep.show_patient(catalog, self.canvas.look)), lambda: session.record)
         add("next", "Next photo", "PgDown .", "Without finishing this one", lambda: session.step(1))
         add("previous", "Previous photo", "PgUp ,", "Without finishing this one", lambda: session.step(-1))
 
     def _graders(self, menu: QMenu) -> None:
         add, team = partial(self.actions.add, menu, when=lambda: self.session.catalog), self.team
-        add("grader", "Who is grading…", "Ctrl+G", "Change, add or rename a grader", team.change_grader)
-        add("rules", "Grading round…", "Ctrl+Shift+G", "Assistance, repeats and readings per photo", team.change_rules)
+        add("grader", "Who is grading…", "Ctrl+G", "Change, add or rename a grader", self._on_study(team.change_grader))
+        add("rules", "Grading round…", "Ctrl+Shift+G", "Assistance, repeats and readings per photo",
+            self._on_study(team.change_rules))
         menu.addSeparator()
-        add("packet", "Export a packet…", "F5", "Photos for a grader's own computer", team.export_packet)
-        add("merge", "Merge a returned packet…", "F6", "Bring a grader's readings in", team.merge_packet)
+        add("packet", "Export a packet…", "F5", "Photos for a grader's own computer",
+            self._on_study(team.export_packet))
+        add("merge", "Merge a returned packet…", "F6", "Bring a grader's readings in",
+            self._on_study(team.merge_packet))
         menu.addSeparator()
         add("adjudicate", "Adjudicate…", "F7", "Settle where readings differ",
-            lambda: team.adjudicate(self.canvas.look))
-        add("agreement", "Agreement…", "F8", "Between graders, within one, and with the model", team.show_agreement)
+            self._on_study(lambda catalog: team.adjudicate(catalog, self.canvas.look)))
+        add("agreement", "Agreement…", "F8", "Between graders, within one, and with the model",
+            self._on_study(team.show_agreement))
 
     def _model(self, menu: QMenu) -> None:
         add, session = partial(self.actions.add, menu), self.session
@@ -228,21 +233,21 @@ class Menus:
             return session.catalog is not None and session.catalog.proposer.method == method
 
         models = self.models
-        add("retrain", "Retrain", "Ctrl+R", "Refit the ensemble to your readings, in seconds", models.retrain,
-            lambda: models.idle)
+        add("retrain", "Retrain", "Ctrl+R", "Refit the ensemble to your readings, in seconds",
+            self._on_study(models.retrain), lambda: models.idle)
         add("adapt", "Adapt to this camera…", "Ctrl+Shift+R", "Fine-tune the network on your readings, in minutes",
-            models.adapt, lambda: models.idle)
+            self._on_study(models.adapt), lambda: models.idle)
         add("retraining", "Retraining settings…", "Ctrl+Alt+R", "The kind of ensemble, and retraining by itself",
-            models.edit_settings, lambda: session.catalog)
+            self._on_study(models.edit_settings), lambda: session.catalog)
         menu.addSeparator()
         add("models", "Models…", "F9", "Verdicts, preview, export, and switching back",
-            lambda: models.show_history(self.canvas.look), lambda: session.catalog)
-        add("import_model", "Import a model…", "Shift+F9", "Use a model file from another study", models.import_model,
-            lambda: models.idle)
+            self._on_study(lambda catalog: models.show_history(catalog, self.canvas.look)), lambda: session.catalog)
+        add("import_model", "Import a model…", "Shift+F9", "Use a model file from another study",
+            self._on_study(models.import_model), lambda: models.idle)
         menu.addSection("Find vessels with")
         for number, (method, text) in enumerate(_METHODS.items(), 1):
             add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
-                partial(models.use_method, method),
+                self._on_study(partial(models.use_method, method=method)),
                 lambda: session.catalog and not session.catalog.rules.in_round, partial(uses, method), "method")
 
     def _help(self, menu: QMenu) -> None:
@@ -268,6 +273,10 @@ class Menus:
         toolbar.addActions([self.actions["retrain"], self.actions["export"]])
         return toolbar
 
+    def _on_study(self, command: Callable[[Catalog], None]) -> Callable[[], None]:
+        """Hands a command the study that is open when it is chosen."""
+        return lambda: command(self.session.catalog) if self.session.catalog else None
+
     def _label(self, label: Label) -> None:
         self.canvas.use(tool := LabelTool(label))
         self.canvas.act_at_pointer(tool)
@@ -277,7 +286,7 @@ class Menus:
         self.attention.clear()
 
     def _zone(self) -> Zone:
-        return study_zone(self.session.catalog.study) if self.session.catalog else Zone.B
+        return self.session.catalog.study.settings.zone if self.session.catalog else Zone.B
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

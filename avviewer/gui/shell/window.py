@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
@@ -18,12 +18,14 @@ from avviewer.gui.commands.study import StudyCommands
 from avviewer.gui.commands.team import TeamCommands
 from avviewer.gui.commands.upkeep import UpkeepCommands
 from avviewer.gui.review.panel import Panel
+from avviewer.gui.shell.banner import Banner
 from avviewer.gui.shell.guide import Guide
-from avviewer.gui.shell.memory import recall, remember
 from avviewer.gui.shell.menus import Menus
-from avviewer.gui.shell.messages import Banner, StatusBar
+from avviewer.gui.shell.status_bar import StatusBar
 from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.messages import Messages
+from avviewer.gui.state.preferences import Layout, Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.widgets.actions import Actions
@@ -31,28 +33,29 @@ from avviewer.gui.widgets.actions import Actions
 
 class Window(QMainWindow):
     def __init__(self, home: Path) -> None:
-        """`home` is the folder for the default study and the settings."""
+        """`home` is the folder for the default study and the preferences."""
         super().__init__()
-        self._settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat, self)
+        self._preferences = Preferences(home / "settings.ini")
         self._pages = QStackedWidget()
-        self.session = session = Session(self)
-        self.attention = Attention(session)
+        self.messages = messages = Messages(self)
+        self.session = session = Session(self, messages)
+        self.attention = Attention(session, messages)
         self.canvas = Canvas(session, self.attention)
         self.guide = Guide(self.canvas, session, self.attention)
         self.worklist = Worklist(session)
         self.status = StatusBar(session)
         self.banner = Banner(self._pages)
-        self.files = Files(self, session, home, self._settings)
-        self.commands = Actions(self, self.banner.fail)
+        self.files = Files(self, session, messages, home, self._preferences)
+        self.commands = Actions(self, messages.fail)
         self.plain = PhotoView(session)
         self.pen = PenBar()
         commands = (
             Finishing(self, session, self.attention),
             StudyCommands(session, self.worklist),
-            ExchangeCommands(self, session, self.files),
-            TeamCommands(self, session, self.files),
-            ModelCommands(self, session, self.files),
-            UpkeepCommands(self, session, self.files),
+            ExchangeCommands(self, session, messages, self.files),
+            TeamCommands(self, session, messages, self.files),
+            ModelCommands(self, session, messages, self.files),
+            UpkeepCommands(self, session, messages, self.files),
         )
         self._toolbar = Menus(
             self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen, self.start_guide
@@ -61,7 +64,7 @@ class Window(QMainWindow):
         self.welcome = Welcome(self.commands)
         self._lay_out()
         self._connect()
-        recall(self._settings, self, self._workspace, self.canvas)
+        self._recall_layout()
         self.welcome.offer(next(iter(self.files.recent()), None))
         self._on_look()
 
@@ -70,7 +73,7 @@ class Window(QMainWindow):
 
     def greet(self) -> None:
         """On the very first start, go straight to the guide."""
-        if not self._settings.contains("geometry"):
+        if self._preferences.first_start:
             self.commands.guarded(self.start_guide)
 
     def start_guide(self) -> None:
@@ -88,7 +91,7 @@ class Window(QMainWindow):
         self.banner.place()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        remember(self._settings, self, self._workspace, self.canvas)
+        self._preferences.save_layout(Layout(self.saveGeometry(), self._workspace.saveState(), self.canvas.look))
         # Background work stops at its next step, which the user need not watch.
         self.hide()
         self.session.close()
@@ -116,11 +119,19 @@ class Window(QMainWindow):
             [self.commands[name] for name in ("visits", "patient", "scale", "remove", "remove_patient")]
         )
 
+    def _recall_layout(self) -> None:
+        # The margin leaves room for the title bar on a small screen.
+        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize() - QSize(0, 40)))
+        if layout := self._preferences.layout():
+            self.restoreGeometry(layout.geometry)
+            self._workspace.restoreState(layout.columns)
+            self.canvas.change_look(**vars(layout.look))
+
     def _connect(self) -> None:
         session = self.session
-        session.told.connect(self.banner.tell)
-        session.failed.connect(self.banner.fail)
-        session.judged.connect(self.banner.add_plot)
+        self.messages.told.connect(self.banner.tell)
+        self.messages.failed.connect(self.banner.fail)
+        self.messages.judged.connect(self.banner.add_plot)
         session.catalog_changed.connect(self._on_catalog)
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import section_points
 from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
@@ -15,9 +16,9 @@ class Attention(QObject):
     changed = Signal()
     look_at = Signal(object)  # points of the photo, or None for all of it
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, messages: Messages) -> None:
         super().__init__(session)
-        self._session = session
+        self._session, self._messages = session, messages
         self._picked: SegmentId | None = None
         self._skipped: set[tuple[SegmentId, ...]] = set()
         self.question: Question | None = None
@@ -78,7 +79,7 @@ class Attention(QObject):
         if all(question.shown in self._skipped for question in questions):
             self._skipped.clear()
         if not questions:
-            self._session.told.emit("Nothing is left to check on this photo.")
+            self._messages.tell("Nothing is left to check on this photo.")
         self._ask(questions)
 
     def confirm(self) -> None:

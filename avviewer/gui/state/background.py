@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from avviewer.gui.state.messages import Messages
 from avviewer.jobs.progress import Progress
 from avviewer.vessels.errors import CancelledError, UserError
 
@@ -71,11 +72,10 @@ class Jobs(Worker):
     """Long work that the user sees and can cancel."""
 
     changed = Signal()
-    failed = Signal(str)
-    stopped = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, messages: Messages) -> None:
         super().__init__(parent, threads=4)
+        self._messages = messages
         self.running: list[Job] = []
 
     def is_running(self, title: str) -> bool:
@@ -99,9 +99,9 @@ class Jobs(Worker):
         def report(message: str) -> None:
             otherwise()
             if job.cancelled:
-                self.stopped.emit(f"{title} was canceled.")
+                self._messages.tell(f"{title} was canceled.")
             else:
-                self.failed.emit(message)
+                self._messages.fail(message)
 
         self.running.append(job)
         self.submit(lambda: work(job.report), lambda result: end(done, result), lambda message: end(report, message))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from avviewer.gui.state.background import Jobs, Worker
 from avviewer.gui.state.backups import Backups
+from avviewer.gui.state.messages import Messages
 from avviewer.jobs.progress import Progress, counted
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
@@ -27,10 +28,10 @@ class Catalog(QObject):
     completed = Signal()  # the last missing proposal has been made
     proposed = Signal(int)  # a photo's id, also when it failed
 
-    def __init__(self, study: Study, parent: QObject) -> None:
+    def __init__(self, study: Study, parent: QObject, messages: Messages) -> None:
         super().__init__(parent)
         self.study = study
-        self.jobs = Jobs(self)
+        self.jobs = Jobs(self, messages)
         self.entries: dict[ReadingKey, Entry] = {}
         self.order: list[ReadingKey] = []  # as the worklist shows them
         self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
@@ -41,7 +42,7 @@ class Catalog(QObject):
         self._reload_soon.timeout.connect(self.reload)
         self.reload_proposer()
         # Last, so that its timer never runs for a study that failed to open.
-        self._backups = Backups(study, self, self.jobs.failed.emit)
+        self._backups = Backups(study, self, messages.fail)
 
     def close(self) -> None:
         self._reload_soon.stop()

@@ -12,6 +12,7 @@ from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.effort import Effort
+from avviewer.gui.state.messages import Messages
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.enhance import enhance
@@ -30,8 +31,6 @@ from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.upkeep import erase
 from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
 
-_LAST_PHOTO = "last photo of "
-
 
 @dataclass(frozen=True)
 class _Loaded:
@@ -49,12 +48,10 @@ class Session(QObject):
     stepped = Signal(object, bool)  # the Change that has just been made, and whether by an undo
     saved = Signal(bool)
     finished = Signal(str)  # a reading's new state
-    judged = Signal(object)  # the figures that go with the verdict just told
-    told = Signal(str)
-    failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, messages: Messages) -> None:
         super().__init__(parent)
+        self._messages = messages
         self.catalog: Catalog | None = None
         self.key: ReadingKey | None = None
         self.effort = Effort(Remarks())
@@ -85,13 +82,11 @@ class Session(QObject):
         return self.review is not None and not self.review.state.finished
 
     def use_study(self, study: Study) -> Catalog:
-        catalog = Catalog(study, self)
+        catalog = Catalog(study, self, self._messages)
         self.close()
         self.catalog, self._loader = catalog, Worker(self, threads=2)
         catalog.proposed.connect(self._on_proposed)
         catalog.reloaded.connect(self._on_reloaded)
-        catalog.jobs.failed.connect(self.failed)
-        catalog.jobs.stopped.connect(self.told)
         self.catalog_changed.emit()
         return catalog
 
@@ -99,7 +94,7 @@ class Session(QObject):
         if self.catalog and self._loader:
             if self.key:
                 with suppress(StudyError):
-                    self.catalog.study.set_setting(_LAST_PHOTO + self.key.grader, f"{self.key.photo} {self.key.round}")
+                    self.catalog.study.settings.set_last_shown(self.key)
             self.show(None)
             self._loader.close()
             self.catalog.close()
@@ -133,14 +128,13 @@ class Session(QObject):
     def still_shows(self, review: Review) -> bool:
         """Ask after a dialog about `review`, since background work goes on behind it. Tells the user if not."""
         if review is not self.review:
-            self.failed.emit("The photo in view changed while you were answering, so your answer was not stored.")
+            self._messages.fail("The photo in view changed while you were answering, so your answer was not stored.")
         return review is self.review
 
     def resume(self) -> None:
         """Show the photo at which this grader closed the study, or else the first unfinished one."""
         if catalog := self.catalog:
-            photo, round_ = map(int, catalog.study.setting(_LAST_PHOTO + catalog.study.grader, "0 0").split())
-            last = ReadingKey(photo, catalog.study.grader, round_)
+            last = catalog.study.settings.last_shown(catalog.study.grader)
             self.show(
                 last if last in catalog.entries else catalog.next_unfinished(None) or next(iter(catalog.order), None)
             )
@@ -150,10 +144,6 @@ class Session(QObject):
         row = order.index(self.key) + direction if self.key in order else 0
         if 0 <= row < len(order):
             self.show(order[row])
-
-    def report(self, sentence: str, problems: Sequence[str]) -> None:
-        more = [f"… and {len(problems) - 4} more."] if len(problems) > 4 else []
-        (self.failed if problems else self.told).emit("\n".join([sentence, *problems[:4], *more]))
 
     def save_effort(self) -> None:
         if self.effort.active and self.review:
@@ -191,7 +181,7 @@ class Session(QObject):
                 self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
                 self.save_effort()
-                self.told.emit("Every listed photo is finished. Export (Ctrl+E) writes the results.")
+                self._messages.tell("Every listed photo is finished. Export (Ctrl+E) writes the results.")
             else:
                 self.show(following)
 
@@ -207,9 +197,15 @@ class Session(QObject):
 
     def set_zone(self, zone: Zone) -> None:
         if self.catalog:
-            self.catalog.study.set_setting("zone", zone)
+            self.catalog.study.settings.zone = zone
         if self.review:
             self.review.measure_in(zone)
+            self.edited.emit()
+
+    def reload_details(self) -> None:
+        """After photos' scales or patients have been changed in the study."""
+        if self.catalog:
+            self.catalog.reload()
             self.edited.emit()
 
     def request_enhanced(self) -> None:
@@ -224,7 +220,7 @@ class Session(QObject):
                 self.enhanced = enhanced
                 self.loaded.emit()
 
-        self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self.told.emit)
+        self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self._messages.tell)
 
     def _change(self, step: Callable[[Review], Change | None]) -> bool:
         review = self.review
@@ -235,10 +231,10 @@ class Session(QObject):
             change = step(review)
         except StudyError as error:
             self.saved.emit(False)
-            self.failed.emit(f"Your last change was not saved, and has been taken back. {error}")
+            self._messages.fail(f"Your last change was not saved, and has been taken back. {error}")
             return False
         except UserError as error:
-            self.told.emit(str(error))
+            self._messages.tell(str(error))
             return False
         if change is not None:
             self.effort.tick()

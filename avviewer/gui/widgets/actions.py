@@ -69,7 +69,7 @@ class _Button(QPushButton):
 
 
 def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:
-    """A button that does what `action` does, and teaches its key."""
+    """A button that does what `action` does, and shows its key."""
     key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
     button = _Button(f"{text or action.iconText()}  ({key})")
     button.setAutoDefault(False)

@@ -83,3 +83,19 @@ WHERE own.photo = photos.id
     AND abs(coalesce(own.scale, 0) - coalesce(photos.um_per_px, 0)) > 0.002
     AND coalesce(photos.um_per_px, 0)
         = (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px');
+
+-- Format 1 stored these choices as the window worded them.
+UPDATE settings SET value = CASE value
+    WHEN 'vessels without labels' THEN 'vessels'
+    WHEN 'the bare photo' THEN 'none'
+    ELSE 'labels'
+END
+WHERE name = 'assistance';
+UPDATE settings SET value = CASE value
+    WHEN 'By name' THEN 'name'
+    WHEN 'By patient' THEN 'patient'
+    WHEN 'Most in need of review first' THEN 'need'
+    WHEN 'Most to teach first' THEN 'training-value'
+    ELSE 'study'
+END
+WHERE name IN ('order', 'analyzed with order');

@@ -19,13 +19,13 @@ from avviewer.measure.zone import Zone
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.photos import PhotoId
 from avviewer.study.results import OWN_DISC_UM, Result
+from avviewer.study.settings import Order
 from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort.earlier_rows import free_name, pair_with_earlier, was_taken_out
 from avviewer.workflows.cohort.results_folder import MAPS, ResultsFolder, results_folder
-from avviewer.workflows.cohort.task import Analysis, Recipe, Task, analyze_photo
-from avviewer.workflows.review.orders import BY_NEED
+from avviewer.workflows.cohort.task import Recipe, Task, TaskResult, run_task
 from avviewer.workflows.rules.models import adopt_model
 
 
@@ -61,12 +61,12 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
         run = _Run(folder, options, progress)
         tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in given.items])
         if options.cluster:
-            results = run_on_cluster(analyze_photo, tasks, options.cluster)
+            results = run_on_cluster(run_task, tasks, options.cluster)
         elif len(photos) > 1:
-            results = run_locally(analyze_photo, tasks, jobs)
+            results = run_locally(run_task, tasks, jobs)
         else:
             use_one_thread()
-            results = ((task, analyze_photo(task)) for task in tasks)
+            results = ((task, run_task(task)) for task in tasks)
         with closing(results):
             for task, analysis in results:
                 run.keep(task, analysis)
@@ -111,7 +111,8 @@ class _Run:
                 folder.remove_map(former)
         with study.database.transaction():
             self._keep_others(others, earlier)
-            _set_up(study, self._options, alone=not any(other.listed for other in self._others))
+            if not any(other.listed for other in self._others):
+                _set_up(study, self._options)
             cells = {each: study.results.cells(each.name) for each in reused if each}
             for result in earlier.keys() - set(others):
                 study.results.remove(result.name)
@@ -134,10 +135,10 @@ class _Run:
             self._count(row)
         return [Task(self._recipe, item, place) for place, item in enumerate(items) if not reused[place]]
 
-    def keep(self, task: Task, analysis: Analysis | None) -> None:
+    def keep(self, task: Task, analysis: TaskResult | None) -> None:
         result, path, study = self._own[task.place], task.item.photo, self._study
         died = f"The analysis of {path.name} stopped unexpectedly, perhaps for lack of memory. Run again to retry it."
-        analysis = analysis or Analysis({"status": "unreadable", "reason": died})
+        analysis = analysis or TaskResult({"status": "unreadable", "reason": died})
         result = result._replace(
             photo_hash=analysis.hash,
             inputs="" if analysis.row["status"] == "unreadable" else result.inputs,
@@ -150,7 +151,7 @@ class _Run:
                 if result.um_per_px:
                     self._give_scale(photo, None)
                 disc_um = self._options.scale.disc_um
-                differs = study.setting("analyzed with disc_um") != str(disc_um or "")
+                differs = study.settings.analyzed_disc_um != (disc_um or None)
                 study.photo_facts.set(photo, OWN_DISC_UM, (disc_um or 0) if differs else None)
             else:
                 photo = study.photos.add_unreadable(path, str(analysis.row["reason"]))
@@ -204,7 +205,7 @@ class _Run:
         """A scale that was given in the window, or for another copy of the photo, stays."""
         record = self._study.photos.get(photo)
         # The first release gave the last run's scale to the photos of all runs.
-        last = float(self._study.setting("analyzed with um_per_px", "nan"))
+        last = self._study.settings.analyzed_um_per_px
         if record and record.um_per_px in (None, former, last):
             self._study.photos.describe([photo], {"um_per_px": self._options.scale.um_per_px})
 
@@ -221,19 +222,20 @@ class _Run:
         self._progress(self._done / len(self._own))
 
 
-def _set_up(study: Study, options: Options, alone: bool) -> None:
+def _set_up(study: Study, options: Options) -> None:
     """Only an option that differs from the last run's overrides what was chosen in the window since.
 
-    These settings hold for the whole study, so they stay unless this run is `alone` in having rows in it.
+    These settings hold for the whole study, so they are for a run that is alone in having rows in it.
     """
-    proposer = options.proposer
-    wanted = {"model": proposer.model.name, "method": proposer.method, "zone": options.zone, "order": BY_NEED}
-    wanted["disc_um"] = str(options.scale.disc_um or "")
-    for name, value in wanted.items():
-        if not alone or study.setting(f"analyzed with {name}") == value:
-            continue
-        study.set_setting(f"analyzed with {name}", value)
-        if name == "model":
-            adopt_model(study, proposer.model, "Given to analyze")
-        else:
-            study.set_setting(name, value)
+    settings, proposer, disc_um = study.settings, options.proposer, options.scale.disc_um or None
+    if settings.analyzed_model != proposer.model.name:
+        settings.analyzed_model = proposer.model.name
+        adopt_model(study, proposer.model, "Given to analyze")
+    if settings.analyzed_method != proposer.method:
+        settings.analyzed_method = settings.method = proposer.method
+    if settings.analyzed_zone != options.zone:
+        settings.analyzed_zone = settings.zone = options.zone
+    if settings.analyzed_order != Order.NEED:
+        settings.analyzed_order = settings.order = Order.NEED
+    if settings.analyzed_disc_um != disc_um:
+        settings.analyzed_disc_um = settings.disc_um = disc_um

@@ -15,7 +15,6 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 
 TABLE, MAPS = "results.csv", "labels"
-_TABLE_HASH = "analyzed table"  # a setting; empty while the table is being written
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 
@@ -61,7 +60,7 @@ class ResultsFolder:
         table = self.path / TABLE
         if not table.is_file():
             return
-        if written := self.study.setting(_TABLE_HASH):
+        if written := self.study.settings.analyzed_table_hash:
             edited = hash_if_readable(table) != written
         else:  # a killed run, or an earlier release: only the header can tell
             with table.open(encoding="utf-8-sig", errors="replace") as file:
@@ -82,16 +81,16 @@ def results_folder(out: Path) -> Iterator[ResultsFolder]:
         _refuse_if_in_use(out)
     out.mkdir(parents=True, exist_ok=True)
     with Study(out / COHORT, create=True) as study:
-        if not study.setting("analyzed with zone"):
+        if study.settings.analyzed_zone is None:
             _refuse_if_in_use(out)
         (out / MAPS).mkdir(exist_ok=True)
         folder = ResultsFolder(study)
         folder.set_edited_table_aside()
-        study.set_setting(_TABLE_HASH, "")
+        study.settings.analyzed_table_hash = ""
         try:
             yield folder
         finally:
-            study.set_setting(_TABLE_HASH, hash_if_readable(out / TABLE))
+            study.settings.analyzed_table_hash = hash_if_readable(out / TABLE)
 
 
 def _refuse_if_in_use(out: Path) -> None:

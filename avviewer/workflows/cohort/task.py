@@ -4,13 +4,12 @@ import logging
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from avviewer.analysis.given_maps import trace_given_map
 from avviewer.analysis.model import Model
+from avviewer.analysis.photo import analyze_photo
 from avviewer.analysis.propose import Proposer
-from avviewer.analysis.row import Row, failed_row, measured_row
+from avviewer.analysis.row import Row, failed_row, stated_row
 from avviewer.formats.data_set import Item
-from avviewer.formats.label_maps import Origin, RefusedMapError, label_map_png
-from avviewer.measure.avr import measure_calibers
+from avviewer.formats.label_maps import RefusedMapError, label_map_png
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
@@ -19,7 +18,6 @@ from avviewer.photo.read import Photo, read_photo
 from avviewer.study.codec import Encoded, encode_map
 from avviewer.study.photos import Summary
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import label_image
 from avviewer.workflows.review.review import summarize
 
 
@@ -44,7 +42,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Analysis:
+class TaskResult:
     row: Row
     hash: str = ""  # empty for an unreadable photo
     details: Details = Details()  # noqa: RUF009 - immutable
@@ -53,12 +51,10 @@ class Analysis:
     proposal: tuple[Encoded, Summary] | None = None
 
 
-def analyze_photo(task: Task) -> Analysis:
+def run_task(task: Task) -> TaskResult:
     try:
         photo = read_photo(task.item.photo)
-        known = Analysis(
-            {"patient": photo.details.patient, "eye": photo.details.eye}, photo.hash, photo.details, photo.thumbnail()
-        )
+        known = TaskResult(stated_row(photo.details), photo.hash, photo.details, photo.thumbnail())
         try:
             return _analyzed(task, photo, known)
         except NoFieldError as error:
@@ -78,35 +74,25 @@ def with_advice(error: UserError) -> str:
     return f"{error}{advice}"
 
 
-def _failed(item: Item, reason: str) -> Analysis:
+def _failed(item: Item, reason: str) -> TaskResult:
     """Folders are often named after patients, and results.csv is passed on, so the reason names none."""
     for path in filter(None, (item.photo, item.labels, item.veins)):
         reason = reason.replace(str(path), path.name)
-    return Analysis({"status": "unreadable", "reason": reason})
+    return TaskResult({"status": "unreadable", "reason": reason})
 
 
-def _analyzed(task: Task, photo: Photo, known: Analysis) -> Analysis:
-    recipe, item, rgb = task.recipe, task.item, photo.rgb
+def _analyzed(task: Task, photo: Photo, known: TaskResult) -> TaskResult:
+    recipe, item = task.recipe, task.item
     proposer = Proposer(_model(recipe.model), recipe.method)
     if proposer.maker != recipe.maker:
         raise UserError(f"{item.photo.name} went to a worker with another version of AV Viewer. Update the workers.")
-    origin: Origin | None = Origin.PROPOSAL
-    if recipe.given_labels:
-        given = trace_given_map(item, rgb)
-        vessels, origin = given.vessels, given.origin
-    else:
-        vessels = proposer(rgb, item.disc)
-    measured = replace(vessels, disc=item.disc) if recipe.discs else vessels
-    calibers = measure_calibers(measured, recipe.zone)
-    row = measured_row(measured, calibers, replace(recipe.scale, spacing_um=photo.details.spacing_um))
-    if recipe.discs and item.disc is None and row["status"] == "ok":
-        row["reason"] = f"{recipe.discs} gives no disc for this photo."
-    labels = label_map_png(label_image(vessels.size, vessels.segments.values()), origin=origin)
-    known = replace(known, row=known.row | row, labels=labels)
+    analyzed = analyze_photo(
+        photo, item, None if recipe.given_labels else proposer, recipe.zone, recipe.scale, recipe.discs
+    )
+    known = replace(known, row=analyzed.row, labels=label_map_png(analyzed.flags, origin=analyzed.origin))
     if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
         return known
-    summary = summarize(vessels, calibers if measured.disc == vessels.disc else None)
-    return replace(known, proposal=(encode_map(vessels), summary))
+    return replace(known, proposal=(encode_map(analyzed.vessels), summarize(analyzed.vessels, analyzed.calibers)))
 
 
 @lru_cache(maxsize=1)

@@ -14,7 +14,6 @@ from avviewer.formats.data_set import short_names, unique_stems
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.study import Study
 
-_SECRET = "export secret"
 _DIGITS = 12  # hexadecimal; among 100,000 photos, two share a code once in 50,000 studies
 # Text that is made of these words, and of small numbers, names nobody.
 _PLAIN_WORDS = (
@@ -45,9 +44,9 @@ def own_names(photos: Sequence[PhotoRecord]) -> list[Names]:
 
 def coded_names(study: Study, photos: Sequence[PhotoRecord]) -> list[Names]:
     """The same in every export of a study. Without the study, no code can be worked out from a name."""
-    if not study.setting(_SECRET):
-        study.set_setting(_SECRET, secrets.token_hex(16))
-    secret = study.setting(_SECRET).encode()
+    if not study.settings.export_secret:
+        study.settings.export_secret = secrets.token_hex(16)
+    secret = study.settings.export_secret.encode()
 
     def code(kind: str, text: str) -> str:
         digest = hmac.digest(secret, f"{kind} {text}".encode(errors="replace"), "sha256")

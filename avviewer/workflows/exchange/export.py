@@ -27,7 +27,6 @@ from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
 from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
-from avviewer.workflows.review.review import study_zone
 from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
@@ -109,7 +108,7 @@ def _reserve_key(out: Path) -> Path:
 class _Export:
     def __init__(self, study: Study, out: Path, palette: str, outcome: Exported) -> None:
         self._study, self._out, self._palette, self._outcome = study, out, palette, outcome
-        self._proposer, self._zone = study_proposer(study), study_zone(study)
+        self._proposer, self._zone = study_proposer(study), study.settings.zone
         self.tables: dict[str, list[Row]] = defaultdict(list)
         self.key: list[Row] = []
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from threading import Lock
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import Model, shipped_model
 from avviewer.classify.fitting import refit, relying
 from avviewer.classify.gate import LEAST_PATIENTS, Trial
@@ -16,7 +17,7 @@ from avviewer.network.training.examples import vouched_example
 from avviewer.network.training.process import Tuner
 from avviewer.network.weights import shipped_design
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.learning.sources import Material, Source, examine
+from avviewer.workflows.learning.sources import Material, Source
 from avviewer.workflows.learning.training import KeptError, Outcome, TrainingData
 
 DEFAULT_MINUTES = 5
@@ -40,7 +41,7 @@ def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progres
 
     def match(source: Source) -> MatchedSegments | None:
         rgb, truth = source.load()
-        matched, evidence = examine(rgb, truth, base.network)
+        matched, evidence = match_photo(rgb, truth, base.network)
         example = vouched_example(rgb, truth, evidence)
         with turn:
             tuner.add(source.hash, example)
@@ -86,7 +87,7 @@ def _mistakes(model: Model, sources: Sequence[Source], clock: "_Clock") -> dict[
     for source in sources:
         clock.tick()
         with suppress(UserError):  # the photo has been removed or moved in the meantime
-            matched = examine(*source.load(), model.network)[0]
+            matched = match_photo(*source.load(), model.network)[0]
             found[source] = matched.mistakes(model.ensemble) if matched else _FAILED
     return found
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from avviewer.analysis.matching import match_photo
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.fitting import Samples, fit_base
 from avviewer.classify.matching import MatchedSegments
@@ -17,7 +18,6 @@ from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter, Recipe
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.truth import Truth
 from avviewer.workflows.learning.public_data import SETS, training_items, vessel_mask
-from avviewer.workflows.learning.sources import examine
 
 
 def build_network(data: Path, without: str | None, legs: Sequence[int], out: Path, progress: Progress) -> None:
@@ -55,7 +55,7 @@ def build_ensemble(data: Path, networks: Mapping[str, Weights], progress: Progre
         # Unlike a user's maps, these are not checked: that takes the shipped model, which is being replaced.
         rgb = read_photo(item.photo).rgb
         truth = Truth.of_label_map(item.read_labels(rgb.shape), item.partial, item.disc)
-        return examine(rgb, truth, segmenters[name])[0]
+        return match_photo(rgb, truth, segmenters[name])[0]
 
     matches = (match(item, name) for item, name in counted(items, progress))
     return fit_base(Samples.joined([matched.samples for matched in matches if matched]), quietly)

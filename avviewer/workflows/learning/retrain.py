@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.fitting import refit, relying
 from avviewer.classify.gate import Trial
@@ -11,7 +12,7 @@ from avviewer.classify.matching import MatchedSegments
 from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.progress import Progress, part
 from avviewer.study.study import Study
-from avviewer.workflows.learning.sources import Material, Source, examine, study_material
+from avviewer.workflows.learning.sources import Material, Source, study_material
 from avviewer.workflows.learning.training import KeptError, Outcome, TrainingData
 from avviewer.workflows.rules.models import model_in_use, model_problem, use_model
 
@@ -61,13 +62,9 @@ def retrain(
     return data.outcome(replace(parent, ensemble=ensemble), f"Quick retrain, {kind.words}", trial, list(data.matches))
 
 
-def study_kind(study: Study) -> Kind:
-    return Kind(study.setting("ensemble", Kind.RANDOM_FOREST))
-
-
 def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) -> Outcome:
     """Put the candidate in the history, and in use if it passed. Nothing else is written, and nothing sooner."""
-    proposer = Proposer(model_in_use(study), study.setting("method", "network"))
+    proposer = Proposer(model_in_use(study), study.settings.method)
     problem, outcome = model_problem(study), train(study_material(study, proposer.model.name), proposer)
     if problem and not outcome.passed:
         outcome.skipped.insert(0, problem)
@@ -89,7 +86,7 @@ def _remembering(
 
     def match(source: Source) -> MatchedSegments | None:
         if keys[source] not in known:
-            known[keys[source]] = examine(*source.load(), proposer.segmenter)[0]
+            known[keys[source]] = match_photo(*source.load(), proposer.segmenter)[0]
         return known[keys[source]]
 
     return match

@@ -1,4 +1,4 @@
-"""The photos that a training can learn from or be judged on, and their segments matched to their labels."""
+"""The photos that a training can learn from or be judged on."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -6,12 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from avviewer.analysis.given_maps import given_truth
-from avviewer.analysis.propose import feature_frame, trace
-from avviewer.classify.features import segment_features
-from avviewer.classify.matching import MatchedSegments, match_segments
 from avviewer.formats.data_set import Item
-from avviewer.photo.evidence import Evidence, Segmenter
-from avviewer.photo.field import find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.readings import ReadingRecord
@@ -85,18 +80,6 @@ def data_set_material(items: Sequence[Item]) -> Material:
         except UnreadablePhotoError as error:
             skipped.append(str(error))
     return Material(list(sources.values()), skipped)
-
-
-def examine(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[MatchedSegments | None, Evidence]:
-    """Segment a photo and match the segments to `truth`. None where the segmenter finds no vessel."""
-    field = find_field(rgb)
-    evidence = segmenter(rgb, field)
-    tracing = trace(rgb, field, evidence)
-    if not tracing.shapes:
-        return None, evidence
-    frame = feature_frame(rgb, field, evidence)
-    features = segment_features(tracing.shapes, frame, evidence.artery_logit)
-    return match_segments(tracing.shapes, tracing.links, features, frame, truth), evidence
 
 
 def _load(item: Item) -> tuple[Bytes, Truth]:

@@ -67,7 +67,7 @@ class TrainingData:
     def prepare(
         self,
         sources: Sequence[Source],
-        examine: Callable[[Source], MatchedSegments | None],
+        match: Callable[[Source], MatchedSegments | None],
         threads: int,
         progress: Progress,
     ) -> None:
@@ -75,7 +75,7 @@ class TrainingData:
         self._count_patients(sources)
         pool = ThreadPoolExecutor(threads)
         try:
-            for source, coming in counted([(each, pool.submit(examine, each)) for each in sources], progress):
+            for source, coming in counted([(each, pool.submit(match, each)) for each in sources], progress):
                 try:
                     if matched := coming.result():
                         self.matches[source] = matched

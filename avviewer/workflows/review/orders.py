@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 from avviewer.measure.avr import SETTLED_RISK
 from avviewer.study.readings import ReadingKey
+from avviewer.study.settings import Order
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.worklist import Entry
-
-BY_NEED = "Most in need of review first"
 
 
 def by_training_value(entries: list[Entry]) -> list[Entry]:
@@ -30,14 +29,14 @@ def _by_need(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=place)
 
 
-ORDERS: dict[str, Callable[[list[Entry]], list[Entry]]] = {
-    "In the study's order": list,
-    "By name": lambda entries: sorted(entries, key=lambda entry: entry.name.casefold()),
-    "By patient": lambda entries: sorted(
+ORDERS: dict[Order, Callable[[list[Entry]], list[Entry]]] = {
+    Order.STUDY: list,
+    Order.NAME: lambda entries: sorted(entries, key=lambda entry: entry.name.casefold()),
+    Order.PATIENT: lambda entries: sorted(
         entries, key=lambda entry: (entry.patient.casefold(), entry.photo.visit, entry.photo.eye)
     ),
-    BY_NEED: _by_need,
-    "Most to teach first": by_training_value,
+    Order.NEED: _by_need,
+    Order.TRAINING_VALUE: by_training_value,
 }
 
 FILTERS: dict[str, Callable[[Entry], bool]] = {

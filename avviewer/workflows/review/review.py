@@ -33,10 +33,6 @@ def summarize(vessels: VesselMap, calibers: Calibers | None = None) -> Summary:
     return Summary(calibers.ratio.avr if calibers.ratio else None, calibers.risk, doubt, bool(vessels.flaw))
 
 
-def study_zone(study: Study) -> Zone:
-    return Zone(study.setting("zone", Zone.B))
-
-
 class Review:
     """Every step is stored before it takes effect here: one that fails to be saved has not happened."""
 
@@ -51,7 +47,7 @@ class Review:
         self.finished_in = record.zone if (record := study.readings.find(key)) else Zone.B
         self.unassisted = study_rules(study).unassisted
         self.remarks = study.notebook.remarks(key)
-        self.calibers = self._measure(self.vessels, study_zone(study))
+        self.calibers = self._measure(self.vessels, study.settings.zone)
 
     @classmethod
     def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":

@@ -1,6 +1,5 @@
 """Photos into a study, out of it again as pixels, and their proposals."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,13 +106,11 @@ def load_photo(record: PhotoRecord) -> Bytes:
 def study_proposer(study: Study) -> Proposer:
     """During a grading round, never a retrained model: it would show one grader's readings to another."""
     model = shipped_model() if study_rules(study).in_round else model_in_use(study)
-    return Proposer(model, study.setting("method", "network"))
+    return Proposer(model, study.settings.method)
 
 
 def study_scale(study: Study, photo: PhotoRecord) -> Scale:
-    disc_um = None
-    with suppress(ValueError):
-        disc_um = float(study.setting("disc_um"))
+    disc_um = study.settings.disc_um
     if (own := study.photo_facts.get(photo.id, OWN_DISC_UM)) is not None:
         disc_um = own or None
     return Scale(photo.um_per_px, disc_um, photo.spacing_um)

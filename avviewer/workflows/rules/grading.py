@@ -4,10 +4,10 @@ import hashlib
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import FIRST, REPEAT
+from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.segment import Label
@@ -15,12 +15,6 @@ from avviewer.vessels.vessel_map import VesselMap
 
 MOST_REPEATED = 0.5
 MOST_READINGS_NEEDED = 9
-
-
-class Assistance(StrEnum):
-    LABELS = "vessels and labels"
-    VESSELS = "vessels without labels"
-    NONE = "the bare photo"
 
 
 @dataclass(frozen=True)
@@ -52,20 +46,21 @@ class Rules:
 
 
 def study_rules(study: Study) -> Rules:
-    needed = int(study.setting("readings_needed", "1"))
-    # A second grader starts a round by itself: a model retrained on one's readings would show them to the other.
-    if study.setting("round", "on" if len(study.readings.graders()) > 1 else "off") == "off":
-        return Rules(readings_needed=needed)
-    assistance = Assistance(study.setting("assistance", Assistance.LABELS))
-    return Rules(True, assistance, float(study.setting("repeats", "0")), needed)
+    settings = study.settings
+    if (in_round := settings.in_round) is None:
+        # A second grader starts a round by itself: a model retrained on one's readings would show them to the other.
+        in_round = len(study.readings.graders()) > 1
+    if not in_round:
+        return Rules(readings_needed=settings.readings_needed)
+    return Rules(True, settings.assistance, settings.repeat_share, settings.readings_needed)
 
 
 def set_rules(study: Study, rules: Rules) -> None:
     with study.database.transaction():
-        study.set_setting("round", "on" if rules.in_round else "off")
-        study.set_setting("assistance", rules.assistance)
-        study.set_setting("repeats", str(rules.repeat_share))
-        study.set_setting("readings_needed", str(rules.readings_needed))
+        study.settings.in_round = rules.in_round
+        study.settings.assistance = rules.assistance
+        study.settings.repeat_share = rules.repeat_share
+        study.settings.readings_needed = rules.readings_needed
 
 
 def enroll(study: Study, name: str) -> str:
@@ -84,7 +79,7 @@ def enroll(study: Study, name: str) -> str:
 
 def enroll_other(study: Study, name: str) -> str:
     """Enroll a grader who does not thereby take the place of the one at the window."""
-    study.set_setting("grader", enroll(study, study.grader))
+    study.settings.grader = enroll(study, study.grader)
     return enroll(study, name)
 
 
@@ -95,7 +90,7 @@ def rename_grader(study: Study, name: str) -> None:
     with study.database.transaction():
         study.readings.rename_grader(study.grader, name)
         study.readings.add_grader(name)
-        study.set_setting("grader", name)
+        study.settings.grader = name
 
 
 def turns(

@@ -22,7 +22,7 @@ def stored_model(study: Study, name: str) -> Model:
 
 
 def chosen_name(study: Study) -> str:
-    return study.setting("model", shipped_model().name)
+    return study.settings.model or shipped_model().name
 
 
 def model_in_use(study: Study) -> Model:
@@ -43,8 +43,7 @@ def model_problem(study: Study) -> str:
 
 
 def use_model(study: Study, name: str) -> None:
-    # The shipped model has no entry, so that a later release's takes its place.
-    study.set_setting("model", "" if name == shipped_model().name else name)
+    study.settings.model = "" if name == shipped_model().name else name
 
 
 def adopt_model(study: Study, model: Model, origin: str) -> None:

@@ -21,7 +21,6 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.review import study_zone
 from avviewer.workflows.review.worklist import proposal_of
 from avviewer.workflows.rules.truth import load_reading
 
@@ -59,7 +58,7 @@ class _Side:
     def __init__(self, study: Study, name: str, vessels: VesselMap, whole: bool) -> None:
         self.name, self.vessels = name, vessels
         self.flags = label_image(vessels.size, vessels.segments.values()) if whole else None
-        ratio = measure_calibers(vessels, study_zone(study)).ratio
+        ratio = measure_calibers(vessels, study.settings.zone).ratio
         self.calibers = (ratio.crae_px, ratio.crve_px, ratio.avr) if ratio else None
 
 
@@ -76,7 +75,7 @@ def measure_agreement(study: Study, progress: Progress) -> Agreement:
     if not finished:
         raise UserError("There are no finished readings to compare yet.")
     # A retrained model has learned these very readings, and would only agree with itself.
-    proposer, problems = Proposer(shipped_model(), study.setting("method", "network")), list[str]()
+    proposer, problems = Proposer(shipped_model(), study.settings.method), list[str]()
     photos = [photo for photo in study.photos.all() if photo.id in finished]
     values: dict[tuple[str, str, str], dict[str, list[tuple[str, object]]]] = defaultdict(lambda: defaultdict(list))
     for photo in counted(photos, progress):
@@ -99,7 +98,7 @@ def _pairs(
     rounds: dict[int, dict[str, _Side]] = {FIRST: {}, REPEAT: {}}
     for reading in sorted(readings, key=lambda reading: reading.key.grader):
         vessels, state = load_reading(study, reading)
-        name = reading.key.grader + " again" * (reading.key.round == REPEAT)
+        name = f"{reading.key.grader} again" if reading.key.round == REPEAT else reading.key.grader
         rounds[reading.key.round][reading.key.grader] = _Side(study, name, vessels, state is State.ACCEPTED)
     yield from (("Between graders", first, second) for first, second in combinations(rounds[FIRST].values(), 2))
     both = rounds[FIRST].keys() & rounds[REPEAT].keys()

@@ -45,9 +45,9 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
     coded = sorted(((secrets.token_hex(5), photo) for photo in study.photos.all()), key=lambda pair: pair[0])
     problems = []
     with Study(out / f"packet{SUFFIX}", create=True) as packet:
-        packet.set_setting("grader", enroll(packet, grader))
-        packet.set_setting("method", study.setting("method"))
-        packet.set_setting("zone", study.setting("zone"))
+        packet.settings.grader = enroll(packet, grader)
+        packet.settings.method = study.settings.method
+        packet.settings.zone = study.settings.zone
         set_rules(packet, rules)
         for code, photo in counted(coded, progress):
             path = out / "photos" / f"{code}.png"
