@@ -64,7 +64,7 @@ def main() -> None:
     shutil.copytree(
         ROOT / "resources", folder / "manual/resources", ignore=shutil.ignore_patterns("*.py", "__pycache__")
     )
-    for page in ("README.md", "NOTICE.md", "LICENSE"):
+    for page in ("README.md", "CHANGELOG.md", "NOTICE.md", "LICENSE"):
         shutil.copy(ROOT / page, folder / "manual")
     if sys.platform == "darwin":
         subprocess.run(

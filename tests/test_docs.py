@@ -10,7 +10,7 @@ from avviewer.assets import asset
 from avviewer.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language):
@@ -59,3 +59,9 @@ def test_every_link_leads_somewhere(page):
 )
 def test_every_script_that_the_docs_name_can_be_loaded(name):
     assert callable(importlib.import_module(name).main)
+
+
+def test_every_source_file_that_the_docs_name_exists():
+    names = re.findall(r"`([\w/]+/\w+\.(?:py|sql))`", "".join(page.read_text("utf-8") for page in PAGES))
+    missing = {name for name in names if not any((top / name).exists() for top in (ROOT, ROOT / "avviewer"))}
+    assert missing == {"study/migrations/to_N.sql"}
