@@ -1,5 +1,7 @@
+import itertools
 import os
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -89,3 +91,20 @@ def clinic_study(clinic, tmp_path):
 def version_1(tmp_path):
     """A copy of all that the first release stored. Its script, formats/make_version_1.py, tells what is in it."""
     return shutil.copytree(FORMATS / "version-1", tmp_path / "version-1")
+
+
+@pytest.fixture
+def backups_apart(monkeypatch):
+    """Call it with the time that is to pass before each backup."""
+
+    def install(step):
+        ticks = itertools.count(1)
+
+        class Clock(datetime):
+            @classmethod
+            def now(cls):
+                return datetime(2024, 1, 1) + next(ticks) * step
+
+        monkeypatch.setattr("avviewer.study.backups.datetime", Clock)
+
+    return install

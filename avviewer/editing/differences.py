@@ -20,6 +20,7 @@ from avviewer.vessels.vessel_map import VesselMap
 _SLACK = 1 / 400  # of the field's diameter: two hands never draw the very same line
 _WINDOW = 7  # centerline points; shorter disagreements along a segment are its ends and crossings
 _DISC_SLACK = 0.05  # of its diameter
+_LEAST_VOUCHED = 0.8  # of a segment's pixels
 _LABELS = list(Label)
 
 
@@ -88,7 +89,7 @@ def _vouched_as_in(vessels: VesselMap, other: VesselMap) -> VesselMap:
         replace(each, provenance=Provenance.CONFIRMED)
         for each in vessels.segments.values()
         if not each.vouched
-        and np.count_nonzero(known[each.shape.pixels] & FLAGS[each.label]) > 0.8 * len(each.shape.pixels)
+        and np.count_nonzero(known[each.shape.pixels] & FLAGS[each.label]) > _LEAST_VOUCHED * len(each.shape.pixels)
     )
 
 

@@ -104,7 +104,7 @@ class Erase:
 
     def change(self, vessels: VesselMap) -> Change:
         erased, result = self.stroke.pixels(vessels.size), vessels
-        dabs = self.stroke.resampled(max(self.stroke.radii.min() / 3, 0.4))
+        dabs = self.stroke.dabs()
         nearest_dab = KDTree(dabs.path)
         for segment in segments_near(vessels.segments.values(), dabs.path, dabs.radii.max()):
             pixels = segment.shape.pixels[~holds(erased, segment.shape.pixels)]

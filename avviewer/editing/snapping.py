@@ -14,6 +14,8 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
+_WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's typical width
+
 
 def trace_stroke(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> Stroke:
     """The vessel between two points, with its widths."""
@@ -30,7 +32,7 @@ def trace_stroke(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> Str
             median_filter(np.where(seen[:, None], walls, typical), (11, 1), mode="reflect"), 2, axis=0
         )
         # Where it meets another vessel, the profile is that vessel's.
-        widths = np.clip(walls[:, 1] - walls[:, 0], *np.ptp(typical) * np.array([0.75, 1.25]))
+        widths = np.clip(walls[:, 1] - walls[:, 0], *np.ptp(typical) * _WIDTH_RANGE)
         path = path + walls.mean(1)[:, None] * shape.normals
     return Stroke(path, np.maximum(widths / 2, 0.5))
 

@@ -20,6 +20,10 @@ _STAMP = "AV Viewer"
 _PNG_HEADER_BYTES = 33
 # Of the vessels' area. The public maps saved as JPEG of quality 95 have more, and anti-aliased ones have none.
 _MOST_RINGING = 0.05
+_LEAST_BLACK = 0.25  # of the pixels of a map that is drawn on black
+_LEAST_WHITE = 0.8  # of the bright pixels of a black and white mask
+# Levels of 255: a vessel is above the first, a bright pixel above the second, and a white one above the third.
+_VESSEL_LEVEL, _BRIGHT_LEVEL, _WHITE_LEVEL = 50, 100, 205
 
 
 class Origin(StrEnum):
@@ -139,9 +143,9 @@ def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
         if image.format == "JPEG":
             return True
     gray = _brightest(rgb)
-    if gray.max() <= 127 or np.mean(gray == 0) < 0.25:  # values too small to survive a JPEG, or not on black
+    if gray.max() <= 127 or np.mean(gray == 0) < _LEAST_BLACK:  # smaller values would not survive a JPEG
         return False
-    vessels = (gray > 50).view(np.uint8)
+    vessels = (gray > _VESSEL_LEVEL).view(np.uint8)
     ripples = (gray > 0) & (cv2.dilate(vessels, np.ones((9, 9), np.uint8)) == 0)
     return bool(np.count_nonzero(ripples) > _MOST_RINGING * np.count_nonzero(vessels))
 
@@ -149,4 +153,4 @@ def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
 def _is_black_and_white(rgb: Bytes) -> bool:
     """A JPEG gives such a mask back all but exactly."""
     darkest, brightest = np.minimum.reduce(cv2.split(rgb)), _brightest(rgb)
-    return bool(np.count_nonzero(darkest > 205) >= 0.8 * np.count_nonzero(brightest > 100))
+    return bool(np.count_nonzero(darkest > _WHITE_LEVEL) >= _LEAST_WHITE * np.count_nonzero(brightest > _BRIGHT_LEVEL))

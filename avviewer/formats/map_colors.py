@@ -26,8 +26,8 @@ _OVERLAPS = [(191 + 127) % 256, (127 + 255) % 256, (191 + 255) % 256, (191 + 127
 
 # Shares of a map's vessel pixels. In the public maps, crossings make up 4% at most.
 _MOST_CROSSING = 0.1
-_MOST_BLENDED = 0.01
-_LEAST_CLASS = 0.1
+_MOST_BLENDED = 0.01  # of the colored pixels
+_LEAST_CLASS = 0.1  # of the vessels' pixels; fewer in a level of their own are no class
 
 
 class AmbiguousPaletteError(UserError):

@@ -12,9 +12,10 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
+# Of the zone. With less in view, the AVR's bias grows quickly (benchmarks.avr).
 LEAST_SHARE_IN_VIEW = 0.55
-TOLERANCE = 0.02
-SETTLED_RISK = 0.1
+TOLERANCE = 0.02  # a change of the AVR that does not matter
+SETTLED_RISK = 0.1  # a chance that wrong labels move the AVR by more than that
 _DRAWS = 240
 # However sure the model is, it is sometimes wrong about a vessel that nobody has looked at.
 _LEAST_DOUBT = 0.01

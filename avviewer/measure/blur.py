@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from avviewer.vessels.arrays import Floats
 
-_BARS = np.linspace(0.5, 12, 60)
+_BARS = np.linspace(0.5, 12, 60)  # widths of ideal vessels, in sigmas of the blur
 _LEAST_SECTIONS = 10
 
 

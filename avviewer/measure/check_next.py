@@ -9,8 +9,8 @@ from avviewer.measure.knudtson import ratios
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-_EFFECT_OF_LOSING_THE_AVR = 0.2
-_LEAST_DOUBT_FOR_MAP = 0.05
+_EFFECT_OF_LOSING_THE_AVR = 0.2  # counted as a change of the AVR by this much
+_LEAST_DOUBT_FOR_MAP = 0.05  # the chance of a wrong label
 
 
 @dataclass(frozen=True)

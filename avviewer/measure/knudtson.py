@@ -7,8 +7,8 @@ import numpy as np
 from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.segment import Label
 
-LEAST_VESSELS, MOST_VESSELS = 4, 6
-_BRANCHING = {Label.ARTERY: 0.88, Label.VEIN: 0.95}
+LEAST_VESSELS, MOST_VESSELS = 4, 6  # of each class
+_BRANCHING = {Label.ARTERY: 0.88, Label.VEIN: 0.95}  # the coefficients of Knudtson et al. (2003)
 
 
 def central_equivalent(widths_px: Floats, label: Label, count: int = MOST_VESSELS) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from avviewer.vessels.disc import Disc
 
 ESTIMATED = "estimated from the disc"
-_DISC_UM = (1100, 2600)
+_DISC_UM = (1100, 2600)  # a file's pixel spacing is believed only if it gives a disc of such a diameter
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,16 @@ from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.segment import Shape
 
 _HALF = 24  # samples on each side of the centerline
-_MARGIN_PX = 4.0
+_MARGIN_PX = 4.0  # a profile reaches this much farther from the centerline than the vessel is wide
 _LEAST_DEPTH = 0.015  # of the background's brightness
+_MOST_DEPTH_RATIO = 3  # of one side's depth to the other's
+_LEAST_WIDTH = 0.55  # of the mask's width
+_MOST_CROWDED_REACH = 1.25  # of the free side's; a wall that lies farther out is the neighbor's
+_PROFILE_SIGMA = 0.7  # samples
+_MEDIAN_POINTS = 9  # of the centerline, over which the mask's widths are smoothed
+# Where another segment is looked for, in vessel widths and pixels to add: beside a point, and ahead of or behind it.
+_BESIDE, _BESIDE_PX = np.linspace(0.4, 1, 4), 3
+_AHEAD, _AHEAD_PX = 0.7, 1
 
 
 def measure_walls(rgb: Bytes, shapes: Sequence[Shape]) -> tuple[list[Shape], float]:
@@ -51,7 +59,7 @@ def _sections(shapes: Sequence[Shape]) -> tuple[Floats, Floats, Floats]:
     return (
         np.concatenate([shape.centerline for shape in shapes]),
         np.concatenate([shape.normals for shape in shapes]),
-        np.concatenate([median_filter(shape.widths, 9, mode="reflect") for shape in shapes]),
+        np.concatenate([median_filter(shape.widths, _MEDIAN_POINTS, mode="reflect") for shape in shapes]),
     )
 
 
@@ -77,10 +85,10 @@ def _half_depth_walls(rgb: Bytes, shapes: Sequence[Shape], crowded: Mask) -> tup
     backgrounds = np.where(crowded, backgrounds[::-1], backgrounds)
     reach, rise, depth = np.stack([_half_depth(*pair, inner) for pair in zip(sides, backgrounds, strict=True)], 1)
     # Where the two vessels merge, so does the free side's wall.
-    merged = crowded & ((reach <= 1) | (reach > 1.25 * reach[::-1]))
+    merged = crowded & ((reach <= 1) | (reach > _MOST_CROWDED_REACH * reach[::-1]))
     left, right = np.where(merged, reach[::-1], reach) * step
-    sound = ~crowded.all(0) & (left + right > 0.55 * widths)
-    sound &= (depth.min(0) > _LEAST_DEPTH) & (depth.max(0) < 3 * depth.min(0))
+    sound = ~crowded.all(0) & (left + right > _LEAST_WIDTH * widths)
+    sound &= (depth.min(0) > _LEAST_DEPTH) & (depth.max(0) < _MOST_DEPTH_RATIO * depth.min(0))
     return np.where(sound[:, None], np.column_stack([-left, right]), np.nan), rise.mean(0) * step
 
 
@@ -89,7 +97,7 @@ def _profiles(rgb: Bytes, points: Floats, normals: Floats, offsets: Floats, spac
     across = points[:, None] + offsets[..., None] * normals[:, None]
     along = (normals[:, ::-1] * (1, -1) * spacing[:, None] / 3)[:, None]
     total = np.add.reduce([sample(rgb, across + shift * along)[..., 1].astype(np.float32) for shift in (-1, 0, 1)])
-    return gaussian_filter1d(total / 3, 0.7, axis=1, mode="nearest")
+    return gaussian_filter1d(total / 3, _PROFILE_SIGMA, axis=1, mode="nearest")
 
 
 def _half_depth(side: Floats, background: Floats, inner: Floats) -> tuple[Floats, Floats, Floats]:
@@ -124,6 +132,6 @@ def _surroundings(shapes: Sequence[Shape], neighbors: Sequence[Shape], size: tup
         met = owners[np.where(in_photo, y * size[1] + x, 0)]
         return (~in_photo | ((met != 0) & (met != own))).any(1)
 
-    across = np.linspace(0.4, 1, 4) * (widths[:, None] + 3)
-    along = np.linspace(-1, 1, 7) * (0.7 * widths[:, None] + 1)
+    across = _BESIDE * (widths[:, None] + _BESIDE_PX)
+    along = np.linspace(-1, 1, 7) * (_AHEAD * widths[:, None] + _AHEAD_PX)
     return np.stack([taken(normals, -across), taken(normals, across)]), taken(normals[:, ::-1] * (1, -1), along)

@@ -15,12 +15,14 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
-_DOUBT_OF_WIDEST_ARTERY = 0.25
-_LEAST_SECTIONS = 3
+_DOUBT_OF_WIDEST_ARTERY = 0.25  # the least chance that an artery wider than every vein is a vein
+_LEAST_SECTIONS = 3  # with both walls found, for a vessel to be measured
 _LATEST_START = 0.3  # disc diameters into the zone
 _LEAST_TRUNK = 0.12  # of the zone's width; a shorter trunk gives way to its branches
 _TWIG = 0.6  # of its sibling's width; a thinner branch does not end the trunk
 _WIDEST_BRANCH = 1.5  # of its trunk's width; a wider one is a vessel of its own, linked by mistake
+_ARRIVES_WITHIN = 1.05  # of the zone's inner radius
+_FIELD_MARGIN = 0.3  # disc diameters; a vessel that ends nearer to the field's edge may just have left it
 
 
 class Zone(StrEnum):
@@ -103,12 +105,12 @@ def lost_vessels(vessels: VesselMap, disc: Disc, zone: Zone, found: list[ZoneVes
     lost = []
     for key, stretch in stretches.items():
         segment = vessels.segments[key]
-        arrives = segment.parent not in stretches and stretch.nearest < 1.05 * inner
+        arrives = segment.parent not in stretches and stretch.nearest < _ARRIVES_WITHIN * inner
         if arrives and key not in measured and segment.label.decided:
             widths = np.diff(segment.shape.walls)
             outline, ends = vessels.field_outline.astype(np.float32), segment.shape.centerline[[0, -1]].tolist()
             # One that merely leaves the field is allowed for with the share of the zone in view.
-            in_view = min(cv2.pointPolygonTest(outline, end, True) for end in ends) > 0.3 * disc.diameter
+            in_view = min(cv2.pointPolygonTest(outline, end, True) for end in ends) > _FIELD_MARGIN * disc.diameter
             if in_view and np.count_nonzero(~np.isnan(widths)) > len(stretch.sections) + _LEAST_SECTIONS:
                 lost.append((segment.label, float(np.nanmedian(widths))))
     return lost

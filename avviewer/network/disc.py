@@ -6,9 +6,10 @@ from scipy.special import expit
 
 from avviewer.vessels.arrays import Floats, Mask
 
-_LEAST_CERTAINTY = 0.8
+_LEAST_CERTAINTY = 0.8  # the median probability within the disc
 _LEAST_DIAMETER = 0.05  # of the field; a disc spans a tenth of a 60° photo
-_LEAST_IN_VIEW = 0.35
+_LEAST_IN_VIEW = 0.35  # of its area
+_LEAST_FREE_SHARE, _LEAST_FREE_PX = 0.4, 12  # of its edge, clear of the field's rim
 _MOST_UNROUND = 0.1  # of the diameter; an exudate is bright too, but ragged
 
 
@@ -25,7 +26,7 @@ def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
     edge = contours[0][:, 0]
     well_inside = cv2.erode(inside.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0)
     free = edge[well_inside[edge[:, 1], edge[:, 0]] > 0]
-    if len(free) < 0.4 * len(edge) or len(free) < 12:
+    if len(free) < _LEAST_FREE_SHARE * len(edge) or len(free) < _LEAST_FREE_PX:
         return None
     # A circle through the free edge alone stays true where the field cuts the disc off.
     x, y, rest = np.linalg.lstsq(np.column_stack([2 * free, np.ones(len(free))]), (free**2).sum(1))[0]

@@ -8,7 +8,7 @@ from avviewer.photo.field import Field, frame_field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 PAPER_FIELD_PX = 540  # DRIVE's, for which the paper gives its sizes
-_RADIUS_PX = 3
+_RADIUS_PX = 3  # in a field of that size
 _SCALES = 5
 
 

@@ -13,6 +13,7 @@ from avviewer.vessels.errors import UserError
 
 _SEARCH_SIZE = 600
 _SMALLEST_FIELD_PX = 100
+_LEAST_AREA = 0.1  # of the square of the field's diameter; less is a sliver
 _SEVERAL = "The picture shows more than one photo. Save each photo in a file of its own."
 
 
@@ -114,7 +115,7 @@ def _field_in(panel: Panel) -> tuple[Field, bool] | None:
     outline = np.where(hull == 0, 0, hull * step + step // 2)
     last = np.array(rgb.shape[1::-1]) - 1
     field = Field(np.where(hull == np.array(small.shape[1::-1]) - 1, last, outline) + np.array(panel[:2]))
-    if field.diameter >= _SMALLEST_FIELD_PX and cv2.contourArea(hull) > 0.1 * (field.diameter / step) ** 2:
+    if field.diameter >= _SMALLEST_FIELD_PX and cv2.contourArea(hull) > _LEAST_AREA * (field.diameter / step) ** 2:
         return field, rim.is_round
     return None
 

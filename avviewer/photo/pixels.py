@@ -11,6 +11,8 @@ from avviewer.vessels.arrays import Bytes, Floats
 
 _BITS_PER_SAMPLE, _PHOTOMETRIC = 258, 262  # TIFF tags
 _LEAST_LEVELS = 4  # fewer gray levels do not show how far apart they lie
+_LEAST_BELOW_TOP = 0.8  # of the pixels, for those at the top level to pass for burned-in text
+_LEAST_RED = 0.4  # of the green in the photo's middle; with less, it is red-free
 
 
 def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
@@ -57,7 +59,8 @@ def _bits_in_use(values: Floats) -> int:
     # Burned-in text is at the very top, whatever the photo's depth, and a few pixels may stray.
     some = values[::4, ::4] if values.size > 10_000 else values
     below_top = some[some < values.max()]
-    bits = int(np.percentile(below_top, 99.9) if below_top.size > 0.8 * some.size else values.max()).bit_length()
+    top = np.percentile(below_top, 99.9) if below_top.size > _LEAST_BELOW_TOP * some.size else values.max()
+    bits = int(top).bit_length()
     # Levels that lie 256 apart are those of 16 bits, however low they stay: that photo is dark, and must look so.
     levels = np.unique(some)
     gap = int(np.median(np.diff(levels))) if len(levels) >= _LEAST_LEVELS else 1
@@ -71,7 +74,7 @@ def as_rgb(pixels: Bytes) -> Bytes:
         red, green, _ = np.median(
             pixels[height // 4 : height - height // 4 : 16, width // 4 : width - width // 4 : 16], (0, 1)
         )
-        if red >= 0.4 * green:
+        if red >= _LEAST_RED * green:
             return np.ascontiguousarray(pixels)
         pixels = pixels[..., 1]
     return cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_GRAY2RGB)

@@ -11,12 +11,14 @@ _THRESHOLDS = (0.1, 0.17, 0.25, 0.35, 0.5)  # shares of the field's brightness
 _ON_THE_RIM_PX = 2
 _CUT_PX = 4  # a scanned slide is cut at a slight slant
 _LEAST_ROUNDNESS = 0.3  # a square follows its inner circle for a fifth of the way
+_NEARLY_AS_ROUND = 0.85  # of the roundest edge at any threshold
 _MOST_OVAL = 1.4  # long axis to short; a 4:3 picture stretched to 16:9 has 1.33
 # An ellipse fits any edge a little better than a circle does. A field 1% out of round gains more than this.
 _ELLIPSE_GAIN = 1.1
 _LEAST_ON_ELLIPSE = 0.6  # of the edge; the bright middle of an ultra-widefield photo has under half
 _CIRCLE_TRIES, _ELLIPSE_TRIES, _TRIED_POINTS = 80, 200, 400
 _LEAST_SECOND_FIELD = 0.5  # of the first one's width
+_WIDEST_NECK = 0.8  # between two fields that touch, in the same unit
 _LEAST_OF_CIRCLE = 0.65  # a field with its top and bottom cut off fills 0.8, and half of a shadowed one 0.5
 _LEAST_PART = 0.02  # of the picture's area
 
@@ -47,7 +49,7 @@ def find_rim(small: Bytes) -> Rim | None:
     if best < _LEAST_ROUNDNESS:
         return Rim(fits[0][0], False)
     # Leaving out what lies beyond the curve drops the camera's notch and any text that touches it.
-    edge, fit = next((edge, fit) for edge, fit in fits if fit.roundness >= 0.85 * best)
+    edge, fit = next((edge, fit) for edge, fit in fits if fit.roundness >= _NEARLY_AS_ROUND * best)
     return Rim(edge[fit.beyond < _ON_THE_RIM_PX], True)
 
 
@@ -63,7 +65,7 @@ def _has_two_round_parts(lit: Mask) -> bool:
     solid = cv2.drawContours(np.zeros(lit.shape, np.uint8), large, -1, 1, cv2.FILLED)
     depth = cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
     # Touching fields part at the neck between them, which is narrower than either.
-    for share in (_LEAST_SECOND_FIELD, 0.8):
+    for share in (_LEAST_SECOND_FIELD, _WIDEST_NECK):
         count, cores = cv2.connectedComponents((depth > share * depth.max()).view(np.uint8))
         if count > 2 and _count_round(solid, cores) > 1:
             return True

@@ -10,8 +10,13 @@ from avviewer.vessels.arrays import Bytes, Floats, Ints
 _FINEST_STEP = 1 / 1100  # of the field's diameter
 _MOST_STEPS = 150
 _MARGIN = 14  # steps around the way, for the filters to see
-_SIGMAS = (1.0, 2.0, 3.6)
-_SLOPES = np.arange(-2, 3)
+_SIGMAS = (1.0, 2.0, 3.6)  # steps; one for thin, middling and wide vessels
+_SLOPES = np.arange(-2, 3)  # steps sideways for each step forward
+_MOST_SWING = 0.4  # of the way's length, to either side
+_WIDTH_IN_SIGMAS = 2.6
+_SMOOTHING_STEPS = 1.5  # a sigma
+_HALF_COST_RIDGE = 1.5  # in median ridge strengths: a line this dark halves the cost of a step
+_LEAST_COST = 0.05  # of a step where there is no line
 
 
 def snap_path(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> tuple[Floats, float]:
@@ -22,7 +27,7 @@ def snap_path(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> tuple[
     length = max(float(np.hypot(*(end - start))), 1e-3)
     steps = int(np.clip(length / (_FINEST_STEP * field_px), 2, _MOST_STEPS))
     step, forward = max(length / steps, _FINEST_STEP * field_px), (end - start) / length
-    half = int(0.4 * steps) + _MARGIN
+    half = int(_MOST_SWING * steps) + _MARGIN
     sideways = forward[::-1] * (-1, 1)
 
     def place(along: Floats, across: Floats) -> Floats:
@@ -33,11 +38,14 @@ def snap_path(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> tuple[
     ridges = np.stack([_darkness(green, sigma) for sigma in _SIGMAS])[:, _MARGIN:-_MARGIN]
     ridge = ridges.max(0)
     # The score levels off, or a wide vessel nearby would lure the way from a faint one.
-    costs = 1 / (1 + (np.maximum(ridge, 0) / (1.5 * np.median(np.abs(ridges[1])) + 1e-4)) ** 1.5) + 0.05
+    costs = (
+        1 / (1 + (np.maximum(ridge, 0) / (_HALF_COST_RIDGE * np.median(np.abs(ridges[1])) + 1e-4)) ** 1.5) + _LEAST_COST
+    )
     columns = _cheapest_way(costs, half)
     rows = np.arange(steps + 1)
     sigma = _SIGMAS[int(ridges[:, rows, columns].mean(1).argmax())]
-    return place(rows, gaussian_filter1d(columns - float(half), 1.5, mode="nearest")), 2.6 * sigma * step
+    across = gaussian_filter1d(columns - float(half), _SMOOTHING_STEPS, mode="nearest")
+    return place(rows, across), _WIDTH_IN_SIGMAS * sigma * step
 
 
 def _darkness(picture: Floats, sigma: float) -> Floats:

@@ -17,7 +17,7 @@ from avviewer.segmenters.matched_filter import filter_response
 from avviewer.tracing.skeleton import without_specks
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
-PAPER_FPR = 0.034
+PAPER_FPR = 0.034  # the false positive rate that the threshold is set to
 _HIDDEN_NEURONS = 5
 _LEAST_AREA_PX = 40
 _RIM_PX = 3

@@ -12,6 +12,7 @@ from avviewer.photo.field import Field, Frame, frame_field
 from avviewer.tracing.skeleton import count_neighbors
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
+# The paper leaves these open; docs/papers.md lists the choices. Pixels are those of a field this wide.
 _FIELD_PX = 650
 _ANGLES = 12
 # Thresholds are shares of the field: at 0.03, the strongest 3% of the response count.
@@ -21,11 +22,12 @@ _LEAST_SEED_PX, _LEAST_PIECE_PX, _LARGEST_PIECE_PX = 10, 60, 3000
 _MOST_FRINGE = 0.3
 _LEAST_PX_PER_BRANCH = 60
 _REACH_PX = 100
+_EDGE_SIGMA_PX = 0.6
 
 
 def segment_by_matched_filter(rgb: Bytes, field: Field) -> Evidence:
     frame, inside, response = respond(rgb, field)
-    return Evidence(frame, cv2.GaussianBlur(probe(response, inside).view(np.uint8) * 255, (0, 0), 0.6))
+    return Evidence(frame, cv2.GaussianBlur(probe(response, inside).view(np.uint8) * 255, (0, 0), _EDGE_SIGMA_PX))
 
 
 def respond(rgb: Bytes, field: Field) -> tuple[Frame, Mask, Floats]:

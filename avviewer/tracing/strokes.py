@@ -13,6 +13,8 @@ from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.segment import Segment
 
 _SUBPIXEL_BITS = 4
+_DABS_A_RADIUS, _LEAST_DAB_SPACING_PX = 3, 0.4
+_CIRCLE_EXCESS_PX = 0.35  # OpenCV's circles come out about this much larger than they are asked to
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,10 @@ class Stroke:
         x, y, radii = (np.interp(stops, self.along, values) for values in (*self.path.T, self.radii))
         return Stroke(np.column_stack([x, y]), radii)
 
+    def dabs(self) -> "Stroke":
+        """The same stroke as circles that lie close enough to leave a smooth edge."""
+        return self.resampled(max(self.radii.min() / _DABS_A_RADIUS, _LEAST_DAB_SPACING_PX))
+
     def pixels(self, size: tuple[int, int]) -> Ints:
         """Ascending flat indices of the pixels that it covers."""
         reach = self.radii.max() + 2
@@ -36,9 +42,10 @@ class Stroke:
         width, height = np.clip(np.ceil(self.path.max(0) + reach), 0, size[::-1]).astype(int) - corner
         canvas = np.zeros((height, width), np.uint8)
         if canvas.size:
-            dabs = self.resampled(max(self.radii.min() / 3, 0.4))
-            # OpenCV's circles come out about a third of a pixel larger than they are asked to.
-            table = np.column_stack([dabs.path - corner, np.maximum(dabs.radii - 0.35, 0)]) * 2**_SUBPIXEL_BITS
+            dabs = self.dabs()
+            table = (
+                np.column_stack([dabs.path - corner, np.maximum(dabs.radii - _CIRCLE_EXCESS_PX, 0)]) * 2**_SUBPIXEL_BITS
+            )
             for x, y, radius in np.rint(table).astype(int).tolist():
                 cv2.circle(canvas, (x, y), radius, 1, -1, shift=_SUBPIXEL_BITS)
         return from_patch(canvas.view(bool), corner, size)

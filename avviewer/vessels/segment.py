@@ -10,7 +10,7 @@ from avviewer.vessels.arrays import Floats, Ints
 
 SegmentId = int
 
-_SURE = 0.8
+_SURE = 0.8  # the probability of a label that is not shown as uncertain
 
 
 class Label(StrEnum):

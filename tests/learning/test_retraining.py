@@ -180,7 +180,8 @@ def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_
     before = contents(clinic_study)
     (out := tmp_path / "m.avmodel").write_bytes(older := weak_model().to_bytes())
     script = (
-        "import os, signal, sys; from avviewer.workflows import adapt, retrain; from avviewer.cli.main import main;"
+        "import os, signal, sys; from avviewer.cli.main import main;"
+        "from avviewer.workflows.learning import adapt, retrain;"
         f"{target} = lambda *_: os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM)); main(sys.argv[1:])"
     )
     # The output ends only once the tuning process, which shares it, has ended too.

@@ -1,6 +1,6 @@
 import shutil
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -16,16 +16,8 @@ from tests.drawn import zone_map
 
 
 @pytest.fixture(autouse=True)
-def _a_minute_passes_for_each_backup(monkeypatch):
-    class Clock(datetime):
-        minutes = 0
-
-        @classmethod
-        def now(cls):
-            cls.minutes += 1
-            return datetime(2024, 1, 1) + timedelta(minutes=cls.minutes)
-
-    monkeypatch.setattr(backups, "datetime", Clock)
+def _a_minute_passes_for_each_backup(backups_apart):
+    backups_apart(timedelta(minutes=1))
 
 
 def work_and_back_up(review, study, times):

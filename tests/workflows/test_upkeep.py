@@ -1,5 +1,5 @@
 import shutil
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -32,19 +32,10 @@ def test_moved_photos_are_found_by_hash_and_a_changed_file_never_takes_their_pla
     assert [study.photos.get(each).name for each in (first, second)] == ["renamed.png", "a.png"]
 
 
-def test_backups_roll_restore_and_forget_an_erased_patient(study, monkeypatch):
+def test_backups_roll_restore_and_forget_an_erased_patient(study, backups_apart):
     kept, erased = (start_review(study, zone_map(), name) for name in ("kept", "secret"))
     erased.set_state(State.ACCEPTED)
-
-    class Clock(datetime):
-        hours = 0
-
-        @classmethod
-        def now(cls):
-            cls.hours += 8
-            return datetime(2024, 1, 1) + timedelta(hours=cls.hours)
-
-    monkeypatch.setattr(backups, "datetime", Clock)
+    backups_apart(timedelta(hours=8))
     for _ in range(29):
         kept.apply(Relabel({0: kept.vessels.segments[0].label.opposite}))
         for _ in range(2):

@@ -18,7 +18,8 @@ from avviewer.workflows.rules.models import model_in_use, model_problem, use_mod
 
 MOST_PHOTOS = 200
 _FOLDS = 3
-_RELIANCES = (0.25, 0.5, 1.0)
+_RELIANCES = (0.25, 0.5, 1.0)  # the shares of the say that are tried for the refitted ensemble
+_MATCHING_SHARE = 0.7  # of the progress bar
 
 # Matched photos, by all that they depend on. A window keeps them, so that the next retrain reads only the new photos.
 MatchCache = dict[tuple[str, ...], MatchedSegments | None]
@@ -37,12 +38,11 @@ def retrain(
     data = TrainingData(parent, parent, list(material.skipped), material.caveat)
     try:
         match = _remembering(proposer, sources, {} if known is None else known)
-        data.prepare(sources, match, threads, part(progress, 0, 0.7))
+        data.prepare(sources, match, threads, part(progress, 0, _MATCHING_SHARE))
     except KeptError as error:
         return Outcome(parent, str(error), data.skipped)
-    steps = [
-        part(progress, 0.7 + 0.3 * at / (_FOLDS + 1), 0.7 + 0.3 * (at + 1) / (_FOLDS + 1)) for at in range(_FOLDS + 1)
-    ]
+    fitting = part(progress, _MATCHING_SHARE, 1)
+    steps = [part(fitting, at / (_FOLDS + 1), (at + 1) / (_FOLDS + 1)) for at in range(_FOLDS + 1)]
     patients, judged = data.judging_patients(), list[Source]()
     after: dict[float, list[Mistakes]] = {share: [] for share in _RELIANCES}
     for fold in range(_FOLDS):

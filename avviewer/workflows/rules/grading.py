@@ -13,7 +13,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
-MOST_REPEATED = 0.5
+MOST_REPEATED = 0.5  # of the photos
 MOST_READINGS_NEEDED = 9
 
 

@@ -26,6 +26,7 @@ from avviewer.workflows.rules.truth import load_reading
 
 CALIBERS = ("CRAE (px)", "CRVE (px)", "AVR")
 _LEAST_PHOTOS_FOR_CALIBERS = 3
+LIMIT_SDS = 1.96  # Bland and Altman's 95% limits of agreement
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,6 @@ def _pairing(key: tuple[str, str, str], values: dict[str, list[tuple[str, object
     enough = len(values["calibers"]) >= _LEAST_PHOTOS_FOR_CALIBERS
     for column, caliber in enumerate(CALIBERS if enough else ()):
         add(f"{caliber}: ICC", "calibers", icc, column)
-        for name, deviations in (("mean difference", 0), ("lower limit", -1.96), ("upper limit", 1.96)):
+        for name, deviations in (("mean difference", 0), ("lower limit", -LIMIT_SDS), ("upper limit", LIMIT_SDS)):
             add(f"{caliber}: {name}", "calibers", partial(limit_of_agreement, deviations=deviations), column)
     return Pairing(*key, figures, np.array([row for _, row in values["calibers"]] if enough else []))

@@ -9,7 +9,7 @@ from avviewer.analysis.row import Row
 from avviewer.formats.tables import write_table
 from avviewer.measure.agreement import limit_of_agreement
 from avviewer.vessels.arrays import Floats
-from avviewer.workflows.team.agreement import CALIBERS, Agreement, Pairing
+from avviewer.workflows.team.agreement import CALIBERS, LIMIT_SDS, Agreement, Pairing
 
 _COLUMNS = ("kind", "first", "second", "figure", "value", "low", "high", "photos", "patients")
 
@@ -62,7 +62,7 @@ def _bland_altman(calibers: Floats) -> bytes:
     for column, axes in enumerate(figure.subplots(1, len(CALIBERS))):
         pairs = calibers[:, column]
         axes.scatter(pairs.mean(1), pairs[:, 0] - pairs[:, 1], s=14)
-        for deviations in (-1.96, 0, 1.96):
+        for deviations in (-LIMIT_SDS, 0, LIMIT_SDS):
             axes.axhline(limit_of_agreement(pairs, deviations), color="gray", linestyle="--" if deviations else "-")
         axes.set(title=CALIBERS[column], xlabel="Mean of both", ylabel="First minus second")
     buffer = io.BytesIO()
