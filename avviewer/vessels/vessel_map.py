@@ -1,13 +1,14 @@
 """All that a proposal or a reading says of one photo."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.segment import Segment, SegmentId
 
 
@@ -21,6 +22,11 @@ class VesselMap:
     blur_px: float = 0.0  # the photo's blur, as measured with the walls
     flaw: str = ""  # why the photo is ungradable, until a grader overrules that
     overruled: str = ""  # the flaw that a grader overruled
+    fovea: Fovea | None = None
+    side: Side | None = None  # as found, or as a grader corrected it
+    quality: float | None = None  # the photo's, from 0 to 1
+    # Faint candidates, and vessels that lead nowhere. They have their own ids, and are not measured or exported.
+    suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})
