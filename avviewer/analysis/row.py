@@ -9,19 +9,24 @@ from avviewer.measure.scale import Scale
 from avviewer.photo.details import Details
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.landmarks import Side, eye_contradiction
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
 Row = dict[str, Cell]
 
 _CLASSES = (Label.ARTERY, Label.VEIN)
-COLUMNS = (
+_FIRST_COLUMNS = (
     *("photo", "labels", "status", "reason", "disc_x", "disc_y", "disc_diameter"),
     *("crae_px", "crve_px", "avr", "avr_low", "avr_high", "crae_um", "crve_um", "um_source"),
     *("zone", "zone_in_view", "arteries_in_zone", "veins_in_zone", "vessels_used_each"),
     *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
     *("model", "patient", "eye", "overruled"),
 )
+# Users' scripts may count columns, so these come last in both tables.
+_LATER_COLUMNS = ("fovea_x", "fovea_y", "eye_found", "quality")
+COLUMNS = (*_FIRST_COLUMNS, *_LATER_COLUMNS)
+EXPORT_COLUMNS = (*_FIRST_COLUMNS, "visit", "state", "grader", "seconds", "note", *_LATER_COLUMNS)
 
 
 def stated_row(details: Details) -> Row:
@@ -29,10 +34,30 @@ def stated_row(details: Details) -> Row:
     return {"patient": details.patient, "eye": details.eye}
 
 
+def seen_row(vessels: VesselMap) -> Row:
+    """What can be said of a fundus photo even if it cannot be measured."""
+    row: Row = {"eye_found": vessels.side.value} if vessels.side else {}
+    if vessels.quality is not None:
+        row["quality"] = round(float(vessels.quality), 4)
+    return row
+
+
+def with_eye_checked(row: Row) -> Row:
+    """Add to the reason of a finished row if `eye_found` contradicts `eye`."""
+    found = Side(str(row["eye_found"])) if row.get("eye_found") else None
+    if not (contradiction := eye_contradiction(str(row.get("eye")), found)):
+        return row
+    reason = str(row.get("reason") or "")
+    if reason[-1:].isalnum():  # as a grader typed it
+        reason += "."
+    return row | {"reason": f"{reason} {contradiction}".lstrip()}
+
+
 def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
     if vessels.flaw or not vessels.segments:
-        return {"status": "ungradable", "reason": vessels.flaw or "No vessels were found.", "model": vessels.model}
-    row: Row = {"status": "ok", "zone": calibers.zone, "model": vessels.model}
+        reason = vessels.flaw or "No vessels were found."
+        return {"status": "ungradable", "reason": reason, "model": vessels.model, **seen_row(vessels)}
+    row: Row = {"status": "ok", "zone": calibers.zone, "model": vessels.model, **seen_row(vessels)}
     reasons = [calibers.reason] if calibers.reason else []
     if vessels.overruled:
         row |= {"status": "overruled", "overruled": vessels.overruled}
@@ -40,6 +65,8 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
     if disc := vessels.disc:
         row |= {"disc_x": disc.x, "disc_y": disc.y, "disc_diameter": disc.diameter}
         row["zone_in_view"] = calibers.share_in_view
+    if fovea := vessels.fovea:
+        row |= {"fovea_x": float(fovea.x), "fovea_y": float(fovea.y)}
     if ratio := calibers.ratio:
         row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
         row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}

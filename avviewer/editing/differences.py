@@ -8,28 +8,32 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import uniform_filter1d
 
+from avviewer.editing.landmark_differences import disputed_landmarks, with_landmark_chosen, with_landmarks_completed
 from avviewer.editing.reshaping import split
 from avviewer.photo.field import Field
 from avviewer.tracing.strokes import gap, holds, segments_near
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import FLAGS, label_image
+from avviewer.vessels.landmarks import Landmark
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 _SLACK = 1 / 400  # of the field's diameter: two hands never draw the very same line
 _WINDOW = 7  # centerline points; shorter disagreements along a segment are its ends and crossings
 _DISC_SLACK = 0.05  # of its diameter
+_AROUND_FOVEA = 0.1  # of the field's diameter: enough of the macula to judge where its center is
 _LEAST_VOUCHED = 0.8  # of a segment's pixels
 _LABELS = list(Label)
 
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    labels: tuple[Label, Label] | None  # in the first map and in the second; None for the disc
+    labels: tuple[Label, Label] | None  # in the first map and in the second; None for the disc or a landmark
     in_first: tuple[SegmentId, ...]
     only_in_second: tuple[SegmentId, ...]
     points: Floats
+    landmark: Landmark | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,9 @@ class Comparison:
         """The first map, changed where the second wins. Where they agree on a vessel, its edges are the first's."""
         result = self.first
         for difference, taken in zip(self.differences, second_wins, strict=True):
+            if difference.landmark:
+                result = with_landmark_chosen(result, difference.landmark, self.second if taken else self.first)
+                continue
             if difference.labels is None:
                 result = replace(result, disc=self.second.disc if taken else self.first.disc)
                 continue
@@ -54,7 +61,7 @@ class Comparison:
             )
             if taken and difference.only_in_second:
                 result = _with_added(result, [self.second.segments[key] for key in difference.only_in_second])
-        return _vouched_as_in(result, self.second)
+        return with_landmarks_completed(_vouched_as_in(result, self.second), self.second)
 
 
 def compare(first: VesselMap, second: VesselMap) -> Comparison:
@@ -73,6 +80,7 @@ def compare(first: VesselMap, second: VesselMap) -> Comparison:
         for group in _groups(second, missing)
     ]
     differences.sort(key=lambda difference: -len(difference.points))
+    differences[:0] = [_landmark_difference(first, second, each) for each in disputed_landmarks(first, second)]
     if _discs_differ(first.disc, second.disc):
         discs = [disc for disc in (first.disc, second.disc) if disc]
         corners = [
@@ -80,6 +88,15 @@ def compare(first: VesselMap, second: VesselMap) -> Comparison:
         ]
         differences.insert(0, Difference(None, (), (), np.array(corners)))
     return Comparison(first, second, differences)
+
+
+def _landmark_difference(first: VesselMap, second: VesselMap, landmark: Landmark) -> Difference:
+    if landmark is Landmark.SIDE:
+        return Difference(None, (), (), first.field_outline, landmark)
+    reach = _AROUND_FOVEA * Field(first.field_outline).diameter
+    foveas = [fovea for fovea in (first.fovea, second.fovea) if fovea]
+    corners = [(fovea.x + offset, fovea.y + offset) for fovea in foveas for offset in (-reach, reach)]
+    return Difference(None, (), (), np.array(corners), landmark)
 
 
 def _vouched_as_in(vessels: VesselMap, other: VesselMap) -> VesselMap:

@@ -14,7 +14,7 @@ import numpy as np
 
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.landmarks import Fovea, Side
+from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Label, Provenance, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -51,10 +51,11 @@ _MAP_FACTS = {
     "overruled": _AS_IT_IS,
     "fovea": _Conversion(lambda fovea: (float(fovea.x), float(fovea.y), fovea.vouched), lambda values: Fovea(*values)),
     "side": _Conversion(str, Side),
+    "judged": _Conversion(sorted, lambda names: frozenset(map(Landmark, names))),
     "quality": _Conversion(float, float),
 }
 # Those of them that an edit can change, each with the field of `Change` that holds its values before and after.
-_CHANGED_FACTS = {"disc": "discs", "flaw": "flaws"}
+_CHANGED_FACTS = {"disc": "discs", "flaw": "flaws", "fovea": "foveas", "side": "sides", "judged": "judged"}
 # Fields of a map that hold segments by id, each with the prefix of its arrays.
 _SEGMENT_SETS = {"segments": "", "suggestions": "suggestions."}
 

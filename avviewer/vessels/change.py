@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -17,6 +18,9 @@ class Change:
     after: tuple[Segment, ...] = ()
     discs: tuple[Disc | None, Disc | None] | None = None  # before and after
     flaws: tuple[str, str] | None = None
+    foveas: tuple[Fovea | None, Fovea | None] | None = None
+    sides: tuple[Side | None, Side | None] | None = None
+    judged: tuple[frozenset[Landmark], frozenset[Landmark]] | None = None
 
     @classmethod
     def replacing(cls, title: str, vessels: VesselMap, segments: Iterable[Segment]) -> "Change":
@@ -35,14 +39,29 @@ class Change:
 
     @property
     def empty(self) -> bool:
-        return not (self.before or self.after or self.discs or self.flaws)
+        return not (self.before or self.after or self.discs or self.flaws or self.foveas or self.sides or self.judged)
 
     def inverse(self) -> "Change":
-        discs = None if self.discs is None else (self.discs[1], self.discs[0])
-        return Change(self.title, self.after, self.before, discs, self.flaws and self.flaws[::-1])
+        return Change(
+            self.title,
+            before=self.after,
+            after=self.before,
+            discs=self.discs and self.discs[::-1],
+            flaws=self.flaws and self.flaws[::-1],
+            foveas=self.foveas and self.foveas[::-1],
+            sides=self.sides and self.sides[::-1],
+            judged=self.judged and self.judged[::-1],
+        )
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
         gone = {segment.id for segment in self.before} - {segment.id for segment in self.after}
-        disc = self.discs[1] if self.discs else vessels.disc
         overruled, flaw = self.flaws or (vessels.overruled, vessels.flaw)
-        return replace(vessels.updated(self.after, gone), disc=disc, flaw=flaw, overruled=overruled)
+        return replace(
+            vessels.updated(self.after, gone),
+            disc=self.discs[1] if self.discs else vessels.disc,
+            flaw=flaw,
+            overruled=overruled,
+            fovea=self.foveas[1] if self.foveas else vessels.fovea,
+            side=self.sides[1] if self.sides else vessels.side,
+            judged=self.judged[1] if self.judged else vessels.judged,
+        )

@@ -10,6 +10,7 @@ import numpy as np
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -70,6 +71,30 @@ class PlaceDisc:
 
 
 @dataclass(frozen=True)
+class PlaceFovea:
+    fovea: Fovea | None
+
+    def change(self, vessels: VesselMap) -> Change:
+        title = "place the fovea" if self.fovea else "remove the fovea"
+        if self.fovea == vessels.fovea:
+            return Change(title)
+        return Change(title, foveas=(vessels.fovea, self.fovea), judged=_judging(vessels, Landmark.FOVEA))
+
+
+@dataclass(frozen=True)
+class SetSide:
+    """Say which eye the photo shows. The eye that a table or a DICOM file gave stays as it is."""
+
+    side: Side | None
+
+    def change(self, vessels: VesselMap) -> Change:
+        title = f"call it a {self.side.in_words}" if self.side else "leave open which eye it is"
+        if self.side == vessels.side:
+            return Change(title)
+        return Change(title, sides=(vessels.side, self.side), judged=_judging(vessels, Landmark.SIDE))
+
+
+@dataclass(frozen=True)
 class Overrule:
     """Measure a photo that was judged ungradable."""
 
@@ -109,6 +134,10 @@ class MoveWall:
             walls[:, side] = walls[:, 1 - side] + (2 * side - 1) * width
             segments.append(replace(segment, shape=replace(segment.shape, walls=walls)))
         return Change.replacing("move a vessel's edge", vessels, segments)
+
+
+def _judging(vessels: VesselMap, landmark: Landmark) -> tuple[frozenset[Landmark], frozenset[Landmark]]:
+    return vessels.judged, vessels.judged | {landmark}
 
 
 def _labeled(segment: Segment, label: Label) -> Segment:

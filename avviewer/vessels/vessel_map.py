@@ -8,7 +8,7 @@ import numpy as np
 
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.landmarks import Fovea, Side
+from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment, SegmentId
 
 
@@ -24,6 +24,7 @@ class VesselMap:
     overruled: str = ""  # the flaw that a grader overruled
     fovea: Fovea | None = None
     side: Side | None = None  # as found, or as a grader corrected it
+    judged: frozenset[Landmark] = frozenset()  # those that a grader has placed, corrected or removed
     quality: float | None = None  # the photo's, from 0 to 1
     # Faint candidates, and vessels that lead nowhere. They have their own ids, and are not measured or exported.
     suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
