@@ -58,7 +58,7 @@ def zone_map(arteries=ARTERIES, veins=VEINS, extra=()):
 
 def facts(vessels):
     """All of a map, in a form that compares by value."""
-    return vessels.disc, {
+    return (vessels.disc, vessels.fovea, vessels.side, vessels.judged, vessels.quality), {
         key: (
             *(each.label, each.provenance, each.artery_probability, each.parent, each.excluded),
             *(each.shape.pixels.tolist(), each.shape.centerline.tobytes(), each.shape.walls.tobytes()),

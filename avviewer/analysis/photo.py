@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from avviewer.analysis.given_maps import trace_given_map
 from avviewer.analysis.propose import Proposer
-from avviewer.analysis.row import Row, measured_row, stated_row
+from avviewer.analysis.row import Row, measured_row, stated_row, with_eye_checked
 from avviewer.formats.data_set import Item
 from avviewer.formats.label_maps import Origin
 from avviewer.measure.avr import Calibers, measure_calibers
@@ -48,4 +48,4 @@ def analyze_photo(
     row |= measured_row(measured, calibers, replace(scale, spacing_um=photo.details.spacing_um))
     if disc_table and item.disc is None and row["status"] == "ok":
         row["reason"] = f"{disc_table} gives no disc for this photo."
-    return AnalyzedPhoto(vessels, origin, calibers if measured.disc == vessels.disc else None, row)
+    return AnalyzedPhoto(vessels, origin, calibers if measured.disc == vessels.disc else None, with_eye_checked(row))

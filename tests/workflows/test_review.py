@@ -19,8 +19,9 @@ from avviewer.study.photos import Summary
 from avviewer.study.study import Study
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.edits import Cut, Exclude, Join, MoveWall, PlaceDisc, Relabel
+from avviewer.vessels.edits import Cut, Exclude, Join, MoveWall, PlaceDisc, PlaceFovea, Relabel, SetSide
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label, Provenance
 from avviewer.workflows.review.review import FinishedError, Review
@@ -45,6 +46,8 @@ edits = st.one_of(
     st.builds(Resize, keys, st.sampled_from([-1, 2])),
     st.builds(Join, keys, keys),
     st.builds(PlaceDisc, st.none() | st.builds(Disc, st.floats(250, 350), st.floats(250, 350), st.floats(50, 150))),
+    st.builds(PlaceFovea, st.none() | spots.map(lambda spot: Fovea(*spot, vouched=True))),
+    st.builds(SetSide, st.none() | st.sampled_from(Side)),
     st.builds(Exclude, st.dictionaries(keys, st.frozensets(st.integers(0, 60)), max_size=2), st.booleans()),
     st.builds(MoveWall, st.dictionaries(keys, st.integers(0, 1), max_size=2), st.floats(-200, 9)),
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from avviewer.analysis.row import COLUMNS, Row, failed_row, measured_row
+from avviewer.analysis.row import EXPORT_COLUMNS, Row, failed_row, measured_row, seen_row, with_eye_checked
 from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS
 from avviewer.formats.label_maps import Origin, write_label_map, write_png
 from avviewer.formats.own_folders import MANIFEST, UNFINISHED, is_export, make_empty_folder
@@ -31,7 +31,7 @@ from avviewer.workflows.review.worklist import load_photo, proposal_of, study_pr
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
 _TABLES = {
-    "results.csv": (*COLUMNS, "visit", "state", "grader", "seconds", "note"),
+    "results.csv": EXPORT_COLUMNS,
     "patients.csv": ("image", "patient", "eye", "visit", "scale"),
     "discs.csv": ("image", "x", "y", "diameter"),
     "segments.csv": (
@@ -136,7 +136,7 @@ class _Export:
             key |= {"original_patient": photo.patient, "original_visit": photo.visit}
             self.key.append(key | {column: row[column] for column in _KEY if column in row})
             row |= {"note": None, "reason": unnamed_reason or row.get("reason")}
-        self.tables["results.csv"].append(row)
+        self.tables["results.csv"].append(with_eye_checked(row))
         self.tables["patients.csv"].append(details | {"image": names.stem, "scale": photo.um_per_px})
 
     def _add_results(self, row: Row, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
@@ -149,7 +149,7 @@ class _Export:
             grader = f"{reading.key.grader} (reference)" if reading.key.round == REFERENCE else reading.key.grader
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if state is State.UNGRADABLE:
-                row |= {"status": "ungradable", "reason": remarks.reason}
+                row |= {"status": "ungradable", "reason": remarks.reason, **seen_row(vessels)}
                 return
             if truth := ground_truth(vessels, state):
                 entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from avviewer.editing.differences import Difference, compare
+from avviewer.editing.landmark_differences import answers_for_landmark, disputed_landmarks
 from avviewer.measure.avr import TOLERANCE, measure_calibers
 from avviewer.measure.zone import Zone
 from avviewer.study.database import StudyError
@@ -63,10 +64,14 @@ def _relation(state: State, history: History, other_state: State, other_history:
         return Relation.DIFFERS
     if differing_avrs(first, second, zone):
         return Relation.DIFFERS
+    landmarks = disputed_landmarks(first, second)
+    if any(answers_for_landmark(second, each, other_state is State.ACCEPTED) for each in landmarks):
+        return Relation.DIFFERS
     shown, other_shown = (label_image(each.size, each.segments.values()) for each in (first, second))
     if first.disc == second.disc and np.array_equal(shown, other_shown):
-        return Relation.SAME if state is other_state and np.array_equal(ours, theirs) else Relation.COVERS
-    differences = compare(first, second).differences
+        same = state is other_state and np.array_equal(ours, theirs) and not landmarks
+        return Relation.SAME if same else Relation.COVERS
+    differences = [each for each in compare(first, second).differences if each.landmark is None]
     if any(other_state is State.ACCEPTED or _answers_for(other_history, zone, each) for each in differences):
         return Relation.DIFFERS
     return Relation.COVERS

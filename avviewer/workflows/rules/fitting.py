@@ -68,8 +68,14 @@ def _resized(vessels: VesselMap, size: tuple[int, int]) -> VesselMap:
     if disc:
         x, y = moved(np.array([disc.x, disc.y])).tolist()
         disc = replace(disc, x=x, y=y, diameter=disc.diameter * mean_scale)
+    if fovea := vessels.fovea:
+        x, y = moved(np.array([fovea.x, fovea.y])).tolist()
+        fovea = replace(fovea, x=x, y=y)
+    suggestions = {key: replace(each, shape=reshaped(each.shape)) for key, each in vessels.suggestions.items()}
     outline, blur_px = moved(vessels.field_outline), vessels.blur_px * mean_scale
-    resized = replace(vessels, size=size, field_outline=outline, disc=disc, blur_px=blur_px)
+    resized = replace(
+        vessels, size=size, field_outline=outline, disc=disc, blur_px=blur_px, fovea=fovea, suggestions=suggestions
+    )
     return resized.with_segments(replace(each, shape=reshaped(each.shape)) for each in vessels.segments.values())
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from avviewer.study.photos import PhotoId, PhotoRecord
@@ -10,7 +10,7 @@ from avviewer.study.readings import FIRST, REPEAT
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.segment import Label
+from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 MOST_REPEATED = 0.5  # of the photos
@@ -36,13 +36,15 @@ class Rules:
 
     def starting_map(self, proposal: VesselMap) -> VesselMap:
         if self.assistance is Assistance.NONE:
-            return replace(proposal, segments={}, disc=None, model="", flaw="")
+            return replace(proposal, segments={}, suggestions={}, disc=None, fovea=None, side=None, model="", flaw="")
         if self.assistance is Assistance.VESSELS:
-            segments = proposal.segments.values()
-            return proposal.with_segments(
-                replace(each, label=Label.UNDECIDED, artery_probability=None) for each in segments
-            )
+            segments, suggestions = _unlabeled(proposal.segments), _unlabeled(proposal.suggestions)
+            return replace(proposal, segments=segments, suggestions=suggestions)
         return proposal
+
+
+def _unlabeled(segments: Mapping[SegmentId, Segment]) -> dict[SegmentId, Segment]:
+    return {key: replace(each, label=Label.UNDECIDED, artery_probability=None) for key, each in segments.items()}
 
 
 def study_rules(study: Study) -> Rules:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from avviewer.editing.differences import Comparison, Difference, compare
+from avviewer.editing.landmark_differences import landmark_in_words
 from avviewer.jobs.progress import Progress, counted, quietly
 from avviewer.measure.zone import Zone
 from avviewer.study.codec import encode_map
@@ -61,6 +62,8 @@ class Adjudication:
             return ""
         if self._verdicts:
             return self._verdicts[second]
+        if current.landmark:
+            return landmark_in_words(self._maps[second], current.landmark)
         return current.labels[second] if current.labels else "this disc"
 
     def choose(self, second: bool) -> None:
@@ -94,7 +97,7 @@ class Adjudication:
         if not all(gradable):
             # Nobody vouches for the map of an ungradable photo, so it is not shown.
             first, second = (
-                vessels if stands else replace(vessels, segments={}, disc=None)
+                vessels if stands else replace(vessels, segments={}, disc=None, fovea=None)
                 for vessels, stands in zip(self._maps, gradable, strict=True)
             )
             if not any(gradable):
