@@ -15,6 +15,7 @@ from tests.gui.driver import LEFT
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
     *("Shift+G", "Shift+X", "Shift+W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
+    *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
 ]
 MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
@@ -45,6 +46,8 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
     def spot():
         segments = list(sample.vessels.segments.values())
         near = sample.middle(chance.choice(segments)) if segments else np.array([400, 400])
+        if (fovea := sample.vessels.fovea) and chance.random() < 0.2:
+            near = np.array([fovea.x, fovea.y])
         return near + np.array([chance.gauss(0, 1), chance.gauss(0, 1)]) * chance.choice([0, 5, 300])
 
     checks = 0

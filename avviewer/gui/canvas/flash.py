@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.marks import draw_outlines
+from avviewer.gui.widgets.marks import FOVEA_RADIUS, draw_outlines
 from avviewer.vessels.change import Change
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -37,6 +37,9 @@ class Flash(QObject):
         if change.discs and (disc := change.discs[1] or change.discs[0]):
             center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
             painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)
+        if change.foveas and (fovea := change.foveas[1] or change.foveas[0]):
+            center = QPointF(*viewport.to_screen(np.array([fovea.x, fovea.y])))
+            painter.drawEllipse(center, FOVEA_RADIUS, FOVEA_RADIUS)
         # Also in words, since what changed may be tiny, or out of view.
         flags = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
         box = painter.boundingRect(QRectF(18, 14, viewport.width, viewport.height), flags, self.caption)

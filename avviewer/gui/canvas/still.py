@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
-from avviewer.gui.widgets.marks import draw_disc, draw_pixels
+from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels
 from avviewer.workflows.review.review import Review
 
 
@@ -16,5 +16,7 @@ def draw_still(
     photo = picture.render(viewport) if picture else np.zeros((*viewport.device_size[::-1], 3))
     labels = overlay.render(viewport, look) * look.opacity
     draw_pixels(painter, (photo * (1 - labels[..., 3:] / 255) + labels[..., :3]).astype(np.uint8), viewport)
+    if review.vessels.fovea:
+        draw_fovea(painter, viewport, review.vessels.fovea)
     if review.vessels.disc:
         draw_disc(painter, viewport, review.vessels.disc, review.calibers.zone)

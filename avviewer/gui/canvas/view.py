@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from avviewer.drawing.look import Look, Style, View
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
-from avviewer.gui.widgets.marks import draw_disc, draw_pixels, draw_vessel_names
+from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_vessel_names
 from avviewer.gui.widgets.theme import TEXT
 from avviewer.vessels.arrays import Bytes
 
@@ -51,8 +51,10 @@ class PhotoView(ZoomView):
             vessels, calibers = session.review.vessels, session.review.calibers
             if look.coverage:
                 draw_pixels(painter, session.effort.shade(viewport, vessels.size), viewport)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if look.measures and vessels.fovea:
+                draw_fovea(painter, viewport, vessels.fovea)
             if look.measures and vessels.disc:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 draw_disc(painter, viewport, vessels.disc, calibers.zone)
                 draw_vessel_names(painter, viewport, vessels, calibers, look)
         if session.problem or (session.picture and not session.review):

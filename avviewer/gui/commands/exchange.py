@@ -79,7 +79,7 @@ class ExchangeCommands(QObject):
             return
         # Background work goes on behind the file dialog, and may bring another photo up.
         if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
-            write_report(path, entry, review, session.scale, session.picture, overlay, look)
+            write_report(path, entry, session.given_eye, review, session.scale, session.picture, overlay, look)
             self._messages.tell(f"Saved {path}")
 
     def _import(self, items: list[Item], whole: _Import) -> None:

@@ -8,7 +8,7 @@ from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.editing.differences import Comparison, Difference
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.marks import draw_disc, draw_highlight, draw_pixels
+from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_highlight, draw_pixels
 from avviewer.measure.zone import Zone
 
 
@@ -33,8 +33,11 @@ class ComparisonPane(ZoomView):
         draw_pixels(painter, overlay.render(viewport, self.look), viewport)
         painter.setOpacity(1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if disc := (comparison.second if self._second else comparison.first).disc:
-            draw_disc(painter, viewport, disc, Zone.B)
+        own = comparison.second if self._second else comparison.first
+        if own.disc:
+            draw_disc(painter, viewport, own.disc, Zone.B)
+        if own.fovea:
+            draw_fovea(painter, viewport, own.fovea)
         for difference in self.open[1:]:
             for vessels, keys in (
                 (comparison.first, difference.in_first),

@@ -13,17 +13,26 @@ from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
 from avviewer.gui.widgets.marks import draw_vessel_names, named_vessels
+from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale
 from avviewer.measure.wording import basis, geometry_rows, headline
+from avviewer.vessels.landmarks import eye_contradiction
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry
 
-_WIDTH, _PHOTO_HEIGHT, _LINE = 680, 560, 18  # in 96ths of an inch
+_WIDTH, _PHOTO_TOP, _PHOTO_HEIGHT, _LINE = 680, 96, 560, 18  # in 96ths of an inch
 
 
 def write_report(
-    path: Path, entry: Entry, review: Review, scale: Scale, picture: Pyramid | None, overlay: Overlay, look: Look
+    path: Path,
+    entry: Entry,
+    given_eye: str,
+    review: Review,
+    scale: Scale,
+    picture: Pyramid | None,
+    overlay: Overlay,
+    look: Look,
 ) -> None:
     vessels, calibers = review.vessels, review.calibers
     buffer = QBuffer()
@@ -49,9 +58,10 @@ def write_report(
             if review.state is State.NEW
             else f"{review.state_as_shown.capitalize()}; grader: {review.key.grader}"
         )
-        write(0, 46, f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}")
-        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), top=72)
-        top = 72 + _PHOTO_HEIGHT + 16
+        patient = f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}"
+        write(0, 46, f"{patient}\n{_about_photo(review, given_eye)}")
+        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), _PHOTO_TOP)
+        top = _PHOTO_TOP + _PHOTO_HEIGHT + 16
         write(0, top, headline(calibers), 22, bold=True)
         on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
         write(0, top + 34, on_range + basis(vessels, calibers, scale))
@@ -73,6 +83,13 @@ def write_report(
             10,
         )
     path.write_bytes(buffer.data().data())
+
+
+def _about_photo(review: Review, given_eye: str) -> str:
+    side = review.vessels.side
+    eye = f"Eye given as {given_eye}" if given_eye and side is None else side_in_words(side)
+    quality = "" if review.unassisted else quality_in_words(review.vessels)
+    return "  ·  ".join(filter(None, (eye_contradiction(given_eye, side) or eye, quality)))
 
 
 def _draw_photo(

@@ -1,4 +1,4 @@
-"""The panel: measures, what to check next, the overlay's opacity, and the ways to finish."""
+"""The panel: the eye, measures, what to check next, the overlay's opacity, and the ways to finish."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QVBoxLayout, QWidget
 
 from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.review.eye import EyeBar
 from avviewer.gui.review.measures import Measures
 from avviewer.gui.review.tone import ToneSliders
 from avviewer.gui.state.attention import Attention
@@ -24,6 +25,7 @@ class Panel(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._attention, self._view = session, attention, view
+        self.eye = EyeBar(session, [actions[name] for name in ("right_eye", "left_eye", "unknown_eye")])
         self.measures = Measures(session, attention, action_button(actions["exclude_vessel"]))
         self.tone = ToneSliders(view)
         self.measures.tabs.addTab(self.tone, "Picture")
@@ -50,6 +52,7 @@ class Panel(QWidget):
         overlay.addWidget(self.opacity, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 4, 10, 6)
+        layout.addWidget(self.eye)
         layout.addWidget(self.measures, 1)
         layout.addSpacing(4)
         layout.addWidget(self.advice)

@@ -23,6 +23,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.tools.disc import DiscTool
 from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
 from avviewer.gui.tools.exclude import ExcludeTool
+from avviewer.gui.tools.fovea import FoveaTool
 from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.pen_bar import PenBar
@@ -30,7 +31,8 @@ from avviewer.gui.tools.reshape import SplitTool, WidthTool
 from avviewer.gui.widgets import dialogs
 from avviewer.gui.widgets.actions import Actions
 from avviewer.measure.zone import Zone
-from avviewer.vessels.edits import Overrule, PlaceDisc
+from avviewer.vessels.edits import Overrule, PlaceDisc, PlaceFovea, SetSide
+from avviewer.vessels.landmarks import Side
 from avviewer.vessels.segment import Label
 
 _LABEL_TOOLS = (
@@ -38,6 +40,11 @@ _LABEL_TOOLS = (
     ("vein", "Vein", "V", Label.VEIN),
     ("undecided", "Undecided", "U", Label.UNDECIDED),
     ("not_vessel", "Not a vessel", "X", Label.NOT_VESSEL),
+)
+_SIDES = (
+    ("right_eye", "It is a right eye (OD)", "Shift+R", "The disc lies to the right of the fovea", Side.OD),
+    ("left_eye", "It is a left eye (OS)", "Shift+L", "The disc lies to the left of the fovea", Side.OS),
+    ("unknown_eye", "The eye is not known", "Shift+K", "The photo does not tell which eye it is", None),
 )
 _METHODS = {"network": "The network", "matched-filter": "Matched filter", "lbp-mlp": "LBP and perceptron"}
 
@@ -108,6 +115,13 @@ class Menus:
             self.attention.toggle_excluded, lambda: session.editable and self.attention.vessel)
         add("no_disc", "The disc is not in view", "Shift+D", "Remove a disc that was found by mistake",
             lambda: session.apply(PlaceDisc(None)), lambda: session.editable)
+        add("no_fovea", "The fovea is not in view", "Ctrl+Shift+F", "Remove a fovea that was found by mistake",
+            lambda: session.apply(PlaceFovea(None)),
+            lambda: session.editable and session.review and session.review.vessels.fovea)
+        menu.addSeparator()
+        for name, text, key, tip, side in _SIDES:
+            add(name, text, key, tip, partial(session.apply, SetSide(side)), lambda: session.editable,
+                partial(self._shows_side, side), "side")
         menu.addSeparator()
         add("patient", "Patient, eye and note…", "F2", "Details of the selected photos",
             self._on_study(commands.edit_details), lambda: session.record)
@@ -137,6 +151,7 @@ class Menus:
             ("width", "Width", "Shift+W", WidthTool()),
             ("junction", "Cut or join", "J", JunctionTool()),
             ("disc", "Disc", "D", DiscTool()),
+            ("fovea", "Fovea", "Shift+F", FoveaTool()),
             ("exclude", "Exclude", "E", ExcludeTool()),
         ):
             add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
@@ -170,7 +185,7 @@ class Menus:
             choice("style", style, key, f"Draw the labels as: {style.lower()}")
         menu.addSeparator()
         switch("color_blind", "Color-blind-safe colors", "Ctrl+B", "Yellow arteries and blue veins")
-        switch("measures", "Disc, zone and vessel names", "Z", "Show what the AVR rests on")
+        switch("measures", "Disc, fovea, zone and vessel names", "Z", "Show what the AVR rests on")
         switch("side_by_side", "The plain photo beside it", "Shift+S", "Both zoom and pan together")
         switch("coverage", "Veil what I have not seen up close", "Shift+C", "Zoom in and pan to lift the veil")
         switch("hidden", "Hide the overlay (or hold Space)", "H", "See the bare photo")
@@ -262,7 +277,7 @@ class Menus:
         toolbar.toggleViewAction().setVisible(False)
         labels = ["swap", *(name for name, *_ in _LABEL_TOOLS)]
         drawing = ["trace", "brush", "eraser", "split"]
-        for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "exclude"]):
+        for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "exclude"]):
             toolbar.addActions([self.actions[name] for name in names])
             toolbar.addSeparator()
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -284,6 +299,9 @@ class Menus:
     def _dismiss(self) -> None:
         self.canvas.cancel_gesture()
         self.attention.clear()
+
+    def _shows_side(self, side: Side | None) -> bool:
+        return self.session.review is not None and self.session.review.vessels.side is side
 
     def _zone(self) -> Zone:
         return self.session.catalog.study.settings.zone if self.session.catalog else Zone.B

@@ -74,6 +74,11 @@ class Session(QObject):
         return self.entry.photo if self.entry else None
 
     @property
+    def given_eye(self) -> str:
+        """As a table, a DICOM file or the user gave it. A round with repeats hides that."""
+        return self.record.eye if self.catalog and self.record and not self.catalog.rules.coded else ""
+
+    @property
     def scale(self) -> Scale:
         return study_scale(self.catalog.study, self.record) if self.catalog and self.record else Scale()
 

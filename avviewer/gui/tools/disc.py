@@ -1,23 +1,28 @@
-"""Place, move and resize the disc, and with it the zone."""
+"""Place, move and resize the disc, and with it the zone. The fovea can be dragged too."""
 
 import math
 
 from PySide6.QtGui import QPainter
 
+from avviewer.gui.tools.fovea import FoveaTool, holds_fovea
 from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.gui.widgets.marks import draw_disc
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.edits import PlaceDisc
+from avviewer.vessels.edits import PlaceDisc, PlaceFovea
 
 _LEAST_DIAMETER_PX = 10
 
 
 class DiscTool(Tool):
-    hint = "Drag the disc to move it, or a ring to resize it · elsewhere, drag across the disc from edge to edge"
+    hint = (
+        "Drag the disc or the fovea to move it, or a ring to resize · elsewhere, drag across the disc from edge to edge"
+    )
 
-    def edit(self, gesture: Gesture) -> PlaceDisc | None:
+    def edit(self, gesture: Gesture) -> PlaceDisc | PlaceFovea | None:
         if not gesture.is_drag:
             return None
+        if holds_fovea(gesture):
+            return FoveaTool().edit(gesture)
         start, end = complex(*gesture.path[0]), complex(*gesture.path[-1])
         center, diameter = (start + end) / 2, abs(end - start)
         if old := gesture.vessels.disc:
@@ -32,5 +37,8 @@ class DiscTool(Tool):
         return PlaceDisc(Disc(center.real, center.imag, max(diameter, _LEAST_DIAMETER_PX), vouched=True))
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
-        if (edit := self.edit(gesture)) and edit.disc:
-            draw_disc(painter, gesture.viewport, edit.disc, gesture.calibers.zone)
+        match self.edit(gesture):
+            case PlaceDisc(Disc() as disc):
+                draw_disc(painter, gesture.viewport, disc, gesture.calibers.zone)
+            case PlaceFovea():
+                FoveaTool().preview(painter, gesture)

@@ -1,4 +1,4 @@
-"""Lines and words over the photo: highlights, the disc, the zone and the measured vessels."""
+"""Lines and words over the photo: highlights, the disc, the fovea, the zone and the measured vessels."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -15,8 +15,12 @@ from avviewer.measure.avr import Calibers
 from avviewer.measure.zone import Zone, ZoneVessel
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.landmarks import Fovea
 from avviewer.vessels.segment import Label, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
+
+FOVEA_RADIUS = 12  # of its cross, in screen units
+_LANDMARK_COLOR = QColor(120, 255, 230)
 
 
 def draw_pixels(painter: QPainter, pixels: Bytes, viewport: Viewport) -> None:
@@ -50,11 +54,30 @@ def draw_outlines(painter: QPainter, viewport: Viewport, shapes: Iterable[Shape]
 def draw_disc(painter: QPainter, viewport: Viewport, disc: Disc, zone: Zone) -> None:
     center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(QColor(120, 255, 230), 1.3))
+    painter.setPen(QPen(_LANDMARK_COLOR, 1.3))
     painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)
     painter.setPen(QPen(QColor(255, 255, 255, 170), 1))
     for radius in zone.radii(disc):
         painter.drawEllipse(center, *[radius * viewport.zoom] * 2)
+
+
+def draw_fovea(painter: QPainter, viewport: Viewport, fovea: Fovea) -> None:
+    """A named cross of one size at every zoom, open in the middle so that the fovea itself stays in sight."""
+    center = QPointF(*viewport.to_screen(np.array([fovea.x, fovea.y])))
+    directions = (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1))
+    arms = [QLineF(center + each * (FOVEA_RADIUS / 3), center + each * FOVEA_RADIUS) for each in directions]
+    name = QRectF(center.x() - 30, center.y() + FOVEA_RADIUS + 1, 60, 16)
+    painter.save()
+    font = painter.font()
+    font.setPixelSize(11)
+    font.setBold(False)
+    painter.setFont(font)
+    # The dark pass keeps it legible on a pale fundus.
+    for color, width, shift in ((QColor(0, 0, 0, 130), 3.4, 1), (_LANDMARK_COLOR, 1.5, 0)):
+        painter.setPen(QPen(color, width))
+        painter.drawLines(arms)
+        painter.drawText(name.translated(shift, shift), Qt.AlignmentFlag.AlignCenter, "Fovea")
+    painter.restore()
 
 
 def named_vessels(calibers: Calibers) -> Iterator[tuple[str, ZoneVessel]]:

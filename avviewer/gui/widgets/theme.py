@@ -20,6 +20,9 @@ QToolButton {{ padding: 5px 4px; border-radius: 4px; }}
 QToolButton:hover {{ background: {RAISED}; }}
 QToolButton:checked {{ background: {ACCENT}; }}
 QToolButton::menu-indicator {{ image: none; }}
+#side {{ background: {RAISED}; border: 1px solid {RAISED}; padding: 3px 4px; }}
+#side:disabled {{ color: {TEXT}; background: transparent; border-color: transparent; }}
+#side:hover, #side:focus {{ border-color: {QUIET}; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {RAISED}; border-radius: 4px; padding: 6px 8px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {QUIET}; }}
 QPushButton[primary="true"]:enabled {{ background: {ACCENT}; }}
