@@ -135,8 +135,12 @@ def test_a_fovea_and_a_side_are_adjudicated(right_eye):
     dialog = right_eye.window.findChild(AdjudicationWindow)
     right_eye.wait(lambda: dialog.case and dialog.isActiveWindow())
     assert dialog.question.text() == "Difference 1 of 2: which is right?"
-    theirs = Qt.Key.Key_Left if dialog.case.pair[0].key.grader == "Bo" else Qt.Key.Key_Right
-    for key in (theirs, theirs, Qt.Key.Key_Return, Qt.Key.Key_Escape):
+    theirs = dialog.choice_buttons[dialog.case.pair[1].key.grader == "Bo"]
+    QTest.mouseClick(theirs, LEFT)
+    assert theirs.text().startswith("Take “left eye (OS)”")
+    QTest.mouseClick(theirs, LEFT)
+    assert theirs.text().startswith("Take the")
+    for key in (Qt.Key.Key_Return, Qt.Key.Key_Escape):
         QTest.keyClick(dialog, key)
     reference, _ = load_reading(catalog.study, standings(catalog.study)[1].reading)
     assert facts(reference)[0] == facts(other.vessels)[0]

@@ -18,6 +18,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.landmarks import Landmark
 from avviewer.workflows.review.worklist import load_photo
 from avviewer.workflows.team.adjudication import Adjudication, Pair, disputes
 
@@ -44,6 +45,8 @@ class AdjudicationWindow(QDialog):
             self._action("Take the left", "Left", partial(self._decide, Adjudication.choose, False)),
             self._action("Take the right", "Right", partial(self._decide, Adjudication.choose, True)),
         ]
+        self.choice_buttons = [action_button(action, primary=True) for action in self._choices]
+        self._choice_texts = [button.text() for button in self.choice_buttons]
         self._rest = [
             self._action("Left for all the rest", "Ctrl+Left", partial(self._decide, Adjudication.choose_all, False)),
             self._action("Right for all the rest", "Ctrl+Right", partial(self._decide, Adjudication.choose_all, True)),
@@ -83,7 +86,7 @@ class AdjudicationWindow(QDialog):
         for column, pane in enumerate(self._panes):
             self._says[column].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             buttons = QHBoxLayout()
-            buttons.addWidget(action_button(self._choices[column], primary=True), 1)
+            buttons.addWidget(self.choice_buttons[column], 1)
             buttons.addWidget(action_button(self._rest[column]))
             grid.addWidget(self._says[column], 0, column)
             grid.addWidget(pane, 1, column)
@@ -150,6 +153,12 @@ class AdjudicationWindow(QDialog):
             pane.look = replace(pane.look, hidden=not pane.look.hidden)
             pane.redraw()
 
+    def _choice_text(self, second: bool) -> str:
+        """Under a right eye, "Take the left" would be read as the left eye."""
+        if (case := self.case) and case.current and case.current.landmark is Landmark.SIDE:
+            return f"Take “{case.opinion(second)}”  ({'→' if second else '←'})"
+        return self._choice_texts[second]
+
     def _show(self) -> None:
         case = self.case
         current = case.current if case else None
@@ -160,6 +169,7 @@ class AdjudicationWindow(QDialog):
         self.question.clear()
         for side, (pane, says) in enumerate(zip(self._panes, self._says, strict=True)):
             says.clear()
+            self.choice_buttons[side].setText(self._choice_text(bool(side)))
             if case:
                 key, pane.open = case.pair[side].key, case.comparison.differences[len(case.choices) :]
                 opinion = f": {case.opinion(bool(side))}" if current else ""
