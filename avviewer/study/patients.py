@@ -40,10 +40,15 @@ class Patients:
     def code_for(self, identity: Identity) -> str:
         """The code of the stored patient that this is, or else one that nobody has."""
         code = self._match(identity)
+        if identity.first_is_hash and self._has(identity.first_code):
+            # While the stored file was missing, a photo with the name spelled otherwise could not be matched with it.
+            if code == identity.code:
+                self._rename(code, identity.first_code)
+            return identity.first_code
         # A stripped copy has kept an ID that this photo shows to be built from the name or the birth date.
         if code == identity.bare_code not in (identity.code, identity.key):
             hidden = self._unused(identity)
-            self._database.rows("UPDATE photos SET patient = ? WHERE patient = ?", hidden, code)
+            self._rename(code, hidden)
             return hidden
         return code or self._unused(identity)
 
@@ -87,6 +92,9 @@ class Patients:
     def _unused(self, identity: Identity) -> str:
         codes = (identity.code if number == 1 else f"{identity.code}-{number}" for number in count(1))
         return next(code for code in codes if not self._has(code))
+
+    def _rename(self, old: str, new: str) -> None:
+        self._database.rows("UPDATE photos SET patient = ? WHERE patient = ?", new, old)
 
     def _has(self, code: str) -> bool:
         return bool(self._database.rows("SELECT 1 FROM photos WHERE patient = ? LIMIT 1", code))

@@ -138,3 +138,36 @@ def test_odd_values_reach_no_warning_and_no_log_and_other_threads_keep_their_fil
         assert len(read_photo(path).details.patient) == 10
     assert not shown
     assert "Secretso" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "anonymized",
+    [
+        *({"PatientName": "", "PatientBirthDate": born} for born in ("19000101", "00010101", "00000000", "19510101")),
+        *({"PatientName": name} for name in ("XXXX", "REMOVED", "De-identified", "NoName", "None", "No^Name")),
+        {"PatientName": "Secretson^A", "PatientBirthDate": ""},
+        {"PatientName": "", "InstitutionName": "North, Room 2"},
+    ],
+)
+def test_an_anonymized_copy_stays_with_its_patient(study, anonymized):
+    assert codes(study, {"InstitutionName": "North"}, anonymized) == ["0001", "0001"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({}, {"PatientName": "", "PatientBirthDate": "19700101"}),
+        ({"PatientName": "", "PatientBirthDate": "19510101"}, {"PatientName": "", "PatientBirthDate": "19520101"}),
+        ({"PatientName": "A^S", "PatientBirthDate": ""}, {"PatientName": "B^O", "PatientBirthDate": ""}),
+    ],
+)
+def test_what_an_anonymizer_leaves_still_tells_two_people_apart(study, first, second):
+    assert codes(study, first, second) == ["0001", "0001-2"]
+
+
+def test_the_very_header_of_a_missing_file_of_format_1_joins_its_patient_with_all_other_spellings(version_1):
+    (version_1 / "photos").rename(version_1 / "moved")
+    with Study(version_1 / "study.avstudy") as study:
+        (stored,) = (photo.patient for photo in study.photos.all() if photo.name == "patient.dcm")
+        same = {"PatientID": "SECR19510203"}
+        assert codes(study, same | {"PatientName": "SECRETSON^ADA"}, same) == [stored, stored]
