@@ -13,6 +13,10 @@ _EYES = {"OD": ("od", "r", "re", "right", "righteye"), "OS": ("os", "l", "le", "
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{2}|\d{4})\b.*")
 _YEAR_FIRST = re.compile(r"\d{4}[./-]\d\d?[./-]\d|(19|20)\d{6}$")
 _MONTH = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_NAMED_DATE = re.compile(rf"(\d\d)([-/ ]?){_MONTH.pattern}[a-z]*\2(\d\d)(?![\d:]).*", re.IGNORECASE)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# How much older the year at the end may make the first visit than the year in front would. A judgment, not a measure.
+_MOST_OLDER_YEARS = 15
 _SPOILED = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")  # such as #REF!, or a long number cut to 1.23457E+11
 _ORDERS = ("dmy", "mdy", "ymd")
 _EARLIEST_YEAR = 1950  # older than any photo that a cohort is likely to hold
@@ -76,29 +80,54 @@ def scale(row: TableRow, heading: str) -> float | None:
     return float(f"{um_per_px:.12g}")
 
 
-def visits(rows: Sequence[TableRow]) -> list[str]:
-    """Dates become ISO dates, and other names stay. One date such as 25/03/2024 settles the order for all."""
+def visits(rows: Sequence[TableRow]) -> tuple[list[str], list[str]]:
+    """Dates become ISO dates, and other names stay. One date such as 25/03/2024 settles the order for all.
+
+    Also returns a note wherever custom, and not the table, has placed the year.
+    """
     cells = [row.cells.get("visit", "") for row in rows]
-    readings = [_readings(match) if (match := _NUMERIC_DATE.fullmatch(cell)) else None for cell in cells]
-    orders = set(_ORDERS).intersection(*filter(None, readings))
+    settled: dict[int, str] = {}
+    notes = []
+    for form in (_NUMERIC_DATE, _NAMED_DATE):
+        matches = {place: match for place, cell in enumerate(cells) if (match := form.fullmatch(cell))}
+        readings = {place: _readings(match) for place, match in matches.items()}
+        orders = set(_ORDERS).intersection(*filter(None, readings.values()))
+        # Numbers with dashes are the one form in which a short year is as often first as last.
+        customary = form is _NAMED_DATE or all(match[2] == "/" for match in matches.values())
+        if customary and "ymd" in orders and _year_is_last(list(filter(None, readings.values())), orders):
+            orders.remove("ymd")
+            notes.append(f"In dates such as {cells[min(matches)]}, the last number was read as the year.")
+        settled |= {place: _settled(rows[place], dates, orders) for place, dates in readings.items()}
     found = []
-    for row, cell, dates in zip(rows, cells, readings, strict=True):
-        if dates is not None:
-            cell = _settled(row, dates, orders)
+    for place, (row, cell) in enumerate(zip(rows, cells, strict=True)):
+        if place in settled:
+            cell = settled[place]
         elif _YEAR_FIRST.match(cell) or (_MONTH.search(cell) and len(re.findall(r"\d+", cell)) > 1):
             cell = _iso(row)
         elif re.fullmatch(r"[345]\d{4}", cell):  # a spreadsheet's date that has lost its format
             cell = str(date(1899, 12, 30) + timedelta(int(cell)))
         found.append("" if is_blank(cell) else cell)
-    return found
+    return found, notes
+
+
+def _year_is_last(readings: Sequence[dict[str, date]], orders: set[str]) -> bool:
+    """As is the custom, unless the dates speak against it: they would be far older, or on one day of many years."""
+    if not readings or (order := next((each for each in _ORDERS[:2] if each in orders), None)) is None:
+        return False
+    last, first = ({dates[each].year for dates in readings} for each in (order, "ymd"))
+    return min(first) - min(last) <= _MOST_OLDER_YEARS and not (len(first) == 1 and max(last) - min(last) > 1)
 
 
 def _readings(match: re.Match[str]) -> dict[str, date]:
     """The date under each order of day, month and year that gives one."""
-    parts, dates = (match[1], match[3], match[4]), {}
-    # Those who put a short year first write every part with two digits, and no dots.
-    year_may_lead = match[2] != "." and all(len(part) == 2 for part in parts)
-    for order in _ORDERS if year_may_lead else _ORDERS[:2]:
+    parts, dates = [match[1], match[3], match[4]], {}
+    orders: Sequence[str] = _ORDERS
+    if parts[1].isalpha():
+        parts[1], orders = str(_MONTHS.index(parts[1].casefold()) + 1), ("dmy", "ymd")
+    elif match[2] == "." or any(len(part) != 2 for part in parts):
+        # Those who put a short year first write every part with two digits, and no dots.
+        orders = ("dmy", "mdy")
+    for order in orders:
         day, month, year = (int(parts[order.index(letter)]) for letter in "dmy")
         if year < 100:  # no photo is from the future
             year += 2000 if year <= date.today().year % 100 + 1 else 1900

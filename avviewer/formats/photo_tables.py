@@ -75,7 +75,9 @@ def read_details(source: Path | Table, photos: Sequence[Path]) -> Matched[Detail
     table = details_table(source) if isinstance(source, Path) else source
     rows, details, notes = table.rows(DETAILS, ("image",)), [], table.notes
     named = [row for row in rows if row.cells["image"]]
-    for row, visit in zip(named, cells.visits(named), strict=True):
+    visits, on_dates = cells.visits(named)
+    notes += on_dates
+    for row, visit in zip(named, visits, strict=True):
         scale = cells.scale(row, table.heading("scale"))
         details.append((row, Details(cells.patient(row), cells.eye(row), visit, scale)))
     if any(column == table.places.get("patient") for _, column in table.grid.bare_numbers):

@@ -220,7 +220,7 @@ def test_a_two_digit_year_is_placed_only_where_the_table_settles_it(read, other,
 
 @given(
     st.lists(st.dates(date(1990, 1, 1), date(2025, 12, 31)), min_size=2, max_size=2),
-    st.sampled_from(["%y-%m-%d", "%d-%m-%y", "%m/%d/%y", "%y/%m/%d", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y"]),
+    st.sampled_from(["%y-%m-%d", "%d-%m-%y", "%m/%d/%y", "%y-%m-%d 10:30", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y"]),
 )
 def test_a_date_is_read_right_or_refused(read, days, form):
     try:
@@ -229,6 +229,38 @@ def test_a_date_is_read_right_or_refused(read, days, form):
         assert "." not in form
     else:
         assert [details.visit for details in found.values()] == list(map(str, days))
+
+
+@pytest.mark.parametrize(
+    ("cells", "visits"),
+    [
+        (("25/03/24", "14/06/23"), ["2024-03-25", "2023-06-14"]),
+        (("25/03/24", ""), ["2024-03-25", ""]),
+        (("05/05/24", "14/06/23"), ["2024-05-05", "2023-06-14"]),
+        (("25-Mar-24", "06/14/2023"), ["2024-03-25", "2023-06-14"]),
+        (("25 March 24", "14Jun23"), ["2024-03-25", "2023-06-14"]),
+        (("24-Nov-02", "31-Jan-03"), ["2002-11-24", "2003-01-31"]),
+        (("24/11/02", "23/01/31"), ["2024-11-02", "2023-01-31"]),
+        (("24/11/02", "23/05/17"), "the year could come first or last"),
+        (("24/11/12", "24/05/19"), "the year could come first or last"),
+        (("24-Nov-02", ""), "the year could come first or last"),
+        (("01/02/24", "03/04/23"), "could come first"),
+    ],
+)
+def test_with_slashes_or_a_named_month_a_short_year_is_last_unless_the_dates_speak_against_it(read, cells, visits):
+    text = f"image,eye,visit\np1.OD,R,{cells[0]}\np1.OS,L,{cells[1]}"
+    if isinstance(visits, str):
+        with pytest.raises(UserError, match=visits):
+            read(text)
+    else:
+        assert [details.visit for details in read(text).values.values()] == visits
+
+
+def test_a_year_that_only_custom_has_placed_is_mentioned(read):
+    assert read("image,visit\np1.OD,25/03/24").notes == [
+        "In dates such as 25/03/24, the last number was read as the year."
+    ]
+    assert not read("image,visit\np1.OD,25/03/2024").notes
 
 
 def test_each_dropped_row_is_reported_with_its_reason(read):
