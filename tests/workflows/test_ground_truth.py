@@ -194,3 +194,10 @@ def test_the_export_says_what_was_overruled_and_which_zone_was_checked(study, tm
     export_study(study, tmp_path / "out", quietly)
     (row,) = table(tmp_path / "out/results.csv")
     assert (row["state"], row["status"], row["overruled"]) == ("checked in zone B", "overruled", BLURRED.flaw)
+
+
+def test_of_three_graders_adjudication_opens_on_two_who_disagree(study):
+    read(study, "Ada", State.CHECKED)
+    read(study, "Bo", State.ACCEPTED)
+    read(study, "Cy", State.ACCEPTED, FLIP)
+    assert [each.key.grader for each in disputes(study)[1]] == ["Ada", "Cy"]

@@ -1,6 +1,7 @@
 """Settle two readings of a photo into its reference reading. The originals stay."""
 
 from dataclasses import replace
+from itertools import combinations
 
 from avviewer.editing.differences import Comparison, Difference, compare
 from avviewer.editing.landmark_differences import landmark_in_words
@@ -14,7 +15,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
-from avviewer.workflows.rules.contradictions import differing_avrs, finds_gradable
+from avviewer.workflows.rules.contradictions import Relation, differing_avrs, finds_gradable, relation
 from avviewer.workflows.rules.truth import load_reading, standings
 
 Pair = tuple[ReadingRecord, ReadingRecord]
@@ -23,7 +24,20 @@ Pair = tuple[ReadingRecord, ReadingRecord]
 def disputes(study: Study, progress: Progress = quietly) -> dict[PhotoId, Pair]:
     """For each photo whose readings contradict each other, the next two to compare."""
     photos = counted(list(standings(study).items()), progress)
-    return {photo: (standing.ready[0], standing.ready[1]) for photo, standing in photos if standing.disputed}
+    return {photo: _next_pair(study, standing.ready) for photo, standing in photos if standing.disputed}
+
+
+def _next_pair(study: Study, ready: list[ReadingRecord]) -> Pair:
+    """Two of which neither can stand for the other. A reference is always one of them, since it is replaced."""
+    if ready[0].key.round == REFERENCE:
+        pairs = [(ready[0], other) for other in ready[1:]]
+        differing = (pair for pair in pairs if relation(study, *pair) is Relation.DIFFERS)
+    else:
+        pairs = list(combinations(ready, 2))
+        differing = (
+            pair for pair in pairs if relation(study, *pair) is relation(study, *pair[::-1]) is Relation.DIFFERS
+        )
+    return next(differing, pairs[0]) if len(pairs) > 1 else pairs[0]
 
 
 class Adjudication:
