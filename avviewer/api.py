@@ -1,6 +1,6 @@
 """Analyze and measure one photo from Python. This module is the only one that programs may rely on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from avviewer.analysis.photo import analyze_photo
 from avviewer.analysis.propose import SEGMENTERS, Proposer
 from avviewer.analysis.row import COLUMNS, Row
 from avviewer.formats.data_set import Item
+from avviewer.formats.label_maps import label_map_png
 from avviewer.formats.map_colors import colored
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
@@ -26,6 +27,11 @@ File = str | PathLike[str]
 class Analysis:
     labels: Bytes  # (height, width, 3): red artery, blue vein, green crossing, white undecided
     measures: Row  # the columns of results.csv, with None for an empty cell
+    _png: bytes = field(default=b"", repr=False)
+
+    def save_labels(self, path: File) -> None:
+        """Write the map as a PNG with a note of what it is, so that a proposal never passes for ground truth."""
+        Path(path).write_bytes(self._png)
 
 
 def analyze(
@@ -53,4 +59,5 @@ def analyze(
     analyzed = analyze_photo(opened, item, proposer, where, Scale(um_per_px))
     row = analyzed.row | {"photo": item.photo.name}
     measures = {column: None if row.get(column, "") == "" else row[column] for column in COLUMNS if column != "labels"}
-    return Analysis(colored(analyzed.flags), measures)
+    flags = analyzed.flags
+    return Analysis(colored(flags), measures, label_map_png(flags, stamp=analyzed.stamp))

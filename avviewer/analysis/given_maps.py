@@ -7,9 +7,9 @@ import numpy as np
 
 from avviewer.analysis.map_fit import Fit, contradicts
 from avviewer.analysis.model import shipped_model
-from avviewer.analysis.propose import Proposer, map_from_labels
+from avviewer.analysis.propose import SEGMENTERS, Proposer, map_from_labels
 from avviewer.formats.data_set import Item
-from avviewer.formats.label_maps import Origin, RefusedMapError, stamped_origin
+from avviewer.formats.label_maps import Origin, RefusedMapError, Stamp, read_stamp
 from avviewer.formats.own_folders import cohorts_near, proposed_in
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import find_field
@@ -19,7 +19,7 @@ from avviewer.vessels.label_image import CROSSING, UNREVIEWED, label_image
 from avviewer.vessels.truth import Truth
 from avviewer.vessels.vessel_map import VesselMap
 
-# Dice with the network's own mask. Its proposals have over 0.95, and the public experts' maps under 0.9.
+# Dice with a method's own mask. Its proposals have over 0.95, and the public experts' maps under 0.9.
 _LEAST_LIKENESS = 0.9
 
 
@@ -48,8 +48,12 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     trial = _Trial(item, rgb)
     trial.check_placement()
     trial.check_classes()
+    origin = trial.origin()
+    flaw, overruled = trial.flaw(origin), trial.overruled or trial.stamp.overruled
+    if flaw and item.overrule:
+        flaw, overruled = "", overruled or flaw
     vessels = map_from_labels(rgb, trial.flags, item.disc or trial.evidence.disc)
-    return GivenMap(trial.name, replace(vessels, overruled=trial.overruled), trial.partial, trial.origin())
+    return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
 
 
 def given_truth(item: Item, rgb: Bytes) -> Truth:
@@ -71,7 +75,8 @@ class _Trial:
             self.flags = item.read_labels(rgb.shape, lossy=True)
         assert item.labels is not None
         self._path, self.name = item.labels, item.labels.name
-        self.partial = item.partial or bool((self.flags == UNREVIEWED).any())
+        self.stamp = Stamp() if item.veins else read_stamp(self._path)
+        self.partial = item.partial or self.stamp.partial or bool((self.flags == UNREVIEWED).any())
         self._field = find_field(rgb)
         self._fit = Fit(rgb, self._field, self.flags)
 
@@ -95,22 +100,29 @@ class _Trial:
             )
 
     def origin(self) -> Origin | None:
-        stamped = None if self._item.veins else stamped_origin(self._path)
-        if stamped or self._item.in_manifest:
-            return stamped
+        if self.stamp.origin or self._item.in_manifest:
+            return self.stamp.origin
         listed = any(
             proposed_in(cohort, self._path, self.flags) for cohort in cohorts_near(self._path, self._item.photo)
         )
-        return Origin.PROPOSAL if listed or self._is_shipped_proposal() else None
+        return Origin.PROPOSAL if listed or any(map(self._is_shipped_proposal, SEGMENTERS)) else None
 
-    def _is_shipped_proposal(self) -> bool:
+    def flaw(self, origin: Origin | None) -> str:
+        """A person's map vouches for its photo. Our own proposal does not, so the photo's refusal stands."""
+        if origin is Origin.PROPOSAL and not self.stamp.origin:
+            return Proposer(shipped_model())(self._rgb).flaw
+        return self.stamp.flaw
+
+    def _is_shipped_proposal(self, method: str) -> bool:
         """A program that saves a map again may drop its stamp, but the model still draws the same."""
         if self.flags.max() > CROSSING:
             return False
-        drawn, seen = self.flags > 0, self.evidence.frame.paste(self.evidence.vessel, self._rgb.shape) > 127
+        proposer = Proposer(shipped_model(), method)
+        evidence = self.evidence if method == "network" else proposer.segmenter(self._rgb, self._field)
+        drawn, seen = self.flags > 0, evidence.frame.paste(evidence.vessel, self._rgb.shape) > 127
         if 2 * np.count_nonzero(drawn & seen) < _LEAST_LIKENESS * (np.count_nonzero(drawn) + np.count_nonzero(seen)):
             return False
-        proposal = Proposer(shipped_model()).from_evidence(self._rgb, self._field, self.evidence)
+        proposal = proposer.from_evidence(self._rgb, self._field, replace(evidence, disc=self.evidence.disc))
         return np.array_equal(label_image(proposal.size, proposal.segments.values()), self.flags)
 
     def _refuse(self, message: str, cause: str) -> None:

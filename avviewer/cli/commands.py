@@ -94,6 +94,8 @@ def _train(given: Namespace) -> int:
         raise UserError("--minutes is the time for --adapt-network.")
     if given.model and not given.source.is_dir():
         raise UserError("A study's training begins from its own model in use. Leave out --model.")
+    if (given.palette or given.overrule) and not given.source.is_dir():
+        raise UserError("--palette and --overrule are for the maps of a data set.")
     given.out.parent.mkdir(parents=True, exist_ok=True)
     use_one_thread()
 
@@ -107,9 +109,10 @@ def _train(given: Namespace) -> int:
             return retrain(material, proposer, kind, progress, _cores())
 
     if given.source.is_dir():
-        data_set = open_data_set(given.source)
+        data_set = open_data_set(given.source, palette=given.palette)
         _tell(data_set.notes)
-        material = replace(data_set_material(data_set.items), caveat=FROM_A_FILE if given.model else "")
+        items = [replace(item, overrule=given.overrule) for item in data_set.items]
+        material = replace(data_set_material(items), caveat=FROM_A_FILE if given.model else "")
         outcome = train(material, Proposer(_model(given)))
     else:
         with Study(given.source) as study:

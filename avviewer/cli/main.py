@@ -114,6 +114,8 @@ def _parser() -> argparse.ArgumentParser:
         "--ensemble", choices=_KINDS, help="the kind of ensemble (default: random-forest, or the study's)"
     )
     train.add_argument("--model", type=Path, metavar="FILE", help="with a data set: begin from this model")
+    train.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    train.add_argument("--overrule", action="store_true", help="take label maps that do not seem to fit their photos")
 
     export = command(
         "export",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from avviewer.formats.label_maps import WrongSizeError, read_label_map, read_masks
 from avviewer.formats.own_folders import is_export, listed_maps, manifest, refuse_as_truth, refuse_unfinished
-from avviewer.formats.pairing import pair_by_name, same_name, unclear_photos
+from avviewer.formats.pairing import mask_class, pair_by_name, same_name, sharing_photos
 from avviewer.formats.photo_tables import read_details, read_discs
 from avviewer.formats.tables import SUFFIXES
 from avviewer.photo.details import Details
@@ -111,14 +111,14 @@ def pair_maps(photos: Sequence[Path], folder: Path, palette: str | None = None) 
 
 
 def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None) -> list[Item]:
-    """Pair photos with the label maps in `folder`, or with the masks in its subfolders artery and vein."""
+    """Pair photos with the label maps in `folder`, or with masks whose names or subfolders say artery and vein."""
     if not folder.is_dir():
         raise UserError(f"There is no folder of label maps at {folder}.")
     refuse_unfinished(folder)
     for names in (("artery", "vein"), ("arteries", "veins")):
         artery, vein = (subfolder(folder, name) for name in names)
         if artery and vein:
-            return list(map(_with_masks, _match(photos, artery), _match(photos, vein)))
+            return list(map(_with_masks, _match(photos, artery, of_masks=True), _match(photos, vein, of_masks=True)))
     partial = folder.resolve().name.casefold() == PARTIAL_MAPS
     return [replace(item, palette=palette, partial=partial) for item in _match(photos, folder)]
 
@@ -184,7 +184,7 @@ def _with_masks(artery: Item, vein: Item) -> Item:
     return Item(artery.photo, artery.labels or vein.labels, vein.labels, problem=problem)
 
 
-def _match(photos: Sequence[Path], folder: Path) -> list[Item]:
+def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list[Item]:
     own = set(map(os.path.abspath, photos))
     maps = [path for path in find_photos([folder]) if os.path.abspath(path) not in own]
     pairs = listed_maps(photos, maps, folder)
@@ -194,11 +194,15 @@ def _match(photos: Sequence[Path], folder: Path) -> list[Item]:
     )
     # Copies of one photo share the map that a manifest lists for it. Photos that only share a name do not.
     pairs |= by_name
-    unclear = unclear_photos(by_name if is_export(folder.resolve().parent) else pairs)
+    sharing = sharing_photos(by_name if is_export(folder.resolve().parent) else pairs)
     items = []
     for photo in photos:
         paths, problem = pairs.get(photo, []), ""
-        if photo in unclear:
+        masks = {} if of_masks else {mask_class(path, photo, folder): path for path in paths}
+        if masks and "" not in masks and len(masks) == len(paths) and photo not in sharing:
+            items.append(_with_masks(Item(photo, masks.get("artery")), Item(photo, masks.get("vein"))))
+            continue
+        if photo in sharing or len(paths) > 1:
             names = listed([path.relative_to(folder).as_posix() for path in paths])
             problem = f"Several photos or label maps are named like {photo.name} ({names})."
             problem += " Give each pair a name of its own, or folders of the same name."

@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -33,6 +35,15 @@ class Origin(StrEnum):
     READING = "reading"
 
 
+class Stamp(NamedTuple):
+    """What we knew of a map when we wrote it, and its pixels do not show."""
+
+    origin: Origin | None = None  # None for someone else's map
+    partial: bool = False
+    flaw: str = ""  # why its photo was found ungradable
+    overruled: str = ""  # the refusal that a user overruled
+
+
 class WrongSizeError(UserError):
     def __init__(self, message: str, size: tuple[int, int]) -> None:
         super().__init__(message)
@@ -43,18 +54,26 @@ class RefusedMapError(UserError):
     """The map would give wrong numbers, by all signs. A user who knows better may overrule this."""
 
 
-def label_map_png(flags: Bytes, palette: str = "rite", origin: Origin | None = None) -> bytes:
-    """With `origin`, a text chunk states it beside a hash of the pixels, so that it lapses with any edit."""
+def label_map_png(flags: Bytes, palette: str = "rite", stamp: Stamp | None = None) -> bytes:
+    """A text chunk holds `stamp` beside a hash of the pixels, so that it lapses with any edit."""
     rgb = colored(flags, palette)
-    png, stamp = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)), io.BytesIO()
-    if origin:
-        PngImagePlugin.putchunk(stamp, b"tEXt", f"{_STAMP}\0{origin} {_digest(rgb)}".encode())
-    return png[:_PNG_HEADER_BYTES] + stamp.getvalue() + png[_PNG_HEADER_BYTES:]
+    png, chunk = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)), io.BytesIO()
+    if stamp and any(stamp):
+        text = json.dumps({"pixels": _digest(rgb), **stamp._asdict()})
+        PngImagePlugin.putchunk(chunk, b"tEXt", f"{_STAMP}\0{text}".encode())
+    return png[:_PNG_HEADER_BYTES] + chunk.getvalue() + png[_PNG_HEADER_BYTES:]
 
 
-def write_label_map(path: Path, flags: Bytes, palette: str = "rite", origin: Origin = Origin.READING) -> None:
+def write_label_map(
+    path: Path,
+    flags: Bytes,
+    palette: str = "rite",
+    origin: Origin = Origin.READING,
+    flaw: str = "",
+    overruled: str = "",
+) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(label_map_png(flags, palette, origin))
+    path.write_bytes(label_map_png(flags, palette, Stamp(origin, flaw=flaw, overruled=overruled)))
 
 
 def png_bytes(bgr: Bytes) -> bytes:
@@ -95,12 +114,14 @@ def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = F
     return flags
 
 
-def stamped_origin(path: Path) -> Origin | None:
-    """None for a map that we did not write, or that has been changed since."""
-    with _opened(path) as image:
-        origin, _, digest = str(image.info.get(_STAMP, "")).partition(" ")
-        unchanged = origin in list(Origin) and digest == _digest(_on_black(image))
-    return Origin(origin) if unchanged else None
+def read_stamp(path: Path) -> Stamp:
+    """Empty for a map that we did not write, or that has been changed since."""
+    with _opened(path) as image, suppress(KeyError, TypeError, ValueError):
+        noted = json.loads(image.info[_STAMP])
+        if noted["pixels"] == _digest(_on_black(image)):
+            origin = Origin(noted["origin"]) if noted["origin"] else None
+            return Stamp(origin, bool(noted["partial"]), str(noted["flaw"]), str(noted["overruled"]))
+    return Stamp()
 
 
 def _digest(rgb: Bytes) -> str:

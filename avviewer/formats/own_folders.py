@@ -58,6 +58,19 @@ def manifest(folder: Path) -> list[dict[str, str]]:
     return _rows(folder / MANIFEST) if is_export(folder) else []
 
 
+def originals_of_copies(folder: Path) -> dict[str, str]:
+    """For the folder of photos in an export or a packet: the hash of each one's original, by its own."""
+    rows = _rows(folder.parent / MANIFEST, "original_sha256")
+    return {row["sha256"]: row["original_sha256"] for row in rows if row.get("sha256")}
+
+
+def exported_copies(photos: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """The copy of each of these photos that the export in `folder` has. Empty for any other folder."""
+    names = {row.get(key): row.get("image") for row in manifest(folder) for key in ("original_sha256", "sha256")}
+    found = {photo: names.get(hash_if_readable(photo) or "unreadable") for photo in photos} if names else {}
+    return {photo: folder / "images" / name for photo, name in found.items() if name}
+
+
 def listed_maps(photos: Sequence[Path], maps: Sequence[Path], folder: Path) -> dict[Path, list[Path]]:
     """The pairs that our own tables beside `folder` state, where coded or numbered names would not tell."""
     above = folder.resolve().parent
@@ -108,12 +121,12 @@ def proposed_in(cohort: Path, labels: Path, flags: Bytes) -> bool:
     return False
 
 
-def _rows(table: Path) -> list[dict[str, str]]:
+def _rows(table: Path, needed: str = "labels") -> list[dict[str, str]]:
     """As we wrote it. A table that is missing, or was saved again in another form, tells nothing."""
     with suppress(OSError, UnicodeError, csv.Error), table.open(encoding="utf-8-sig", newline="") as file:
         rows = [
             {key: cell.removeprefix("'") for key, cell in row.items() if key}
             for row in csv.DictReader(file, restval="")
         ]
-        return [row for row in rows if "labels" in row]
+        return [row for row in rows if needed in row]
     return []

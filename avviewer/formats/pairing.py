@@ -14,6 +14,7 @@ _OF_MAPS = r"(?:av|artery_?vein|manual\d?|label(?:s|ed)?|masks?|maps?|gt|(?:grou
 _OF_MAPS += r"|annotations?|annotated|arter(?:y|ies)|veins?|vessels?|1stho|2ndho|ah|vk|corrected|edited)+"
 _OF_PHOTOS = r"(?:training|test|images?|img|photos?|fundus|orig(?:inal)?)"
 _OF_EITHER = f"(?:{_OF_MAPS}|{_OF_PHOTOS})"
+_CLASSES = {"artery": "arter(y|ies)(_?masks?)?", "vein": "veins?(_?masks?)?"}
 
 Key = Callable[[Path], str]
 
@@ -24,7 +25,7 @@ def same_name(text: str) -> str:
 
 
 def pair_by_name(photos: Sequence[Path], maps: Sequence[Path], folder: Path) -> dict[Path, list[Path]]:
-    """Each photo's map among the `maps` in and below `folder`. See `unclear_photos` for what is left in doubt.
+    """Each photo's map among the `maps` in and below `folder`. In doubt, it gets several or shares one.
 
     A closer likeness of names comes first, and the folders decide among namesakes.
     """
@@ -63,10 +64,19 @@ def _by_folders(photos: list[Path], maps: list[Path], folder: Path) -> dict[Path
     return found
 
 
-def unclear_photos(pairs: dict[Path, list[Path]]) -> set[Path]:
-    """Those that have several maps, or share one."""
+def mask_class(path: Path, photo: Path, folder: Path) -> str:
+    """Whether a file below `folder` holds only the "artery" or the "vein" of `photo`, by its name. Else empty."""
+    words = Counter(_words(_stem(path)).split("_")) - Counter(_words(photo.stem).split("_"))
+    places = map(_words, (folder.name, *path.relative_to(folder).parent.parts))
+    named = {*words, *places}
+    found = [name for name, spellings in _CLASSES.items() if any(re.fullmatch(spellings, each) for each in named)]
+    return found[0] if len(found) == 1 else ""
+
+
+def sharing_photos(pairs: dict[Path, list[Path]]) -> set[Path]:
+    """Those that share a map."""
     uses = Counter(path for paths in pairs.values() for path in paths)
-    return {photo for photo, paths in pairs.items() if len(paths) > 1 or uses[paths[0]] > 1}
+    return {photo for photo, paths in pairs.items() if any(uses[path] > 1 for path in paths)}
 
 
 def _grouped(paths: Iterable[Path], key: Key) -> dict[str, list[Path]]:

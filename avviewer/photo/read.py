@@ -95,6 +95,13 @@ def stored_size(path: Path) -> tuple[int, int] | None:
     return header.size if header else None
 
 
+def is_tiff_or_dicom(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(132)
+        return is_dicom(start) or is_tiff(start)
+    return False
+
+
 def hash_file(path: Path) -> str:
     return hashlib.sha256(_read_file(path)).hexdigest()
 

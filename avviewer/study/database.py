@@ -89,14 +89,18 @@ class Database:
             with self._connection:
                 yield
 
-    def alter(self, script: str, commit: bool = True) -> None:
-        """Run the SQL that leads to the present format, in one transaction. Uncommitted, it lasts until closing."""
+    def alter(self, script: str, commit: bool = True, repair: Callable[[], None] = lambda: None) -> None:
+        """Run the SQL that leads to the present format, and then `repair`, in one transaction.
+
+        Uncommitted, it lasts until closing.
+        """
         with self._lock, self._explained():
             # Dropping a table to rebuild it would otherwise delete all that refers to it.
             self.rows("PRAGMA foreign_keys = OFF")
             stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
             try:
                 self._connection.executescript(f"BEGIN EXCLUSIVE;\n{script}\n{stamp}")
+                repair()
                 if commit:
                     self._connection.commit()
             except BaseException:

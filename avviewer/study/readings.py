@@ -121,6 +121,13 @@ class Readings:
             self.update(reading, state, len(steps) - 1, summary)
             self.set_zone(reading, zone)
 
+    def rewrite(self, reading: ReadingId, steps: Sequence[Encoded]) -> None:
+        """Put these in place of its steps, one for one. It stays the same version."""
+        with self._database.transaction():
+            for position, step in enumerate(steps):
+                query = "UPDATE steps SET facts = ?, geometry = ? WHERE reading = ? AND position = ?"
+                self._database.rows(query, *step, reading, position)
+
     def remove(self, reading: ReadingId) -> None:
         with self._database.transaction():
             self._database.rows("DELETE FROM readings WHERE id = ?", reading)

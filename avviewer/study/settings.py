@@ -63,7 +63,7 @@ class Settings:
     order = _Setting("order", Order, Order.STUDY)
     ensemble = _Setting("ensemble", Kind, Kind.RANDOM_FOREST)
     retrain_every = _Setting("retrain_every", int, 0)  # accepted photos; 0 for never
-    export_secret = _Setting("export secret", str, "")
+    identity = _Setting("identity", str, "")  # random, and in every backup; it keys the codes, so it is never exported
 
     in_round = _Setting[bool | None]("round", lambda stored: stored != "off", None)  # None until it is decided
     assistance = _Setting("assistance", Assistance, Assistance.LABELS)

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,12 +11,14 @@ from PIL import Image
 
 from avviewer.analysis.given_maps import UnchangedProposalError, given_truth, trace_given_map
 from avviewer.analysis.map_fit import Fit
+from avviewer.api import analyze
 from avviewer.formats.data_set import Item, open_data_set, read_data_set, with_labels
 from avviewer.formats.label_maps import Origin, RefusedMapError, write_label_map
 from avviewer.formats.map_colors import colored
 from avviewer.jobs.progress import quietly
 from avviewer.measure.zone import Zone
 from avviewer.photo.field import find_field
+from avviewer.study.backups import back_up, backups_of, restore
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
@@ -23,13 +26,13 @@ from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import CancelledError, UserError
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import UNREVIEWED, label_image
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.export import export_study
-from avviewer.workflows.exchange.importing import import_items
+from avviewer.workflows.exchange.importing import KnownPhotos, import_items
 from avviewer.workflows.review.worklist import add_photo
 from avviewer.workflows.rules.grading import Rules, set_rules
-from tests.command_line import pixels, table
+from tests.command_line import pixels, run, table
 from tests.conftest import FORMATS
 from tests.drawn import star
 
@@ -223,3 +226,86 @@ def test_an_export_vouches_for_no_more_than_the_graders_did(named, proposal, tmp
     (row,) = table(tmp_path / "two/results.csv")
     assert (row["status"], row["state"], row["avr"]) == ("withheld", "awaiting readings", "")
     assert not list((tmp_path / "two").rglob("*.png"))
+
+
+def test_a_partial_map_and_an_overruled_refusal_outlast_analyze(study, named_set, tmp_path):
+    (item,) = read_data_set(named_set)
+    flags = item.read_labels((400, 400))
+    flags[:200][flags[:200] > 0] = UNREVIEWED
+    (tmp_path / "given").mkdir()
+    Image.fromarray(colored(flags)).save(tmp_path / f"given/{item.photo.stem}.jpg", quality=100, subsampling=0)
+    run("analyze", item.photo, "--labels", tmp_path / "given", "--overrule", "--out", tmp_path / "results")
+    assert import_items(study, read_data_set(named_set, tmp_path / "results/labels"), "Ada", quietly).readings == 1
+    export_study(study, tmp_path / "out", quietly)
+    (row,) = table(tmp_path / "out/results.csv")
+    assert (row["state"], row["status"]) == ("in progress", "overruled")
+    assert "JPEG" in row["overruled"]
+
+
+def test_the_refusal_of_a_photo_stands_for_our_own_map_of_it_until_that_is_overruled(named_set, tmp_path):
+    (item,) = read_data_set(named_set)
+    write_label_map(path := tmp_path / "a.png", item.read_labels((400, 400)), origin=Origin.PROPOSAL, flaw="Blurred.")
+    refused = analyze(item.photo, labels=path)
+    assert [refused.measures[name] for name in ("status", "reason", "avr")] == ["ungradable", "Blurred.", None]
+    refused.save_labels(path)
+    overruled = analyze(item.photo, labels=path, overrule=True).measures
+    assert (overruled["status"], overruled["overruled"]) == ("overruled", "Blurred.")
+
+
+def test_the_proposal_of_another_method_is_known_with_or_without_its_stamp(named_set, tmp_path):
+    (item,) = read_data_set(named_set)
+    result = analyze(item.photo, method="matched-filter")
+    result.save_labels(tmp_path / "stamped.png")
+    Image.fromarray(result.labels).save(tmp_path / "bare.png")
+    for name in ("stamped.png", "bare.png"):
+        with pytest.raises(UnchangedProposalError):
+            given_truth(Item(item.photo, tmp_path / name), pixels(item.photo))
+
+
+def test_a_backup_from_before_the_first_export_gives_the_same_codes(named, tmp_path):
+    back_up(named.database, quietly)
+    export_study(named, tmp_path / "first", quietly)
+    with Study(restore(named.path, *backups_of(named.path))) as restored:
+        export_study(restored, tmp_path / "second", quietly)
+    assert table(tmp_path / "first/patients.csv") == table(tmp_path / "second/patients.csv")
+
+
+def test_an_export_s_photos_and_discs_lead_back_to_their_originals(named, tmp_path):
+    export_study(named, out := tmp_path / "out", quietly)
+    (original,) = named.photos.all()
+    assert KnownPhotos(named).open(*(out / "images").iterdir()) == original.id
+    assert named.photos.all() == [original]
+    run("analyze", original.path, "--labels", out / "av", "--discs", out / "discs.csv", "--out", tmp_path / "results")
+    assert table(tmp_path / "results/results.csv")[0]["avr"] == table(out / "results.csv")[0]["avr"] != ""
+
+
+def test_a_damaged_reading_does_not_count_among_the_poor_photos(named, tmp_path):
+    named.database.rows("UPDATE steps SET geometry = substr(geometry, 1, 99)")
+    export_study(named, tmp_path / "out", quietly)
+    assert table(tmp_path / "out/results.csv")[0]["status"] == "unreadable"
+
+
+@pytest.mark.parametrize("names", [("b_artery.png", "b_vein.png"), ("Arteries-b.png", "b_veins_mask.png")])
+def test_masks_named_for_their_class_are_read_as_a_pair_and_never_alone(tmp_path, names):
+    artery, vein = (tmp_path / name for name in names)
+    Image.fromarray(np.uint8([[255, 0]])).save(artery)
+    with pytest.raises(UserError, match="only one of its artery and vein masks"):
+        with_labels([Path("b.tif")], tmp_path)[0].read_labels((1, 2))
+    Image.fromarray(np.uint8([[0, 255]])).save(vein)
+    assert with_labels([Path("b.tif")], tmp_path)[0].read_labels((1, 2)).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(("photo", "name"), [("b.tif", "b_artery_vein.png"), ("vein_1.tif", "vein_1_av.png")])
+def test_other_names_with_those_words_are_whole_maps(tmp_path, photo, name):
+    Image.fromarray(np.uint8([[0]])).save(tmp_path / name)
+    assert with_labels([Path(photo)], tmp_path) == [Item(Path(photo), tmp_path / name)]
+
+
+def test_train_takes_the_palette_and_the_overruling_that_it_asks_for(named_set, tmp_path, capsys):
+    (item,) = read_data_set(named_set)
+    shutil.copytree(named_set / "images", tmp_path / "images")
+    write_label_map(tmp_path / "av" / item.labels.name, np.roll(item.read_labels((400, 400)), 9, 0), "red-green")
+    run("train", tmp_path, "--out", tmp_path / "a.avmodel", "--palette", "red-green", "--overrule")
+    said = capsys.readouterr()
+    assert "patients" in said.out + said.err
+    assert item.labels.name not in said.out + said.err

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from avviewer import api
-from avviewer.formats.label_maps import Origin, stamped_origin
+from avviewer.formats.label_maps import Origin, read_stamp
 from avviewer.formats.report_folder import report_folder
 from avviewer.study.results import Result
 from avviewer.study.study import Study
@@ -154,7 +154,7 @@ def test_the_maps_that_are_measured_are_never_replaced(sites):
     maps = contents("labels")
     assert run("analyze", "A", "--labels", "labels", "--out", ".") == 2
     assert contents("labels") == maps
-    assert stamped_origin(Path("labels/eye.png")) is Origin.PROPOSAL
+    assert read_stamp(Path("labels/eye.png")).origin is Origin.PROPOSAL
 
 
 def write_report(text, names=("report.html", "roc.csv")):

@@ -52,7 +52,7 @@ def test_backups_roll_restore_and_forget_an_erased_patient(study, backups_apart)
 def test_an_edit_made_during_a_backup_is_in_it(study):
     review = start_review(study, zone_map())
     review.set_state(State.IN_PROGRESS)
-    study.settings.export_secret = "x" * 3_000_000
+    study.settings.analyzed_table_hash = "x" * 3_000_000
     backups.back_up(study.database, lambda share: share < 1 and review.apply(Relabel({0: Label.VEIN})))
     with Study(backups.restore(study.path, *backups.backups_of(study.path))) as restored:
         assert Review.open(restored, review.key, "").vessels.segments[0].label is Label.VEIN

@@ -18,7 +18,8 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
-from avviewer.workflows.review.worklist import Entry, add_photo, entries, make_proposal, mend_summary, study_proposer
+from avviewer.workflows.exchange.importing import KnownPhotos
+from avviewer.workflows.review.worklist import Entry, as_listed, entries, make_proposal, mend_summary, study_proposer
 from avviewer.workflows.rules.grading import study_rules
 
 
@@ -69,9 +70,8 @@ class Catalog(QObject):
         self.reload()
 
     def update(self, key: ReadingKey, state: State, summary: Summary, finished_in: str = Zone.B) -> None:
-        self.entries[key] = self.entries[key]._replace(
-            state=state, summary=Summary() if self.rules.unassisted else summary, finished_in=finished_in
-        )
+        summary = Summary() if self.rules.unassisted else as_listed(self.study, key.photo, summary)
+        self.entries[key] = self.entries[key]._replace(state=state, summary=summary, finished_in=finished_in)
         self.entry_changed.emit()
 
     def focus_on(self, key: ReadingKey | None) -> None:
@@ -108,8 +108,9 @@ class Catalog(QObject):
             found = find_photos(paths)
             if not found:
                 raise UserError(f"There are no photos in {', '.join(path.name for path in paths)}.")
+            known = KnownPhotos(self.study)
             for index, path in enumerate(counted(found, progress)):
-                self.jobs.post(partial(added, add_photo(self.study, path), index == 0))
+                self.jobs.post(partial(added, known.open(path), index == 0))
 
         self.jobs.start("Adding photos", work, lambda _: self.reload())
 

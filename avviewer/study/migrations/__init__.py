@@ -7,18 +7,29 @@ from importlib.resources import files
 
 from avviewer.study.backups import backup_before_migration
 from avviewer.study.database import FORMAT_VERSION, Database
+from avviewer.study.migrations.given_maps import forget_given_maps
 
 
 def migrate(database: Database) -> None:
     """After a backup, which the release that made the study can still open."""
     if database.version < FORMAT_VERSION:
         with backup_before_migration(database):
-            database.alter(_script(database.version))
+            _alter(database, commit=True)
 
 
 def migrate_until_closed(database: Database) -> None:
     """For reading someone else's study. Its file stays as it is, so that their AV Viewer still opens it."""
-    database.alter(_script(database.version), commit=False)
+    _alter(database, commit=False)
+
+
+def _alter(database: Database, commit: bool) -> None:
+    version = database.version
+
+    def repair() -> None:
+        if version == 1:
+            forget_given_maps(database)
+
+    database.alter(_script(version), commit, repair)
 
 
 def _script(version: int) -> str:

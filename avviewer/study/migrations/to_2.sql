@@ -67,9 +67,6 @@ CREATE TABLE reading_facts (
     PRIMARY KEY (reading, name)
 );
 
--- `analyze --labels` cached the given maps as proposals, though no model had made them.
-DELETE FROM proposals WHERE instr(facts, '"model": ""');
-
 -- A second `analyze` into one folder gave its scale to the photos of the first. Their rows still tell the right one.
 UPDATE photos SET um_per_px = own.scale
 FROM (
@@ -83,6 +80,33 @@ WHERE own.photo = photos.id
     AND abs(coalesce(own.scale, 0) - coalesce(photos.um_per_px, 0)) > 0.002
     AND coalesce(photos.um_per_px, 0)
         = (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px');
+
+-- Where a namesake's row has replaced a photo's own, nothing tells its scale. A backup has no rows, and so no namesakes.
+UPDATE photos SET um_per_px = NULL
+WHERE um_per_px = (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px')
+    AND id NOT IN (SELECT photo FROM results)
+    AND EXISTS (
+        SELECT 1 FROM results
+        WHERE substr('/' || photos.path, -1 - length(CAST(name AS TEXT))) = '/' || CAST(name AS TEXT)
+    );
+
+-- Nor does a row without an AVR, if it is older than all that show the last run's scale, and others show another.
+WITH scales AS (
+    SELECT rowid AS place, photo, abs(
+        coalesce(json_extract(cells, '$.crae_um') / json_extract(cells, '$.crae_px'), 0)
+        - (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px')
+    ) <= 0.002 AS is_last
+    FROM results WHERE CASE WHEN json_valid(cells) THEN json_extract(cells, '$.avr') END IS NOT NULL
+)
+UPDATE photos SET um_per_px = NULL
+WHERE um_per_px = (SELECT CAST(value AS REAL) FROM settings WHERE name = 'analyzed with um_per_px')
+    AND id NOT IN (SELECT photo FROM scales)
+    AND EXISTS (SELECT 1 FROM scales WHERE NOT is_last)
+    AND (SELECT max(rowid) FROM results WHERE photo = photos.id)
+        < coalesce((SELECT min(place) FROM scales WHERE is_last), 1 + (SELECT max(rowid) FROM results));
+
+-- Some files were misread. Each of these readings is held against its photo when it is first used.
+INSERT INTO reading_facts SELECT id, 'made in format 1', 'true' FROM readings;
 
 -- Format 1 stored these choices as the window worded them.
 UPDATE settings SET value = CASE value

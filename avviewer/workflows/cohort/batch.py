@@ -11,6 +11,7 @@ from pathlib import Path
 from avviewer.analysis.propose import Proposer
 from avviewer.analysis.row import Row
 from avviewer.formats.data_set import DataSet, Item, pair_maps, short_names, unique_stems
+from avviewer.formats.own_folders import exported_copies
 from avviewer.formats.photo_tables import Matched, read_discs
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_locally, run_on_cluster, use_one_thread
@@ -55,7 +56,7 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
     """Write a label map and a row of results.csv for each photo. A photo that fails costs its own row only."""
     paths = [Path(os.path.abspath(photo)) for photo in photos]
     given = _with_maps(paths, options)
-    discs = read_discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
+    discs = _discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
     with results_folder(options.out) as folder:
         folder.notes += given.notes + discs.notes + discs.problems
         run = _Run(folder, options, progress)
@@ -71,6 +72,14 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
             for task, analysis in results:
                 run.keep(task, analysis)
         return run.finish()
+
+
+def _discs(table: Path, photos: Sequence[Path]) -> Matched[Disc]:
+    """A table in an export calls the photos by the names of their copies."""
+    copies = exported_copies(photos, table.absolute().parent)
+    named = {photo: copies.get(photo, photo) for photo in photos}
+    discs = read_discs(table, list(dict.fromkeys(named.values())))
+    return replace(discs, values={photo: discs.values[name] for photo, name in named.items() if name in discs.values})
 
 
 def _with_maps(photos: Sequence[Path], options: Options) -> DataSet:

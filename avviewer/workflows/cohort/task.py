@@ -89,7 +89,7 @@ def _analyzed(task: Task, photo: Photo, known: TaskResult) -> TaskResult:
     analyzed = analyze_photo(
         photo, item, None if recipe.given_labels else proposer, recipe.zone, recipe.scale, recipe.discs
     )
-    known = replace(known, row=analyzed.row, labels=label_map_png(analyzed.flags, origin=analyzed.origin))
+    known = replace(known, row=analyzed.row, labels=label_map_png(analyzed.flags, stamp=analyzed.stamp))
     if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
         return known
     return replace(known, proposal=(encode_map(analyzed.vessels), summarize(analyzed.vessels, analyzed.calibers)))

@@ -4,7 +4,6 @@ import hmac
 import itertools
 import os
 import re
-import secrets
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,10 +42,8 @@ def own_names(photos: Sequence[PhotoRecord]) -> list[Names]:
 
 
 def coded_names(study: Study, photos: Sequence[PhotoRecord]) -> list[Names]:
-    """The same in every export of a study. Without the study, no code can be worked out from a name."""
-    if not study.settings.export_secret:
-        study.settings.export_secret = secrets.token_hex(16)
-    secret = study.settings.export_secret.encode()
+    """The same in every export of a study and of its backups. Without them, no code can be worked out from a name."""
+    secret = study.settings.identity.encode()
 
     def code(kind: str, text: str) -> str:
         digest = hmac.digest(secret, f"{kind} {text}".encode(errors="replace"), "sha256")

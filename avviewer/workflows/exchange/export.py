@@ -28,6 +28,7 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
 from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
 from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
+from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
 _TABLES = {
@@ -130,7 +131,7 @@ class _Export:
             if isinstance(error, UnreadablePhotoError):
                 unnamed_reason = "The photo's file is missing, has been changed or cannot be read."
             elif not isinstance(error, NoFieldError):
-                unnamed_reason = "The photo's reading cannot be read."
+                row["status"], unnamed_reason = "unreadable", "The photo's reading cannot be read."
         if self._outcome.key:
             key: Row = {"original_photo": photo.name, "original_path": str(photo.path)}
             key |= {"original_patient": photo.patient, "original_visit": photo.visit}
@@ -154,19 +155,24 @@ class _Export:
             if truth := ground_truth(vessels, state):
                 entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
                 self._add_truth(photo, stem, vessels, state, entry)
-                self._add_segments(stem, vessels, truth)
+                self._add_segments(stem, vessels, truth, measurable=not why_unmeasurable(study, photo.id))
         row["labels"] = labels = f"labels/{stem}.png"
         origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
-        write_label_map(self._out / labels, label_image(vessels.size, vessels.segments.values()), origin=origin)
+        shown = label_image(vessels.size, vessels.segments.values())
+        write_label_map(self._out / labels, shown, origin=origin, flaw=vessels.flaw, overruled=vessels.overruled)
         if (disc := vessels.disc) and (disc.vouched or state is State.ACCEPTED):
             circle = {name: round(getattr(disc, name), 2) for name in ("x", "y", "diameter")}
             self.tables["discs.csv"].append({"image": stem, **circle})
+        if reason := why_unmeasurable(study, photo.id):
+            row |= {"status": "withheld", "reason": reason, "model": vessels.model}
+            self._outcome.problems.append(f"{photo.name} has no measures. {reason}")
+            return
         row |= measured_row(vessels, measure_calibers(vessels, self._zone), study_scale(study, photo))
 
     def _add_truth(self, photo: PhotoRecord, stem: str, vessels: VesselMap, state: State, entry: Row) -> None:
         out, name, truth, whole = self._out, f"{stem}.png", truth_image(vessels, state), state is State.ACCEPTED
         labels = f"{WHOLE_MAPS if whole else PARTIAL_MAPS}/{name}"
-        write_label_map(out / labels, truth)
+        write_label_map(out / labels, truth, overruled=vessels.overruled)
         self._outcome.whole_maps += whole
         self._outcome.partial_maps += not whole
         if whole:
@@ -174,7 +180,8 @@ class _Export:
             for folder, mask in {**masks, "fov": Field(vessels.field_outline).mask(vessels.size)}.items():
                 write_png(out / folder / name, (mask > 0).view(np.uint8) * 255)
             if self._palette != "rite":
-                write_label_map(out / f"{WHOLE_MAPS}_{self._palette}" / name, truth, self._palette)
+                other = out / f"{WHOLE_MAPS}_{self._palette}" / name
+                write_label_map(other, truth, self._palette, overruled=vessels.overruled)
         original = self._study.photo_facts.get(photo.id, ORIGINAL) or photo.origin or photo.hash
         entry |= {"image": name, "original_sha256": original, "model": vessels.model, "overruled": vessels.overruled}
         entry |= {"labels": labels, "labels_sha256": hash_file(out / labels)}
@@ -186,14 +193,16 @@ class _Export:
         except UserError as error:
             self._outcome.problems.append(f"{error} Its labels were exported without it.")
 
-    def _add_segments(self, stem: str, vessels: VesselMap, truth: list[Segment]) -> None:
+    def _add_segments(self, stem: str, vessels: VesselMap, truth: list[Segment], measurable: bool) -> None:
         known, features = {segment.id for segment in truth}, []
         for key, segment in vessels.segments.items():
             widths = np.diff(segment.shape.walls)
             facts: Row = {"segment": key, "parent": segment.parent, "label": segment.label}
             facts |= {"provenance": segment.provenance, "ground_truth": "yes" if key in known else "no"}
-            facts |= {"artery_probability": segment.artery_probability, "length_px": round(segment.shape.length, 1)}
-            facts["width_px"] = None if np.isnan(widths).all() else round(float(np.nanmedian(widths)), 2)
+            facts |= {"artery_probability": segment.artery_probability, "length_px": None, "width_px": None}
+            if measurable:
+                facts["length_px"] = round(segment.shape.length, 1)
+                facts["width_px"] = None if np.isnan(widths).all() else round(float(np.nanmedian(widths)), 2)
             self.tables["segments.csv"].append({"image": stem, **facts})
             line = {"type": "LineString", "coordinates": segment.shape.centerline.astype(float).round(2).tolist()}
             features.append({"type": "Feature", "geometry": line, "properties": facts})

@@ -1,17 +1,21 @@
 """Label maps into a study, as readings."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from avviewer.analysis.given_maps import GivenMap, UnchangedProposalError, trace_given_map
+from avviewer.analysis.model import shipped_model
 from avviewer.formats.data_set import Item, listed
 from avviewer.formats.label_maps import Origin
-from avviewer.formats.own_folders import proposed_in
+from avviewer.formats.own_folders import originals_of_copies, proposed_in
 from avviewer.jobs.progress import Progress, counted
-from avviewer.photo.read import hash_if_readable, read_photo
-from avviewer.study.codec import decode_map, encode_map
+from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, read_photo
+from avviewer.study.codec import encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
@@ -23,7 +27,7 @@ from avviewer.vessels.reading import State, truth_image
 from avviewer.workflows.exchange.coded_names import is_code
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.review.upkeep import give_details
-from avviewer.workflows.review.worklist import add_photo, study_proposer
+from avviewer.workflows.review.worklist import add_photo, proposal_of, study_proposer
 from avviewer.workflows.rules.fitting import fitted_map
 from avviewer.workflows.rules.grading import enroll
 from avviewer.workflows.rules.truth import load_reading
@@ -51,7 +55,7 @@ class Imported:
 
 def import_items(study: Study, items: Sequence[Item], grader: str, progress: Progress) -> Imported:
     """Whole maps become accepted readings. A reading that the grader already has is never replaced."""
-    outcome, grader, photos = Imported(len(items)), enroll(study, grader), _KnownPhotos(study)
+    outcome, grader, photos = Imported(len(items)), enroll(study, grader), KnownPhotos(study)
     for item in counted(items, progress):
         try:
             key = ReadingKey(photos.add(item), grader)
@@ -95,7 +99,7 @@ def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
     return False
 
 
-class _KnownPhotos:
+class KnownPhotos:
     """An exported copy and its original are one photo, whichever of them the study got first."""
 
     def __init__(self, study: Study) -> None:
@@ -103,24 +107,41 @@ class _KnownPhotos:
         self._copies = {photo.origin: photo.id for photo in records if photo.origin}
         self._copies |= {original: photo for photo, original in study.photo_facts.all(ORIGINAL).items()}
         self._originals = {photo.hash: photo.id for photo in records}
+        self._manifests = cache(originals_of_copies)
+
+    def open(self, path: Path) -> PhotoId:
+        """As `add_photo`, for a file that may lie in an export or a packet."""
+        originals = self._manifests(path.absolute().parent)
+        own = hash_if_readable(path) if originals or self._copies else ""
+        if own in self._originals:  # it may have moved
+            return add_photo(self._study, path)
+        original = originals.get(own, "")
+        return self._find(own, original) or self._add_new(path, original)
 
     def add(self, item: Item) -> PhotoId:
+        """With the item's details. Raises UserError for a file that cannot be read."""
         study, (copy, original), details = self._study, item.exported, item.details
         own = hash_if_readable(item.photo) if copy or self._copies else ""
         original = original if own == copy else ""
-        photo = self._originals.get(original) or self._copies.get(original or own)
-        if photo is None:
-            photo = add_photo(study, item.photo)
+        if (photo := self._find(own, original)) is None:
+            photo = self._add_new(item.photo, original)
             if (record := study.photos.get(photo)) and record.problem:
                 raise UserError(record.problem)
-            if original:
-                study.photo_facts.set(photo, ORIGINAL, original)
-                self._copies[original] = photo
         elif original:
             # The study knows the patient and the visit better than by their codes.
             patient, visit = ("" if is_code(text) else text for text in (details.patient, details.visit))
             details = details._replace(patient=patient, visit=visit)
         give_details(study, photo, details)
+        return photo
+
+    def _find(self, own: str, original: str) -> PhotoId | None:
+        return self._originals.get(original) or self._copies.get(original or own)
+
+    def _add_new(self, path: Path, original: str) -> PhotoId:
+        photo = add_photo(self._study, path)
+        if original:
+            self._study.photo_facts.set(photo, ORIGINAL, original)
+            self._copies[original] = photo
         return photo
 
 
@@ -129,8 +150,11 @@ def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenM
     if given.origin or item.in_manifest or item.labels is None:
         return
     flags = label_image(given.vessels.size, given.vessels.segments.values())
-    cached = study.photos.proposal(photo, study_proposer(study).maker)
-    proposal = decode_map(cached) if cached else None
+    proposer, record, proposal = study_proposer(study), study.photos.get(photo), None
+    # What the shipped model draws has been tried with the map itself.
+    if record and (proposer.model.name != shipped_model().name or study.photos.proposal(photo, proposer.maker)):
+        with suppress(UnreadablePhotoError):  # the study knows the original of this copy, and that is missing
+            proposal = proposal_of(study, record, proposer)
     if proposed_in(study.path, item.labels, flags) or (
         proposal and proposal.model and np.array_equal(label_image(proposal.size, proposal.segments.values()), flags)
     ):

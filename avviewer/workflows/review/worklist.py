@@ -20,6 +20,7 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.grading import study_rules, turns
+from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.rules.models import model_in_use
 from avviewer.workflows.rules.truth import load_reading
 
@@ -50,11 +51,14 @@ def entries(study: Study, maker: str) -> list[Entry]:
     listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
     found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
     mended = study.reading_facts.all(_SUMMARY_MENDED)
+    unexamined, unmeasurable = unexamined_readings(study), study.photo_facts.all(UNMEASURABLE)
     for number, (photo, round_) in enumerate(listed, 1):
         reading = readings.get(key := ReadingKey(photo.id, grader, round_))
         summary = reading.summary if reading else proposals.get(photo.id)
-        if reading and not unassisted and _may_lack_summary(reading) and reading.id not in mended:
-            summary = None
+        if summary and photo.id in unmeasurable:
+            summary = as_listed(study, photo.id, summary)
+        if reading and not unassisted and reading.id not in mended:
+            summary = None if reading.id in unexamined or _may_lack_summary(reading) else summary
         name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
         if round_ == REFERENCE:
             name = f"Reference: {photo.path.name}"
@@ -79,7 +83,11 @@ def mend_summary(study: Study, key: ReadingKey) -> Summary:
     with study.database.transaction():
         study.readings.set_summary(reading, summary)
         study.reading_facts.set(reading.id, _SUMMARY_MENDED, True)
-    return summary
+    return as_listed(study, key.photo, summary)
+
+
+def as_listed(study: Study, photo: PhotoId, summary: Summary) -> Summary:
+    return Summary(flawed=summary.flawed) if why_unmeasurable(study, photo) else summary
 
 
 def add_photo(study: Study, path: Path) -> PhotoId:

@@ -11,6 +11,7 @@ from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.rules.contradictions import Relation, finds_gradable, relation
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.misread import examine
 
 _AWAITING = "awaiting readings"
 _MOST_VOUCHED_FIRST = (State.ACCEPTED, State.CHECKED, State.UNSETTLED, State.UNGRADABLE, State.IN_PROGRESS, State.NEW)
@@ -102,6 +103,7 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
 
 
 def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State]:
+    examine(study, reading)
     if (stored := study.readings.history(reading.id)) is None:
         raise UserError("A photo was removed in the meantime.")
     state, history = stored

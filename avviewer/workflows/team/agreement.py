@@ -22,6 +22,7 @@ from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.worklist import proposal_of
+from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import load_reading
 
 CALIBERS = ("CRAE (px)", "CRVE (px)", "AVR")
@@ -56,10 +57,10 @@ class Agreement:
 class _Side:
     """One map of a photo, ready to be compared."""
 
-    def __init__(self, study: Study, name: str, vessels: VesselMap, whole: bool) -> None:
+    def __init__(self, study: Study, photo: PhotoRecord, name: str, vessels: VesselMap, whole: bool) -> None:
         self.name, self.vessels = name, vessels
         self.flags = label_image(vessels.size, vessels.segments.values()) if whole else None
-        ratio = measure_calibers(vessels, study.settings.zone).ratio
+        ratio = None if why_unmeasurable(study, photo.id) else measure_calibers(vessels, study.settings.zone).ratio
         self.calibers = (ratio.crae_px, ratio.crve_px, ratio.avr) if ratio else None
 
 
@@ -100,12 +101,13 @@ def _pairs(
     for reading in sorted(readings, key=lambda reading: reading.key.grader):
         vessels, state = load_reading(study, reading)
         name = f"{reading.key.grader} again" if reading.key.round == REPEAT else reading.key.grader
-        rounds[reading.key.round][reading.key.grader] = _Side(study, name, vessels, state is State.ACCEPTED)
+        rounds[reading.key.round][reading.key.grader] = _Side(study, photo, name, vessels, state is State.ACCEPTED)
     yield from (("Between graders", first, second) for first, second in combinations(rounds[FIRST].values(), 2))
     both = rounds[FIRST].keys() & rounds[REPEAT].keys()
     yield from (("Within a grader", rounds[FIRST][grader], rounds[REPEAT][grader]) for grader in both)
     try:
-        model = _Side(study, f"the shipped model ({proposer.name})", proposal_of(study, photo, proposer), whole=True)
+        name = f"the shipped model ({proposer.name})"
+        model = _Side(study, photo, name, proposal_of(study, photo, proposer), whole=True)
     except UserError as error:
         problems.append(str(error))
     else:
