@@ -71,7 +71,7 @@ def write_report(
         for name, vessel in named_vessels(calibers):
             text = f"{name}  {scale.describe(vessel.width or 0, vessels.disc)}{' ✓' if vessel.vouched else ''}"
             write(130 * name.startswith("V"), top + _LINE * int(name[1:]), text)
-        for row, cells in enumerate(geometry_rows(vessels), 1):
+        for row, cells in enumerate([] if review.unmeasurable else geometry_rows(vessels), 1):
             for left, text in zip((340, 490, 590), cells, strict=True):
                 write(left, top + _LINE * row, text)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"

@@ -65,7 +65,8 @@ class Measures(QWidget):
         for (row, column), vessel in self._cells.items():
             if vessel.doubt > 0.2 and (item := self.vessels.item(row, column)):
                 item.setForeground(QColor(theme.WARNING))
-        rows = geometry_rows(review.vessels) if review and self.tabs.currentWidget() is self.others else []
+        wanted = self.tabs.currentWidget() is self.others
+        rows = geometry_rows(review.vessels) if wanted and review and not review.unmeasurable else []
         _fill(self.others, {(row, column): text for row, cells in enumerate(rows) for column, text in enumerate(cells)})
         self._show_picked()
 

@@ -16,6 +16,7 @@ from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.misread import examine, why_unmeasurable
 
 
 class FinishedError(UserError):
@@ -46,13 +47,16 @@ class Review:
         self.last_saved = Summary()  # as stored with the latest step, so not to be shown in an unassisted round
         self.finished_in = record.zone if (record := study.readings.find(key)) else Zone.B
         self.unassisted = study_rules(study).unassisted
+        self.unmeasurable = why_unmeasurable(study, key.photo)
         self.remarks = study.notebook.remarks(key)
         self.calibers = self._measure(self.vessels, study.settings.zone)
 
     @classmethod
     def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
         """The grader's reading, or else a fresh one on the proposal. None while there is neither."""
-        if (record := study.readings.find(key)) and (stored := study.readings.history(record.id)):
+        if record := study.readings.find(key):
+            examine(study, record)
+        if record and (stored := study.readings.history(record.id)):
             return cls(study, key, record.id, *stored)
         if proposal := study.photos.proposal(key.photo, maker):
             proposed = decode_map(proposal)
@@ -132,6 +136,8 @@ class Review:
     def _measure(self, vessels: VesselMap, zone: Zone, state: State | None = None) -> Calibers:
         if (state or self.state) is State.UNGRADABLE:
             return Calibers(zone, reason="The photo is ungradable.")
+        if self.unmeasurable:
+            return Calibers(zone, reason=self.unmeasurable)
         if self.unassisted:
             return Calibers(zone, reason="It is hidden in an unassisted round, so that it cannot sway you.")
         return measure_calibers(vessels, zone)
