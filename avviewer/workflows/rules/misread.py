@@ -38,7 +38,7 @@ _MOST_CHANGE = 0.005
 # of an HRF photo was still 0.12 off after it had been measured again.
 _MOST_AVR_GAP = 0.03
 
-_ADD_AGAIN = "To measure it, add the photo to a new study, or remove it from this one and add it again."
+_ADD_AGAIN = "To measure it, add the photo to a new study, or remove it, with its readings, and add it again."
 _OTHER_SIZE = f"An earlier version read this photo from its preview or with oblong pixels. {_ADD_AGAIN}"
 _GARBLED = f"An earlier version garbled this photo, so the map does not lie on its vessels. {_ADD_AGAIN}"
 _MISTRACED = f"An earlier version read this photo in the wrong colors, which misled its map. {_ADD_AGAIN}"
