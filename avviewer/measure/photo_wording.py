@@ -5,7 +5,7 @@ import math
 from avviewer.vessels.landmarks import Side
 from avviewer.vessels.vessel_map import VesselMap
 
-# The least quality for each word.
+# The least quality for each word, set by eye on clinic photos. Poor begins above the limit for refusing, as a warning.
 _GRADES = ((0.75, "good"), (0.5, "fair"), (0.0, "poor"))
 
 
