@@ -1,18 +1,17 @@
-"""Labels and discs against the experts', what each stage adds, and stability."""
+"""Labels against the experts', and their stability."""
 
 import runpy
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from avviewer.analysis.model import shipped_model
-from avviewer.analysis.propose import Proposer, describe, labeled, trace
+from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item
 from avviewer.formats.label_maps import write_label_map, write_png
 from avviewer.photo.field import find_field, resize
@@ -25,27 +24,14 @@ from benchmarks import common
 from benchmarks.common import Group, interval, print_table
 
 FIGURES = ("vessel_dice", "artery_dice", "vein_dice", "av_accuracy", "centerline_accuracy")
+MENDS = ("swapped", "missed", "false")
+TARGETS = ("av_accuracy", *MENDS, "crossings_found", "vessel_dice", "artery_dice", "vein_dice")
 Scorer = Callable[..., dict[str, float]]
 Change = Callable[[Bytes], Bytes]
 
 
 def flags_of(vessels: VesselMap) -> Bytes:
     return label_image(vessels.size, vessels.segments.values())
-
-
-def stages(group: Group, rgb: Bytes) -> tuple[dict[str, Bytes], VesselMap]:
-    field = find_field(rgb)
-    evidence = group.model.network(rgb, field)
-    shapes = trace(rgb, field, evidence).shapes
-    features = describe(rgb, field, evidence, shapes)
-    vessels = Proposer(group.model).from_evidence(rgb, field, evidence)
-    vessel, logit = (evidence.frame.paste(each, rgb.shape) for each in (evidence.vessel, evidence.artery_logit))
-    return {
-        "network alone": (np.where(logit > 0, ARTERY, VEIN) * (vessel > 127)).astype(np.uint8),
-        "per segment": label_image(vessels.size, labeled(shapes, expit(features.evidence[:, 0]))),
-        "with the ensemble": label_image(vessels.size, labeled(shapes, expit(group.model.ensemble.logits(features)))),
-        "with trees": flags_of(vessels),
-    }, vessels
 
 
 def score(scorer: Scorer, item: Item, flags: Bytes, scratch: Path) -> dict[str, float]:
@@ -70,31 +56,31 @@ def narrow_crop(item: Item, scratch: Path) -> Item:
     return replace(item, photo=photo, labels=labels, disc=Disc(disc.x - left, disc.y - top, disc.diameter))
 
 
-def report_group(group: Group, scorer: Scorer, scratch: Path, every_stage: bool = True) -> None:
-    scores, offsets, sizes, verdicts = defaultdict(list), [], [], []
-    for item in group.items:
-        rgb = read_photo(item.photo).rgb
-        maps, vessels = stages(group, rgb)
-        for stage in maps if every_stage else ["with trees"]:
-            scores[stage].append(score(scorer, item, maps[stage], scratch))
-        found, true = vessels.disc or Disc(np.inf, np.inf, 0), item.disc
-        offsets.append(np.hypot(found.x - true.x, found.y - true.y) / true.diameter)
-        sizes.append(100 * abs(found.diameter / true.diameter - 1))
-        truth = item.read_labels(rgb.shape).ravel()
-        for segment in vessels.segments.values():
-            counts = np.bincount(truth[segment.shape.pixels], minlength=8)
-            if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():
-                verdicts.append((segment.doubt, (counts[ARTERY] > counts[VEIN]) != (segment.artery_probability > 0.5)))
-    rows = [[stage, *(interval([row[name] for row in own]) for name in FIGURES)] for stage, own in scores.items()]
-    print_table(f"{group.title}: {len(group.items)} photos", ["Stage", *FIGURES], rows)
-    print(f"\nDisc within a quarter diameter: {sum(offset < 0.25 for offset in offsets)} of {len(offsets)}.", end=" ")
-    print(f"Median diameter error, %: {interval(sizes, 1, np.median)}")
-    doubts, wrong = np.array(verdicts).T
-    bins = np.digitize(doubts, (0.02, 0.1, 0.25))
-    pairs = [f"{doubts[bins == at].mean():.1%} → {wrong[bins == at].mean():.1%}" for at in np.unique(bins)]
-    print(f"Stated doubt → share of segments wrong: {', '.join(pairs)}")
-    worst = np.argsort([row["av_accuracy"] for row in scores["with trees"]])[:3]
-    print(f"Worst: {', '.join(group.items[at].photo.name for at in worst)}")
+def report_groups(groups: Sequence[Group], scorer: Scorer, scratch: Path) -> None:
+    rows, notes = [], []
+    for group in groups:
+        scores, verdicts, regained = [], [], []
+        for item in group.items:
+            rgb = read_photo(item.photo).rgb
+            vessels, truth = group.propose(rgb), item.read_labels(rgb.shape).ravel()
+            scores.append(score(scorer, item, flags_of(vessels), scratch))
+            for segment in vessels.segments.values():
+                counts = np.bincount(truth[segment.shape.pixels], minlength=8)
+                if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():
+                    wrong = (counts[ARTERY] > counts[VEIN]) != (segment.artery_probability > 0.5)
+                    verdicts.append((segment.doubt, wrong))
+            regained += [np.mean(truth[each.shape.pixels] > 0) > 0.25 for each in vessels.suggestions.values()]
+        cells = [interval([row[name] for row in scores], 1 if name in MENDS else 3) for name in TARGETS]
+        rows.append([group.title, len(group.items), *cells])
+        doubts, wrong = np.array(verdicts).T
+        bins = np.digitize(doubts, (0.02, 0.1, 0.25))
+        pairs = [f"{doubts[bins == at].mean():.1%} → {wrong[bins == at].mean():.1%}" for at in np.unique(bins)]
+        suggested = f"{len(regained) / len(scores):.0f}, {np.mean(regained):.0%}"
+        worst = np.argsort([row["av_accuracy"] for row in scores])[:3]
+        notes.append([group.title, ", ".join(pairs), suggested, ", ".join(group.items[at].photo.stem for at in worst)])
+    print_table("Against the experts' maps", ["Photos", "Count", *TARGETS], rows)
+    header = ["Photos", "Stated doubt → segments wrong", "Suggestions a photo, and those on a vessel", "Worst"]
+    print_table("Doubts and suggestions", header, notes)
 
 
 def rotated(picture: Bytes, degrees: float, interpolation: int) -> Bytes:
@@ -115,6 +101,10 @@ def variants(rgb: Bytes) -> dict[str, tuple[Bytes, Change]]:
         "rotated 25°": (
             rotated(padded, 25, cv2.INTER_CUBIC),
             lambda flags: rotated(flags, -25, cv2.INTER_NEAREST)[margin:-margin, margin:-margin],
+        ),
+        "as JPEG at quality 75": (
+            cv2.imdecode(cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 75])[1], cv2.IMREAD_COLOR_RGB),
+            lambda flags: flags,
         ),
         "at 60%": (
             resize(rgb, (round(0.6 * width), round(0.6 * height))),
@@ -153,13 +143,11 @@ def main() -> None:
         crops = replace(
             hrf, title=f"{hrf.title}, narrow crops", items=[narrow_crop(each, scratch) for each in hrf.items]
         )
-        for group in (report, hrf, crops):
-            report_group(group, scorer, scratch)
-        for group in (report, hrf):
+        gave = common.validation_group(given.data, "gave")
+        report_groups([report, hrf, crops, gave, common.unseen_camera_group(given.data)], scorer, scratch)
+        for group in (hrf, gave):
             report_stability(group)
         report_papers(report, scorer, scratch)
-        for group in common.unseen_camera_groups(given.data, given.work):
-            report_group(group, scorer, scratch, every_stage=len(group.items) <= 20)
 
 
 if __name__ == "__main__":

@@ -165,8 +165,6 @@ def main() -> None:
     scorer = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"]
     report_group(common.validation_group(given.data, "hrf"), scorer, with_variants=True)
     report_group(common.report_group(given.data), scorer, with_variants=False)
-    for group in common.unseen_camera_groups(given.data, given.work, ["hrf"]):
-        report_group(group, scorer, with_variants=False)
     report_cropping(given.data)
 
 

@@ -1,7 +1,7 @@
 """What the benchmarks share: the data, the photos that each network never saw, and honest intervals."""
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +11,11 @@ from PIL import Image
 from avviewer.analysis.model import Model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item, read_data_set
-from avviewer.jobs.progress import quietly
 from avviewer.jobs.workers import use_one_thread
+from avviewer.network.weights import read_weights
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.learning.public_data import SETS_WITH_LABELS, validation_items
-from avviewer.workflows.learning.rebuild import build_ensemble
+from avviewer.workflows.learning.public_data import LATE_SET, validation_items
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Group:
 def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of public data sets; score.py lies beside it")
-    parser.add_argument("--work", type=Path, default=Path("build"), help="where rebuilding left the fold networks")
+    parser.add_argument("--work", type=Path, default=Path("build"), help="for plots")
     use_one_thread()
     return parser.parse_args()
 
@@ -47,17 +46,14 @@ def report_group(data: Path) -> Group:
     return Group("drive-test", read_data_set(data / "drive-test"), shipped_model())
 
 
-def unseen_camera_groups(data: Path, work: Path, names: Sequence[str] = SETS_WITH_LABELS) -> Iterator[Group]:
-    paths = {name: work / f"without-{name}.npz" for name in SETS_WITH_LABELS}
-    if not all(path.exists() for path in paths.values()):
-        print(f"\nNo fold networks in {work}: rebuild the ensemble to get the figures for an unseen camera.")
-        return
-    networks = {name: dict(np.load(path)) for name, path in paths.items()}
-    for name in names:
-        ensemble = build_ensemble(data, {other: networks[other] for other in networks if other != name}, quietly)
-        yield Group(
-            f"{name}, by models trained without it", read_data_set(data / name), Model(ensemble, networks[name])
-        )
+def before_late_set() -> Model:
+    """The network has never seen the late set's camera. The ensemble knows that set's training photos."""
+    return Model(shipped_model().ensemble, read_weights(Path(__file__).parent / "weights/before-gave.npz"))
+
+
+def unseen_camera_group(data: Path) -> Group:
+    title = f"{LATE_SET}, validation photos, by the network from before that set"
+    return Group(title, validation_items(data, LATE_SET), before_late_set())
 
 
 def interval(values: Sequence[float], digits: int = 3, statistic: Callable[..., float] = np.mean) -> str:

@@ -29,6 +29,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.truth import Truth
 from avviewer.workflows.cohort import batch
 from avviewer.workflows.learning.adapt import adapt
+from avviewer.workflows.learning.public_data import LATE_SET, training_items
 from avviewer.workflows.learning.retrain import retrain
 from avviewer.workflows.learning.sources import Material, data_set_material
 from avviewer.workflows.review.review import summarize
@@ -36,7 +37,6 @@ from benchmarks import common
 from benchmarks.accuracy import FIGURES, flags_of, score
 
 COUNTS = (2, 5, 10, 20)
-JUDGES = 10
 
 
 def figures(model: Model, items: Sequence[Item], scorer, scratch: Path) -> list[dict[str, float]]:
@@ -76,8 +76,8 @@ def draw_curves(curves: dict[tuple[str, int], list[dict[str, float]]], path: Pat
 def main() -> None:
     given = common.arguments(__doc__)
     scorer, cores = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"], usable_cores()
-    (group,) = common.unseen_camera_groups(given.data, given.work, ["hrf"])
-    items, base = random.Random(0).sample(group.items, len(group.items)), group.model
+    judges, reviewed = common.unseen_camera_group(given.data), training_items(given.data, LATE_SET)
+    items, base = random.Random(0).sample(reviewed, len(reviewed)), judges.model
     trainers = {
         "quick": lambda material: retrain(material, Proposer(base), Kind.RANDOM_FOREST, quietly, cores),
         "adapt": lambda material: adapt(material, base, Kind.RANDOM_FOREST, 5, quietly, cores),
@@ -104,7 +104,7 @@ def main() -> None:
             )
         )
     with tempfile.TemporaryDirectory() as folder:
-        judge = partial(figures, items=items[-JUDGES:], scorer=scorer, scratch=Path(folder))
+        judge = partial(figures, items=judges.items, scorer=scorer, scratch=Path(folder))
         curves, seconds = {("base", 0): judge(base)}, {}
         for kind, count, train, material in runs:
             start = time.monotonic()
@@ -126,10 +126,11 @@ def main() -> None:
         for (kind, count), rows in curves.items()
     ]
     common.print_table(
-        f"On {JUDGES} other patients", ["Training", "Photos", "Took over", "Wrong segments", *FIGURES], table
+        f"On {len(judges.items)} other patients", ["Training", "Photos", "Took over", "Wrong segments", *FIGURES], table
     )
     doubt, right = ([row[name] for row in curves["base", 0]] for name in ("doubt", "av_accuracy"))
     print(f"\nRank correlation of a photo's doubt with its A/V errors: {-spearmanr(doubt, right)[0]:.2f}")
+    given.work.mkdir(exist_ok=True)
     draw_curves(curves, given.work / "learning-curve.png")
 
 

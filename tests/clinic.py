@@ -25,5 +25,5 @@ def weak_model():
     """Its ensemble leans toward veins, and its network draws vessels too thin."""
     weights, ensemble = dict(shipped_weights()), shipped_model().ensemble
     weights["head.bias"] = weights["head.bias"] - np.float32(np.arange(24) < 16)
-    linear = np.append(np.zeros(len(ensemble.linear) - 1), -3.5)
+    linear = np.append(np.zeros(len(ensemble.linear) - 1), -10)
     return Model(replace(ensemble, linear=linear, blend=np.array([1, 0.5, 1])), weights)

@@ -1,6 +1,8 @@
 import itertools
 import os
 import shutil
+import zlib
+from collections import OrderedDict
 from datetime import datetime
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from avviewer.assets import asset
 from avviewer.formats.data_set import read_data_set
 from avviewer.jobs.progress import quietly
 from avviewer.jobs.workers import use_one_thread
+from avviewer.network.runtime import Runner
 from avviewer.photo.read import read_photo
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
@@ -108,3 +111,21 @@ def backups_apart(monkeypatch):
         monkeypatch.setattr("avviewer.study.backups.datetime", Clock)
 
     return install
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_network_runs():
+    """Hundreds of tests show the networks the same few photos. Equal weights on an equal input are run once."""
+    run, known = Runner.__call__, OrderedDict()
+
+    def remembering(runner, picture, outputs):
+        arrays = [np.ascontiguousarray(picture), *(value.numpy() for value in runner._values)]
+        key = (picture.shape, *outputs, *map(zlib.crc32, arrays))
+        known[key] = found = known.pop(key, None) or run(runner, picture, outputs)
+        if len(known) > 120:
+            known.popitem(last=False)
+        return [each.copy() for each in found]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Runner, "__call__", remembering)
+        yield

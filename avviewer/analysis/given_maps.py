@@ -52,7 +52,7 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     flaw, overruled = trial.flaw(origin), trial.overruled or trial.stamp.overruled
     if flaw and item.overrule:
         flaw, overruled = "", overruled or flaw
-    vessels = map_from_labels(rgb, trial.flags, item.disc or trial.evidence.disc)
+    vessels = map_from_labels(rgb, trial.flags, item.disc, None if item.disc else trial.evidence)
     return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
 
 
@@ -122,7 +122,7 @@ class _Trial:
         drawn, seen = self.flags > 0, evidence.frame.paste(evidence.vessel, self._rgb.shape) > 127
         if 2 * np.count_nonzero(drawn & seen) < _LEAST_LIKENESS * (np.count_nonzero(drawn) + np.count_nonzero(seen)):
             return False
-        proposal = proposer.from_evidence(self._rgb, self._field, replace(evidence, disc=self.evidence.disc))
+        proposal = proposer.from_seen(self._rgb, self._field, self.evidence)
         return np.array_equal(label_image(proposal.size, proposal.segments.values()), self.flags)
 
     def _refuse(self, message: str, cause: str) -> None:

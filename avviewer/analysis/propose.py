@@ -6,17 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+from avviewer.analysis.landmarks import confirmed_disc, find_fovea, find_side
 from avviewer.analysis.model import Model, shipped_network
+from avviewer.analysis.other_pictures import why_no_fundus
+from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
 from avviewer.measure.walls import measure_walls
+from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
-from avviewer.photo.quality import find_flaw
+from avviewer.photo.quality import judge_quality
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
 from avviewer.segmenters.matched_filter import segment_by_matched_filter
 from avviewer.tracing.from_labels import segments_from_labels
-from avviewer.tracing.trace import GRID_PX, Tracing, trace_evidence
+from avviewer.tracing.trace import GRID_PX, Tracing, trace_evidence, tracing_grid
 from avviewer.tracing.trees import grow_trees
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
@@ -24,7 +28,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 2
+_PIPELINE_VERSION = 3
 
 
 @cache
@@ -34,7 +38,8 @@ def shipped_lbp_mlp(extended: bool = True) -> LbpMlpSegmenter:
 
 @cache
 def _shipped_version() -> str:
-    digest = hashlib.sha256(asset("network.npz").read_bytes() + asset("lbp-mlp.npz").read_bytes())
+    """A model's name covers its own network, but not these."""
+    digest = hashlib.sha256(asset(WEIGHTS).read_bytes() + asset("lbp-mlp.npz").read_bytes())
     return f"{_PIPELINE_VERSION}.{digest.hexdigest()[:8]}"
 
 
@@ -64,14 +69,26 @@ class Proposer:
         return SEGMENTERS[self.method](self.model)
 
     def __call__(self, rgb: Bytes, disc: Disc | None = None) -> VesselMap:
-        """Without `disc`, the network looks for one. Raises NoFieldError for a picture without a retina."""
+        """Without `disc`, the networks look for one. Raises NoFieldError for a picture without a retina."""
         field = find_field(rgb)
-        evidence = self.segmenter(rgb, field)
-        seen = evidence if self.method == "network" else self.model.network(rgb, field)
-        vessels = self.from_evidence(rgb, field, replace(evidence, disc=disc or seen.disc))
-        return replace(vessels, flaw=find_flaw(seen, vessels.blur_px))
+        return self.from_seen(rgb, field, self.model.network(rgb, field), disc)
+
+    def from_seen(self, rgb: Bytes, field: Field, seen: Evidence, disc: Disc | None = None) -> VesselMap:
+        """`seen` is the evidence of the model's network, by which the photo is judged under every method."""
+        overview = overview_of(seen.frame)
+        seen = replace(seen, disc=disc or confirmed_disc(seen.disc, overview))
+        evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
+        vessels = self.from_evidence(rgb, field, evidence)
+        if reason := why_no_fundus(overview):
+            return replace(vessels, flaw=reason)
+        quality, fovea = judge_quality(seen), find_fovea(overview, seen.disc)
+        side = find_side(overview, seen.disc, fovea)
+        # Where little can be seen, the fovea is only a guess from the place of the disc.
+        fovea = None if quality.flaw else fovea
+        return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side)
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
+        """The vessels alone, around the disc that `evidence` has."""
         vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
         if (found := find_segments(rgb, field, evidence)) is None:
             return vessels
@@ -79,7 +96,8 @@ class Proposer:
         probabilities = self.model.ensemble.probabilities(found.features, tracing.links)
         shapes, blur = measure_walls(rgb, tracing.shapes)
         segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
-        return replace(vessels, blur_px=blur).with_segments(segments)
+        vessels = replace(vessels, blur_px=blur).with_segments(segments)
+        return vessels if evidence.probability is None else with_suggestions(vessels, tracing.links, evidence, field)
 
 
 class FoundSegments(NamedTuple):
@@ -98,8 +116,7 @@ def find_segments(rgb: Bytes, field: Field, evidence: Evidence) -> FoundSegments
 
 
 def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
-    grid = evidence.frame.zoomed(GRID_PX / (field.diameter * evidence.frame.scale))
-    return trace_evidence(evidence.vessel, evidence.artery_logit, grid, rgb.shape)
+    return trace_evidence(evidence, tracing_grid(evidence.frame, field), rgb.shape)
 
 
 def feature_frame(rgb: Bytes, field: Field, evidence: Evidence) -> Frame:
@@ -118,11 +135,16 @@ def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:
     ]
 
 
-def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None) -> VesselMap:
-    """Trace and measure a given label map. Without `disc`, the network looks for one."""
+def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence | None = None) -> VesselMap:
+    """Trace and measure a given label map. Without `disc`, the networks look for one, in `seen` if that is given."""
     field = find_field(rgb)
-    disc = disc or shipped_network()(rgb, field).disc
+    overview = overview_of(seen.frame if seen else frame_field(rgb, field, FIELD_PX))
+    disc = disc or confirmed_disc((seen or shipped_network()(rgb, field)).disc, overview)
     segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX), disc)
     shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
-    return VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)
+    vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)
+    if why_no_fundus(overview):
+        return vessels
+    fovea = find_fovea(overview, disc)
+    return replace(vessels, fovea=fovea, side=find_side(overview, disc, fovea))

@@ -1,61 +1,53 @@
-"""Run the network in onnxruntime."""
+"""The network's evidence for a photo."""
 
 import cv2
 import numpy as np
-import onnxruntime
 from scipy.special import expit
 
-from avviewer.assets import asset
 from avviewer.network.disc import fit_disc
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
+from avviewer.network.runtime import Runner
 from avviewer.network.weights import Design, Weights, shipped_design
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, frame_field
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 
+OUTPUTS = ("vessel", "artery", "crossing", "disc")
 # The network is trained on mirrored photos too, yet errs differently on each view.
 _MIRRORINGS: tuple[tuple[int, ...], ...] = ((), (2, 3))
 _FAINTEST_PEAK = 0.55
-_EDGE_GAIN = 0.86
+_EDGE_GAIN = 0.86  # on the share of its peak that a pixel has; the edge lies where that makes a half
 
 
 class NetworkSegmenter:
     def __init__(self, weights: Weights, design: Design | None = None) -> None:
-        """The graph is always one of ours. A model brings only numbers, so it can run no code and name no file."""
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos
-        # A memory plan for each shape of photo would grow without bound over a cohort.
-        options.enable_mem_pattern = False
-        self._values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
-        options.add_external_initializers(list(weights), self._values)
-        graph = asset((design or shipped_design()).graph).read_bytes()
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        design = design or shipped_design()
+        self._run, self._vessel_logit = Runner(design.graph, weights), design.vessel_logit
 
     def __call__(self, rgb: Bytes, field: Field) -> Evidence:
         frame = frame_field(rgb, field, FIELD_PX)
         height, width = frame.inside.shape
-        vessel, artery, disc = self._logits(as_batch(network_input(frame.rgb, frame.inside)[0]))
+        vessel, artery, crossing, disc = self._logits(as_batch(network_input(frame.rgb, frame.inside)[0]))
         circle = fit_disc(disc[: round(height / 8), : round(width / 8)], frame.inside)
         found = None
         if circle is not None:
             x, y = frame.to_photo(circle[:2]).tolist()
             found = Disc(x, y, float(circle[2] / frame.scale))
-        probability = expit(vessel[: 2 * height, : 2 * width])
+        vessel = vessel[: 2 * height, : 2 * width]
         return Evidence(
             frame,
-            _against_peak(probability),
+            _against_peak(expit(vessel - self._vessel_logit)),
             artery[:height, :width],
             found,
-            cv2.convertScaleAbs(probability, alpha=255),
+            cv2.convertScaleAbs(expit(vessel), alpha=255),
+            crossing[:height, :width],
         )
 
     def _logits(self, batch: Floats) -> list[Floats]:
         views = []
         for axes in _MIRRORINGS:
-            picture = np.ascontiguousarray(np.flip(batch, axes))
-            outputs = self._session.run(["vessel", "artery", "disc"], {"picture": picture})
+            outputs = self._run(np.flip(batch, axes), OUTPUTS)
             views.append([np.flip(output, axes)[0, 0] for output in outputs])
         return [np.add.reduce(outputs) / len(views) for outputs in zip(*views, strict=True)]
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -23,11 +24,14 @@ class Design:
     # An asset: the weights that it was released with. Models that were only retrained bring none of their own, and
     # cannot be used once these are dropped.
     weights: str | None
+    # The logit from which a pixel is a vessel's. A loss that punishes gaps raises it (benchmarks.accuracy).
+    vessel_logit: float = 0
 
 
 # The last one is the shipped network.
 DESIGNS = [
     Design("unet-1", "network.onnx", "cfbeeeb3369b88e8", "network.npz"),
+    Design("unet-2", "unet-2.onnx", "2d0d4db5e325eb9a", "unet-2.npz", vessel_logit=0.75),
 ]
 
 
@@ -42,10 +46,17 @@ def shipped_weights() -> Weights:
 @cache
 def released_weights(design: Design) -> Weights:
     """Empty if they are no longer shipped."""
-    if design.weights is None:
-        return {}
-    with np.load(asset(design.weights), allow_pickle=False) as arrays:
-        return dict(arrays)
+    return {} if design.weights is None else read_weights(asset(design.weights))
+
+
+def read_weights(path: Path) -> Weights:
+    with np.load(path, allow_pickle=False) as arrays:
+        return {key: value.astype(np.float32) for key, value in arrays.items()}
+
+
+def write_weights(weights: Weights, path: Path) -> None:
+    """In half precision, which halves the file and hardly changes an answer."""
+    np.savez(path, allow_pickle=False, **{key: value.astype(np.float16) for key, value in weights.items()})
 
 
 def checked_weights(arrays: Weights, design: Design) -> Weights:

@@ -6,25 +6,27 @@ import numpy as np
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 # The offset keeps sensor noise in a nearly black channel from dominating its logarithm.
-_LOG = np.log(np.arange(256, dtype=np.float32) + 10)
-_BLOCK = 8
+LOG_OFFSET = 10
+_LOG = np.log(np.arange(256, dtype=np.float32) + LOG_OFFSET)
+LIGHTING_SIGMA_PX = 20
+BLOCK_PX = 8
 
 
 def blur_inside(picture: Floats, inside: Mask, sigma_px: float) -> Floats:
     """A wide Gaussian blur of a (height, width, channels) picture that ignores the surround."""
     height, width = inside.shape
-    coarse = (max(width // _BLOCK, 1), max(height // _BLOCK, 1))
+    coarse = (max(width // BLOCK_PX, 1), max(height // BLOCK_PX, 1))
 
     def blur(values: Floats) -> Floats:
         small = cv2.resize(values, coarse, interpolation=cv2.INTER_AREA)
-        return np.atleast_3d(cv2.GaussianBlur(small, (0, 0), sigma_px / _BLOCK))
+        return np.atleast_3d(cv2.GaussianBlur(small, (0, 0), sigma_px / BLOCK_PX))
 
     weight = inside.astype(np.float32)
     mean = blur(picture * weight[..., None]) / np.maximum(blur(weight), 1e-4)
     return np.atleast_3d(cv2.resize(mean, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
-def split_lighting(rgb: Bytes, inside: Mask, sigma_px: float = 20) -> tuple[Floats, Floats]:
+def split_lighting(rgb: Bytes, inside: Mask, sigma_px: float = LIGHTING_SIGMA_PX) -> tuple[Floats, Floats]:
     """Return log color as detail and blurred background. Detail is zero outside the field."""
     log = cv2.LUT(rgb, _LOG)
     background = blur_inside(log, inside, sigma_px)

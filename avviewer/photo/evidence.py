@@ -17,6 +17,7 @@ class Evidence:
     artery_logit: Floats | None = None  # above zero for an artery, below for a vein
     disc: Disc | None = None
     probability: Bytes | None = None  # of a vessel, as the network gave it
+    crossing_logit: Floats | None = None  # above zero where a vessel pixel is both an artery's and a vein's
 
 
 class Segmenter(Protocol):

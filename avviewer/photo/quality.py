@@ -1,80 +1,126 @@
-"""Whether a picture is a fundus photo that can be measured."""
+"""How well a fundus photo can be measured, judged around the disc, and what the photographer should change.
+
+Lengths are pixels of the network's frame. The limits were set on clinic photos of the public data, and on good
+photos that were made worse step by step (benchmarks.quality).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from skimage.morphology import skeletonize
 
 from avviewer.photo.contrast import blur_inside, shrink, split_lighting
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import resize
 from avviewer.vessels.arrays import Floats, Mask
 
-# Lengths are in pixels of the network's frame. docs/benchmarks.md shows where each limit lies.
-_MOST_SATURATED = 0.08  # of the field, in green
-_LEAST_CONTRAST = 3.4  # gray levels between vessels and their background
-_DARK = 25
-_LEAST_DISC, _MOST_DISC = 0.085, 0.35  # of the field; a 60° photo has a tenth
-_TREE_AREA_PX = 1500
+LEAST_QUALITY = 0.3
+# For each sign of quality, the values that count as 0, as LEAST_QUALITY and as 1.
+_VESSELS = (0, 0.4, 1.2)  # the scarcer class's sure centerline in the zone: disc diameters in a square disc diameter
+_CONTRAST = (0, 3.4, 12)  # gray levels between the vessels and their background
+_SHARPNESS = (1.2, 1.52, 2.0)  # the walls' steepness at a fine scale, against a coarse one
+_UNSATURATED = (0.5, 0.8, 1)  # share of the zone, in green
+_DISC = (0.04, 0.065, 0.1)  # of the field; a 60° photo has a tenth
 
-NOT_FUNDUS = "This does not look like a fundus photo of 30° to 60°: it shows no clear tree of vessels."
+_ZONE = (0.75, 2.0)  # disc diameters from the disc's center
+_USUAL_DISC_PX = 110
+_SURE_VESSEL, _SURE_CLASS_LOGIT = 200, 1.5
+_DARK = 40  # median gray level of the zone's green
+_DENSEST = 3.9  # both classes, in the unit of _VESSELS; with more and no disc, the field is far wider than supposed
+_SHORTFALL = 0.75  # a sign below this can explain why few vessels show
+
+OVEREXPOSED = "The photo is overexposed. Take it again with less flash."
+TOO_DARK = "The photo is too dark where the vessels are measured. Take it again with more flash or a wider pupil."
+TOO_HAZY = "The photo is too hazy: its vessels barely show. Check the lens and the eye's media."
+TOO_BLURRED = "The photo is too blurred to measure. Focus on the vessels beside the disc."
+TOO_SMALL = "The vessels are too fine in this photo to be measured. Take one with a narrower field."
+TOO_FEW = "Too few arteries or veins can be made out to measure them."
 
 
-def find_flaw(evidence: Evidence, blur_px: float) -> str:
-    """Why the photo is ungradable, or nothing. `evidence` is the network's, and `blur_px` is in the photo's pixels."""
+class Quality(NamedTuple):
+    score: float  # from 0 to 1: that of the weakest sign
+    flaw: str  # why the photo is ungradable, if the score is under LEAST_QUALITY
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """Each from 0 to 1."""
+
+    vessels: float
+    contrast: float
+    sharpness: float
+    unsaturated: float
+    size: float
+
+
+def judge_quality(evidence: Evidence) -> Quality:
+    """`evidence` is the network's. Without a disc, the whole field is judged."""
     assert evidence.probability is not None
+    assert evidence.artery_logit is not None
     frame = evidence.frame
-    inside, green = shrink(frame.inside, 8), frame.rgb[..., 1].astype(np.float32)
-    probability = resize(evidence.probability, inside.shape[::-1])
-    vessel = (probability > 127) & inside
-    if not inside.any():
-        return NOT_FUNDUS
-    if np.mean(green[inside] >= 250) > _MOST_SATURATED:
-        return "The picture is overexposed, or is no fundus photo."
-    dark = np.median(green[inside]) < _DARK
-    if not vessel.any():
-        return "The photo is too dark." if dark else NOT_FUNDUS
-    background = inside & ~_grown(vessel, 4)
-    if np.percentile((blur_inside(green[..., None], background, 10)[..., 0] - green)[vessel], 75) < _LEAST_CONTRAST:
-        return "The photo is too dark." if dark else "The photo is too hazy: its vessels barely show."
+    inside = shrink(frame.inside, 8)
+    zone, disc_px = _zone(evidence, inside)
+    if not zone.any():
+        return Quality(0, TOO_FEW)
+    green, probability = frame.rgb[..., 1].astype(np.float32), resize(evidence.probability, inside.shape[::-1])
+    vessel = (probability > _SURE_VESSEL) & zone
+    logits, unit = evidence.artery_logit[skeletonize(probability > _SURE_VESSEL) & zone], disc_px / zone.sum()
+    scarcer = min((logits > _SURE_CLASS_LOGIT).sum(), (logits < -_SURE_CLASS_LOGIT).sum())
+    contrast, sharpness = 0.0, np.inf
+    if vessel.any():
+        background = blur_inside(green[..., None], inside & ~_grown(probability > 127, 4), 10)[..., 0]
+        contrast = float(np.percentile((background - green)[vessel], 75))
+        sharpness = _sharpness(split_lighting(frame.rgb, inside)[0][..., 1], vessel, disc_px)
+    too_dense = evidence.disc is None and len(logits) * unit > _DENSEST
+    signs = _Signs(
+        vessels=_scored(scarcer * unit, _VESSELS),
+        contrast=_scored(contrast, _CONTRAST),
+        sharpness=_scored(sharpness, _SHARPNESS),
+        unsaturated=_scored(float(np.mean(green[zone] < 250)), _UNSATURATED),
+        size=0 if too_dense else _scored(disc_px / max(inside.shape), _DISC),
+    )
+    score = round(min(vars(signs).values()), 2)
+    return Quality(score, "" if score >= LEAST_QUALITY else _reason(signs, float(np.median(green[zone])) < _DARK))
 
-    detail = np.ascontiguousarray(split_lighting(frame.rgb, inside)[0][..., 1])
-    disc = evidence.disc.diameter * frame.scale if evidence.disc else 0
-    if _is_blurred(detail, vessel, blur_px * frame.scale, disc):
-        return "The photo is too blurred to measure."
-    if 0 < disc < _LEAST_DISC * max(inside.shape):
-        return "The field is too wide, as in an ultra-widefield photo: the vessels are too fine to measure."
-    # Without a disc, more is asked of the vessels.
-    least_certainty, least_in_trees = (0.79, 0.5) if 0 < disc < _MOST_DISC * max(inside.shape) else (0.815, 0.7)
-    areas = cv2.connectedComponentsWithStats(vessel.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
-    if (
-        probability[vessel].mean() < 255 * least_certainty
-        or areas[areas > _TREE_AREA_PX].sum() < least_in_trees * areas.sum()
-    ):
-        return NOT_FUNDUS + " Bright lines outweigh dark ones, as in an angiogram." * _lines_are_bright(detail, inside)
-    return ""
+
+def _reason(signs: _Signs, dark: bool) -> str:
+    """Any of the other faults also hides vessels, so it is the cause if it is there."""
+    if signs.unsaturated < LEAST_QUALITY:
+        return OVEREXPOSED
+    faint = TOO_DARK if dark else TOO_HAZY
+    least, reason = min((signs.contrast, faint), (signs.sharpness, TOO_BLURRED), (signs.size, TOO_SMALL))
+    if dark and least >= LEAST_QUALITY:
+        return TOO_DARK
+    return reason if least < _SHORTFALL else TOO_FEW
+
+
+def _zone(evidence: Evidence, inside: Mask) -> tuple[Mask, float]:
+    """Where the measures are taken, and the disc's diameter."""
+    frame, disc = evidence.frame, evidence.disc
+    if disc is None:
+        return inside, _USUAL_DISC_PX
+    (x, y), disc_px = frame.from_photo(np.array([disc.x, disc.y])), disc.diameter * frame.scale
+    rows, columns = np.ogrid[: inside.shape[0], : inside.shape[1]]
+    distance = np.hypot(columns - x, rows - y) / disc_px
+    return inside & (distance > _ZONE[0]) & (distance < _ZONE[1]), disc_px
+
+
+def _scored(value: float, limits: tuple[float, float, float]) -> float:
+    return float(np.interp(value, limits, (0, LEAST_QUALITY, 1)))
 
 
 def _grown(mask: Mask, by_px: int) -> Mask:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * by_px + 1,) * 2, np.uint8)) > 0
 
 
-def _is_blurred(detail: Floats, vessel: Mask, blur_px: float, disc_px: float) -> bool:
-    """The walls must be soft by two measures, since wide vessels alone lower the first."""
-    walls = _grown(vessel, 1).view(np.uint8)
+def _sharpness(detail: Floats, vessel: Mask, disc_px: float) -> float:
+    """The scales grow with the disc, so that neither a narrow field nor the photo's size in pixels matters."""
+    detail, walls = np.ascontiguousarray(detail), _grown(vessel, 1).view(np.uint8)
 
     def steepness(sigma_px: float) -> float:
-        return float(cv2.mean(cv2.magnitude(*_derivatives(detail, sigma_px, (1, 0), (0, 1))), walls)[0])
+        smooth = cv2.GaussianBlur(detail, (0, 0), sigma_px * max(disc_px / _USUAL_DISC_PX, 1))
+        return float(cv2.mean(cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)), walls)[0])
 
-    sharpness = steepness(0.7) / max(steepness(2.5), 1e-9)
-    return (sharpness < 1.68 and blur_px > 1.2) or (sharpness < 1.9 and 0 < 0.0145 * disc_px < blur_px)
-
-
-def _lines_are_bright(detail: Floats, inside: Mask) -> bool:
-    xx, yy, xy = (each[inside] for each in _derivatives(detail, 2, (2, 0), (0, 2), (1, 1)))
-    mean, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
-    dark, bright = (np.percentile(sign * mean + spread - np.abs(sign * mean - spread), 98) for sign in (1, -1))
-    return bool(bright > 1.03 * dark)
-
-
-def _derivatives(picture: Floats, sigma_px: float, *orders: tuple[int, int]) -> list[Floats]:
-    smooth = cv2.GaussianBlur(picture, (0, 0), sigma_px)
-    return [cv2.Sobel(smooth, -1, *order) for order in orders]
+    return steepness(1) / max(steepness(2.5), 1e-9)

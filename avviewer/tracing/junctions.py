@@ -1,15 +1,14 @@
 """Tell crossings from branchings, and bridge gaps. Lengths are pixels of the tracing grid."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.photo.sample import sample
 from avviewer.tracing.skeleton import Branch, ends_by_node
-from avviewer.vessels.arrays import Floats
 from avviewer.vessels.link import End, Link
 
 _MOST_COST_THROUGH = 3.0
@@ -18,7 +17,7 @@ _LONGEST_GAP_PX = 30
 # Log odds of an equal label for a perfect continuation, and their fall for each unit of misfit.
 _ODDS = {"crossing": (3.2, 0.9), "trunk": (5.0, 0.6), "side": (1.9, 0.17), "gap": (2.9, 0.75)}
 # An artery crosses veins, and hardly ever another artery.
-_ODDS_ACROSS = -2.0
+ODDS_ACROSS = -2.0
 
 
 @dataclass(frozen=True)
@@ -35,17 +34,11 @@ class _Arm:
     position: complex
     direction: complex  # away from the junction
     width: float
-    leaning: float  # from -1 for a sure vein to 1 for a sure artery
 
 
-def resolve_junctions(branches: list[Branch], logits: list[Floats]) -> Junctions:
-    """`logits` holds the artery evidence at each point of each branch: zeros if there is none."""
+def resolve_junctions(branches: list[Branch]) -> Junctions:
     nodes = ends_by_node(branches)
-    arms = {
-        end: _arm(branches[end[0]], logits[end[0]], end[1], at_junction=len(ends) > 1)
-        for ends in nodes.values()
-        for end in ends
-    }
+    arms = {end: _arm(branches[end[0]], end[1], at_junction=len(ends) > 1) for ends in nodes.values() for end in ends}
     bridges = _absorb_bridges(branches, nodes, arms)
     links, crossings = [], []
     loose = [ends[0] for ends in nodes.values() if len(ends) == 1]
@@ -56,7 +49,7 @@ def resolve_junctions(branches: list[Branch], logits: list[Floats]) -> Junctions
         pairs = _pair_up(list(combinations(ends, 2)), arms, _MOST_COST_THROUGH)
         if len(pairs) > 1:
             crossings.append(pairs)
-            links.append(Link(pairs[0][0], pairs[1][0], _ODDS_ACROSS))
+            links.append(Link(pairs[0][0], pairs[1][0], ODDS_ACROSS))
         pairs = pairs or _pair_up(list(combinations(ends, 2)), arms, math.inf)[:1]
         links += [_link(pair, arms, "crossing" if len(pairs) > 1 else "trunk") for pair in pairs]
         for end in ends:
@@ -72,20 +65,20 @@ def resolve_junctions(branches: list[Branch], logits: list[Floats]) -> Junctions
     return Junctions(frozenset(bridges), [link for link in links if link.first[0] != link.second[0]], crossings)
 
 
-def evidence_along(branches: list[Branch], logit: Floats | None) -> list[Floats]:
-    if logit is None or not branches:
-        return [np.zeros(len(branch.points)) for branch in branches]
-    values = sample(logit, np.concatenate([branch.points for branch in branches]))
-    return np.split(values, np.cumsum([len(branch.points) for branch in branches])[:-1])
+def links_across_gaps(first: Mapping[End, Branch], second: Mapping[End, Branch]) -> list[Link]:
+    """Pair loose tips of `first` with those of `second` that lie in line with them."""
+    arms = {end: _arm(branch, end[1], at_junction=False) for end, branch in {**first, **second}.items()}
+    candidates = [pair for pair in _across_gaps(list(arms), [], arms) if (pair[0] in first) != (pair[1] in first)]
+    return [_link(pair, arms, "gap") for pair in _pair_up(candidates, arms, _MOST_COST_OVER_GAP)]
 
 
-def _arm(branch: Branch, logit: Floats, side: int, at_junction: bool) -> _Arm:
-    points, radii, logit = (values[:: 1 - 2 * side] for values in (branch.points, branch.radii, logit))
+def _arm(branch: Branch, side: int, at_junction: bool) -> _Arm:
+    points, radii = (values[:: 1 - 2 * side] for values in (branch.points, branch.radii))
     start = min(int(radii[0] + 2), len(points) // 3) if at_junction else 0
     reach = int(np.clip(2.5 * branch.width, 12, 24))
     near, far = complex(*points[start]), complex(*points[min(start + reach, len(points) - 1)])
     width = 2 * float(radii[start : start + 2 * reach].mean())
-    return _Arm(near, far - near or 1, width, math.tanh(float(logit[start : start + 40].mean()) / 2))
+    return _Arm(near, far - near or 1, width)
 
 
 def _angle(first: complex, second: complex) -> float:
@@ -103,12 +96,8 @@ def _misfit(first: _Arm, second: _Arm) -> float:
     return (turn / 40) ** 2 + (math.log((first.width + 1) / (second.width + 1)) / 0.5) ** 2
 
 
-def _cost(first: _Arm, second: _Arm) -> float:
-    return _misfit(first, second) + 2.5 * max(0, -first.leaning * second.leaning)
-
-
 def _fit_as_parent(trunk: _Arm, side: _Arm) -> float:
-    return 2 * trunk.leaning * side.leaning + min(trunk.width / side.width, 1.5)
+    return min(trunk.width / side.width, 1.5)
 
 
 def _link(pair: tuple[End, End], arms: dict[End, _Arm], kind: str) -> Link:
@@ -120,7 +109,7 @@ def _pair_up(candidates: list[tuple[End, End]], arms: dict[End, _Arm], most_cost
     """The cheapest pairs, each end in one at most."""
     pairs: list[tuple[End, End]] = []
     taken: set[End] = set()
-    for cost, pair in sorted((_cost(arms[first], arms[second]), (first, second)) for first, second in candidates):
+    for cost, pair in sorted((_misfit(arms[first], arms[second]), (first, second)) for first, second in candidates):
         if cost < most_cost and taken.isdisjoint(pair):
             pairs.append(pair)
             taken.update(pair)

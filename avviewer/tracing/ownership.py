@@ -1,6 +1,7 @@
 """Give every vessel pixel to a segment, and a crossing's pixels to two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,25 +11,58 @@ from avviewer.tracing.skeleton import Branch
 from avviewer.vessels.arrays import Ints, Mask
 from avviewer.vessels.link import End
 
+# Of a vessel's width. A wider overlap finds more crossings, and costs A/V accuracy (benchmarks.accuracy).
+_CORE_SHARE = 0.7
+
+
+class Pixels(NamedTuple):
+    """Pixels of the photo, and where each lies on the tracing grid. Both are flat indices."""
+
+    in_photo: Ints
+    on_grid: Ints
+
+
+def pixels_on_grid(mask: Mask, grid: Frame) -> Pixels:
+    """Those of the photo-sized `mask`."""
+    pixels = np.flatnonzero(mask).astype(np.int32)
+    (height, width), limits = mask.shape, grid.inside.shape[::-1]
+    columns, rows = (
+        np.rint(grid.from_photo(np.arange(count)[:, None].repeat(2, 1))[:, axis]).clip(0, limit - 1).astype(np.int32)
+        for axis, (count, limit) in enumerate(zip((width, height), limits, strict=True))
+    )
+    return Pixels(pixels, rows[pixels // width] * limits[0] + columns[pixels % width])
+
+
+def pixels_of_layers(
+    pixels: Pixels, layers: Sequence[Mask], branches: Sequence[Iterable[Branch]]
+) -> tuple[Pixels, Pixels]:
+    """A pixel in both layers, or in neither, goes to the nearer vessel. Where their cores meet, it goes to both."""
+    distances = []
+    for own in branches:
+        cores = np.full(layers[0].shape, 255, np.uint8)
+        for branch in own:
+            _draw(cores, branch.points, 0, _CORE_SHARE * branch.width)
+        distances.append(cv2.distanceTransform(cores, cv2.DIST_L1, 3, dstType=cv2.CV_8U).ravel()[pixels.on_grid])
+    in_first, in_second = (layer.ravel()[pixels.on_grid] for layer in layers)
+    first = np.where(in_first == in_second, distances[0] <= distances[1], in_first)
+    second = ~first | (in_first & in_second & (distances[1] == 0))
+    return Pixels(*(each[first] for each in pixels)), Pixels(*(each[second] for each in pixels))
+
 
 def share_pixels(
-    mask: Mask, grid: Frame, branches: Mapping[int, Branch], crossings: Sequence[Sequence[tuple[End, End]]]
+    pixels: Pixels,
+    grid_shape: tuple[int, ...],
+    branches: Mapping[int, Branch],
+    crossings: Sequence[Sequence[tuple[End, End]]],
 ) -> dict[int, Ints]:
-    """Each branch's pixels of the photo-sized `mask`, as ascending flat indices."""
-    first = _nearest_owner(grid.inside.shape, branches)
+    """Each branch's pixels, as ascending flat indices into the photo."""
+    first = _nearest_owner(grid_shape, branches)
     second = np.full_like(first, -1)
     for pairs in crossings:
         _share_crossing(first, second, branches, pairs)
-    pixels = np.flatnonzero(mask).astype(np.int32)
-    height, width = mask.shape
-    columns, rows = (
-        np.rint(grid.from_photo(np.arange(count)[:, None].repeat(2, 1))[:, axis]).clip(0, limit - 1).astype(np.int32)
-        for axis, (count, limit) in enumerate(zip((width, height), first.shape[::-1], strict=True))
-    )
-    cells = rows[pixels // width] * first.shape[1] + columns[pixels % width]
-    also = second.ravel()[cells]
-    owners = np.concatenate([first.ravel()[cells], also[also >= 0]]).astype(np.int64)
-    keys = np.sort(owners << 32 | np.concatenate([pixels, pixels[also >= 0]]))
+    also = second.ravel()[pixels.on_grid]
+    owners = np.concatenate([first.ravel()[pixels.on_grid], also[also >= 0]]).astype(np.int64)
+    keys = np.sort(owners << 32 | np.concatenate([pixels.in_photo, pixels.in_photo[also >= 0]]))
     starts = np.searchsorted(keys, np.arange(max(branches) + 2) << 32)
     return {index: keys[starts[index] : starts[index + 1]].astype(np.int32) for index in branches}
 

@@ -6,12 +6,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy.special import expit
 
 from avviewer.analysis.propose import labeled
 from avviewer.classify.joint import joint_logits
-from avviewer.photo.field import Frame
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import Field, Frame
+from avviewer.tracing.faint import faint_shapes
 from avviewer.tracing.from_labels import segments_from_labels
+from avviewer.tracing.reach import leads_somewhere
 from avviewer.tracing.trace import trace_evidence
 from avviewer.tracing.trees import grow_trees
 from avviewer.vessels.disc import Disc
@@ -26,14 +30,21 @@ GRID = Frame(np.zeros((*SIZE, 3), np.uint8), np.ones(SIZE, bool), (0, 0, SIZE[1]
 DISC = Disc(0, 100, 20)
 
 
-def propose(*strokes):
-    mask, logit = np.zeros(SIZE, bool), np.zeros(SIZE, np.float32)
+def trace(*strokes, sees_crossings=True):
+    """A later stroke lies over an earlier one."""
+    logit, covered = np.zeros(SIZE, np.float32), np.zeros((2, *SIZE), bool)
     for start, end, width, evidence in strokes:
         own = distance_to(SIZE, start, end) <= width / 2
-        mask |= own
+        covered[int(evidence > 0)] |= own
         logit[own] = evidence
-    tracing = trace_evidence(mask.astype(np.uint8) * 255, logit, GRID, SIZE)
-    alone = np.array([logit.ravel()[shape.pixels].mean() for shape in tracing.shapes])
+    crossing = np.where(covered.all(0) & sees_crossings, 3, -6).astype(np.float32)
+    vessel = covered.any(0).astype(np.uint8) * 255
+    return trace_evidence(Evidence(GRID, vessel, logit, crossing_logit=crossing), GRID, SIZE), logit
+
+
+def propose(*strokes, sees_crossings=True):
+    tracing, logit = trace(*strokes, sees_crossings=sees_crossings)
+    alone = np.array([np.median(logit.ravel()[shape.pixels]) for shape in tracing.shapes])
     segments = labeled(tracing.shapes, expit(joint_logits(alone, tracing.links)))
     return VesselMap(SIZE, np.zeros((0, 2)), {}).with_segments(grow_trees(segments, tracing.links, DISC))
 
@@ -43,18 +54,65 @@ def at(vessels, x, y):
     return segment
 
 
+@pytest.mark.parametrize(("reach", "sees_crossings"), [(0, False), (60, False), (120, False), (0, True), (120, True)])
+def test_an_artery_stays_one_vessel_under_a_vein(reach, sees_crossings):
+    strokes = ((10, 100), (290, 100), 8, 3), ((150 - reach, 20), (150 + reach, 180), 8, -3)
+    vessels = propose(*strokes, sees_crossings=sees_crossings)
+    assert [(each.label, round(each.shape.length, -2)) for each in vessels.segments.values()] == [
+        (Label.ARTERY, 300),
+        (Label.VEIN, round(np.hypot(2 * reach, 160), -2)),
+    ]
+    assert label_image(SIZE, vessels.segments.values())[100, 150] == CROSSING
+
+
+def test_both_vessels_are_whole_through_a_crossing_of_twelve_degrees():
+    vessels = propose(((10, 100), (290, 100), 6, 3), ((10, 70), (290, 130), 6, -3))
+    assert (at(vessels, 20, 100), at(vessels, 10, 70)) == (at(vessels, 280, 100), at(vessels, 290, 130))
+    assert (at(vessels, 20, 100).label, at(vessels, 10, 70).label) == (Label.ARTERY, Label.VEIN)
+    flags = label_image(SIZE, vessels.segments.values())
+    assert [ndimage.label(flags & flag, np.ones((3, 3)))[1] for flag in (ARTERY, VEIN)] == [1, 1]
+
+
 @pytest.mark.parametrize("reach", [0, 60, 120])
-@pytest.mark.parametrize("other", [3, -3])
-def test_both_vessels_are_carried_through_a_crossing(reach, other):
-    vessels = propose(((10, 100), (290, 100), 8, 3), ((150 - reach, 20), (150 + reach, 180), 8, other))
+def test_two_arteries_that_cross_stay_two_trees(reach):
+    vessels = propose(((10, 100), (290, 100), 8, 3), ((150 - reach, 20), (150 + reach, 180), 8, 3))
     left, right, top, bottom = (
         at(vessels, *point) for point in [(20, 100), (280, 100), (150 - reach, 20), (150 + reach, 180)]
     )
-    assert len(vessels.segments) == 4
     assert vessels.tree(left.id) == [left.id, right.id]
     assert set(vessels.tree(top.id)) == {top.id, bottom.id}
     assert sum(100 * SIZE[1] + 150 in each.shape.pixels for each in vessels.segments.values()) == 2
-    assert label_image(SIZE, vessels.segments.values())[100, 150] == (CROSSING if other < 0 else ARTERY)
+
+
+def test_a_short_change_of_label_along_a_vessel_is_overridden():
+    vessels = propose(((10, 100), (290, 100), 6, 3), ((140, 100), (160, 100), 6, -0.5), sees_crossings=False)
+    assert [each.label for each in vessels.segments.values()] == [Label.ARTERY]
+
+
+def test_a_vessel_that_leads_nowhere_is_told_from_those_that_lead_to_the_disc_or_out_of_the_field():
+    strokes = {
+        (50, 100): ((5, 100), (200, 100), 3, 3),  # from the disc
+        (100, 130): ((100, 106), (100, 150), 3, 3),  # its branch, cut off by a gap
+        (250, 30): ((250, 0), (250, 50), 4, -3),  # comes back into the field
+        (150, 80): ((150, 70), (150, 130), 4, -3),  # only passes under the artery
+        (240, 160): ((220, 160), (260, 160), 4, -3),  # alone
+        (60, 2): ((20, 2), (190, 2), 4, -3),  # the rim
+    }
+    tracing = trace(*strokes.values())[0]
+    field = Field(np.array([[0, 0], [299, 0], [299, 199], [0, 199]], float))
+    leading = leads_somewhere(tracing.shapes, tracing.links, DISC, field)
+    kept = np.concatenate([shape.pixels for shape, leads in zip(tracing.shapes, leading, strict=True) if leads])
+    assert [y * SIZE[1] + x in kept for x, y in strokes] == [True, True, True, False, False, False]
+
+
+def test_a_faint_stretch_is_a_candidate_and_the_halo_of_a_vessel_is_not():
+    probability = np.zeros(SIZE, np.uint8)
+    for row, width, value in [(40, 8, 60), (40, 5, 250), (100, 4, 60), (160, 4, 20)]:
+        probability[distance_to(SIZE, (50, row), (250, row)) <= width / 2] = value
+    (shape,) = faint_shapes(probability, probability, GRID, SIZE)
+    assert shape.centerline[:, 1] == pytest.approx(100, abs=1.5)
+    assert shape.length == pytest.approx(200, abs=8)
+    assert 100 * SIZE[1] + 150 in shape.pixels
 
 
 def test_a_faint_vessel_that_crosses_an_artery_is_taken_for_a_vein():
@@ -62,8 +120,14 @@ def test_a_faint_vessel_that_crosses_an_artery_is_taken_for_a_vein():
     assert at(vessels, 150, 30).label is Label.VEIN
 
 
-def test_a_branching_is_one_tree_rooted_at_the_disc_and_its_weak_branch_follows_the_trunk():
-    vessels = propose(((150, 100), (280, 160), 6, -0.4), ((150, 100), (280, 50), 7, 3), ((10, 100), (150, 100), 9, 3))
+def test_a_weak_branch_follows_its_trunk():
+    vessels = propose(((150, 100), (220, 170), 6, -0.4), ((10, 100), (290, 100), 9, 3), sees_crossings=False)
+    branch = at(vessels, 220, 170)
+    assert (branch.label, branch.parent) == (Label.ARTERY, at(vessels, 20, 100).id)
+
+
+def test_a_branching_is_one_tree_rooted_at_the_disc():
+    vessels = propose(((150, 100), (280, 160), 6, 3), ((150, 100), (280, 50), 7, 3), ((10, 100), (150, 100), 9, 3))
     trunk, upper, lower = at(vessels, 20, 100), at(vessels, 280, 50), at(vessels, 280, 160)
     assert (trunk.parent, upper.parent, lower.parent) == (None, trunk.id, trunk.id)
     assert {each.label for each in vessels.segments.values()} == {Label.ARTERY}
@@ -93,7 +157,7 @@ def test_a_small_gap_is_bridged_and_a_wide_one_is_not():
     assert [at(vessels, x, 100).label for x in (150, 260)] == [Label.ARTERY, Label.VEIN]
 
 
-def test_an_artery_and_a_vein_that_touch_are_parted():
+def test_a_fused_pair_becomes_two_vessels():
     artery = [((10, 60), (90, 96), 8, 3), ((90, 96), (210, 96), 8, 3), ((210, 96), (290, 60), 8, 3)]
     vein = [((10, 140), (90, 104), 8, -3), ((90, 104), (210, 104), 8, -3), ((210, 104), (290, 140), 8, -3)]
     vessels = propose(*artery, *vein)

@@ -9,7 +9,7 @@ from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.classify.gate import Trial
 from avviewer.classify.mistakes import Mistakes
-from avviewer.network.training.examples import vouched_example
+from avviewer.network.training.examples import Layer, vouched_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
 from avviewer.vessels.edits import Overrule, Relabel
@@ -89,19 +89,20 @@ def test_the_network_learns_nothing_where_nobody_vouched(fundus, proposal, evide
     flipped, rejected = (
         evidence.frame.cut(label_image(proposal.size, [each]).clip(0, 1) * 255, 2) > 200 for each in longest[:2]
     )
-    assert np.count_nonzero(example.classes.any(2)) < 3 * flipped.sum()
-    assert example.classes[flipped][:, int(longest[0].label is Label.ARTERY)].min() > 127
-    assert np.median(example.vessel[rejected]) == 0
-    unknown = example.known == 0
+    classes, vessel = example.layers[Layer.ARTERY_ONLY :], example.layers[Layer.VESSEL]
+    assert np.count_nonzero(classes.any(0)) < 3 * flipped.sum()
+    assert classes[int(longest[0].label is Label.ARTERY)][flipped].min() > 127
+    assert np.median(vessel[rejected]) == 0
+    unknown = example.layers[Layer.KNOWN] == 0
     assert unknown.mean() > 0.97
-    assert np.array_equal(example.vessel[unknown], evidence.probability[unknown])
+    assert np.array_equal(vessel[unknown], evidence.probability[unknown])
 
 
 def test_vessels_that_a_map_of_the_trunks_leaves_out_are_not_background(fundus, proposal, evidence):
     segments = sorted(proposal.segments.values(), key=lambda segment: segment.shape.width)
     thin, wide = (label_image(proposal.size, half) for half in (segments[:120], segments[120:]))
     example = vouched_example(fundus, Truth.of_label_map(wide, False, None), evidence)
-    assert np.median(example.vessel[evidence.frame.cut(thin.clip(0, 1) * 255, 2) > 200]) > 100
+    assert np.median(example.layers[Layer.VESSEL][evidence.frame.cut(thin.clip(0, 1) * 255, 2) > 200]) > 100
 
 
 def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(study):

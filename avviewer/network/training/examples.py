@@ -1,6 +1,7 @@
-"""Labeled photos, prepared for the network."""
+"""Photos and their labels, prepared for the network."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import cv2
 import numpy as np
@@ -14,82 +15,88 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.truth import Truth
 
-_OWN_CAMERA_ZOOMS = (0.85, 1.2)
 _ACROSS_AN_EDGE = np.ones((9, 9), np.uint8)
-_MOST_UNDRAWN = 0.25
+_MOST_UNDRAWN = 0.25  # of the network's centerlines, in a map that counts as whole
+
+
+class Layer(IntEnum):
+    RED, GREEN, BLUE, INSIDE = range(4)
+    VESSEL = 4
+    KNOWN = 5  # where people, and not the network, have said what VESSEL holds
+    CENTERLINE = 6
+    ARTERY_ONLY, VEIN_ONLY, CROSSING = range(7, 10)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    zooms: tuple[float, float] = (0.85, 1.2)  # the least and greatest magnification to train at
+    share: float = 1  # how often a photo is drawn, relative to the others
+    style: int = 0  # numbers a habit of drawing wider or finer; 0 is the one that the network is to have
 
 
 @dataclass(eq=False)
 class Example:
-    """A photo and its targets. `sharp`, `vessel` and `classes` have twice the frame's resolution."""
-
     frame: Frame
     levels: Levels
-    sharp: Bytes
-    vessel: Bytes
-    classes: Bytes  # artery only, vein only, crossing
+    layers: Bytes  # (Layer, height, width), at twice the frame's resolution
     disc: Floats | None  # x, y and diameter in frame pixels
-    zooms: tuple[float, float]  # the least and greatest magnification to train at
-    share: float  # how often it is drawn, relative to the others
-    model_labelled: bool  # its classes and disc come from the network itself
-    known: Bytes | None = None  # how far `vessel` holds, as large as that; None for everywhere
+    sampling: Sampling
+    # What people have labeled. In training from scratch, the rest is model-labelled.
+    has_vessels: bool
+    has_classes: bool
+    has_disc: bool
     spots: Floats | None = None  # x and y in frame pixels, at which half of the crops are centered
 
 
 def make_example(
-    rgb: Bytes,
-    vessel: Mask,
-    artery_and_vein: tuple[Mask, Mask] | None,
-    disc: Disc | None,
-    zooms: tuple[float, float],
-    share: float,
+    rgb: Bytes, vessel: Mask | None, artery_and_vein: tuple[Mask, Mask] | None, disc: Disc | None, sampling: Sampling
 ) -> Example:
     frame = frame_field(rgb, find_field(rgb), FIELD_PX)
-    artery, vein = artery_and_vein or (np.zeros_like(vessel),) * 2
-    classes = np.dstack([artery & ~vein, vein & ~artery, artery & vein])
+    sharp = frame.cut(rgb, 2)
+    layers = np.zeros((len(Layer), *sharp.shape[:2]), np.uint8)
+    layers[: Layer.INSIDE] = sharp.transpose(2, 0, 1)
+    layers[Layer.INSIDE] = resize(frame.inside.view(np.uint8) * 255, sharp.shape[1::-1])
+    if vessel is not None:
+        layers[Layer.VESSEL], layers[Layer.KNOWN] = _cut(frame, vessel), 255
+        artery, vein = artery_and_vein or (np.zeros_like(vessel),) * 2
+        for layer, mask in enumerate((artery & ~vein, vein & ~artery, artery & vein), Layer.ARTERY_ONLY):
+            layers[layer] = _cut(frame, mask)
+        # Each class has a centerline of its own, which runs straight through a crossing.
+        lines = [skeletonize(_cut(frame, mask) > 90) for mask in (artery, vein, vessel & ~artery & ~vein)]
+        layers[Layer.CENTERLINE] = cv2.dilate(np.any(lines, 0).view(np.uint8), np.ones((3, 3), np.uint8))
+        layers[Layer.CENTERLINE] *= layers[Layer.VESSEL]
     circle = None
     if disc is not None:
         circle = np.append(frame.from_photo(np.array([disc.x, disc.y])), disc.diameter * frame.scale)
+    levels = network_input(frame.rgb, frame.inside)[1]
     return Example(
-        frame=frame,
-        levels=network_input(frame.rgb, frame.inside)[1],
-        sharp=frame.cut(rgb, 2),
-        vessel=frame.cut(vessel.astype(np.uint8) * 255, 2),
-        classes=frame.cut(classes.astype(np.uint8) * 255, 2),
-        disc=circle,
-        zooms=zooms,
-        share=share,
-        model_labelled=artery_and_vein is None,
+        frame, levels, layers, circle, sampling, vessel is not None, artery_and_vein is not None, disc is not None
     )
-
-
-def adopt_model_labels(example: Example, artery_logit: Floats, disc: Floats | None) -> None:
-    """Label the known vessels where the network, averaged along the vessel, is sure of them."""
-    size = example.vessel.shape[::-1]
-    weight = example.vessel.astype(np.float32)
-    logit = cv2.resize(artery_logit, size)
-    smooth = cv2.GaussianBlur(logit * weight, (0, 0), 8) / (cv2.GaussianBlur(weight, (0, 0), 8) + 1e-3)
-    example.classes[..., 0] = example.vessel * (np.minimum(smooth, logit) > 1.2)
-    example.classes[..., 1] = example.vessel * (np.maximum(smooth, logit) < -1.2)
-    example.disc = disc
 
 
 def vouched_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
     """Targets from what a grader vouched for. Everywhere else the target is `evidence`, so nothing is learned."""
-    frame, flags = evidence.frame, truth.vouched
-    classes = (flags & ARTERY > 0, flags & VEIN > 0)
-    example = make_example(rgb, flags > 0, classes, truth.disc or evidence.disc, _OWN_CAMERA_ZOOMS, 1)
+    flags = truth.vouched
+    example = make_example(
+        rgb, flags > 0, (flags & ARTERY > 0, flags & VEIN > 0), truth.disc or evidence.disc, Sampling()
+    )
+    frame, layers = example.frame, example.layers
     assert evidence.probability is not None
-    seen = resize(evidence.vessel, example.vessel.shape[::-1])
-    touched = frame.cut((truth.marks > 0).view(np.uint8) * 255, 2) > 127
-    beside = cv2.dilate(example.vessel, _ACROSS_AN_EDGE) > 60
+    size = layers.shape[:0:-1]
+    seen = resize(evidence.vessel, size)
+    touched = _cut(frame, truth.marks > 0) > 127
+    beside = cv2.dilate(layers[Layer.VESSEL], _ACROSS_AN_EDGE) > 60
     undrawn = (seen > 127) & ~beside & ~touched
     # A map that leaves out much of what the network sees was drawn to some least width, or only in part.
     if not truth.independent or skeletonize(undrawn).sum() > _MOST_UNDRAWN * skeletonize(seen > 127).sum():
-        unreviewed = frame.cut(((truth.shown > 0) & (flags == 0)).view(np.uint8) * 255, 2) > 0
+        unreviewed = _cut(frame, (truth.shown > 0) & (flags == 0)) > 0
         known = (beside | touched) & (cv2.dilate((undrawn | unreviewed).view(np.uint8), _ACROSS_AN_EDGE) == 0) | touched
-        example.vessel = np.where(known, example.vessel, resize(evidence.probability, seen.shape[::-1]))
-        example.known = known.view(np.uint8) * 255
+        layers[Layer.VESSEL] = np.where(known, layers[Layer.VESSEL], resize(evidence.probability, size))
+        layers[Layer.KNOWN] = known.view(np.uint8) * 255
     if not truth.independent and touched.any():
         example.spots = np.argwhere(touched)[:, ::-1] / 2
     return example
+
+
+def _cut(frame: Frame, mask: Mask) -> Bytes:
+    return frame.cut(mask.view(np.uint8) * 255, 2)

@@ -51,11 +51,16 @@ class Tuner:
             self._pipe.send((key, example))
 
     def tune(
-        self, weights: Weights, keys: Sequence[str], seconds: float, vigor: float, on_step: Callable[[float], None]
+        self,
+        weights: Weights,
+        keys: Sequence[str],
+        seconds: float,
+        rate_factor: float,
+        on_step: Callable[[float], None],
     ) -> Weights:
         """Train on the examples added under `keys`. `on_step` hears the share done, and may raise to stop."""
         with _explained():
-            self._pipe.send((None, (dict(weights), keys, seconds, vigor)))
+            self._pipe.send((None, (dict(weights), keys, seconds, rate_factor)))
         answer: Any = 0.0
         while isinstance(answer, float):
             on_step(answer)
@@ -87,10 +92,12 @@ def _serve(pipe: Any, threads: int) -> None:
             if key is not None:
                 examples[key] = content
                 continue
-            weights, keys, seconds, vigor = content
+            weights, keys, seconds, rate_factor = content
             try:
                 from avviewer.network.training.adapt import adapt_weights  # noqa: PLC0415 - this imports torch
 
-                pipe.send(adapt_weights(weights, [examples[key] for key in keys], seconds, vigor, threads, pipe.send))
+                pipe.send(
+                    adapt_weights(weights, [examples[key] for key in keys], seconds, rate_factor, threads, pipe.send)
+                )
             except (ImportError, MemoryError, RuntimeError) as error:
                 pipe.send(str(error) or type(error).__name__)

@@ -1,84 +1,114 @@
 """The training loop: seeded, and resumable from its checkpoint."""
 
+import copy
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from avviewer.network.disc import fit_disc
-from avviewer.network.inputs import as_batch, network_input
-from avviewer.network.training.augment import random_crop
-from avviewer.network.training.examples import Example, adopt_model_labels
-from avviewer.network.training.loss import crop_loss
-from avviewer.network.training.model import VesselNet, folded, weights_of
-from avviewer.network.training.optimizer import optimizers_for
+from avviewer.network.training.crops import Batch, Cropper
+from avviewer.network.training.examples import Example
+from avviewer.network.training.loss import class_loss, total_loss
+from avviewer.network.training.model import (
+    FINE_WIDTH,
+    WIDTHS,
+    VesselNet,
+    best_device,
+    folded,
+    mixed_precision,
+    weights_of,
+)
+from avviewer.network.training.model_labels import fill_in_labels
+from avviewer.network.training.optimizer import descend, optimizers_for
 from avviewer.network.weights import Weights
 
 _RATES = (0.012, 0.003)  # Muon's and Adam's
-_CHECKPOINT_STEPS = 200
-_RELABEL_AT = (0.35, 0.55, 0.75)  # shares of the run
+_WEIGHT_DECAY = 0.04
+_WARM_UP_STEPS = 80
+_CHECKPOINT_STEPS = 1000
+_AVERAGE_STEPS = 8  # between updates of the running average, which does the labeling
+_STYLES = 8
+_FOREIGN_SHARE = 0.85
+
+
+@dataclass(frozen=True)
+class Leg:
+    """A run in which the learning rate rises and falls to zero."""
+
+    steps: int
+    crops: int  # in a batch
+    side: int  # of a crop, in pixels
+    relabel_at: tuple[float, ...]  # shares of the run
+    rate_factor: float = 1
+    seed: int = 0
+
+
+class _Trainee(nn.Module):
+    """The network, with two heads that only its training needs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.network = VesselNet()
+        # Each data set's habit of drawing is learned apart, as a correction of the vessel logit, and then dropped.
+        self.style_head = nn.Parameter(torch.zeros(_STYLES, 16, FINE_WIDTH))
+        self.first_head = nn.Conv2d(WIDTHS[0], 3 * 16, 1)
+
+    def loss(self, batch: Batch) -> Tensor:
+        with mixed_precision(batch.picture.device):
+            logits, last, first = self.network.with_features(batch.picture)
+            styles = self.style_head[batch.style] * (batch.style > 0)[:, None, None]
+            habit = (styles @ last.flatten(2)).unflatten(2, last.shape[2:])
+            early = self.first_head(first)
+        logits = logits._replace(vessel=logits.vessel + functional.pixel_shuffle(habit, 4))
+        vessel, artery, crossing = functional.pixel_shuffle(early.float().contiguous(), 4).split(1, 1)
+        early_loss = functional.binary_cross_entropy_with_logits(vessel - 2, functional.avg_pool2d(batch.vessel, 2))
+        return total_loss(logits, batch) + 0.3 * (early_loss + class_loss(artery, crossing - 3, batch))
 
 
 def train_network(
-    examples: Sequence[Example], steps: int, checkpoint: Path, seed: int, on_step: Callable[[int], None]
+    examples: Sequence[Example], leg: Leg, checkpoint: Path, earlier: Path | None, on_step: Callable[[int], None]
 ) -> Weights:
-    """Train from scratch, or go on from `checkpoint` if it exists."""
-    torch.manual_seed(seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = VesselNet().to(device, memory_format=torch.channels_last)
-    optimizers = optimizers_for(network, weight_decay=0.03)
-    first = 0
-    model_labels: dict[int, tuple[Tensor, Tensor | None]] = {}
+    """Go on from `checkpoint` if it exists. Otherwise start from that of an `earlier` leg, or from scratch."""
+    torch.manual_seed(leg.seed)
+    device = best_device()
+    trainee = _Trainee().to(device, memory_format=torch.channels_last)
+    if earlier is not None:
+        trainee.load_state_dict(torch.load(earlier, device, weights_only=True)["states"][0])
+    average = AveragedModel(trainee.network, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()
+    labeler = copy.deepcopy(trainee.network).eval()
+    optimizers = optimizers_for(trainee, _WEIGHT_DECAY)
+    parts, first = [trainee, average, labeler, *optimizers], 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
-        first, model_labels = saved["step"], saved["model_labels"]
-        for part, state in zip([network, *optimizers], saved["states"], strict=True):
+        first = saved["step"]
+        for part, state in zip(parts, saved["states"], strict=True):
             part.load_state_dict(state)
-        _adopt(examples, model_labels)
 
-    shares = np.array([example.share for example in examples])
-    for step in range(first, steps):
-        if step in {int(share * steps) for share in _RELABEL_AT}:
-            model_labels = {
-                index: _label(network, example, device)
-                for index, example in enumerate(examples)
-                if example.model_labelled
-            }
-            _adopt(examples, model_labels)
-        random = np.random.default_rng([seed, step])
-        # Small crops learn fastest; large ones, later, teach the network to look far along a vessel.
-        count, side = (6, 192) if step < 0.3 * steps else (4, 256) if step % 2 else (3, 352)
-        chosen = random.choice(len(examples), count, p=shares / shares.sum())
-        crops = [random_crop(examples[index], side, random) for index in chosen]
-        network.train().zero_grad()
-        crop_loss(network, crops, device).backward()
-        for optimizer, rate in zip(optimizers, _RATES, strict=True):
-            optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1, 1.3 * (1 - step / steps))
-            optimizer.step()
-        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            states = [part.state_dict() for part in (network, *optimizers)]
+    cropper = Cropper(examples, device)
+    relabel_steps = [int(share * leg.steps) for share in leg.relabel_at]
+    for step in range(first, leg.steps):
+        labeled = any(step >= each for each in relabel_steps)
+        if step in relabel_steps:
+            labeler.load_state_dict(average.module.state_dict())
+        if step in relabel_steps or (step == first and labeled):
+            fill_in_labels(labeler, cropper)
+        random = np.random.default_rng([leg.seed, step])
+        torch.manual_seed(int(random.integers(2**31)))
+        shares = np.array([example.sampling.share * (labeled or example.has_vessels) for example in examples])
+        chosen = random.choice(len(examples), leg.crops, p=shares / shares.sum()).tolist()
+        factor = leg.rate_factor * min((step + 1) / _WARM_UP_STEPS, 1, 1.3 * (1 - step / leg.steps))
+        loss = trainee.loss(cropper.batch(chosen, leg.side, random, _FOREIGN_SHARE))
+        descend(loss, optimizers, (factor * rate for rate in _RATES))
+        if step % _AVERAGE_STEPS == 0:
+            average.update_parameters(trainee.network)
+        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == leg.steps:
             partial = checkpoint.with_suffix(".partial")
-            torch.save({"step": step + 1, "states": states, "model_labels": model_labels}, partial)
+            torch.save({"step": step + 1, "states": [part.state_dict() for part in parts]}, partial)
             partial.replace(checkpoint)
         on_step(step + 1)
-    return weights_of(folded(network))
-
-
-@torch.no_grad()
-def _label(network: VesselNet, example: Example, device: torch.device) -> tuple[Tensor, Tensor | None]:
-    """The network's own artery logit and disc for an example, averaged over two views."""
-    inside = example.frame.inside
-    height, width = inside.shape
-    picture = torch.from_numpy(as_batch(network_input(example.frame.rgb, inside)[0])).to(device)
-    plain, mirrored = network.eval()(picture), network(picture.flip(3))
-    artery, disc = ((plain[output] + mirrored[output].flip(3))[0, 0].cpu() / 2 for output in (1, 3))
-    circle = fit_disc(disc[: round(height / 8), : round(width / 8)].numpy(), inside)
-    return artery[:height, :width].half(), None if circle is None else torch.from_numpy(circle)
-
-
-def _adopt(examples: Sequence[Example], model_labels: dict[int, tuple[Tensor, Tensor | None]]) -> None:
-    for index, (artery, disc) in model_labels.items():
-        circle = None if disc is None else disc.cpu().numpy()
-        adopt_model_labels(examples[index], artery.cpu().float().numpy(), circle)
+    return weights_of(folded(trainee.network))

@@ -1,0 +1,97 @@
+"""Landmarks, refusals and the agreement of two shots of one eye, on photos that no network has learned from."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer
+from avviewer.formats.data_set import Item, read_data_set
+from avviewer.photo.field import Field, find_field
+from avviewer.photo.read import read_photo
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.learning.public_data import landmarks_of, other_pictures, validation_items
+from benchmarks import common
+from benchmarks.common import interval, print_table
+
+Proposals = list[tuple[Item, VesselMap]]
+
+
+def propose(path: Path) -> VesselMap:
+    return Proposer(shipped_model())(read_photo(path).rgb)
+
+
+def report_found(sets: dict[str, Proposals]) -> None:
+    rows = []
+    for name, proposals in sets.items():
+        graded = [(item, vessels) for item, vessels in proposals if not vessels.flaw]
+        sides = [vessels.side == item.details.eye for item, vessels in graded if item.details.eye]
+        found = [sum(getattr(each, mark) is not None for _, each in graded) for mark in ("disc", "fovea", "side")]
+        rows.append([name, len(proposals), len(graded), *found, sum(sides) if sides else "–"])
+    header = ["Set", "Photos", "Gradable", "With a disc", "With a fovea", "With a side", "With the table's side"]
+    print_table("Landmarks of the gradable photos", header, rows)
+    reasons = Counter(vessels.flaw for proposals in sets.values() for _, vessels in proposals if vessels.flaw)
+    print_table("Refusals", ["Reason", "Photos"], reasons.most_common())
+
+
+def report_errors(ords: Proposals, idrid: Proposals, marks: dict[str, Floats]) -> None:
+    sizes = [100 * abs(each.disc.diameter / item.disc.diameter - 1) for item, each in ords if each.disc]
+    print(f"\nords: median error of the disc's diameter, %: {interval(sizes, 1, np.median)}")
+    offsets = [
+        np.hypot(*(marks[item.photo.stem][0] - (each.fovea.x, each.fovea.y))) / (each.disc.diameter / 2)
+        for item, each in idrid
+        if each.fovea and each.disc
+    ]
+    print(f"idrid: fovea within a disc's radius on {sum(np.less(offsets, 1))} of {len(idrid)};", end=" ")
+    print(f"median distance, in radii: {interval(offsets, 2, np.median)}")
+
+
+def shared_labels(first: tuple[Item, VesselMap], second: tuple[Item, VesselMap]) -> float | None:
+    """The share of equal labels on the centerline that both shots show. None if they cannot be aligned."""
+    features, points, arteries = [], [], []
+    for item, vessels in (first, second):
+        rgb = read_photo(item.photo).rgb
+        inside = cv2.erode(find_field(rgb).mask(rgb.shape).view(np.uint8), np.ones((31, 31), np.uint8))
+        green = cv2.createCLAHE(4).apply(cv2.GaussianBlur(rgb[..., 1], (0, 0), 1.5))
+        features.append(cv2.SIFT_create(3000, contrastThreshold=0.01).detectAndCompute(green, inside))
+        segments = vessels.segments.values()
+        points.append(np.concatenate([each.shape.centerline for each in segments]))
+        arteries.append(np.concatenate([[each.label is Label.ARTERY] * len(each.shape.widths) for each in segments]))
+    matches = cv2.BFMatcher(crossCheck=True).match(features[0][1], features[1][1])
+    pairs = np.float32([(features[0][0][each.queryIdx].pt, features[1][0][each.trainIdx].pt) for each in matches])
+    matrix = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, 3)[0]
+    distances, nearest = KDTree(points[1]).query(cv2.perspectiveTransform(points[0][None], matrix)[0])
+    both = distances < Field(second[1].field_outline).diameter / 300
+    return float(np.mean(arteries[0][both] == arteries[1][nearest[both]])) if both.mean() > 0.45 else None
+
+
+def report_repeats(name: str, proposals: Proposals) -> None:
+    eyes = defaultdict(list)
+    for item, vessels in proposals:
+        if not vessels.flaw:
+            eyes[item.details.patient, item.details.eye].append((item, vessels))
+    shares = [shared_labels(shots[0], other) for shots in eyes.values() for other in shots[1:]]
+    aligned = [share for share in shares if share is not None]
+    print(f"{name}: two shots agree on {interval(aligned)} of the centerline; {len(aligned)} of {len(shares)} pairs")
+
+
+def main() -> None:
+    data = common.arguments(__doc__).data
+    items = {name: validation_items(data, name) for name in ("mexico", "mexico-repeats", "idrid", "ords")}
+    items["ridb"] = read_data_set(data / "ridb")
+    sets = {name: [(item, propose(item.photo)) for item in own] for name, own in items.items()}
+    report_found(sets)
+    report_errors(sets["ords"], sets["idrid"], landmarks_of(data / "idrid"))
+    for name in ("ridb", "mexico-repeats"):
+        report_repeats(name, sets[name])
+    others = [[path.name, propose(path).flaw or "not refused"] for path in other_pictures(data, validation=True)]
+    print_table("Other pictures", ["Picture", "Verdict"], others)
+
+
+if __name__ == "__main__":
+    main()
