@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item, read_data_set
+from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import Field, find_field
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Floats
@@ -77,6 +78,9 @@ def report_repeats(name: str, proposals: Proposals) -> None:
             eyes[item.details.patient, item.details.eye].append((item, vessels))
     shares = [shared_labels(shots[0], other) for shots in eyes.values() for other in shots[1:]]
     aligned = [share for share in shares if share is not None]
+    ratios = [[ratio.avr for _, each in shots if (ratio := measure_calibers(each).ratio)] for shots in eyes.values()]
+    spread = np.sqrt(np.mean([np.var(own, ddof=1) for own in ratios if len(own) > 1]))
+    print(f"{name}: SD of the AVR within an eye {spread:.3f}; {sum(map(len, ratios))} of {len(proposals)} have one")
     print(f"{name}: two shots agree on {interval(aligned)} of the centerline; {len(aligned)} of {len(shares)} pairs")
 
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
+from avviewer.formats.data_set import read_data_set
 from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import NoFieldError
-from avviewer.photo.find import find_photos
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.workflows.learning.public_data import validation_items
 from benchmarks import common, degraded
 
 WRONG = 0.05
+_LABELED_SETS = ("drive-training", "hrf", "gave", "stare", "chase", "dr-hagis", "fives")
 
 
 def judged(rgb: Bytes) -> tuple[bool, float]:
@@ -58,9 +59,9 @@ def main() -> None:
     common.print_table(f"hrf, validation photos at half size: {len(photos)} photos", header, rows)
     passed = [name for name, rgb in degraded.impostors(photos[0]).items() if not judged(rgb)[0]]
     print(f"\nOther pictures that were not refused: {', '.join(passed) or 'none'}.")
-    public = find_photos(sorted(given.data.glob("*/images")))
-    refused = [path.name for path in public if judged(read_photo(path).rgb)[0]]
-    print(f"Of the {len(public)} public photos, refused: {', '.join(refused) or 'none'}.")
+    labeled = [item.photo for name in _LABELED_SETS for item in read_data_set(given.data / name)]
+    refused = [path.name for path in labeled if judged(read_photo(path).rgb)[0]]
+    print(f"Of the {len(labeled)} photos that experts could label, refused: {', '.join(refused) or 'none'}.")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from avviewer.measure.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
-from avviewer.photo.quality import judge_quality
+from avviewer.photo.quality import OVEREXPOSED, TOO_DARK, TOO_HAZY, judge_quality
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
 from avviewer.segmenters.matched_filter import segment_by_matched_filter
 from avviewer.tracing.from_labels import segments_from_labels
@@ -80,11 +80,12 @@ class Proposer:
         evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
         vessels = self.from_evidence(rgb, field, evidence)
         if reason := why_no_fundus(overview):
-            return replace(vessels, flaw=reason)
+            return replace(vessels, flaw=reason, suggestions={})
         quality, fovea = judge_quality(seen), find_fovea(overview, seen.disc)
         side = find_side(overview, seen.disc, fovea)
-        # Where little can be seen, the fovea is only a guess from the place of the disc.
-        fovea = None if quality.flaw else fovea
+        if quality.flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
+            # Where little can be seen, the fovea is only a guess from the disc, and without that so is the side.
+            fovea, side = None, side if seen.disc else None
         return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side)
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:

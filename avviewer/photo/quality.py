@@ -22,7 +22,7 @@ _VESSELS = (0, 0.4, 1.2)  # the scarcer class's sure centerline in the zone: dis
 _CONTRAST = (0, 3.4, 12)  # gray levels between the vessels and their background
 _SHARPNESS = (1.2, 1.52, 2.0)  # the walls' steepness at a fine scale, against a coarse one
 _UNSATURATED = (0.5, 0.8, 1)  # share of the zone, in green
-_DISC = (0.04, 0.065, 0.1)  # of the field; a 60° photo has a tenth
+_DISC = (0.05, 0.08, 0.1)  # of the field; a 60° photo has a tenth, and the network has seen none under 0.08
 
 _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
