@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QToolBar
 
 from avviewer.gui.shell.window import Window
+from avviewer.gui.widgets.marks import vessel_tags
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -68,7 +69,19 @@ class Driver:
         return sorted(self.vessels.segments.values(), key=lambda segment: -segment.shape.length)[:count]
 
     def middle(self, segment):
-        return segment.shape.centerline[len(segment.shape.centerline) // 2]
+        """The point nearest its middle at which neither a name tag nor a crossing vessel would take a click."""
+        line, viewport = segment.shape.centerline, self.canvas.viewport
+        tags = [
+            tag.box.adjusted(-2, -2, 2, 2) for tag in vessel_tags(viewport, self.vessels, self.session.review.calibers)
+        ]
+
+        def is_free(point):
+            at = self.screen(point)
+            under = self.session.overlay.segment_near(viewport.to_photo(np.array(at.toTuple())), 2 / viewport.zoom)
+            return under == segment.id and not any(tag.contains(at) for tag in tags)
+
+        points = line[np.argsort(np.abs(np.arange(len(line)) - len(line) // 2), kind="stable")]
+        return next(filter(is_free, points), points[0])
 
     def screen(self, point):
         return QPointF(*self.canvas.viewport.to_screen(np.array(point))).toPoint()

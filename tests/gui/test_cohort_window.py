@@ -17,7 +17,7 @@ from tests.gui.driver import LEFT
 def analyzed(clinic, fundus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("cohort")
     shutil.copytree(clinic / "images", folder / "photos")
-    Image.fromarray(blurred(fundus, 2.8)).save(folder / "photos/-soft.png")
+    Image.fromarray(blurred(fundus, 5)).save(folder / "photos/-soft.png")
     run("analyze", folder / "photos", "--out", folder)
     return folder
 
