@@ -17,7 +17,7 @@ test: setup
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
-	.venv/bin/pytest --numprocesses 2
+	.venv/bin/pytest --numprocesses 2 --dist worksteal
 
 app: $(UV)
 	$(UV) run --frozen --group package python packaging/build.py
