@@ -70,7 +70,7 @@ def report_groups(groups: Sequence[Group], scorer: Scorer, scratch: Path) -> Non
                     wrong = (counts[ARTERY] > counts[VEIN]) != (segment.artery_probability > 0.5)
                     verdicts.append((segment.doubt, wrong))
             regained += [np.mean(truth[each.shape.pixels] > 0) > 0.25 for each in vessels.suggestions.values()]
-        cells = [interval([row[name] for row in scores], 1 if name in MENDS else 3) for name in TARGETS]
+        cells = [interval([row[name] for row in scores if name in row], 1 if name in MENDS else 3) for name in TARGETS]
         rows.append([group.title, len(group.items), *cells])
         doubts, wrong = np.array(verdicts).T
         bins = np.digitize(doubts, (0.02, 0.1, 0.25))

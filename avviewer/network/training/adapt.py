@@ -13,8 +13,10 @@ from avviewer.network.training.model import VesselNet, best_device, loaded, weig
 from avviewer.network.training.optimizer import descend, optimizers_for
 from avviewer.network.weights import Weights
 
-_RATES = (0.0045, 0.001)  # Muon's and Adam's
+_RATES = (0.003, 0.0007)  # Muon's and Adam's
 _FOREIGN_SHARE = 0.15
+# More than in training from scratch, or maps with thinly drawn vessels teach it to drop them (benchmarks.learning).
+_CONNECTIVITY_WEIGHT = 0.45
 _WARM_UP_STEPS = 10
 _CROPS, _CROP_PX = 3, 224
 # On a GPU the time would allow so many steps that a few photos were learned by heart.
@@ -42,7 +44,8 @@ def adapt_weights(
         chosen = random.integers(len(examples), size=_CROPS).tolist()
         batch = cropper.batch(chosen, _CROP_PX, random, _FOREIGN_SHARE)
         factor = learning_rate_factor * min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - done))
-        descend(total_loss(network(batch.picture), batch), optimizers, (factor * rate for rate in _RATES))
+        loss = total_loss(network(batch.picture), batch, _CONNECTIVITY_WEIGHT)
+        descend(loss, optimizers, (factor * rate for rate in _RATES))
         done = max((time.monotonic() - start) / seconds, step / (_MOST_STEPS_A_PHOTO * len(examples)))
         on_step(min(done, 1.0))
     return weights_of(network)

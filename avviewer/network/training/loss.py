@@ -13,13 +13,13 @@ _STRETCH_PX = 16
 _CONNECTIVITY_WEIGHT = 0.12
 
 
-def total_loss(logits: Logits, batch: Batch) -> Tensor:
+def total_loss(logits: Logits, batch: Batch, connectivity: float = _CONNECTIVITY_WEIGHT) -> Tensor:
     found = logits.vessel.sigmoid()
     return (
         2 * cross_entropy(logits.vessel, batch.vessel)
         + 0.5 * _dice_loss(found, batch.vessel, batch.known)
         + class_loss(logits.artery, logits.crossing, batch)
-        + _connectivity_loss(found, logits, batch)
+        + connectivity * _connectivity_loss(found, logits, batch)
         + 3 * cross_entropy(logits.disc, batch.disc, batch.disc_weight)
     )
 
@@ -50,4 +50,4 @@ def _connectivity_loss(found: Tensor, logits: Logits, batch: Batch) -> Tensor:
     broken = 1 - functional.avg_pool2d(found, 2)
     swapped = alone * (is_artery * (1 - artery) + is_vein * artery + is_crossing)
     worst = functional.max_pool2d(line * torch.cat([broken, swapped], 1), _STRETCH_PX)
-    return _CONNECTIVITY_WEIGHT * worst.sum() / (functional.max_pool2d(line, _STRETCH_PX).sum() + 1)
+    return worst.sum() / (functional.max_pool2d(line, _STRETCH_PX).sum() + 1)
