@@ -28,7 +28,7 @@ _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
 _SURE_VESSEL, _SURE_CLASS_LOGIT = 200, 1.5
 _DARK = 40  # median gray level of the zone's green
-_DENSEST = 3.9  # both classes, in the unit of _VESSELS; with more and no disc, the field is far wider than supposed
+_FINEST = 3.0  # as _SHARPNESS; above it all vessels are hairlines, which without a disc tells of a very wide field
 _SHORTFALL = 0.75  # a sign below this can explain why few vessels show
 
 OVEREXPOSED = "The photo is overexposed. Take it again with less flash."
@@ -73,13 +73,13 @@ def judge_quality(evidence: Evidence) -> Quality:
         background = blur_inside(green[..., None], inside & ~_grown(probability > 127, 4), 10)[..., 0]
         contrast = float(np.percentile((background - green)[vessel], 75))
         sharpness = _sharpness(split_lighting(frame.rgb, inside)[0][..., 1], vessel, disc_px)
-    too_dense = evidence.disc is None and len(logits) * unit > _DENSEST
+    too_fine = evidence.disc is None and vessel.any() and sharpness > _FINEST
     signs = _Signs(
         vessels=_scored(scarcer * unit, _VESSELS),
         contrast=_scored(contrast, _CONTRAST),
         sharpness=_scored(sharpness, _SHARPNESS),
         unsaturated=_scored(float(np.mean(green[zone] < 250)), _UNSATURATED),
-        size=0 if too_dense else _scored(disc_px / max(inside.shape), _DISC),
+        size=0 if too_fine else _scored(disc_px / max(inside.shape), _DISC),
     )
     score = round(min(vars(signs).values()), 2)
     return Quality(score, "" if score >= LEAST_QUALITY else _reason(signs, float(np.median(green[zone])) < _DARK))

@@ -95,6 +95,10 @@ def test_quality_is_judged_around_the_disc(fundus):
     assert with_shadow(np.s_[:450]).flaw == quality.TOO_DARK
 
 
+def test_a_very_wide_field_without_a_disc_is_refused(fundus):
+    assert Proposer(shipped_model())(degraded.impostors(fundus)["ultra-widefield"]).flaw == quality.TOO_SMALL
+
+
 def test_a_picture_that_is_no_fundus_photo_gets_no_landmark_and_no_quality():
     vessels = Proposer(shipped_model())(data.astronaut())
     assert "not look like a fundus photo" in vessels.flaw
