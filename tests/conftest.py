@@ -1,8 +1,6 @@
 import itertools
 import os
 import shutil
-import zlib
-from collections import OrderedDict
 from datetime import datetime
 from pathlib import Path
 
@@ -20,7 +18,6 @@ from avviewer.assets import asset
 from avviewer.formats.data_set import read_data_set
 from avviewer.jobs.progress import quietly
 from avviewer.jobs.workers import use_one_thread
-from avviewer.network.runtime import Runner
 from avviewer.photo.read import read_photo
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
@@ -30,6 +27,7 @@ from avviewer.vessels.label_image import label_image
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.rules.models import import_model
+from tests import shortcuts
 from tests.clinic import weak_model, write_clinic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -114,18 +112,7 @@ def backups_apart(monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def remembered_network_runs():
-    """Hundreds of tests show the networks the same few photos. Equal weights on an equal input are run once."""
-    run, known = Runner.__call__, OrderedDict()
-
-    def remembering(runner, picture, outputs):
-        arrays = [np.ascontiguousarray(picture), *(value.numpy() for value in runner._values)]
-        key = (picture.shape, *outputs, *map(zlib.crc32, arrays))
-        known[key] = found = known.pop(key, None) or run(runner, picture, outputs)
-        if len(known) > 120:
-            known.popitem(last=False)
-        return [each.copy() for each in found]
-
+def _shortcuts():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Runner, "__call__", remembering)
+        shortcuts.install(patch)
         yield

@@ -20,7 +20,8 @@ def outputs(folder):
 @pytest.fixture(scope="module")
 def plain_run(clinic, tmp_path_factory):
     out = tmp_path_factory.mktemp("plain")
-    assert run("analyze", clinic / "images", "--out", out, "--jobs", 2) == 0
+    command = [sys.executable, "-m", "avviewer", "analyze", clinic / "images", "--out", out, "--jobs", "2"]
+    subprocess.run(command, check=True, capture_output=True)
     return outputs(out)
 
 

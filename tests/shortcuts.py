@@ -1,0 +1,51 @@
+"""Hundreds of tests analyze the same few photos. The costly pure steps are done once for each input."""
+
+import zlib
+from collections import OrderedDict
+
+import numpy as np
+
+from avviewer.analysis import propose
+from avviewer.network.runtime import Runner
+from avviewer.workflows.cohort import batch
+
+MOST_REMEMBERED = 120
+
+
+def fingerprint(*arrays):
+    return tuple(None if each is None else (each.shape, zlib.crc32(np.ascontiguousarray(each))) for each in arrays)
+
+
+def remembering(function, key_of):
+    known = OrderedDict()
+
+    def remembered(*arguments):
+        key = key_of(*arguments)
+        known[key] = found = known.pop(key, None) or function(*arguments)
+        if len(known) > MOST_REMEMBERED:
+            known.popitem(last=False)
+        return found
+
+    return remembered
+
+
+def install(patch):
+    def of_run(runner, picture, outputs):
+        return *outputs, *fingerprint(picture, *(value.numpy() for value in runner._values))
+
+    def of_tracing(evidence, grid, size):
+        return (
+            size,
+            grid.box,
+            *fingerprint(evidence.vessel, evidence.artery_logit, evidence.crossing_logit, grid.inside),
+        )
+
+    run = remembering(Runner.__call__, of_run)
+    patch.setattr(Runner, "__call__", lambda *arguments: [each.copy() for each in run(*arguments)])
+    patch.setattr(propose, "trace_evidence", remembering(propose.trace_evidence, of_tracing))
+    by_filter = remembering(propose.segment_by_matched_filter, lambda rgb, field: fingerprint(rgb, field.outline))
+    by_texture = remembering(propose.shipped_lbp_mlp(), lambda rgb, field: fingerprint(rgb, field.outline))
+    patch.setitem(propose.SEGMENTERS, "matched-filter", lambda _: by_filter)
+    patch.setitem(propose.SEGMENTERS, "lbp-mlp", lambda _: by_texture)
+    # A worker process would remember nothing. The tests that start the program as a process still use real ones.
+    patch.setattr(batch, "run_locally", lambda work, tasks, _: ((task, work(task)) for task in tasks))
