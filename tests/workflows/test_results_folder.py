@@ -13,7 +13,6 @@ from avviewer.formats.report_folder import report_folder
 from avviewer.study.results import Result
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.cohort import batch
 from avviewer.workflows.cohort.earlier_rows import free_name
 from tests.command_line import run, table
 from tests.conftest import FORMATS
@@ -22,9 +21,7 @@ VERSION_1 = FORMATS / "version-1"
 
 
 @pytest.fixture(autouse=True)
-def _in_this_process(monkeypatch, tmp_path):
-    """Starting workers would take most of these tests' time."""
-    monkeypatch.setattr(batch, "run_locally", lambda work, tasks, _: ((task, work(task)) for task in tasks))
+def _in_a_folder_of_its_own(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
