@@ -110,7 +110,7 @@ class _Trial:
     def flaw(self, origin: Origin | None) -> str:
         """A person's map vouches for its photo. Our own proposal does not, so the photo's refusal stands."""
         if origin is Origin.PROPOSAL and not self.stamp.origin:
-            return Proposer(shipped_model())(self._rgb).flaw
+            return Proposer(shipped_model()).from_seen(self._rgb, self._field, self.evidence).flaw
         return self.stamp.flaw
 
     def _is_shipped_proposal(self, method: str) -> bool:
