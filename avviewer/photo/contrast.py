@@ -43,3 +43,8 @@ def shrink(inside: Mask, margin_px: int) -> Mask:
     """Drop the rim of the field, whose edge looks like a vessel to every filter."""
     disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin_px + 1,) * 2)
     return cv2.erode(inside.view(np.uint8), disk).view(bool)
+
+
+def grow(mask: Mask, by_px: int) -> Mask:
+    """Add the square of pixels within `by_px` of each."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * by_px + 1,) * 2, np.uint8)).view(bool)

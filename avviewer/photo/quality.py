@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from avviewer.photo.contrast import blur_inside, shrink, split_lighting
+from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import resize
 from avviewer.vessels.arrays import Floats, Mask
@@ -70,7 +70,7 @@ def judge_quality(evidence: Evidence) -> Quality:
     scarcer = min((logits > _SURE_CLASS_LOGIT).sum(), (logits < -_SURE_CLASS_LOGIT).sum())
     contrast, sharpness = 0.0, np.inf
     if vessel.any():
-        background = blur_inside(green[..., None], inside & ~_grown(probability > 127, 4), 10)[..., 0]
+        background = blur_inside(green[..., None], inside & ~grow(probability > 127, 4), 10)[..., 0]
         contrast = float(np.percentile((background - green)[vessel], 75))
         sharpness = _sharpness(split_lighting(frame.rgb, inside)[0][..., 1], vessel, disc_px)
     too_fine = evidence.disc is None and vessel.any() and sharpness > _FINEST
@@ -111,13 +111,9 @@ def _scored(value: float, limits: tuple[float, float, float]) -> float:
     return float(np.interp(value, limits, (0, LEAST_QUALITY, 1)))
 
 
-def _grown(mask: Mask, by_px: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * by_px + 1,) * 2, np.uint8)) > 0
-
-
 def _sharpness(detail: Floats, vessel: Mask, disc_px: float) -> float:
     """The scales grow with the disc, so that neither a narrow field nor the photo's size in pixels matters."""
-    detail, walls = np.ascontiguousarray(detail), _grown(vessel, 1).view(np.uint8)
+    detail, walls = np.ascontiguousarray(detail), grow(vessel, 1).view(np.uint8)
 
     def steepness(sigma_px: float) -> float:
         smooth = cv2.GaussianBlur(detail, (0, 0), sigma_px * max(disc_px / _USUAL_DISC_PX, 1))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from avviewer.photo.contrast import grow
 from avviewer.tracing.skeleton import count_neighbors
 from avviewer.vessels.arrays import Floats, Mask
 
@@ -36,7 +37,7 @@ def _given_up(own: Mask, other: Mask, logit: Floats) -> tuple[Mask, Mask]:
     count, pieces = cv2.connectedComponents(own.view(np.uint8))
     alone = own & ~other
     evidence = np.bincount(pieces[alone], np.abs(logit[alone]), count)
-    touching = np.bincount(pieces[own & _grown(other)], minlength=count) > 0
+    touching = np.bincount(pieces[own & grow(other, 1)], minlength=count) > 0
     weak = np.zeros_like(own)
     weak[own] = (touching & (evidence < _LEAST_EVIDENCE))[pieces[own]]
     return own & ~weak, other | weak
@@ -45,9 +46,9 @@ def _given_up(own: Mask, other: Mask, logit: Floats) -> tuple[Mask, Mask]:
 def _carried_through(own: Mask, other: Mask) -> Mask:
     """Lead each vessel that ends on the other layer straight through it, if its own layer goes on beyond."""
     lines = skeletonize(own)
-    tips = lines & (count_neighbors(lines) == 1) & _grown(other, 4)
+    tips = lines & (count_neighbors(lines) == 1) & grow(other, 4)
     margin, steps = _LONGEST_PASSAGE_PX + _HEADING_PX, np.arange(_LONGEST_PASSAGE_PX)
-    lines, own_around, either = (np.pad(each, margin) for each in (lines, own, _grown(own | other)))
+    lines, own_around, either = (np.pad(each, margin) for each in (lines, own, grow(own | other, 1)))
     passages = np.zeros(lines.shape, np.uint8)
     for row, column in (np.argwhere(tips) + margin).tolist():
         box = np.s_[row - _HEADING_PX : row + _HEADING_PX + 1, column - _HEADING_PX : column + _HEADING_PX + 1]
@@ -79,7 +80,3 @@ def _approach(lines: Mask, own: Mask) -> tuple[complex, complex, int] | None:
     _, near, far = (part.mean() for part in np.array_split(points[np.abs(points).argsort()], 3))
     depth = np.median(cv2.distanceTransform(own.astype(np.uint8), cv2.DIST_L2, 3)[rows, columns])
     return near, np.exp(1j * np.angle(near - far)), int(np.clip(round(2 * depth - 1.5), 2, _HEADING_PX))
-
-
-def _grown(mask: Mask, by_px: int = 1) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * by_px + 1,) * 2, np.uint8)).view(bool)
