@@ -6,7 +6,7 @@ import numpy as np
 
 from avviewer.analysis.propose import map_from_labels
 from avviewer.measure.avr import measure_calibers
-from avviewer.measure.knudtson import equivalents
+from avviewer.measure.knudtson import central_equivalent
 from avviewer.vessels.segment import Label
 from benchmarks.common import print_table
 from tests.drawn import star
@@ -24,7 +24,7 @@ def main() -> None:
             calibers = measure_calibers(map_from_labels(*picture))
             for label, true in ((Label.ARTERY, drawn[::2]), (Label.VEIN, drawn[1::2])):
                 errors += [(own, each.width - own) for own, each in zip(true[::-1], calibers.of(label), strict=True)]
-            crae, crve, _ = equivalents(drawn[::2], drawn[1::2])
+            crae, crve = central_equivalent(drawn[::2], Label.ARTERY), central_equivalent(drawn[1::2], Label.VEIN)
             misses.append(abs(calibers.ratio.avr - crae / crve))
         widths, biases = np.array(errors).T
         bands = np.digitize(widths, _BANDS[1:-1])

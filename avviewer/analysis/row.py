@@ -3,9 +3,10 @@
 from dataclasses import asdict, fields
 
 from avviewer.formats.tables import Cell
-from avviewer.measure.avr import Calibers
+from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
 from avviewer.measure.geometry import Geometry, measure_geometry
 from avviewer.measure.scale import Scale
+from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
@@ -24,7 +25,10 @@ _FIRST_COLUMNS = (
     *("model", "patient", "eye", "overruled"),
 )
 # Users' scripts may count columns, so these come last in both tables.
-_LATER_COLUMNS = ("fovea_x", "fovea_y", "eye_found", "quality")
+_LATER_COLUMNS = (
+    *("fovea_x", "fovea_y", "eye_found", "quality", "settled"),
+    *("crae_c_px", "crve_c_px", "avr_c", "avr_c_low", "avr_c_high", "avr_temporal", "avr_method"),
+)
 COLUMNS = (*_FIRST_COLUMNS, *_LATER_COLUMNS)
 EXPORT_COLUMNS = (*_FIRST_COLUMNS, "visit", "state", "grader", "seconds", "note", *_LATER_COLUMNS)
 
@@ -70,10 +74,16 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
     if ratio := calibers.ratio:
         row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
         row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}
-        row |= {"arteries_in_zone": len(calibers.of(Label.ARTERY)), "veins_in_zone": len(calibers.of(Label.VEIN))}
+        row["arteries_in_zone"], row["veins_in_zone"] = calibers.on_a_ring
         if factor := scale.factor(disc):
             row |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
             row["um_source"] = scale.source(disc)
+    row |= {"settled": "yes" if calibers.settled else "no", "avr_method": METHOD_VERSION}
+    if wide := (calibers if calibers.zone is Zone.C else measure_calibers(vessels, Zone.C)).ratio:
+        row |= {"crae_c_px": wide.crae_px, "crve_c_px": wide.crve_px}
+        row |= {"avr_c": wide.avr, "avr_c_low": wide.low, "avr_c_high": wide.high}
+    if (temporal := temporal_avr(vessels)) is not None:
+        row["avr_temporal"] = temporal
     for label in _CLASSES:
         geometry = asdict(measure_geometry(vessels, label))
         row |= {f"{label}_{name}": value for name, value in geometry.items()}

@@ -1,37 +1,42 @@
 """CRAE, CRVE and the AVR, with a range from all that is uncertain in them."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from avviewer.measure.knudtson import LEAST_VESSELS, MOST_VESSELS, equivalents, ratios
-from avviewer.measure.zone import Zone, ZoneVessel, lost_vessels, share_in_view, zone_vessels
+from avviewer.measure.doubts import Doubt, find_doubts, shift_distribution
+from avviewer.measure.knudtson import LEAST_VESSELS, MOST_VESSELS
+from avviewer.measure.rings import Rings
+from avviewer.measure.zone import FieldAroundDisc, Zone, temporal_direction
+from avviewer.measure.zone_vessels import Omission, ZoneVessel, zone_vessels
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
-# Of the zone. With less in view, the AVR's bias grows quickly (benchmarks.avr).
+# Raise this with any change that moves the AVR of a stored map, and say so in the changelog.
+METHOD_VERSION = 2
+# Of the zone. With less in view, the AVR's error grows quickly (benchmarks.avr).
 LEAST_SHARE_IN_VIEW = 0.55
 TOLERANCE = 0.02  # a change of the AVR that does not matter
-SETTLED_RISK = 0.1  # a chance that wrong labels move the AVR by more than that
-_DRAWS = 240
-# However sure the model is, it is sometimes wrong about a vessel that nobody has looked at.
-_LEAST_DOUBT = 0.01
-# Standard deviations, in disc diameters, of a found disc's center and diameter.
-_DISC_ERROR = 0.04
-# Relative standard deviations of the AVR: from vessels that are missed or followed differently,
-# and for each unit of the zone's share that is out of view.
-_TRACING_ERROR = 0.03
-_OUT_OF_VIEW_ERROR = 0.2
+SETTLED_RISK = 0.1  # a chance that what is in doubt moves the AVR by more than that
+
+# The rest was fitted to the repeats' tuning eyes, and to whole photos with their nasal side cut off (benchmarks.avr).
+_SEEN_AT = np.linspace(0.6, 1.0, 9)  # disc diameters from its center; a vessel that is not seen here is not known
+_HIDDEN_FLOW = 0.5  # of the usual sum of squared widths, that the vessels of a hidden sector have
+# Relative standard deviations of the AVR: of any photo, for each unit of blur over CRAE, for each unit of hidden
+# share, and for each vessel that is missing from the six.
+_PHOTO_ERROR, _BLUR_ERROR, _HIDDEN_ERROR, _MISSING_ERROR = 0.015, 0.2, 0.17, 0.015
+_TEMPORAL_DEGREES = (85, 115)  # from the fovea's direction, between which a vessel fades out of the temporal AVR
+_LEAST_TEMPORAL_IN_VIEW = 0.85
+_LEAST_TEMPORAL_VESSELS = 2
 
 
 @dataclass(frozen=True)
 class Ratio:
     crae_px: float
     crve_px: float
-    count: int  # of arteries, and of veins
+    count: int  # of arteries or of veins on a typical ring, whichever is less, up to six
     low: float  # the AVR's 90% range
     high: float
 
@@ -48,22 +53,30 @@ class Calibers:
     ratio: Ratio | None = None
     reason: str = ""
     share_in_view: float | None = None
-    vessels: list[ZoneVessel] = field(default_factory=list)  # widest first
-    risk: float = 1.0  # the chance that checking every label would move the AVR by over TOLERANCE
-    broken: bool = False  # a vessel that would move it as much breaks off in the zone, unmeasured
+    vessels: list[ZoneVessel] = field(default_factory=list)  # all that cross the zone, widest first
+    on_a_ring: tuple[int, int] = (0, 0)  # the arteries and the veins that a typical ring crosses
+    doubts: list[Doubt] = field(default_factory=list)  # the weightiest first
+    risk: float = 1.0  # the chance that they move the AVR by over TOLERANCE
 
     @property
     def settled(self) -> bool:
         return self.ratio is not None and self.risk < SETTLED_RISK
 
     def of(self, label: Label) -> list[ZoneVessel]:
-        return [vessel for vessel in self.vessels if vessel.label is label and vessel.width is not None]
+        return [vessel for vessel in self.vessels if vessel.label is label]
 
     @property
     def counted(self) -> list[ZoneVessel]:
-        """The vessels that the ratio rests on."""
-        count = self.ratio.count if self.ratio else 0
-        return self.of(Label.ARTERY)[:count] + self.of(Label.VEIN)[:count]
+        """The vessels that the ratio rests on: the arteries, and then the veins."""
+        return [each for label in (Label.ARTERY, Label.VEIN) for each in self.of(label) if each.counted and self.ratio]
+
+    @property
+    def unlabeled(self) -> list[ZoneVessel]:
+        """The vessels that nobody has labeled, and that would count if they were."""
+        narrowest = min((each.width for each in self.vessels if each.counted), default=0)
+        least = narrowest if min(self.on_a_ring) >= MOST_VESSELS else 0
+        waiting = (each for each in self.vessels if each.omission is Omission.NO_LABEL and not each.vouched)
+        return [each for each in waiting if each.width > least and each.presence.mean() > 0.5]
 
 
 def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
@@ -72,62 +85,65 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
         return Calibers(zone, reason=vessels.flaw)
     if disc is None:
         return Calibers(zone, reason="No optic disc is in view.")
-    share = share_in_view(vessels.field_outline, disc, zone)
-    calibers = Calibers(zone, share_in_view=share, vessels=zone_vessels(vessels, disc, zone))
-    if share < LEAST_SHARE_IN_VIEW:
+    view = FieldAroundDisc(vessels.field_outline, disc)
+    if (share := view.share(zone)) < LEAST_SHARE_IN_VIEW:
         reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {LEAST_SHARE_IN_VIEW:.0%}."
-        return replace(calibers, reason=reason, vessels=[])
-    arteries, veins = ([vessel.width or 0 for vessel in calibers.of(label)] for label in (Label.ARTERY, Label.VEIN))
-    if (summary := equivalents(arteries, veins)) is None:
+        return Calibers(zone, reason=reason, share_in_view=share)
+    rings = Rings(zone_vessels(vessels, disc, zone, view))
+    counts, found = rings.counts(), rings.accounted()
+    arteries, veins = (math.floor(count + 0.5) for count in counts)
+    calibers = Calibers(zone, share_in_view=share, vessels=found, on_a_ring=(arteries, veins))
+    if min(arteries, veins) < LEAST_VESSELS:
         reason = (
-            f"Too few vessels can be measured in zone {zone} (arteries: {len(arteries)}, veins: {len(veins)}); "
+            f"Too few vessels can be measured in zone {zone} (arteries: {arteries}, veins: {veins}); "
             f"the AVR needs {LEAST_VESSELS} of each."
         )
         return replace(calibers, reason=reason)
-    narrowest = min(arteries[summary[2] - 1], veins[summary[2] - 1]) if summary[2] == MOST_VESSELS else 0
-    if any(not each.vouched and (each.width or 0) > narrowest for each in calibers.of(Label.UNDECIDED)):
+    if calibers.unlabeled:
         return replace(calibers, reason=f"Vessels in zone {zone} that the AVR would rest on have no label yet.")
-    avr = summary[0] / summary[1]
-    random = np.random.default_rng(0)
-    by_labels = _draw_ratios(calibers.vessels, _DRAWS, random, vary_widths=False)
-    nearby = [zone_vessels(vessels, other, zone) for other in _nearby_discs(disc)]
-    drawn = np.concatenate(
-        [_draw_ratios(calibers.vessels, _DRAWS, random)]
-        + [_draw_ratios(other, _DRAWS // 2, random) for other in nearby]
+
+    hidden = 1 - float(view.ring_shares(_SEEN_AT).mean())
+    crae, crve = (float(each) / math.sqrt(1 - _HIDDEN_FLOW * hidden) for each in rings.equivalents())
+    noise = math.hypot(
+        _PHOTO_ERROR,
+        _BLUR_ERROR * vessels.blur_px / crae,
+        _HIDDEN_ERROR * hidden,
+        *(_MISSING_ERROR * max(MOST_VESSELS - count, 0) for count in counts),
+        *(each.share * each.width_error for each in found),
     )
-    drawn *= 1 + random.normal(0, np.hypot(_TRACING_ERROR, _OUT_OF_VIEW_ERROR * (1 - share)), len(drawn))
-    low, high = np.nanpercentile(np.append(drawn, avr), (5, 95)).tolist()
-    risk = 1 - float(np.mean(np.abs(by_labels - avr) <= TOLERANCE))
-    for label, width in lost_vessels(vessels, disc, zone, calibers.vessels):
-        (arteries if label is Label.ARTERY else veins).append(width)
-    crae, crve, _ = equivalents(arteries, veins) or summary
-    shift = crae / crve - avr
-    ratio = Ratio(*summary, min(low, avr) + min(shift, 0), max(high, avr) + max(shift, 0))
-    return replace(calibers, ratio=ratio, risk=risk, broken=abs(shift) > TOLERANCE)
+    doubts = find_doubts(vessels, disc, view, found, rings)
+    avr = crae / crve
+    shifts, at_most = shift_distribution(doubts, noise)
+    low, high = (avr * np.exp(np.interp((0.05, 0.95), at_most, shifts))).tolist()
+    shifts, at_most = shift_distribution(doubts, 0)
+    below, within = np.interp((avr - TOLERANCE, avr + TOLERANCE), avr * np.exp(shifts), at_most).tolist()
+    ratio = Ratio(crae, crve, min(arteries, veins, MOST_VESSELS), min(low, avr), max(high, avr))
+    return replace(calibers, ratio=ratio, doubts=doubts, risk=round(1 - (within - below), 6))
 
 
-def chance_of_artery(vessel: ZoneVessel) -> float:
-    if not vessel.label.decided:
-        return 0.5
-    doubt = 0.0 if vessel.vouched else max(vessel.doubt, _LEAST_DOUBT)
-    return 1 - doubt if vessel.label is Label.ARTERY else doubt
+def temporal_avr(vessels: VesselMap) -> float | None:
+    """The AVR of zone B's temporal half, which a photo of the macula shows whole. None where it does not."""
+    disc, direction = vessels.disc, temporal_direction(vessels)
+    if vessels.flaw or disc is None or direction is None:
+        return None
+    view = FieldAroundDisc(vessels.field_outline, disc)
+    if view.share(Zone.B, _temporal_weight(view.rays, direction)) < _LEAST_TEMPORAL_IN_VIEW:
+        return None
+    temporal = []
+    for each in zone_vessels(vessels, disc, Zone.B, view):
+        weight = _temporal_weight(each.course.points[each.used], direction).mean()
+        if weight > 0:
+            temporal.append(replace(each, presence=each.presence * weight))
+    rings = Rings(temporal)
+    counts = tuple(math.floor(count + 0.5) for count in rings.counts())
+    if min(counts) < _LEAST_TEMPORAL_VESSELS:
+        return None
+    if Calibers(Zone.B, vessels=rings.accounted(), on_a_ring=(counts[0], counts[1])).unlabeled:
+        return None
+    crae, crve = rings.equivalents()
+    return float(crae / crve)
 
 
-def _nearby_discs(disc: Disc) -> list[Disc]:
-    step = _DISC_ERROR * disc.diameter * (0.5 if disc.vouched else 1)
-    moves = ((step, 0, step), (-step, 0, step), (0, step, -step), (0, -step, -step))
-    return [Disc(disc.x + right, disc.y + down, disc.diameter + wider) for right, down, wider in moves]
-
-
-def _draw_ratios(
-    vessels: Sequence[ZoneVessel], count: int, random: np.random.Generator, vary_widths: bool = True
-) -> Floats:
-    # What a grader has left undecided widens the range, but is no longer a label left to check.
-    vessels = [each for each in vessels if each.width and (vary_widths or each.label.decided or not each.vouched)]
-    widths = np.tile([vessel.width or 0.0 for vessel in vessels], (count, 1))
-    if vary_widths:
-        widths += random.standard_normal(widths.shape) * [vessel.width_error for vessel in vessels]
-    # Stratified, so that a vessel with a doubt of 5% is flipped in 5% of the draws, not in about as many.
-    levels = random.permuted(np.tile((np.arange(count)[:, None] + 0.5) / count, len(vessels)), axis=0)
-    is_artery = levels < [chance_of_artery(vessel) for vessel in vessels]
-    return ratios(widths, is_artery, ~is_artery)
+def _temporal_weight(points: Floats, direction: Floats) -> Floats:
+    degrees = np.degrees(np.arccos(np.clip(points @ direction / np.hypot(*points.T), -1, 1)))
+    return np.interp(degrees, _TEMPORAL_DEGREES, (1, 0))

@@ -1,41 +1,41 @@
-"""Which vessel a reviewer should look at next."""
+"""What a reviewer should look at next."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from avviewer.measure.avr import Calibers, chance_of_artery
-from avviewer.measure.knudtson import ratios
-from avviewer.vessels.segment import Label, SegmentId
+from avviewer.measure.avr import Calibers
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-_EFFECT_OF_LOSING_THE_AVR = 0.2  # counted as a change of the AVR by this much
 _LEAST_DOUBT_FOR_MAP = 0.05  # the chance of a wrong label
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
     label: Label
-    shown: tuple[SegmentId, ...]  # what the reviewer looks at, and a confirmation vouches for
+    shown: tuple[SegmentId, ...]  # what the reviewer looks at, and a confirmation vouches for; nothing for the disc
     flipped: tuple[SegmentId, ...]  # what changes with it if its label is wrong
     weight: float  # the expected effect on the AVR, or the expected wrong length in pixels
+    concern: Concern = Concern.LABEL
+    vessel: ZoneVessel | None = None
+    place: Floats | None = None  # in the photo, where the trouble is at one spot
 
 
 def questions_for_avr(vessels: VesselMap, calibers: Calibers) -> list[Question]:
-    """The unconfirmed vessels in the zone, by their expected effect on the AVR."""
-    measured = [vessel for vessel in calibers.vessels if vessel.width is not None]
-    widths = np.array([vessel.width for vessel in measured], float)
-    artery, vein = (np.array([each.label is label for each in measured], bool) for label in (Label.ARTERY, Label.VEIN))
-    own = np.eye(len(measured), dtype=bool)
-    effects = np.abs(ratios(widths, artery | own, vein & ~own) - ratios(widths, artery & ~own, vein | own))
-    questions = []
-    for vessel, effect in zip(measured, np.nan_to_num(effects, nan=_EFFECT_OF_LOSING_THE_AVR).tolist(), strict=True):
-        if vessel.vouched:
-            continue
-        chance = chance_of_artery(vessel)
-        shown = tuple(vessel.sections)
-        questions.append(Question(vessel.label, shown, _followers(vessels, shown), min(chance, 1 - chance) * effect))
-    return sorted((question for question in questions if question.weight > 0), key=lambda question: -question.weight)
+    """By their expected effect on the AVR. Without an AVR, they are about the labels that may bring one."""
+    if calibers.ratio is None:
+        usable = (each for each in calibers.vessels if each.omission in (None, Omission.NARROW, Omission.NO_LABEL))
+        weighted = [(each.width * (each.doubt if each.label.decided else 0.5), each) for each in usable]
+        questions = [_about(vessels, each, weight) for weight, each in weighted if weight and not each.vouched]
+        return sorted(questions, key=lambda question: -question.weight)
+    return [
+        _about(vessels, doubt.vessel, doubt.weight, doubt.concern, doubt.place)
+        if doubt.vessel
+        else Question(Label.UNDECIDED, (), (), doubt.weight, doubt.concern, place=doubt.place)
+        for doubt in calibers.doubts
+        if doubt.open
+    ]
 
 
 def questions_for_map(vessels: VesselMap) -> list[Question]:
@@ -62,6 +62,13 @@ def questions_for_map(vessels: VesselMap) -> list[Question]:
     return sorted(questions, key=lambda question: -question.weight)
 
 
+def _about(
+    vessels: VesselMap, vessel: ZoneVessel, weight: float, concern: Concern = Concern.LABEL, place: Floats | None = None
+) -> Question:
+    shown = tuple(segment.id for segment in vessel.segments)
+    return Question(vessel.label, shown, _followers(vessels, shown), weight, concern, vessel, place)
+
+
 def _followers(vessels: VesselMap, shown: tuple[SegmentId, ...]) -> tuple[SegmentId, ...]:
     """A vessel, its stem back to the last fork, and its branches as far as nobody has vouched for them."""
     label = vessels.segments[shown[0]].label
@@ -74,7 +81,7 @@ def _followers(vessels: VesselMap, shown: tuple[SegmentId, ...]) -> tuple[Segmen
         (parent := vessels.segments[top].parent) is not None and follows(parent) and len(vessels.children[parent]) == 1
     ):
         top = parent
-    found = [top]
+    found = [top, *shown]
     for key in found:
-        found.extend(filter(follows, vessels.children[key]))
-    return tuple(dict.fromkeys([*found, *shown]))
+        found.extend(child for child in vessels.children[key] if follows(child) and child not in found)
+    return tuple(dict.fromkeys(found))

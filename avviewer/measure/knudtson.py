@@ -1,6 +1,4 @@
-"""Knudtson's summary of the widest vessels as one trunk caliber."""
-
-from collections.abc import Sequence
+"""Knudtson's summary of the six widest vessels as one trunk caliber."""
 
 import numpy as np
 
@@ -9,37 +7,40 @@ from avviewer.vessels.segment import Label
 
 LEAST_VESSELS, MOST_VESSELS = 4, 6  # of each class
 _BRANCHING = {Label.ARTERY: 0.88, Label.VEIN: 0.95}  # the coefficients of Knudtson et al. (2003)
+# Fewer than six would be joined in fewer steps, which raises the AVR. So a missing one stands in at this share of
+# the last one's width, which is the usual step between the fourth, fifth and sixth in hrf.
+_NEXT_NARROWER = 0.85
+_FIRST_PLACE = 1e6  # added to a width, in pixels, to rank it above all others
 
 
-def central_equivalent(widths_px: Floats, label: Label, count: int = MOST_VESSELS) -> Floats:
-    """Join the `count` widest vessels along the last axis, widest with narrowest, until one is left."""
-    widths = np.sort(widths_px)[..., -count:]
+def central_equivalent(widths_px: Floats, label: Label, forced: Mask | None = None) -> Floats:
+    """Join the six widest vessels along the last axis, widest with narrowest, until one is left.
+
+    A width of zero is no vessel. Those that are `forced` are among the six whatever their widths.
+    """
+    widths = six_widest(widths_px, forced)
+    for rank in range(1, MOST_VESSELS):
+        widths[..., rank] = np.where(widths[..., rank], widths[..., rank], _NEXT_NARROWER * widths[..., rank - 1])
     while (left := widths.shape[-1]) > 1:
         pairs = left // 2
         joined = _BRANCHING[label] * np.hypot(widths[..., :pairs], widths[..., : -pairs - 1 : -1])
-        widths = np.sort(np.concatenate([joined, widths[..., pairs : left - pairs]], -1))
+        widths = -np.sort(-np.concatenate([joined, widths[..., pairs : left - pairs]], -1))
     return widths[..., 0]
 
 
-def equivalents(arteries_px: Sequence[float], veins_px: Sequence[float]) -> tuple[float, float, int] | None:
-    """CRAE and CRVE from equal counts, since unequal ones bias their ratio, and that count.
-
-    Returns None for fewer than four vessels of a class, where the estimate runs too low.
-    """
-    count = min(len(arteries_px), len(veins_px), MOST_VESSELS)
-    if count < LEAST_VESSELS:
-        return None
-    crae = central_equivalent(np.array(arteries_px), Label.ARTERY, count)
-    return float(crae), float(central_equivalent(np.array(veins_px), Label.VEIN, count)), count
+def six_widest(widths_px: Floats, forced: Mask | None = None) -> Floats:
+    """Widest first, and filled up with zeros."""
+    ranked = np.sort(_ranking(widths_px, forced))[..., -MOST_VESSELS:] % _FIRST_PLACE
+    padded = np.zeros((*ranked.shape[:-1], MOST_VESSELS))
+    padded[..., : ranked.shape[-1]] = -np.sort(-ranked)
+    return padded
 
 
-def ratios(widths_px: Floats, is_artery: Mask, is_vein: Mask) -> Floats:
-    """The AVR for each row of labels, as `equivalents` gives it: NaN where there are too few vessels."""
-    arteries, veins = widths_px * is_artery, widths_px * is_vein
-    counts = np.minimum(np.minimum(is_artery.sum(1), is_vein.sum(1)), MOST_VESSELS)
-    found = np.full(len(counts), np.nan)
-    for count in np.unique(counts[counts >= LEAST_VESSELS]).tolist():
-        rows = counts == count
-        crae = central_equivalent(arteries[rows], Label.ARTERY, count)
-        found[rows] = crae / central_equivalent(veins[rows], Label.VEIN, count)
-    return found
+def among_six_widest(widths_px: Floats, forced: Mask | None = None) -> Mask:
+    ranks = np.argsort(np.argsort(-_ranking(widths_px, forced), kind="stable"))
+    return (ranks < MOST_VESSELS) & (widths_px > 0)
+
+
+def _ranking(widths_px: Floats, forced: Mask | None) -> Floats:
+    widths = np.asarray(widths_px, float)
+    return widths if forced is None else widths + _FIRST_PLACE * (forced & (widths > 0))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from avviewer.measure.zone import ZoneVessel
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.photo.sample import sample
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import MoveWall
@@ -27,8 +27,8 @@ class Profile:
 
 
 def vessel_profile(rgb: Bytes, vessels: VesselMap, vessel: ZoneVessel) -> Profile | None:
-    """None for a vessel that is excluded all along."""
-    if vessel.width is None or vessels.disc is None:
+    """None for a vessel that is excluded all along, or whose walls were not found."""
+    if vessel.omission is Omission.EXCLUDED or vessel.by_outline or vessels.disc is None:
         return None
     offsets = np.linspace(-1, 1, 81) * (1.2 * vessels.segments[vessel.first].shape.width + 5)
     points, middles, backward = [], [], {}

@@ -1,7 +1,7 @@
 """Maps and changes as JSON and plain arrays. docs/formats.md describes both.
 
-A new field of `VesselMap` or `Change` needs a default and an entry in one of the tables below, and no new format:
-what was stored without it is read with the default.
+A new field of `VesselMap`, `Segment` or `Change` needs a default and an entry in one of the tables below,
+and no new format: what was stored without it is read with the default.
 """
 
 import io
@@ -15,7 +15,7 @@ import numpy as np
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
-from avviewer.vessels.segment import Label, Provenance, Segment, Shape
+from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -56,6 +56,12 @@ _MAP_FACTS = {
 }
 # Those of them that an edit can change, each with the field of `Change` that holds its values before and after.
 _CHANGED_FACTS = {"disc": "discs", "flaw": "flaws", "fovea": "foveas", "side": "sides", "judged": "judged"}
+# Fields of a segment that are stored only where they differ from their defaults.
+_SEGMENT_FACTS = {
+    "pinned": _Conversion(sorted, frozenset),
+    "counting": _Conversion(str, Counting),
+    "dismissed": _Conversion(sorted, lambda names: frozenset(map(Concern, names))),
+}
 # Fields of a map that hold segments by id, each with the prefix of its arrays.
 _SEGMENT_SETS = {"segments": "", "suggestions": "suggestions."}
 
@@ -130,6 +136,7 @@ def meaning(steps: Sequence[Encoded]) -> list[Encoded]:
 
 
 def _facts(segment: Segment) -> dict[str, Any]:
+    unusual = (name for name in _SEGMENT_FACTS if getattr(segment, name) != getattr(Segment, name))
     return {
         "id": segment.id,
         "label": segment.label,
@@ -137,6 +144,7 @@ def _facts(segment: Segment) -> dict[str, Any]:
         "provenance": segment.provenance,
         "parent": segment.parent,
         "excluded": sorted(segment.excluded),
+        **{name: _SEGMENT_FACTS[name].write(getattr(segment, name)) for name in unusual},
     }
 
 
@@ -149,6 +157,7 @@ def _segment(facts: dict[str, Any], shape: Shape) -> Segment:
         Provenance(facts["provenance"]),
         facts["parent"],
         frozenset(facts["excluded"]),
+        **{name: conversion.read(facts[name]) for name, conversion in _SEGMENT_FACTS.items() if name in facts},
     )
 
 

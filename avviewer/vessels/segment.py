@@ -36,6 +36,26 @@ class Provenance(StrEnum):
     CORRECTED = "corrected"
 
 
+class Counting(StrEnum):
+    """Where in the zone a segment's vessel counts."""
+
+    USUAL = "usual"  # where it runs, if it is among the six widest there
+    WHOLE_ZONE = "whole zone"  # as if it ran from the inner ring to the outer
+    ALWAYS = "always"  # the same, and even in place of a wider one
+
+
+class Concern(StrEnum):
+    """What may be wrong with a vessel that the AVR rests on, or with the disc."""
+
+    LABEL = "label"
+    NO_WALLS = "no walls"
+    BREAKS_OFF = "breaks off"
+    WIDTH_JUMPS = "width jumps"
+    FUSED = "fused"
+    LOOSE = "loose"  # it never reaches the disc
+    DISC = "disc"
+
+
 @dataclass(frozen=True, eq=False)
 class Shape:
     """Where a segment lies, in pixels of the upright photo. Its arrays are never changed."""
@@ -79,6 +99,9 @@ class Segment:
     provenance: Provenance = Provenance.PROPOSED
     parent: SegmentId | None = None  # the next segment toward the disc
     excluded: frozenset[int] = frozenset()  # centerline points that a grader left out of the measures
+    pinned: frozenset[int] = frozenset()  # those at which alone a grader wants its vessel measured
+    counting: Counting = Counting.USUAL
+    dismissed: frozenset[Concern] = frozenset()  # what a grader has looked at, and found to be in order
 
     @property
     def vouched(self) -> bool:

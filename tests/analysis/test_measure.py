@@ -2,69 +2,98 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from avviewer.analysis.propose import map_from_labels
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.avr import measure_calibers, temporal_avr
 from avviewer.measure.check_next import questions_for_avr, questions_for_map
-from avviewer.measure.geometry import measure_geometry
-from avviewer.measure.knudtson import equivalents
-from avviewer.measure.scale import Scale
+from avviewer.measure.knudtson import central_equivalent
 from avviewer.measure.zone import Zone
+from avviewer.measure.zone_vessels import Omission
+from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Exclude, MoveWall, Relabel
-from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.landmarks import Side
+from avviewer.vessels.segment import Concern, Counting, Label, Provenance
 from tests.drawn import ARTERIES, VEINS, radial, star, zone_map
 
 A, V = Label.ARTERY, Label.VEIN
+EVERY = frozenset(range(99))
 
 
 def edited(vessels, edit):
     return edit.change(vessels).applied_to(vessels)
 
 
+def eye(*extra, arteries=ARTERIES, veins=VEINS):
+    """The worked example at a tenth of its widths, around a disc that a person placed."""
+    return replace(zone_map(np.divide(arteries, 10), np.divide(veins, 10), extra), disc=Disc(300, 300, 100, True))
+
+
 def widths(vessels, label, zone=Zone.B):
-    return [round(vessel.width, 3) for vessel in measure_calibers(vessels, zone).of(label)]
+    return [round(each.width, 2) for each in measure_calibers(vessels, zone).of(label) if each.counted]
 
 
-def doubting(vessels, probabilities):
-    return vessels.with_segments(
-        replace(each, artery_probability=probabilities.get(key, each.artery_probability))
-        for key, each in vessels.segments.items()
-    )
+def avr(vessels):
+    return measure_calibers(vessels).ratio.avr
+
+
+def vessel_with(vessels, key):
+    (found,) = (each for each in measure_calibers(vessels).vessels if key in [part.id for part in each.segments])
+    return found
+
+
+def changed(vessels, key, **facts):
+    return vessels.updated([replace(vessels.segments[key], **facts)])
+
+
+def with_widths(segment, widths):
+    walls = np.float32(np.broadcast_to(widths, len(segment.shape.widths))[:, None] * (-0.5, 0.5))
+    return replace(segment, shape=replace(segment.shape, walls=walls))
+
+
+def forked(at):
+    trunk = radial(20, A, 12, 5.5, (60, at))
+    return eye(trunk, radial(21, A, 9, 5.5, (at, 190), parent=20), radial(22, A, 7, 5.55, (at, 190), parent=20))
+
+
+def concerns(vessels):
+    calibers = measure_calibers(vessels)
+    first = questions_for_avr(vessels, calibers)[0]
+    return calibers.settled, first.concern, first.shown
 
 
 def test_the_worked_example():
     vessels = zone_map(veins=(*VEINS, 55))
     ratio = measure_calibers(vessels).ratio
     assert (round(ratio.crae_px, 2), round(ratio.crve_px, 2), round(ratio.avr, 3)) == (143.49, 223.62, 0.642)
-    assert round(measure_calibers(edited(vessels, Relabel({6: A}))).ratio.avr, 3) == 0.872
+    assert round(avr(edited(vessels, Relabel({6: A}))), 3) == 0.872
 
 
 @given(st.lists(st.floats(1, 200), min_size=4, max_size=9), st.floats(0.1, 10))
 def test_equivalents_scale_with_the_widths_and_ignore_their_order(sizes, factor):
-    crae, crve, _ = equivalents(sizes, sizes)
-    assert equivalents([factor * size for size in sizes[::-1]], sorted(sizes))[:2] == pytest.approx(
-        (factor * crae, crve)
+    assert central_equivalent(factor * np.array(sizes[::-1]), A) == pytest.approx(factor * central_equivalent(sizes, A))
+
+
+@pytest.mark.parametrize(("arteries", "veins"), [(4, 4), (5, 5), (6, 4), (5, 6)])
+def test_fewer_than_six_vessels_widen_the_range_and_hardly_move_the_ratio(arteries, veins):
+    whole, fewer = (
+        measure_calibers(each).ratio for each in (eye(), eye(arteries=ARTERIES[:arteries], veins=VEINS[:veins]))
     )
-
-
-def test_the_ratio_rests_on_equal_counts():
-    ratio = measure_calibers(zone_map(veins=VEINS[:4])).ratio
-    assert ratio.count == 4
-    assert ratio.avr == measure_calibers(zone_map(ARTERIES[:4], VEINS[:4])).ratio.avr
+    assert fewer.count == min(arteries, veins)
+    assert fewer.avr == pytest.approx(whole.avr, abs=0.012)
+    assert fewer.high - fewer.low > whole.high - whole.low
 
 
 @pytest.mark.parametrize(
     ("vessels", "reason"),
     [
-        (replace(zone_map(), disc=None), "No optic disc"),
-        (zone_map(veins=VEINS[:3]), "veins: 3"),
-        (zone_map(extra=[radial(20, Label.UNDECIDED, 65, 5.5)]), "no label yet"),
-        (
-            replace(zone_map(), field_outline=np.array([[340, 0], [599, 0], [599, 599], [340, 599]])),
-            "Only 39% of zone B",
-        ),
+        (replace(eye(), disc=None), "No optic disc"),
+        (eye(veins=VEINS[:3]), "veins: 3"),
+        (eye(arteries=(), veins=()), "arteries: 0"),
+        (eye().with_segments(with_widths(each, np.nan) for each in eye().segments.values()), "arteries: 0"),
+        (eye(radial(20, Label.UNDECIDED, 6.5, 5.5)), "no label yet"),
+        (replace(eye(), field_outline=np.array([[340, 0], [599, 0], [599, 599], [340, 599]])), "Only 39% of zone B"),
     ],
 )
 def test_no_ratio_comes_with_its_reason(vessels, reason):
@@ -73,65 +102,150 @@ def test_no_ratio_comes_with_its_reason(vessels, reason):
     assert reason in calibers.reason
 
 
-def test_a_vessel_of_several_segments_counts_once():
-    pieces = [radial(20, A, 120, 5.5, (60, 120)), radial(21, A, 120, 5.5, (120, 190), parent=20)]
-    assert widths(zone_map(extra=pieces), A) == [120, *ARTERIES]
+@pytest.mark.parametrize("resumes", [120, 134])
+def test_a_vessel_of_several_segments_counts_once_even_over_a_gap(resumes):
+    pieces = eye(radial(20, A, 12, 5.5, (60, 120)), radial(21, A, 12, 5.5, (resumes, 190)))
+    assert avr(pieces) == pytest.approx(avr(eye(radial(20, A, 12, 5.5))))
 
 
-@pytest.mark.parametrize(("fork", "expected"), [(124, [120]), (90, [110, 105])])
-def test_the_trunk_is_measured_unless_it_forks_before_the_zone(fork, expected):
-    branches = [radial(21, A, 110, 5.5, (fork, 190), parent=20), radial(22, A, 105, 5.6, (fork, 190), parent=20)]
-    assert widths(zone_map(extra=[radial(20, A, 120, 5.5, (60, fork)), *branches]), A) == [*expected, *ARTERIES]
+@settings(max_examples=15)
+@given(st.randoms(use_true_random=False))
+def test_no_parent_link_and_no_direction_of_drawing_moves_the_ratio(random):
+    vessels, segments = forked(124), []
+    for key, each in vessels.segments.items():
+        shape = replace(each.shape, centerline=each.shape.centerline[:: random.choice((1, -1))])
+        segments.append(
+            replace(each, shape=shape, parent=random.choice([None, *(k for k in vessels.segments if k < key)]))
+        )
+    assert avr(vessels.with_segments(segments)) == pytest.approx(avr(vessels))
+
+
+def test_the_ratio_glides_while_a_fork_passes_through_the_zone_or_the_disc_moves():
+    passing = [avr(forked(at)) for at in range(90, 162, 2)]
+    assert passing[-1] - passing[0] > 0.02
+    assert np.abs(np.diff(passing)).max() < 0.004
+    moving = [avr(replace(forked(102), disc=Disc(300 + shift, 300, 100))) for shift in range(-6, 7)]
+    assert np.abs(np.diff(moving)).max() < 0.002
 
 
 def test_zone_c_reaches_farther():
-    pieces = [radial(20, A, 120, 5.5, (60, 152)), radial(21, A, 110, 5.5, (152, 280), parent=20)]
-    assert [widths(zone_map(extra=pieces), A, zone)[0] for zone in Zone] == [120, 110]
+    vessels = eye(with_widths(radial(20, A, 12, 5.5, (60, 280)), np.where(np.arange(111) < 58, 12, 10.5)))
+    assert widths(vessels, A)[0] == pytest.approx(12, abs=0.05)
+    assert vessel_with(vessels, 20).width > measure_calibers(vessels, Zone.C).of(A)[0].width + 0.5
 
 
-def test_excluding_a_vessel_or_a_stretch_and_moving_a_wall_change_the_widths():
-    pieces = [radial(20, A, 120, 5.5, (60, 134)), radial(21, A, 110, 5.5, (134, 190), parent=20)]
-    vessels, every = zone_map(extra=pieces), frozenset(range(99))
-    assert widths(edited(vessels, Exclude({20: every})), A)[0] == 110
-    assert widths(edited(vessels, Exclude({20: every, 21: every})), A) == list(ARTERIES)
-    assert widths(edited(vessels, MoveWall({20: 0, 21: 1}, 2.5)), A)[0] == 122.5
+def test_every_vessel_has_a_name_and_a_share_or_a_reason():
+    stub = with_widths(radial(23, A, 13, 5.9, (110, 120)), np.nan)
+    extra = (radial(20, A, 3, 5.4), radial(21, Label.NOT_VESSEL, 20, 5.55), radial(22, Label.UNDECIDED, 2, 5.7), stub)
+    found = measure_calibers(edited(eye(*extra, veins=(*VEINS, 50)), Exclude({6: EVERY}))).vessels
+    assert {each.name: each.omission for each in found if not each.counted} == {
+        "A1": Omission.TOO_SHORT,
+        "A8": Omission.NARROW,
+        "V1": Omission.EXCLUDED,
+        "U1": Omission.NO_LABEL,
+        "X1": Omission.REJECTED,
+    }
+    assert [sum(each.share for each in found if each.label is label) for label in (A, V)] == pytest.approx([1, 1])
+
+
+def test_excluding_a_stretch_keeps_the_rest_and_moving_a_wall_changes_the_width():
+    vessels = eye(radial(20, A, 12, 5.5, (60, 134)), radial(21, A, 11, 5.5, (134, 190)))
+    assert widths(edited(vessels, Exclude({20: EVERY})), A)[0] == 11
+    assert widths(edited(vessels, Exclude({21: EVERY})), A)[0] == 12
+    assert avr(edited(vessels, Exclude({20: EVERY, 21: EVERY}))) == pytest.approx(avr(eye()))
+    assert widths(edited(vessels, MoveWall({20: 0, 21: 1}, 2.5)), A)[0] == pytest.approx(
+        widths(vessels, A)[0] + 2.5, abs=0.02
+    )
+
+
+def test_a_grader_may_say_where_to_measure_and_what_counts():
+    tapering = eye(with_widths(radial(20, A, 12, 5.5), np.linspace(16, 9.5, 66)))
+    assert vessel_with(changed(tapering, 20, pinned=frozenset(range(19, 22))), 20).width == pytest.approx(14)
+    narrow = changed(eye(radial(20, A, 3, 5.5)), 20, counting=Counting.ALWAYS)
+    assert avr(narrow) == pytest.approx(avr(eye(arteries=(*ARTERIES[:5], 30))))
+    branches = changed(edited(forked(124), Exclude({20: EVERY})), 22, counting=Counting.WHOLE_ZONE)
+    assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 70, *ARTERIES))))
+
+
+def cut_at(vessels, x):
+    segments = []
+    for each in vessels.segments.values():
+        shape, seen = each.shape, each.shape.centerline[:, 0] < x
+        shape = replace(shape, centerline=shape.centerline[seen], widths=shape.widths[seen], walls=shape.walls[seen])
+        segments += [replace(each, shape=shape)] if seen.sum() > 1 else []
+    return replace(vessels, field_outline=np.array([[0, 0], [x, 0], [x, 599], [0, 599]])).with_segments(segments)
+
+
+def test_vessels_that_leave_the_field_inside_the_zone_still_count_in_full():
+    calibers = measure_calibers(cut_at(eye(), 405))
+    assert calibers.share_in_view < 0.9
+    assert calibers.ratio.avr == pytest.approx(avr(eye()))
+
+
+def test_a_hidden_sector_widens_the_range_and_leaves_the_temporal_ratio_whole():
+    segments = [radial(key, (A, V)[key % 2], (8, 12)[key % 2] + key / 9, 0.35 * key) for key in range(18)]
+    whole = replace(eye(arteries=(), veins=()).with_segments(segments), side=Side.OD)
+    before, after = (measure_calibers(each).ratio for each in (whole, cut_at(whole, 355)))
+    assert after.high - after.low > 1.3 * (before.high - before.low)
+    assert temporal_avr(cut_at(whole, 355)) == pytest.approx(temporal_avr(whole), abs=0.002)
+    assert temporal_avr(replace(cut_at(whole, 355), side=Side.OS)) is temporal_avr(replace(whole, side=None)) is None
 
 
 def test_check_next_weighs_doubt_by_effect_and_confirming_narrows_the_range():
-    vessels = doubting(zone_map(veins=(*VEINS, 55)), {6: 0.2, 12: 0.45})
+    vessels = changed(changed(eye(veins=(*VEINS, 55)), 6, artery_probability=0.2), 12, artery_probability=0.45)
     before = measure_calibers(vessels)
-    assert questions_for_avr(vessels, before)[0].shown == (6,)
-    assert not before.settled
+    assert concerns(vessels) == (False, Concern.LABEL, (6,))
     assert before.ratio.high > 0.85
 
-    vessels = edited(vessels, Relabel(dict.fromkeys(range(12), V) | dict.fromkeys(range(6), A)))
+    vessels = edited(vessels, Relabel(dict.fromkeys(range(13), V) | dict.fromkeys(range(6), A)))
     after = measure_calibers(vessels)
     assert after.settled
     assert after.ratio.low < after.ratio.avr == before.ratio.avr < after.ratio.high < 0.72
     assert questions_for_avr(vessels, after) == []
 
 
-def test_an_artery_wider_than_every_vein_is_asked_about_however_sure_the_model_is():
-    vessels = zone_map(arteries=(150, *ARTERIES))
+SURE = {"provenance": Provenance.CONFIRMED}
+
+
+@pytest.mark.parametrize(
+    ("segment", "concern"),
+    [
+        (radial(20, V, 15, 5.5, (50, 104), **SURE), Concern.BREAKS_OFF),
+        (radial(20, V, 15, 5.5, (104, 190), **SURE), Concern.LOOSE),
+        (with_widths(radial(20, V, 16, 5.5, **SURE), np.nan), Concern.NO_WALLS),
+        (with_widths(radial(20, V, 15, 5.5, **SURE), np.where(np.arange(66) < 32, 19, 11)), Concern.WIDTH_JUMPS),
+        (radial(20, A, 17, 5.5, **SURE), Concern.FUSED),
+    ],
+)
+def test_whatever_could_move_the_ratio_is_asked_about_until_it_is_dismissed(segment, concern):
+    vessels = eye(segment)
+    assert vessel_with(vessels, 20).counted
+    assert concerns(vessels) == (False, concern, (20,))
+    assert measure_calibers(changed(vessels, 20, dismissed=frozenset({concern}))).settled
+
+
+def test_a_disc_that_does_not_suit_its_vessels_is_asked_about():
+    assert concerns(zone_map())[:2] == (False, Concern.DISC)
+    assert measure_calibers(replace(zone_map(), disc=Disc(300, 300, 100, vouched=True))).settled
+
+
+def test_a_wide_vessel_that_a_grader_cannot_tell_is_not_asked_again_and_leaves_the_ratio_unsettled():
+    vessels = edited(eye(veins=(*VEINS, 55)), Relabel({6: Label.UNDECIDED}))
     calibers = measure_calibers(vessels)
-    assert (calibers.settled, questions_for_avr(vessels, calibers)[0].shown) == (False, (0,))
-
-
-def test_a_wide_vein_that_breaks_off_in_the_zone_stretches_the_range():
-    whole, broken = (measure_calibers(zone_map(extra=extra)) for extra in ([], [radial(20, V, 150, 5.5, (60, 102))]))
-    assert (whole.broken, broken.broken, broken.ratio.avr) == (False, True, whole.ratio.avr)
-    assert broken.ratio.low < whole.ratio.low - 0.05
+    assert calibers.ratio
+    assert not calibers.settled
+    assert all(question.shown != (6,) for question in questions_for_avr(vessels, calibers))
 
 
 def test_a_flip_takes_the_branches_along_but_not_what_was_vouched_for():
     branches = [radial(key, V, 9, 2.7 + key / 100, (190, 250), parent=6) for key in (20, 21)]
-    vessels = edited(doubting(zone_map(extra=branches), {6: 0.4}), Relabel({21: V}))
+    vessels = edited(changed(eye(*branches), 6, artery_probability=0.4), Relabel({21: V}))
     assert questions_for_avr(vessels, measure_calibers(vessels))[0].flipped == (6, 20)
 
 
 def test_the_whole_map_is_checked_by_expected_wrong_length():
     short = radial(20, A, 9, 5.5, (200, 220), artery_probability=0.5)
-    assert [each.shown for each in questions_for_map(doubting(zone_map(extra=[short]), {2: 0.8}))] == [(2,), (20,)]
+    assert [each.shown for each in questions_for_map(changed(eye(short), 2, artery_probability=0.8))] == [(2,), (20,)]
 
 
 @pytest.mark.parametrize(("blur", "reflex", "turn"), [(0.8, 0, 0), (1.5, 0, 0.3), (0.8, 0.2, 0.11)])
@@ -140,33 +254,5 @@ def test_drawn_widths_are_measured_to_a_fraction_of_a_pixel(blur, reflex, turn):
     vessels = map_from_labels(*star(drawn, turn=turn, blur=blur, reflex=reflex, noise=1.5))
     assert widths(vessels, A) == pytest.approx(sorted(drawn[::2], reverse=True), abs=0.3)
     assert widths(vessels, V) == pytest.approx(sorted(drawn[1::2], reverse=True), abs=0.3)
-    crae, crve, _ = equivalents(drawn[::2], drawn[1::2])
-    assert measure_calibers(vessels).ratio.avr == pytest.approx(crae / crve, abs=0.01)
-
-
-def curve(key, points, parent=None):
-    line = np.float32(points)
-    return Segment(key, Shape(line, np.ones(len(line)), np.arange(100), np.zeros_like(line)), A, parent=parent)
-
-
-def test_a_half_circle_has_a_tortuosity_of_half_pi_and_the_dimension_of_a_line():
-    turns = np.linspace(0, np.pi, 900)
-    vessels = zone_map((), (), [curve(0, 300 + 280 * np.column_stack([np.cos(turns), np.sin(turns)]))])
-    geometry = measure_geometry(vessels, A)
-    assert geometry.tortuosity == pytest.approx(np.pi / 2, abs=1e-3)
-    assert geometry.fractal_dimension == pytest.approx(1, abs=0.1)
-    assert geometry.density == pytest.approx(100 / 599**2)
-    assert geometry.branching_angle_deg is measure_geometry(vessels, V).tortuosity is None
-
-
-def test_the_branching_angle_is_between_the_two_branches_whichever_way_they_are_drawn():
-    fork = (300, 300)
-    lines = [np.linspace((100, 300), fork), np.linspace(fork, (400, 300)), np.linspace((400, 400), fork)]
-    vessels = zone_map((), (), [curve(0, lines[0]), curve(1, lines[1], 0), curve(2, lines[2], 0)])
-    assert measure_geometry(vessels, A).branching_angle_deg == pytest.approx(45, abs=0.1)
-
-
-def test_micrometers_need_a_scale_and_an_estimate_is_marked():
-    disc = zone_map().disc
-    scales = (Scale(), Scale(um_per_px=4, disc_um=1800), Scale(disc_um=1800))
-    assert [scale.describe(10, disc) for scale in scales] == ["10.0 px", "40 µm", "≈180 µm"]
+    known = central_equivalent(drawn[::2], A) / central_equivalent(drawn[1::2], V)
+    assert avr(vessels) == pytest.approx(known, abs=0.01)

@@ -11,7 +11,7 @@ from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.marks import named_vessels
 from avviewer.measure.profile import vessel_profile
 from avviewer.measure.wording import basis, geometry_rows, headline
-from avviewer.measure.zone import ZoneVessel
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.segment import Label
 
 
@@ -56,9 +56,9 @@ class Measures(QWidget):
             names = {vessel: name for name, vessel in named_vessels(review.calibers)}
             for column, label in enumerate((Label.ARTERY, Label.VEIN)):
                 own = [vessel for vessel in review.calibers.vessels if vessel.label is label]
-                listed = [vessel for vessel in own if vessel in names or vessel.width is None or not names]
+                listed = [vessel for vessel in own if vessel in names or _excluded(vessel) or not names]
                 for row, vessel in enumerate(listed):
-                    width = "excluded" if vessel.width is None else scale.describe(vessel.width, review.vessels.disc)
+                    width = "excluded" if _excluded(vessel) else scale.describe(vessel.width, review.vessels.disc)
                     mark = "✓" if vessel.vouched else "?" if vessel.doubt > 0.2 else ""
                     self._cells[row, column], texts[row, column] = vessel, f"{names.get(vessel, '')}  {width}  {mark}"
         _fill(self.vessels, texts)
@@ -78,7 +78,7 @@ class Measures(QWidget):
         )
         self.plot.setVisible(vessel is not None)
         self._exclude.setVisible(vessel is not None)
-        self._exclude.setText("Include this vessel" if vessel and vessel.width is None else "Exclude this vessel")
+        self._exclude.setText("Include this vessel" if vessel and _excluded(vessel) else "Exclude this vessel")
         self.vessels.clearSelection()
         for cell, listed in self._cells.items():
             if listed is self._attention.vessel:
@@ -87,6 +87,10 @@ class Measures(QWidget):
     def _on_cell(self, row: int, column: int) -> None:
         if vessel := self._cells.get((row, column)):
             self._attention.pick(vessel.first)
+
+
+def _excluded(vessel: ZoneVessel) -> bool:
+    return vessel.omission is Omission.EXCLUDED
 
 
 def _table(name: str, headers: list[str]) -> QTableWidget:

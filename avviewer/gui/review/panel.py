@@ -119,8 +119,6 @@ class Panel(QWidget):
             return f"Uncertain segments in the whole map: {count}."
         if review.vessels.disc is None:
             return "If the disc is in view, drag across it with the Disc tool (D)."
-        if review.calibers.broken and review.calibers.settled:
-            return "A wide vessel without a name breaks off inside the zone. Trace it on (P), so that it counts."
         if review.calibers.settled:
             return f"✓ You can stop: the labels that are left are unlikely to move the AVR by {TOLERANCE}."
         if review.calibers.ratio:

@@ -7,9 +7,10 @@ from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import section_points
 from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
-from avviewer.measure.zone import Zone, ZoneVessel
+from avviewer.measure.zone import Zone
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.edits import Exclude, Relabel
-from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.segment import Concern, Label, SegmentId
 
 
 class Attention(QObject):
@@ -65,7 +66,7 @@ class Attention(QObject):
             # All of each segment goes, so that the vessel stays out when the disc is moved.
             segments = self._session.review.vessels.segments
             points = {key: frozenset(range(len(segments[key].shape.widths))) for key in vessel.sections}
-            self._session.apply(Exclude(points, excluded=vessel.width is not None))
+            self._session.apply(Exclude(points, excluded=vessel.omission is not Omission.EXCLUDED))
 
     def ask_next(self) -> None:
         """Show the weightiest question. Asking again skips the one in view."""
@@ -91,6 +92,7 @@ class Attention(QObject):
             self._answer(question.flipped, question.label.opposite)
 
     def _ask(self, questions: list[Question]) -> None:
+        questions = [question for question in questions if question.concern is Concern.LABEL]
         self.question = next((question for question in questions if question.shown not in self._skipped), None)
         self._picked = self.question.shown[0] if self.question else None
         if self.question and (review := self._session.review):

@@ -12,11 +12,12 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from avviewer.drawing.look import Look
 from avviewer.drawing.viewport import Viewport
 from avviewer.measure.avr import Calibers
-from avviewer.measure.zone import Zone, ZoneVessel
+from avviewer.measure.zone import Zone
+from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea
-from avviewer.vessels.segment import Label, SegmentId, Shape
+from avviewer.vessels.segment import SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 FOVEA_RADIUS = 12  # of its cross, in screen units
@@ -82,10 +83,7 @@ def draw_fovea(painter: QPainter, viewport: Viewport, fovea: Fovea) -> None:
 
 def named_vessels(calibers: Calibers) -> Iterator[tuple[str, ZoneVessel]]:
     """The counted vessels as A1, A2, … and V1, V2, …, widest first."""
-    counted = calibers.counted
-    for letter, label in (("A", Label.ARTERY), ("V", Label.VEIN)):
-        for rank, vessel in enumerate((each for each in counted if each.label is label), 1):
-            yield f"{letter}{rank}", vessel
+    return ((vessel.name, vessel) for vessel in calibers.counted)
 
 
 def section_points(vessels: VesselMap, vessel: ZoneVessel) -> Floats:
@@ -140,7 +138,7 @@ def draw_sections(painter: QPainter, viewport: Viewport, vessels: VesselMap, ves
         segment = vessels.segments[key]
         shape = segment.shape
         every = int(np.ceil(4 / max(viewport.zoom * shape.length / len(shape.widths), 0.1)))
-        for at in sections[::every].tolist():
+        for at in sections[~np.isnan(shape.walls[sections, 0])][::every].tolist():
             ends = viewport.to_screen(shape.centerline[at] + shape.walls[at, :, None] * shape.normals[at])
             painter.setPen(QPen(QColor(0, 0, 0, 200) if at in segment.excluded else QColor(255, 255, 255, 220), 1))
             painter.drawLine(QLineF(*ends.ravel()))

@@ -13,7 +13,6 @@ from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
-from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.misread import examine, why_unmeasurable
@@ -76,7 +75,7 @@ class Review:
         """Whether labels that nobody has checked may well move the AVR that is shown, or are missing for one."""
         calibers = measure_calibers(self.vessels, self.calibers.zone) if self.unassisted else self.calibers
         if calibers.ratio is None:
-            return any(not each.vouched for each in calibers.of(Label.UNDECIDED))
+            return bool(calibers.unlabeled)
         return not (self.unassisted or calibers.settled)
 
     @property
