@@ -10,7 +10,7 @@ from avviewer.analysis.model import shipped_network
 from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES
-from avviewer.measure.knudtson import equivalents
+from avviewer.measure.knudtson import central_equivalent
 from avviewer.photo.read import hash_file
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
@@ -64,7 +64,7 @@ def test_analyze_measures_given_maps_with_given_discs(data_set, tmp_path):
     given = ["--labels", data_set / "av", "--discs", data_set / "discs.csv", "--um-per-px", 10]
     assert run("analyze", data_set / "images", "--out", tmp_path / "out", *given) == 0
     (row,) = table(tmp_path / "out/results.csv")
-    crae, crve, _ = equivalents(WIDTHS[::2], WIDTHS[1::2])
+    crae, crve = central_equivalent(WIDTHS[::2], Label.ARTERY), central_equivalent(WIDTHS[1::2], Label.VEIN)
     assert float(row["avr"]) == pytest.approx(crae / crve, abs=0.01)
     assert float(row["avr_low"]) < float(row["avr"]) < float(row["avr_high"])
     assert float(row["crae_um"]) == pytest.approx(10 * crae, abs=5)

@@ -58,7 +58,8 @@ def test_every_link_leads_somewhere(page):
     "name", sorted(set(re.findall(r"python -m ([\w.]+)", "".join(page.read_text("utf-8") for page in PAGES))))
 )
 def test_every_script_that_the_docs_name_can_be_loaded(name):
-    assert callable(importlib.import_module(name).main)
+    module = importlib.import_module(name)
+    assert callable((importlib.import_module(f"{name}.__main__") if hasattr(module, "__path__") else module).main)
 
 
 def test_every_source_file_that_the_docs_name_exists():

@@ -12,6 +12,7 @@ from avviewer.analysis.other_pictures import why_no_fundus
 from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
+from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
@@ -38,9 +39,9 @@ def shipped_lbp_mlp(extended: bool = True) -> LbpMlpSegmenter:
 
 @cache
 def _shipped_version() -> str:
-    """A model's name covers its own network, but not these."""
+    """A model's name covers its own network, but not these. A stored proposal carries its AVR."""
     digest = hashlib.sha256(asset(WEIGHTS).read_bytes() + asset("lbp-mlp.npz").read_bytes())
-    return f"{_PIPELINE_VERSION}.{digest.hexdigest()[:8]}"
+    return f"{_PIPELINE_VERSION}.{METHOD_VERSION}.{digest.hexdigest()[:8]}"
 
 
 SEGMENTERS: dict[str, Callable[[Model], Segmenter]] = {

@@ -53,7 +53,9 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
     if vessel is None:
         vouched = PlaceDisc(vessels.disc and replace(vessels.disc, vouched=True))
         return [Answer(Reply.AS_SHOWN, "It is right", vouched), Answer(Reply.MOVE_DISC, "Move it…", None)]
-    dismiss, across = Dismiss(vessel, concern), Count.of(vessel, Counting.WHOLE_ZONE)
+    one_way = Counting.OUTWARD if concern is Concern.BREAKS_OFF else Counting.INWARD
+    across = Count.of(vessel, one_way if vessel.counting is Counting.USUAL else Counting.WHOLE_ZONE)
+    dismiss = Dismiss(vessel, concern)
     exclude = Answer(Reply.EXCLUDE, "Exclude it", ExcludeVessel(vessel))
     if concern is Concern.BREAKS_OFF:
         return [Answer(Reply.WHOLE_ZONE, "It goes on", across), Answer(Reply.AS_SHOWN, "It ends here", dismiss)]

@@ -14,6 +14,8 @@ from avviewer.vessels.vessel_map import VesselMap
 _SECTIONS_AT_A_SPOT = 7  # enough for their median to shrug off a few bad ones
 _COUNTING_TITLES = {
     Counting.USUAL: "count a vessel as usual",
+    Counting.INWARD: "count a vessel from the zone's inner ring",
+    Counting.OUTWARD: "count a vessel to the zone's outer ring",
     Counting.WHOLE_ZONE: "count a vessel across the whole zone",
     Counting.ALWAYS: "always count a vessel",
 }

@@ -70,7 +70,7 @@ def find_doubts(
         for index, vessel in enumerate(found)
         if vessel.width > narrowest and vessel.omission not in (Omission.EXCLUDED, Omission.REJECTED)
         for suspicion in _suspicions(vessel, vessels, field, found, widest_vein)
-        if not any(suspicion.concern in segment.dismissed for segment in vessel.segments)
+        if not all(suspicion.concern in segment.dismissed for segment in vessel.segments)
     ]
     others = [(index, other) for index, suspicion in suspicions for other in suspicion.others]
     widths = np.repeat(rings.widths[None], len(others) + 1, 0)
@@ -120,13 +120,12 @@ def _suspicions(
         yield _Suspicion(Concern.LABEL, [as_labeled(chance, none, own)])
     if vessel.omission is Omission.TOO_SHORT:
         return
-    if vessel.counting is Counting.USUAL:
-        if not vessel.presence[-1] and course.sequel is None and not leaves_field(course, field):
-            carried = np.where(vessel.zone.rings > course.radii.max(), vessel.course_widths, own)
-            yield suspect(Concern.BREAKS_OFF, [carried], len(course.radii) - 1)
-        if vessel.counted and _is_loose(vessel, field, found):
-            from_the_disc = np.where(vessel.zone.rings < course.radii.min(), vessel.course_widths, own)
-            yield suspect(Concern.LOOSE, [none, from_the_disc], 0)
+    if not vessel.presence[-1] and course.sequel is None and not leaves_field(course, field):
+        carried = np.where(vessel.zone.rings > course.radii.max(), vessel.course_widths, own)
+        yield suspect(Concern.BREAKS_OFF, [carried], len(course.radii) - 1)
+    if vessel.counted and vessel.counting in (Counting.USUAL, Counting.OUTWARD) and _is_loose(vessel, field, found):
+        from_the_disc = np.where(vessel.zone.rings < course.radii.min(), vessel.course_widths, own)
+        yield suspect(Concern.LOOSE, [none, from_the_disc], 0)
     if not vessel.counted or course.pinned.any():
         return
     if too_wide or _runs_with_another(vessel, found):

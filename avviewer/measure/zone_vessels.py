@@ -125,8 +125,9 @@ def leaves_field(course: Course, field: FieldAroundDisc) -> bool:
 
 def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | None:
     rings, nearest, farthest = zone.rings, min(piece.nearest for piece in course.pieces), course.radii.max()
-    if any(segment.counting is not Counting.USUAL for segment in course.segments):
-        return np.ones_like(rings) if nearest <= zone.bounds[1] and farthest >= NEAREST else None
+    if (counting := counting_of(course)) is not Counting.USUAL and farthest >= NEAREST:
+        nearest = nearest if counting is Counting.OUTWARD else 0
+        farthest = farthest if counting is Counting.INWARD else np.inf
     if nearest > rings[-1] or farthest < _CARRIED_FROM:
         return None
     carried = 0.0

@@ -40,7 +40,9 @@ class Counting(StrEnum):
     """Where in the zone a segment's vessel counts."""
 
     USUAL = "usual"  # where it runs, if it is among the six widest there
-    WHOLE_ZONE = "whole zone"  # as if it ran from the inner ring to the outer
+    INWARD = "inward"  # as if it came from the inner ring
+    OUTWARD = "outward"  # as if it went on to the outer ring
+    WHOLE_ZONE = "whole zone"  # both
     ALWAYS = "always"  # the same, and even in place of a wider one
 
 

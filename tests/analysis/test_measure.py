@@ -167,6 +167,11 @@ def test_a_grader_may_say_where_to_measure_and_what_counts():
     assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 70, *ARTERIES))))
 
 
+def test_a_branch_that_is_said_to_go_on_is_not_carried_inward():
+    broken = eye(radial(20, A, 12, 5.5, (120, 134), counting=Counting.OUTWARD))
+    assert avr(broken) == pytest.approx(avr(eye(radial(20, A, 12, 5.5, (120, 190)))))
+
+
 def cut_at(vessels, x):
     segments = []
     for each in vessels.segments.values():

@@ -1,0 +1,39 @@
+"""How well the measures repeat between photos of one eye, by the independent scorer."""
+
+import re
+import runpy
+from collections.abc import Sequence
+from pathlib import Path
+
+from avviewer.analysis.row import COLUMNS, measured_row
+from avviewer.measure.avr import measure_calibers
+from avviewer.measure.scale import Scale
+from avviewer.workflows.learning.public_data import SETS
+from benchmarks.avr.proposals import Proposal
+from benchmarks.common import print_table
+
+# The start of the names of the photos that tuned nothing.
+HELD_OUT = {"ridb": r".*_(7|8|9|10)$", "mexico-repeats": SETS["mexico-repeats"].validation}
+_MEASURES = ("avr", "avr_c", "avr_temporal", "crae_px", "crve_px")
+
+
+def is_held_out(proposal: Proposal) -> bool:
+    photo = proposal.item.photo
+    return bool(re.match(HELD_OUT[photo.parent.parent.name], photo.stem))
+
+
+def report_repeats(folder: Path, proposals: Sequence[Proposal]) -> None:
+    score = runpy.run_path(str(folder.parent.parent / "repeats.py"))["repeatability"]
+    cells = []
+    for item, vessels in proposals:
+        row = measured_row(vessels, measure_calibers(vessels), Scale()) | {"photo": item.photo.name}
+        cells.append({column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS})
+    aside = [row for row, proposal in zip(cells, proposals, strict=True) if is_held_out(proposal)]
+    rows = []
+    for column in _MEASURES:
+        every, held = score(folder, cells, column), score(folder, aside, column)
+        rows.append([f"`{column}`", f"{every['measured']:.0%}"])
+        rows[-1] += [f"{each['within_sd']:.3f}, {each['icc']:.2f}" for each in (every, held)]
+        rows[-1].append(f"{every['range_width']:.3f}, {every['range_holds']:.0%}" if "range_width" in every else "")
+    header = ["Column", "Photos with a value", "SD within an eye, ICC", "The same on the eyes kept aside"]
+    print_table(f"Repeats: {folder.name}", [*header, "Median range, and the pairs that it holds"], rows)
