@@ -15,6 +15,7 @@ from avviewer.vessels.vessel_map import VesselMap
 # Lengths are in disc diameters. The limits were chosen on the experts' maps of hrf and on the repeats (benchmarks.avr).
 NEAREST = 0.6  # to the disc's center; on the disc itself, vessels are measured against another background
 _TOUCH_WIDTHS, _TOUCH = 0.75, 0.01  # two ends touch within this many vessel widths, and this much more
+_FARTHEST_TURN, _LEAST_TURN = 0.85, 0.1  # from the disc's center, and from a segment's ends
 _LONGEST_GAP = 0.5
 _IN_LINE = 0.8  # the least cosine between a gap and the vessel on either side of it
 _LIKE_WIDTH = 0.5  # the most by which the logarithms of two widths differ across a gap or a change of label
@@ -26,7 +27,7 @@ _CODES = {label: code for code, label in enumerate(Label)}
 
 @dataclass(frozen=True, eq=False)
 class _Piece:
-    """A shape as seen from the disc, turned so that it runs outward."""
+    """A shape, or one of its two halves, as seen from the disc and turned so that it runs outward."""
 
     at: Ints  # each point's index in the shape
     points: Floats
@@ -111,10 +112,11 @@ def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]
     known, segments, pieces = _known_pieces(disc), [], []
     for segment in vessels.segments.values():
         if segment.shape not in known:
-            known[segment.shape] = _piece(segment.shape, disc)
-        if (piece := known[segment.shape]).nearest <= reach:
-            segments.append(segment)
-            pieces.append(piece)
+            known[segment.shape] = _pieces(segment.shape, disc)
+        for piece in known[segment.shape]:
+            if piece.nearest <= reach:
+                segments.append(segment)
+                pieces.append(piece)
     if not segments:
         return []
     ends, labels = np.array([piece.ends for piece in pieces]), np.array([_CODES[each.label] for each in segments])
@@ -146,22 +148,33 @@ def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]
 
 
 @lru_cache(maxsize=8)
-def _known_pieces(disc: Disc) -> WeakKeyDictionary[Shape, _Piece]:
+def _known_pieces(disc: Disc) -> WeakKeyDictionary[Shape, list[_Piece]]:
     """Every click measures again, and hardly any changes a shape or the disc."""
     return WeakKeyDictionary()
 
 
-def _piece(shape: Shape, disc: Disc) -> _Piece:
+def _pieces(shape: Shape, disc: Disc) -> list[_Piece]:
+    """Two for a shape that runs to the disc and away again: it is two vessels that meet there."""
     points = (shape.centerline - (disc.x, disc.y)) / disc.diameter
     radii = np.hypot(*points.T)
-    at = np.arange(len(radii))[:: 1 if radii[0] <= radii[-1] else -1]
-    points, span = points[at], min(_DIRECTION_POINTS, len(at) - 1)
+    at, turn = np.arange(len(radii)), int(radii.argmin())
+    if radii[turn] < min(_FARTHEST_TURN, radii[0] - _LEAST_TURN, radii[-1] - _LEAST_TURN):
+        parts = [at[turn::-1], at[turn:]]
+    else:
+        parts = [at if radii[0] <= radii[-1] else at[::-1]]
+    return [_piece(shape, own, points[own], radii[own], disc) for own in parts]
+
+
+def _piece(shape: Shape, at: Ints, points: Floats, radii: Floats, disc: Disc) -> _Piece:
+    span, width = min(_DIRECTION_POINTS, len(at) - 1), shape.width
+    if len(at) < len(shape.widths):
+        width = float(np.median(shape.widths[at]))
     directions = [
         step / (math.hypot(*step) or 1) for step in (points[span] - points[0], points[-1] - points[-1 - span])
     ]
-    ends = np.concatenate([points[0], points[-1], *directions, [max(shape.width, 0.5) / disc.diameter]])
+    ends = np.concatenate([points[0], points[-1], *directions, [max(width, 0.5) / disc.diameter]])
     walls = (shape.walls[at, 1] - shape.walls[at, 0]).astype(float)
-    return _Piece(at, points, radii[at], walls, shape.widths[at].astype(float), float(radii.min()), ends)
+    return _Piece(at, points, radii, walls, shape.widths[at].astype(float), float(radii.min()), ends)
 
 
 def _links(ends: Floats, labels: Ints) -> tuple[dict[int, int], dict[int, list[int]]]:

@@ -25,6 +25,7 @@ _LEAST_SECTIONS = 3  # with both walls, to do without the drawn outline
 _LEAST_LENGTH = 0.2  # of a vessel without walls that nobody has vouched for
 _SHARED_NOISE = 3  # this many neighboring sections count as one
 _LEAST_SPREAD, _OUTLINE_ERROR = 0.06, 0.15  # relative SDs: of a section's width, and of a width from the outline
+_ARRIVES = 0.75  # a vessel that ends beyond this, but before the zone, may have been traced too short
 FIELD_MARGIN = 0.2  # a vessel that ends nearer to the field's edge has left the field
 # A vessel that leaves the field is carried on to the outer ring. It fades in between these radii of leaving.
 _CARRIED_FROM, _CARRIED_FULLY = 0.6, 1.0
@@ -39,6 +40,7 @@ class Omission(StrEnum):
     NO_LABEL = "neither artery nor vein"
     REJECTED = "not a vessel"
     TOO_SHORT = "too short to measure"
+    ENDS_EARLY = "ends before the zone"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,8 @@ class ZoneVessel:
     @cached_property
     def width(self) -> float:
         """In pixels: the mean over the rings that it crosses."""
-        return float(self.course_widths @ self.presence / self.presence.sum())
+        crossed = self.presence.sum()
+        return float(self.course_widths @ self.presence / crossed if crossed else self.course_widths[0])
 
     @property
     def ring_widths(self) -> Floats:
@@ -135,7 +138,7 @@ def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | No
         reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
         carried = np.sqrt(reached * min((farthest - nearest) / _CARRIED_LENGTH, 1))
     presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
-    return presence if presence.any() else None
+    return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
 
 
 def _walls_by_outline(courses: Sequence[Course]) -> float:
@@ -167,6 +170,8 @@ def _measured(course: Course, presence: Floats, zone: Zone, walls_by_outline: fl
         omission = Omission.EXCLUDED
     elif by_outline and _is_stub(course):
         omission = Omission.TOO_SHORT
+    elif not presence.any():
+        omission = Omission.ENDS_EARLY
     if omission is not Omission.EXCLUDED and (usable & ~course.excluded).any():
         usable = usable & ~course.excluded
     widths = walls_by_outline * course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px

@@ -108,6 +108,11 @@ def test_a_vessel_of_several_segments_counts_once_even_over_a_gap(resumes):
     assert avr(pieces) == pytest.approx(avr(eye(radial(20, A, 12, 5.5))))
 
 
+def test_a_segment_that_runs_through_the_disc_is_two_vessels():
+    apart = eye(radial(20, A, 12, 5.5, (0, 190)), radial(21, A, 12, 5.5 - np.pi, (0, 190)))
+    assert avr(eye(radial(20, A, 12, 5.5, (-190, 190)))) == pytest.approx(avr(apart))
+
+
 @settings(max_examples=15)
 @given(st.randoms(use_true_random=False))
 def test_no_parent_link_and_no_direction_of_drawing_moves_the_ratio(random):
@@ -227,6 +232,13 @@ def test_whatever_could_move_the_ratio_is_asked_about_until_it_is_dismissed(segm
     assert vessel_with(vessels, 20).counted
     assert concerns(vessels) == (False, concern, (20,))
     assert measure_calibers(changed(vessels, 20, dismissed=frozenset({concern}))).settled
+
+
+def test_a_wide_vessel_that_ends_just_before_the_zone_is_listed_and_asked_about():
+    vessels = eye(radial(20, V, 15, 5.5, (50, 96), **SURE))
+    assert vessel_with(vessels, 20).omission is Omission.ENDS_EARLY
+    assert concerns(vessels) == (False, Concern.BREAKS_OFF, (20,))
+    assert avr(changed(vessels, 20, counting=Counting.OUTWARD)) == pytest.approx(avr(eye(radial(20, V, 15, 5.5))))
 
 
 def test_a_disc_that_does_not_suit_its_vessels_is_asked_about():

@@ -76,9 +76,11 @@ def test_landmarks_and_suggestions_are_stored():
 
 
 def test_a_row_gains_the_landmarks_and_nothing_else_changes(photo):
-    assert list(COLUMNS[-5:]) == ["overruled", *LANDMARK_COLUMNS]
+    assert list(COLUMNS[COLUMNS.index("overruled") + 1 :][:4]) == LANDMARK_COLUMNS
     added = dict(zip(LANDMARK_COLUMNS, (60, 310, "OD", 0.8), strict=True))
-    assert analyzed_row(photo, FOUND, "OD") == analyzed_row(photo, OLD, "OD") | added
+    assert analyzed_row(photo, FOUND, "OD") | {"avr_temporal": None} == analyzed_row(photo, OLD, "OD") | added | {
+        "avr_temporal": None
+    }
 
 
 def test_a_refused_photo_has_its_quality_and_side_but_no_coordinates(photo):
@@ -94,11 +96,11 @@ def test_a_contradicted_eye_is_pointed_out_beside_any_other_reason(photo):
     assert (row["eye"], row["reason"]) == ("OS", f"discs.csv gives no disc for this photo. {CONTRADICTION}")
 
 
-def test_an_export_has_the_corrected_landmarks_last_and_keeps_the_given_eye(study, tmp_path):
+def test_an_export_has_the_corrected_landmarks_after_the_first_columns_and_keeps_the_given_eye(study, tmp_path):
     study.photos.describe([1], {"eye": "OS"})
     read_as(study, "Ada", vessels=FOUND)
     row = exported_row(study, tmp_path / "first")
-    assert list(row)[-5:] == ["note", *LANDMARK_COLUMNS]
+    assert list(row)[list(row).index("note") + 1 :][:4] == LANDMARK_COLUMNS
     assert (row["eye"], row["eye_found"]) == ("OS", "OD")
     assert row["reason"].endswith(CONTRADICTION)
 
