@@ -1,6 +1,7 @@
 """CRAE, CRVE and the AVR, with a range from all that is uncertain in them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -115,10 +116,15 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     avr = crae / crve
     shifts, at_most = shift_distribution(doubts, noise)
     low, high = (avr * np.exp(np.interp((0.05, 0.95), at_most, shifts))).tolist()
+    ratio = Ratio(crae, crve, min(arteries, veins, MOST_VESSELS), min(low, avr), max(high, avr))
+    return replace(calibers, ratio=ratio, doubts=doubts, risk=risk_of(doubts, avr))
+
+
+def risk_of(doubts: Sequence[Doubt], avr: float) -> float:
+    """The chance that they move the AVR by over TOLERANCE."""
     shifts, at_most = shift_distribution(doubts, 0)
     below, within = np.interp((avr - TOLERANCE, avr + TOLERANCE), avr * np.exp(shifts), at_most).tolist()
-    ratio = Ratio(crae, crve, min(arteries, veins, MOST_VESSELS), min(low, avr), max(high, avr))
-    return replace(calibers, ratio=ratio, doubts=doubts, risk=round(1 - (within - below), 6))
+    return round(float(1 - (within - below)), 6)
 
 
 def temporal_avr(vessels: VesselMap) -> float | None:
