@@ -61,6 +61,7 @@ def facts(vessels):
     return (vessels.disc, vessels.fovea, vessels.side, vessels.judged, vessels.quality), {
         key: (
             *(each.label, each.provenance, each.artery_probability, each.parent, each.excluded),
+            *(each.pinned, each.counting, each.dismissed),
             *(each.shape.pixels.tolist(), each.shape.centerline.tobytes(), each.shape.walls.tobytes()),
         )
         for key, each in vessels.segments.items()

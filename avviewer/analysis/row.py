@@ -30,7 +30,7 @@ _LATER_COLUMNS = (
     *("crae_c_px", "crve_c_px", "avr_c", "avr_c_low", "avr_c_high", "avr_temporal", "avr_method"),
 )
 COLUMNS = (*_FIRST_COLUMNS, *_LATER_COLUMNS)
-EXPORT_COLUMNS = (*_FIRST_COLUMNS, "visit", "state", "grader", "seconds", "note", *_LATER_COLUMNS)
+EXPORT_COLUMNS = (*_FIRST_COLUMNS, "visit", "state", "grader", "seconds", "note", *_LATER_COLUMNS, "avr_at_review")
 
 
 def stated_row(details: Details) -> Row:

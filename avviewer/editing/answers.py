@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from avviewer.editing.steering import Count, Dismiss, ExcludeVessel
+from avviewer.editing.steering import Count, Dismiss, ExcludeVessel, LabelVessel
 from avviewer.measure.check_next import Question
 from avviewer.vessels.edits import Edit, PlaceDisc, Relabel
 from avviewer.vessels.segment import Concern, Counting, Label, SegmentId
@@ -11,9 +11,9 @@ from avviewer.vessels.vessel_map import VesselMap
 
 _IN_WORDS = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
 _QUESTIONS = {
-    Concern.BREAKS_OFF: "{name} breaks off at the circle. Does the vessel go on across the zone?",
-    Concern.LOOSE: "{name} begins at the circle, and never reaches the disc. Does it come from there?",
-    Concern.WIDTH_JUMPS: "The width of {name} jumps at the circle. Do its cross-sections fit the vessel?",
+    Concern.BREAKS_OFF: "{name} breaks off in the white circle. Does the vessel go on across the zone?",
+    Concern.LOOSE: "{name} begins in the white circle, and never reaches the disc. Does it come from there?",
+    Concern.WIDTH_JUMPS: "The width of {name} jumps in the white circle. Do its cross-sections fit the vessel?",
     Concern.NO_WALLS: "The walls of {name} were not found, so its drawn outline gives its width. Does that fit?",
     Concern.FUSED: "{name} may be two vessels that run side by side. Is it one?",
     Concern.DISC: "The disc's circle does not suit the vessels around it. Does it lie on the disc's margin?",
@@ -42,7 +42,7 @@ class Answer:
 def in_words(question: Question) -> str:
     if question.concern is not Concern.LABEL:
         return _QUESTIONS[question.concern].format(name=question.vessel.name if question.vessel else "")
-    return f"Is the vessel in the spotlight {_IN_WORDS.get(question.label, 'an artery or a vein')}?"
+    return f"Is the vessel in the yellow band {_IN_WORDS.get(question.label, 'an artery or a vein')}?"
 
 
 def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
@@ -54,7 +54,7 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
         vouched = PlaceDisc(vessels.disc and replace(vessels.disc, vouched=True))
         return [Answer(Reply.AS_SHOWN, "It is right", vouched), Answer(Reply.MOVE_DISC, "Move it…", None)]
     one_way = Counting.OUTWARD if concern is Concern.BREAKS_OFF else Counting.INWARD
-    across = Count.of(vessel, one_way if vessel.counting is Counting.USUAL else Counting.WHOLE_ZONE)
+    across = Count(vessel, one_way if vessel.counting is Counting.USUAL else Counting.WHOLE_ZONE)
     dismiss = Dismiss(vessel, concern)
     exclude = Answer(Reply.EXCLUDE, "Exclude it", ExcludeVessel(vessel))
     if concern is Concern.BREAKS_OFF:
@@ -73,18 +73,22 @@ def _about_label(question: Question) -> list[Answer]:
     def labeled(kind: Reply, label: Label) -> Answer:
         segments = question.shown if label is question.label else question.flipped
         lead = "" if not question.label.decided else "Yes, " if label is question.label else "No, "
-        return Answer(kind, f"{lead}{label}".capitalize(), Relabel(dict.fromkeys(segments, label)))
+        return Answer(kind, f"{lead}{label}".capitalize(), _labeling(question, segments, label))
 
     classes = [labeled(Reply.ARTERY, Label.ARTERY), labeled(Reply.VEIN, Label.VEIN)]
     return [
         *(classes[::-1] if question.label is Label.VEIN else classes),
         _not_a_vessel(question),
-        Answer(Reply.CANNOT_TELL, "Can't tell", Relabel(dict.fromkeys(_without_stem(question), Label.UNDECIDED))),
+        Answer(Reply.CANNOT_TELL, "Can't tell", _labeling(question, _without_stem(question), Label.UNDECIDED)),
     ]
 
 
 def _not_a_vessel(question: Question) -> Answer:
-    return Answer(Reply.NOT_A_VESSEL, "Not a vessel", Relabel(dict.fromkeys(_without_stem(question), Label.NOT_VESSEL)))
+    return Answer(Reply.NOT_A_VESSEL, "Not a vessel", _labeling(question, _without_stem(question), Label.NOT_VESSEL))
+
+
+def _labeling(question: Question, segments: tuple[SegmentId, ...], label: Label) -> Edit:
+    return LabelVessel(question.vessel, segments, label) if question.vessel else Relabel(dict.fromkeys(segments, label))
 
 
 def _without_stem(question: Question) -> tuple[SegmentId, ...]:

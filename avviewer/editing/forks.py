@@ -1,16 +1,17 @@
 """Measure a vessel that forks in the zone by its trunk, by its branches, or by each where it runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 
-from avviewer.editing.steering import wholly_excluded
+from avviewer.editing.steering import Count, MeasureAt, Points, points_of
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Mask
 from avviewer.vessels.change import Change
-from avviewer.vessels.segment import Counting, Segment, SegmentId
+from avviewer.vessels.edits import Edit, Exclude
+from avviewer.vessels.segment import Counting
 from avviewer.vessels.vessel_map import VesselMap
 
 _SECTIONS_BESIDE_ZONE = 15  # that stand in for a trunk or a branch which has none inside it
@@ -30,17 +31,19 @@ class Fork:
     offshoots: tuple[ZoneVessel, ...]  # all else that branches off beyond it
 
     @property
-    def trunk(self) -> tuple[Segment, ...]:
-        return self.vessel.course.segments[: self.place + 1]
+    def trunk(self) -> Points:
+        return points_of(self.vessel.course, self.vessel.course.owners <= self.place)
 
     @property
-    def beyond(self) -> tuple[Segment, ...]:
-        others = (segment for each in (*self.sides, *self.offshoots) for segment in each.course.segments)
-        return (*self.vessel.course.segments[self.place + 1 :], *others)
+    def beyond(self) -> Points:
+        others = {key: at for each in (*self.sides, *self.offshoots) for key, at in points_of(each.course).items()}
+        return {**points_of(self.vessel.course, self.vessel.course.owners > self.place), **others}
 
     @property
     def measured(self) -> Part:
-        trunk, beyond = (all(map(_is_wholly_excluded, part)) for part in (self.trunk, self.beyond))
+        excluded, in_trunk = self.vessel.course.excluded, self.vessel.course.owners <= self.place
+        trunk = excluded[in_trunk].all()
+        beyond = excluded[~in_trunk].all() and all(each.course.excluded.all() for each in self.sides)
         return Part.BOTH if trunk == beyond else Part.BRANCHES if trunk else Part.TRUNK
 
 
@@ -64,24 +67,23 @@ class MeasureFork:
         fork, part, course = self.fork, self.part, self.fork.vessel.course
         if part is fork.measured:
             return Change("")
-        segments = {each.id: vessels.segments[each.id] for each in (*fork.trunk, *fork.beyond)}
-        left_out = {Part.BOTH: (), Part.TRUNK: fork.beyond, Part.BRANCHES: fork.trunk}
-        for each in left_out[fork.measured]:
-            segments[each.id] = replace(segments[each.id], excluded=frozenset())
-        for each in left_out[part]:
-            segments[each.id] = wholly_excluded(segments[each.id])
+        left_out: dict[Part, Points] = {Part.BOTH: {}, Part.TRUNK: fork.beyond, Part.BRANCHES: fork.trunk}
         pinned = {} if part is Part.BOTH else self._stand_ins((course.owners <= fork.place) == (part is Part.TRUNK))
-        for each in course.segments:
-            segments[each.id] = replace(segments[each.id], pinned=pinned.get(each.id, frozenset()))
+        edits: list[Edit] = [
+            Exclude(left_out[fork.measured], False),
+            Exclude(left_out[part]),
+            MeasureAt(fork.vessel, pinned),
+        ]
         if Part.BRANCHES in (part, fork.measured):
             counting = Counting.WHOLE_ZONE if part is Part.BRANCHES else Counting.USUAL
-            for each in (segment for side in fork.sides for segment in side.course.segments):
-                if each.counting is not Counting.ALWAYS:
-                    segments[each.id] = replace(segments[each.id], counting=counting)
+            edits += [Count(side, counting) for side in fork.sides if side.counting is not Counting.ALWAYS]
+        result = vessels
+        for edit in edits:
+            result = edit.change(result).applied_to(result)
         title = "measure trunk and branches" if part is Part.BOTH else f"measure the {part}"
-        return Change.replacing(title, vessels, segments.values())
+        return Change.between(title, vessels, result)
 
-    def _stand_ins(self, kept: Mask) -> dict[SegmentId, frozenset[int]]:
+    def _stand_ins(self, kept: Mask) -> Points:
         """Where a fork lies so near a ring that the chosen part has no section in the zone, its nearest ones."""
         course, (inner, outer) = self.fork.vessel.course, self.fork.vessel.zone.bounds
         outside, walled = np.maximum(inner - course.radii, course.radii - outer), kept & (course.wall_widths_px > 0)
@@ -89,7 +91,7 @@ class MeasureFork:
             return {}
         usable = walled if walled.any() else kept
         nearest = usable & (outside <= np.sort(outside[usable])[:_SECTIONS_BESIDE_ZONE][-1])
-        return {key: frozenset(at.tolist()) for key, at in course.by_segment(nearest).items()}
+        return points_of(course, nearest)
 
 
 def _forks(vessel: ZoneVessel, found: Sequence[ZoneVessel]) -> list[Fork]:
@@ -107,7 +109,3 @@ def _forks(vessel: ZoneVessel, found: Sequence[ZoneVessel]) -> list[Fork]:
             family.extend(by_first[key] for key in keys if key in by_first and by_first[key] not in family)
         forks.append(Fork(vessel, place, tuple(sides), tuple(family[len(sides) :])))
     return forks
-
-
-def _is_wholly_excluded(segment: Segment) -> bool:
-    return len(segment.excluded) >= len(segment.shape.widths)

@@ -41,7 +41,9 @@ class Paint:
         # Without the hand's tremor, which would count as tortuosity.
         lines = [smoothed(line.path[part], 1).astype(np.float32) for part in parts]
         shares = share_out(pixels, lines + [each.shape.centerline for each in kin], vessels.size)
-        result = vessels.updated(_with_pixels(kin, shares[len(lines) :]))
+        # What was found in order has to be looked at again, now that it is wider or goes on.
+        kin = [replace(each, dismissed=frozenset()) for each in kin]
+        result = vessels.updated([*kin, *_with_pixels(kin, shares[len(lines) :])])
         drawn = []
         for part, centerline, share in zip(parts, lines, shares, strict=False):
             walls = np.full(centerline.shape, np.nan, np.float32)

@@ -13,7 +13,7 @@ from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Join
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.segment import Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.segment import Counting, Provenance, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -44,7 +44,14 @@ class Merge:
             raise UserError("These segments do not meet end to end. Trace the vessel between them first.")
         turns = [-1 if turned else 1 for turned in np.unravel_index(ends.argmin(), ends.shape)]
         parts = list(zip((upper, lower), turns, strict=True))
-        excluded = [np.isin(np.arange(len(part.shape.widths)), list(part.excluded))[::turn] for part, turn in parts]
+
+        def carried(*marks: frozenset[int]) -> frozenset[int]:
+            marked = (
+                np.isin(np.arange(len(part.shape.widths)), list(own))[::turn]
+                for (part, turn), own in zip(parts, marks, strict=True)
+            )
+            return frozenset(np.flatnonzero(np.concatenate(list(marked))).tolist())
+
         shape = Shape(
             np.concatenate([part.shape.centerline[::turn] for part, turn in parts]),
             np.concatenate([part.shape.widths[::turn] for part, turn in parts]),
@@ -54,7 +61,10 @@ class Merge:
         merged = replace(
             upper,
             shape=shape,
-            excluded=frozenset(np.flatnonzero(np.concatenate(excluded)).tolist()),
+            excluded=carried(upper.excluded, lower.excluded),
+            pinned=carried(upper.pinned, lower.pinned),
+            counting=max(upper.counting, lower.counting, key=list(Counting).index),
+            dismissed=upper.dismissed & lower.dismissed,
             # Merging vouches for nothing: the whole is ground truth only if both parts were.
             provenance=upper.provenance if lower.vouched else Provenance.PROPOSED,
         )
@@ -95,7 +105,7 @@ class Resize:
             return Change("")
         shape = replace(shape, pixels=pixels, widths=np.maximum(shape.widths + 2 * self.step_px, 1))
         title = "widen a segment" if self.step_px > 0 else "narrow a segment"
-        return Change.replacing(title, vessels, [replace(segment, shape=shape)])
+        return Change.replacing(title, vessels, [replace(segment, shape=shape, dismissed=frozenset())])
 
 
 @dataclass(frozen=True)
@@ -114,6 +124,7 @@ class Erase:
             # Halfway points too, or a thin stroke could pass between two points of the centerline.
             distances, dab = nearest_dab.query(np.stack([line, (line + np.vstack([line[1:], line[-1:]])) / 2]))
             parts = [run for run in runs((distances > dabs.radii[dab]).all(0)) if run.stop - run.start > 1]
+            result = result.updated([replace(result.segments[segment.id], dismissed=frozenset())])
             result = _in_pieces(result, segment.id, (parts or [slice(0, len(line))]) if len(pixels) else [], pixels)
         return Change.between("erase", vessels, result)
 
@@ -138,7 +149,8 @@ def _in_pieces(vessels: VesselMap, key: SegmentId, parts: list[slice], pixels: I
         parts = parts[::-1]
     ids = [key, *range(vessels.next_id, vessels.next_id + len(parts) - 1)]
     shares = share_out(pixels, [shape.centerline[part] for part in parts], vessels.size)
-    pieces = []
+    # Were all parts to count across the zone, those that come apart would count one vessel twice.
+    longest, pieces = max(parts, key=lambda part: part.stop - part.start), []
     for index, (part, share) in enumerate(zip(parts, shares, strict=True)):
         before = parts[index - 1]
         linked = index > 0 and (before.stop - 1 == part.start or part.stop - 1 == before.start)
@@ -147,7 +159,9 @@ def _in_pieces(vessels: VesselMap, key: SegmentId, parts: list[slice], pixels: I
             id=ids[index],
             shape=Shape(shape.centerline[part], shape.widths[part], share, shape.walls[part]),
             parent=segment.parent if index == 0 else ids[index - 1] if linked else None,
-            excluded=frozenset(at - part.start for at in segment.excluded if part.start <= at < part.stop),
+            excluded=_within(segment.excluded, part),
+            pinned=_within(segment.pinned, part),
+            counting=segment.counting if part is longest else Counting.USUAL,
         )
         pieces.append(piece)
 
@@ -155,3 +169,7 @@ def _in_pieces(vessels: VesselMap, key: SegmentId, parts: list[slice], pixels: I
         return min(pieces, key=lambda piece: gap(piece.shape.centerline, child.shape.centerline[[0, -1]])).id
 
     return vessels.updated([*pieces, *(replace(child, parent=nearest_piece(child)) for child in children)])
+
+
+def _within(points: frozenset[int], part: slice) -> frozenset[int]:
+    return frozenset(at - part.start for at in points if part.start <= at < part.stop)

@@ -1,9 +1,13 @@
 """The measures in words, for the panel and the report alike."""
 
-from avviewer.measure.avr import Calibers
+import numpy as np
+
+from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
 from avviewer.measure.geometry import measure_geometry
 from avviewer.measure.scale import ESTIMATED, Scale
-from avviewer.vessels.segment import Label
+from avviewer.measure.zone import Zone
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.vessels.segment import Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
 
 _GEOMETRY = (
@@ -12,6 +16,21 @@ _GEOMETRY = (
     ("Fractal dimension", "fractal_dimension", "{:.2f}"),
     ("Branching angle", "branching_angle_deg", "{:.0f}°"),
 )
+# In a word for the list, and what follows the vessel's name in a sentence.
+_OMISSIONS = {
+    Omission.NARROW: ("narrow", "does not count: six others are wider."),
+    Omission.EXCLUDED: ("left out", "does not count: it is excluded."),
+    Omission.NO_LABEL: ("no label", "does not count: it is neither artery nor vein."),
+    Omission.REJECTED: ("rejected", "does not count: it is marked as not a vessel."),
+    Omission.TOO_SHORT: ("short", "does not count: it is too short to measure."),
+    Omission.ENDS_EARLY: ("ends", "does not count: it ends before the zone."),
+}
+_COUNTINGS = {
+    Counting.INWARD: "counts from the inner ring",
+    Counting.OUTWARD: "counts up to the outer ring",
+    Counting.WHOLE_ZONE: "counts across the zone",
+    Counting.ALWAYS: "always counts",
+}
 
 
 def headline(calibers: Calibers) -> str:
@@ -32,6 +51,44 @@ def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
     if vessels.overruled:
         lines.append(f"Measured although it was refused: {vessels.overruled}")
     return "\n".join(lines)
+
+
+def at_review(avr: float, method: int, zone: Zone) -> str:
+    """To stand beside the AVR of `zone`."""
+    notes = [*(["zone B"] if zone is not Zone.B else []), *(["earlier method"] if method != METHOD_VERSION else [])]
+    return f"AVR at review: {avr:.2f}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+def other_ratios(vessels: VesselMap, zone: Zone) -> list[str]:
+    """The AVR of the zone that is not shown, and the temporal one."""
+    other, temporal = Zone.C if zone is Zone.B else Zone.B, temporal_avr(vessels)
+    return [
+        f"Zone {other}: {headline(measure_calibers(vessels, other))}",
+        f"Temporal half of zone B: {'No AVR' if temporal is None else f'AVR {temporal:.2f}'}",
+    ]
+
+
+def share_in_words(vessel: ZoneVessel) -> str:
+    """Its share in its class's equivalent, or in a word why it has none."""
+    if vessel.omission:
+        return _OMISSIONS[vessel.omission][0]
+    return f"{vessel.share:.0%}" if vessel.share >= 0.005 else "<1%"
+
+
+def account(vessel: ZoneVessel) -> str:
+    """A sentence on how a vessel counts, or why it does not."""
+    if vessel.omission:
+        return f"{vessel.name} {_OMISSIONS[vessel.omission][1]}"
+    notes = [f"{vessel.name} gives {share_in_words(vessel)} of {'CRAE' if vessel.label is Label.ARTERY else 'CRVE'}"]
+    if vessel.counting is not Counting.USUAL:
+        notes.append(_COUNTINGS[vessel.counting])
+    elif not vessel.presence.all():
+        notes.append(f"crosses {np.mean(vessel.presence > 0):.0%} of the zone")
+    if vessel.by_outline:
+        notes.append("has the width of its outline")
+    elif vessel.course.pinned.any():
+        notes.append("is measured at the yellow lines")
+    return ", and ".join(filter(None, (", ".join(notes[:-1]), notes[-1]))) + "."
 
 
 def geometry_rows(vessels: VesselMap) -> list[list[str]]:

@@ -4,10 +4,12 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from avviewer.measure.avr import METHOD_VERSION
 from avviewer.study.codec import Encoded, decode_change, decode_map, encode_change
 from avviewer.study.database import Database, StudyError
+from avviewer.study.facts import Fact, Facts
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.vessels.change import Change
 from avviewer.vessels.reading import State
@@ -15,6 +17,11 @@ from avviewer.vessels.vessel_map import VesselMap
 
 ReadingId = int
 REFERENCE, FIRST, REPEAT = 0, 1, 2  # the rounds
+
+# Of the AVR in a reading's summary. The first method did not record itself.
+_METHOD = Fact("method of the summary", 1, local=True)
+# A finished reading's AVR and its method, kept from the summary before that was first worked out again.
+_AT_REVIEW: Fact[list[Any]] = Fact("AVR at review", [])
 
 
 class ReadingKey(NamedTuple):
@@ -32,11 +39,19 @@ class ReadingRecord:
     summary: Summary
     revision: int
     zone: str  # the one that was measured when the reading was finished
+    method: int  # by which the summary's AVR was measured
 
     @property
     def version(self) -> str:
         """Another one after each change."""
         return f"{self.id}.{self.revision}"
+
+
+class AvrAtReview(NamedTuple):
+    """Zone B's AVR as it stood when a reading was finished."""
+
+    avr: float
+    method: int
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,7 @@ class History:
 
 class Readings:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._facts = database, Facts(database, "reading")
 
     def graders(self) -> list[str]:
         return [name for (name,) in self._database.rows("SELECT name FROM graders ORDER BY id")]
@@ -78,6 +93,7 @@ class Readings:
                 *summary,
             )
             self._insert_step(reading, 0, base)
+            self._facts.set(reading, _METHOD, METHOD_VERSION)
         return reading
 
     def record(self, reading: ReadingId, position: int, change: Change) -> None:
@@ -93,12 +109,27 @@ class Readings:
                 f"{query}, flawed = ? WHERE id = ? RETURNING id", state, position, *summary, reading
             ):
                 raise StudyError("A merge has just replaced this reading. Open the photo again.")
+            self._facts.set(reading, _METHOD, METHOD_VERSION)
+            self._facts.set(reading, _AT_REVIEW, [])
 
     def set_summary(self, reading: ReadingRecord, summary: Summary) -> None:
         """Mend the summary alone, unless the reading has changed since. It stays the same version."""
         with self._database.transaction():
-            query = "UPDATE readings SET avr = ?, risk = ?, doubt = ?, flawed = ? WHERE id = ? AND revision = ?"
-            self._database.rows(query, *summary, reading.id, reading.revision)
+            if not (found := self._records("WHERE readings.id = ? AND revision = ?", reading.id, reading.revision)):
+                return
+            if (old := found[0]).state.finished:
+                self._facts.add_missing(old.id, {_AT_REVIEW.stored_name: [old.summary.avr, old.method]})
+            query = "UPDATE readings SET avr = ?, risk = ?, doubt = ?, flawed = ? WHERE id = ?"
+            self._database.rows(query, *summary, old.id)
+            self._facts.set(old.id, _METHOD, METHOD_VERSION)
+
+    def avr_at_review(self, key: ReadingKey) -> AvrAtReview | None:
+        """None for a reading that is not finished, or that had no AVR then."""
+        with self._database.transaction():
+            if (reading := self.find(key)) is None or not reading.state.finished:
+                return None
+            avr, method = self._facts.get(reading.id, _AT_REVIEW) or (reading.summary.avr, reading.method)
+        return None if avr is None else AvrAtReview(avr, method)
 
     def set_zone(self, reading: ReadingId, zone: str) -> None:
         with self._database.transaction():
@@ -110,7 +141,15 @@ class Readings:
         query += " WHERE id = ? AND steps.position <= readings.position ORDER BY steps.position"
         return [Encoded(*row) for row in self._database.rows(query, reading)]
 
-    def put(self, key: ReadingKey, steps: Sequence[Encoded], state: State, summary: Summary, zone: str = "B") -> None:
+    def put(
+        self,
+        key: ReadingKey,
+        steps: Sequence[Encoded],
+        state: State,
+        summary: Summary,
+        zone: str = "B",
+        method: int = METHOD_VERSION,
+    ) -> None:
         """Store a whole reading in place of any under `key`."""
         with self._database.transaction():
             if old := self.find(key):
@@ -120,6 +159,7 @@ class Readings:
                 self._insert_step(reading, position, step)
             self.update(reading, state, len(steps) - 1, summary)
             self.set_zone(reading, zone)
+            self._facts.set(reading, _METHOD, method)
 
     def rewrite(self, reading: ReadingId, steps: Sequence[Encoded]) -> None:
         """Put these in place of its steps, one for one. It stays the same version."""
@@ -162,8 +202,11 @@ class Readings:
 
     def _records(self, clause: str, *values: object) -> list[ReadingRecord]:
         rows = self._database.rows(
-            "SELECT readings.id, photo, name, round, variant, state, avr, risk, doubt, flawed, revision, zone"
+            "SELECT readings.id, photo, name, round, variant, state, avr, risk, doubt, flawed, revision, zone,"
+            " coalesce((SELECT CAST(value AS INTEGER) FROM reading_facts AS facts"
+            " WHERE facts.reading = readings.id AND facts.name = ?), ?)"
             f" FROM readings JOIN graders ON graders.id = grader {clause}",
+            *(_METHOD.stored_name, _METHOD.default),
             *values,
         )
         return [

@@ -114,7 +114,7 @@ class Exclude:
         for key, points in self.points.items():
             segment = vessels.segments[key]
             excluded = segment.excluded | points if self.excluded else segment.excluded - points
-            segments.append(replace(segment, excluded=excluded))
+            segments.append(replace(segment, excluded=excluded, pinned=segment.pinned - excluded))
         return Change.replacing(f"{'exclude' if self.excluded else 'include'} a stretch of vessel", vessels, segments)
 
 
@@ -124,6 +124,7 @@ class MoveWall:
 
     sides: Mapping[SegmentId, int]  # 0 for the wall against the normal, 1 for the one along it
     outward_px: float
+    points: Mapping[SegmentId, frozenset[int]] | None = None  # of their centerlines; all if not given
 
     def change(self, vessels: VesselMap) -> Change:
         segments = []
@@ -131,7 +132,8 @@ class MoveWall:
             segment = vessels.segments[key]
             walls = segment.shape.walls.copy()
             width = np.maximum(walls[:, 1] - walls[:, 0] + self.outward_px, 0.5)
-            walls[:, side] = walls[:, 1 - side] + (2 * side - 1) * width
+            at = sorted(self.points[key]) if self.points else slice(None)
+            walls[at, side] = (walls[:, 1 - side] + (2 * side - 1) * width)[at]
             segments.append(replace(segment, shape=replace(segment.shape, walls=walls)))
         return Change.replacing("move a vessel's edge", vessels, segments)
 

@@ -12,7 +12,7 @@ from avviewer.vessels.vessel_map import VesselMap
 class State(StrEnum):
     NEW = "new"
     IN_PROGRESS = "in progress"
-    UNSETTLED = "unsettled"  # finished while unchecked labels could still move the AVR
+    UNSETTLED = "unsettled"  # finished while open questions could still move the AVR
     CHECKED = "checked"
     ACCEPTED = "accepted"
     UNGRADABLE = "ungradable"

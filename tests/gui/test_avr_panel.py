@@ -16,7 +16,7 @@ def shown_avr(app):
 def pick_widest_artery(app):
     table = app.window.panel.measures.vessels
     QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(table.item(0, 0)).center())
-    app.wait(app.window.panel.measures.plot.isVisible)
+    app.wait(app.window.panel.measures.picked.plot.isVisible)
     return app.window.attention.vessel
 
 
@@ -35,7 +35,7 @@ def test_check_next_goes_to_the_vessel_that_matters_and_says_when_to_stop(doubtf
 
 
 def test_a_picked_vessel_can_be_excluded_and_its_edge_moved(doubtful):
-    before, plot = shown_avr(doubtful), doubtful.window.panel.measures.plot
+    before, plot = shown_avr(doubtful), doubtful.window.panel.measures.picked.plot
     assert pick_widest_artery(doubtful).width == pytest.approx(22, abs=0.3)
     QTest.mousePress(plot, LEFT, PLAIN, QPoint(round(plot.wall_x(0)), 20))
     QTest.mouseMove(plot, target := QPoint(round(plot.wall_x(0)) - 20, 20))

@@ -13,7 +13,7 @@ def test_the_guide_follows_a_new_user_once_and_keeps_the_sample_out_of_their_stu
     app.window.greet()
     app.wait_for_review()
     guide, steps = app.window.guide, []
-    for act in (lambda: app.click(app.longest(1)[0]), "Ctrl+Z", "N", "C", "Return"):
+    for act in (lambda: app.click(app.longest(1)[0]), "Ctrl+Z", "N", "C", lambda: app.press("Return", "Return")):
         act() if callable(act) else app.press(act)
         steps.append(guide.step)
     assert steps == [1, 2, 3, 4, 5]

@@ -15,6 +15,7 @@ from tests.gui.driver import LEFT
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
     *("Shift+G", "Shift+X", "Shift+W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
+    *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
 ]
@@ -24,6 +25,16 @@ MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, 
 def decline():
     if dialog := QApplication.activeModalWidget():
         QTest.keyClick(dialog, Qt.Key.Key_Escape)
+
+
+def click_in_panel(measures, chance):
+    table, box = measures.vessels, measures.picked
+    buttons = [each for each in (*box.options, *box.parts.values()) if each.isVisible()]
+    if buttons and chance.random() < 0.6:
+        QTest.mouseClick(chance.choice(buttons), LEFT)
+    elif table.cells:
+        item = table.item(*chance.choice(list(table.cells)))
+        QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(item).center())
 
 
 def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sample, clinic):
@@ -64,7 +75,9 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
             if key == "M":
                 QApplication.processEvents()
                 sample.activate()
-        elif kind < 0.75:
+        elif kind < 0.58:
+            click_in_panel(sample.window.panel.measures, chance)
+        elif kind < 0.78:
             QTest.mouseClick(sample.canvas, LEFT, chance.choice(MODIFIERS), sample.screen(spot()))
         else:
             sample.drag(*(spot() for _ in range(chance.randint(2, 4))))

@@ -102,7 +102,7 @@ def test_s_and_a_menu_only_pick_the_tool_but_pointing_and_a_label_key_labels(dou
     QTest.keyClick(menu, Qt.Key.Key_Return)
     doubtful.activate()
     assert (vein.isChecked(), states(doubtful)) == (True, {})
-    doubtful.hover(segment.shape.centerline[10])
+    doubtful.hover(doubtful.middle(segment))
     doubtful.press("V")
     assert doubtful.vessels.segments[segment.id].label is Label.VEIN
 
@@ -144,7 +144,7 @@ def test_panning_and_slips_of_the_hand_change_nothing(doubtful):
     assert not canvas.fitted
 
     pick_widest_artery(doubtful)
-    plot = doubtful.window.panel.measures.plot
+    plot = doubtful.window.panel.measures.picked.plot
     QTest.mousePress(plot, LEFT, PLAIN, near_a_wall := QPoint(round(plot.wall_x(0)) + 7, 20))
     QTest.mouseMove(plot, near_a_wall + QPoint(1, 0))
     QTest.mouseRelease(plot, LEFT, PLAIN, near_a_wall + QPoint(1, 0))

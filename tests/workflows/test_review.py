@@ -4,6 +4,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +12,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avviewer.editing.forks import MeasureFork, Part, fork_of
+from avviewer.editing.options import options_for
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Resize, Split
+from avviewer.editing.steering import Count, Dismiss, MeasureAt
+from avviewer.measure.avr import measure_calibers
 from avviewer.study.codec import encode_map
 from avviewer.study.database import StudyError
 from avviewer.study.photos import Summary
 from avviewer.study.study import Study
 from avviewer.tracing.strokes import Stroke
+from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Cut, Exclude, Join, MoveWall, PlaceDisc, PlaceFovea, Relabel, SetSide
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State, ground_truth
-from avviewer.vessels.segment import Label, Provenance
+from avviewer.vessels.segment import Concern, Counting, Label, Provenance
 from avviewer.workflows.review.review import FinishedError, Review
 from tests.conftest import start_review
-from tests.drawn import facts, zone_map
+from tests.drawn import facts, radial, zone_map
 
+A = Label.ARTERY
 keys = st.integers(0, 11)
 spots = st.tuples(st.floats(-20, 620), st.floats(-20, 620))
 strokes = st.builds(
@@ -35,14 +42,36 @@ strokes = st.builds(
     st.lists(spots, min_size=2, max_size=4),
     st.floats(0.5, 30),
 )
+
+
+@dataclass
+class Steer:
+    """One of all that can be done to the vessel of a segment."""
+
+    segment: int
+    choice: int
+
+    def change(self, vessels):
+        found = measure_calibers(vessels).vessels
+        for vessel in (each for each in found if vessels.segments[self.segment] in each.course.segments):
+            spot = vessels.segments[self.segment].shape.centerline.mean(0)
+            edits = [MeasureAt.spot(vessel, vessels, spot), Dismiss(vessel, Concern.FUSED)]
+            edits += [Count(vessel, Counting.ALWAYS), *(each.edit for each in options_for(vessel))]
+            edits += [MeasureFork(fork, part) for part in Part if (fork := fork_of(vessel, found))]
+            return edits[self.choice % len(edits)].change(vessels)
+        return Change("")
+
+
 edits = st.one_of(
+    st.builds(Steer, keys, st.integers(0, 9)),
+    st.builds(Steer, st.just(0), st.integers(0, 9)),
     st.builds(Relabel, st.dictionaries(keys, st.sampled_from(Label), max_size=3)),
     st.builds(Cut, keys),
     st.builds(Paint, strokes, st.sampled_from([Label.ARTERY, Label.VEIN, Label.UNDECIDED])),
     st.builds(Erase, strokes),
     st.builds(MarkCrossing, strokes),
     st.builds(Split, keys, spots.map(np.array)),
-    st.builds(Merge, keys, st.integers(12, 14)),
+    st.builds(Merge, keys, st.integers(12, 16)),
     st.builds(Resize, keys, st.sampled_from([-1, 2])),
     st.builds(Join, keys, keys),
     st.builds(PlaceDisc, st.none() | st.builds(Disc, st.floats(250, 350), st.floats(250, 350), st.floats(50, 150))),
@@ -64,7 +93,8 @@ def named(edit):
 def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
     with tempfile.TemporaryDirectory() as folder:
         study = Study(Path(folder, "study"), create=True)
-        review = start_review(study, zone_map(range(5, 11), range(7, 13)))
+        fork = [radial(0, A, 9, 0, (60, 124)), radial(12, A, 7, 0, (124, 190)), radial(13, A, 6, 0.05, (124, 190))]
+        review = start_review(study, zone_map(range(5, 11), range(7, 13), fork))
         history, position = [facts(review.vessels)], 0
         for step in [*steps, "restart", *["undo"] * len(steps)]:
             if step == "restart":

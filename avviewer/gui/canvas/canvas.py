@@ -11,9 +11,10 @@ from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, Tool
-from avviewer.gui.widgets.marks import Tag, draw_highlight, draw_sections, vessel_tags
+from avviewer.gui.widgets.marks import Tag, draw_highlight, vessel_tags
+from avviewer.gui.widgets.spotlight import draw_spotlight
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Segment
+from avviewer.vessels.segment import Concern, Segment
 from avviewer.workflows.review.review import Review
 
 _PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
@@ -56,7 +57,7 @@ class Canvas(PhotoView):
         if (gesture := self._gesture()) is None or self._path:
             return
         if tag := self._tag_under(gesture):
-            self._attention.pick(tag.vessel.first, zoom=False)
+            self._attention.pick(tag.vessel, zoom=False)
         elif edit := tool.edit(gesture):
             self.session.apply(edit)
 
@@ -69,17 +70,19 @@ class Canvas(PhotoView):
         self._tool.reset()
         self._refresh()
 
+    def paint_scene(self, painter: QPainter) -> None:
+        self.picked, self.scrutinizing = self._attention.vessel, self._attention.scrutinizing
+        super().paint_scene(painter)
+        if (question := self._attention.question) and self.session.review and not self.look.hidden:
+            draw_spotlight(painter, self.viewport, self.session.review.vessels, question)
+
     def paint_over(self, painter: QPainter) -> None:
         if review := self.session.review:
             if not self.look.hidden:
-                self._paint_attention(painter, review)
+                self._paint_pointed(painter, review)
             self.flash.draw(painter, self.viewport, review.vessels)
 
-    def _paint_attention(self, painter: QPainter, review: Review) -> None:
-        if question := self._attention.question:
-            draw_highlight(painter, self.viewport, review.vessels, question.shown, QColor("white"))
-        elif vessel := self._attention.vessel:
-            draw_sections(painter, self.viewport, review.vessels, vessel)
+    def _paint_pointed(self, painter: QPainter, review: Review) -> None:
         if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
             draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
         elif gesture and self.session.editable:
@@ -115,7 +118,7 @@ class Canvas(PhotoView):
             self._path.append(np.append(self._sample(event)[:2], self._path[-1][2]))
             gesture, self._path = self._gesture(), []
             if gesture and (tag := self._tag_under(gesture)):
-                self._attention.pick(tag.vessel.first, zoom=False)
+                self._attention.pick(tag.vessel, zoom=False)
             elif gesture and not self._blind and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
             self.update()
@@ -155,14 +158,17 @@ class Canvas(PhotoView):
 
     def _tag_under(self, gesture: Gesture) -> Tag | None:
         """The name tag that a click, or the hovering pointer, is on."""
-        if gesture.is_drag or self.look.hidden or not self.look.measures:
+        if gesture.is_drag or self.look.hidden or not (self.look.measures and self.shows_names):
             return None
         at = QPointF(*self.viewport.to_screen(gesture.path[0]))
         tags = vessel_tags(self.viewport, gesture.vessels, gesture.calibers)
         return next((tag for tag in tags if tag.box.adjusted(-1, -1, 1, 1).contains(at)), None)
 
     def _on_attention(self) -> None:
-        self.scrutinizing = bool(self._attention.question or self._attention.vessel)
+        question = self._attention.question
+        # Cross-sections would hide the color by which a label is judged, and a tag the end of a vessel.
+        self.shows_sections = not (question and question.concern is Concern.LABEL)
+        self.shows_names = not (question and question.concern is Concern.BREAKS_OFF)
         self.redraw()
 
     def _hide_overlay(self, hidden: bool) -> None:

@@ -9,7 +9,9 @@ from avviewer.drawing.look import Look, Style, View
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_vessel_names
+from avviewer.gui.widgets.sections import PICKED, draw_measured
 from avviewer.gui.widgets.theme import TEXT
+from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Bytes
 
 
@@ -21,6 +23,8 @@ class PhotoView(ZoomView):
         self.session = session
         self.look = Look()
         self.scrutinizing = False  # one vessel is being judged, which a filled overlay would hide
+        self.shows_sections = self.shows_names = True
+        self.picked: ZoneVessel | None = None
         self._photo_layer: tuple[object, Bytes] | None = None
         session.photo_changed.connect(self._on_photo_changed)
         session.loaded.connect(self._on_loaded)
@@ -56,7 +60,12 @@ class PhotoView(ZoomView):
                 draw_fovea(painter, viewport, vessels.fovea)
             if look.measures and vessels.disc:
                 draw_disc(painter, viewport, vessels.disc, calibers.zone)
-                draw_vessel_names(painter, viewport, vessels, calibers, look)
+            if self.shows_sections:
+                others = [each for each in calibers.counted if look.measures and each is not self.picked]
+                draw_measured(painter, viewport, others)
+                draw_measured(painter, viewport, [self.picked] if self.picked else [], PICKED)
+            if look.measures and self.shows_names:
+                draw_vessel_names(painter, viewport, vessels, calibers, look, self.picked)
         if session.problem or (session.picture and not session.review):
             self._draw_notice(painter, session.problem or "Finding the vessels…")
 

@@ -68,7 +68,7 @@ class Rows(QAbstractListModel):
         if catalog.problem(entry.key):
             state = ("Cannot be used", theme.BAD)
         elif entry.summary is None:
-            state = ("Waiting…", theme.QUIET)
+            state = ("Waiting…", theme.QUIET) if entry.state is State.NEW else (f"{state[0]} · …", state[1])
         elif entry.summary.flawed:
             state = ("Ungradable", theme.WARNING)
         elif entry.summary.avr is not None:

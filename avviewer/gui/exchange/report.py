@@ -12,16 +12,18 @@ from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
-from avviewer.gui.widgets.marks import draw_vessel_names, named_vessels
+from avviewer.gui.widgets.marks import draw_vessel_names
 from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale
-from avviewer.measure.wording import basis, geometry_rows, headline
+from avviewer.measure.wording import at_review, basis, geometry_rows, headline, other_ratios, share_in_words
 from avviewer.vessels.landmarks import eye_contradiction
 from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry
 
-_WIDTH, _PHOTO_TOP, _PHOTO_HEIGHT, _LINE = 680, 96, 560, 18  # in 96ths of an inch
+_WIDTH, _PHOTO_TOP, _PHOTO_HEIGHT, _LINE = 680, 96, 520, 18  # in 96ths of an inch
+_RIGHT, _LIST_HEIGHT, _LIST_COLUMNS = 390, 180, (0, 58, 120)
 
 
 def write_report(
@@ -50,7 +52,7 @@ def write_report(
             font.setBold(bold)
             painter.setFont(font)
             painter.setPen(QColor("black"))
-            painter.drawText(QRectF(left, top, width or _WIDTH - left, 80), Qt.TextFlag.TextWordWrap, text)
+            painter.drawText(QRectF(left, top, width or _WIDTH - left, 104), Qt.TextFlag.TextWordWrap, text)
 
         write(0, 0, entry.name, 18, bold=True)
         status = (
@@ -64,21 +66,32 @@ def write_report(
         top = _PHOTO_TOP + _PHOTO_HEIGHT + 16
         write(0, top, headline(calibers), 22, bold=True)
         on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
-        write(0, top + 34, on_range + basis(vessels, calibers, scale))
-        top += 120
-        for left, title in ((0, "Arteries"), (130, "Veins"), (490, "Arteries"), (590, "Veins")):
-            write(left, top, title, bold=True)
-        for name, vessel in named_vessels(calibers):
-            text = f"{name}  {scale.describe(vessel.width or 0, vessels.disc)}{' ✓' if vessel.vouched else ''}"
-            write(130 * name.startswith("V"), top + _LINE * int(name[1:]), text)
-        for row, cells in enumerate([] if review.unmeasurable else geometry_rows(vessels), 1):
-            for left, text in zip((340, 490, 590), cells, strict=True):
-                write(left, top + _LINE * row, text)
+        write(0, top + 34, on_range + basis(vessels, calibers, scale), width=_RIGHT - 10)
+        stored = review.avr_at_review
+        others = [at_review(*stored, calibers.zone)] if stored else []
+        others += other_ratios(vessels, calibers.zone) if review.shows_measures else []
+        write(_RIGHT, top + 34, "\n".join(others))
+        top += 140
+        for left, label, title in ((0, Label.ARTERY, "Arteries"), (180, Label.VEIN, "Veins")):
+            counted = [each for each in calibers.counted if each.label is label]
+            line = min(_LINE, _LIST_HEIGHT / max(len(counted), 1))
+            for offset, text in zip(_LIST_COLUMNS, (title, "Width", "Share"), strict=True):
+                write(left + offset, top, text, bold=True)
+            for row, vessel in enumerate(counted):
+                name = f"{vessel.name} ✓" if vessel.vouched else vessel.name
+                cells = [name, scale.describe(vessel.width, vessels.disc), share_in_words(vessel)]
+                for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
+                    write(left + offset, top + _LINE + line * row, text, min(12, int(0.85 * line)))
+        for row, cells in enumerate(
+            [] if review.unmeasurable else [["", "Arteries", "Veins"], *geometry_rows(vessels)]
+        ):
+            for left, text in zip((_RIGHT, 530, 610), cells, strict=True):
+                write(left, top + _LINE * row, text, bold=row == 0)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"
         colors = f"Arteries {'yellow' if look.color_blind else 'pink'}, veins blue, uncertain labels checkered"
         write(
             0,
-            top + 9 * _LINE,
+            top + _LINE + _LIST_HEIGHT + 8,
             f"{colors}; ✓ confirmed by the grader.\n{origin}  ·  AV Viewer {version('avviewer')}",
             10,
         )

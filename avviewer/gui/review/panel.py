@@ -7,6 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QSlider, QVBoxLayout, QWidget
 
 from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.review.advice import advice
+from avviewer.gui.review.answer_buttons import AnswerButtons
 from avviewer.gui.review.eye import EyeBar
 from avviewer.gui.review.measures import Measures
 from avviewer.gui.review.tone import ToneSliders
@@ -14,8 +16,6 @@ from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import action_button
-from avviewer.measure.avr import TOLERANCE
-from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 
 
@@ -26,13 +26,13 @@ class Panel(QWidget):
         super().__init__()
         self._session, self._attention, self._view = session, attention, view
         self.eye = EyeBar(session, [actions[name] for name in ("right_eye", "left_eye", "unknown_eye")])
-        self.measures = Measures(session, attention, action_button(actions["exclude_vessel"]))
+        self.measures = Measures(session, attention)
         self.tone = ToneSliders(view)
         self.measures.tabs.addTab(self.tone, "Picture")
         self.advice = theme.plain_label()
-        self.advice.setMinimumHeight(3 * self.fontMetrics().height())
+        self.advice.setMinimumHeight(2 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._answers = [action_button(actions["confirm"], "Yes"), action_button(actions["flip"], "No")]
+        self.answers = AnswerButtons(attention, actions)
         self._next = action_button(actions["check_next"])
         self._overrule = action_button(actions["overrule"])
         self._checked = action_button(actions["checked"], primary=True)
@@ -45,23 +45,21 @@ class Panel(QWidget):
         self._legend = theme.plain_label(wrap=False)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
 
-        answers, overlay = QHBoxLayout(), QHBoxLayout()
-        for button in (*self._answers, self._next, self._overrule):
-            answers.addWidget(button)
+        onward, overlay = QHBoxLayout(), QHBoxLayout()
+        for button in (self._next, self._overrule):
+            onward.addWidget(button)
         overlay.addWidget(theme.plain_label("Overlay", "quiet"))
         overlay.addWidget(self.opacity, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 4, 10, 6)
         layout.addWidget(self.eye)
         layout.addWidget(self.measures, 1)
-        layout.addSpacing(4)
         layout.addWidget(self.advice)
-        layout.addLayout(answers)
-        layout.addSpacing(8)
+        layout.addWidget(self.answers)
+        layout.addLayout(onward)
         layout.addWidget(pen)
         layout.addLayout(overlay)
         layout.addWidget(self._legend)
-        layout.addSpacing(8)
         for button in (self._checked, self._reopen, action_button(actions["accept"])):
             layout.addWidget(button)
 
@@ -84,43 +82,9 @@ class Panel(QWidget):
         self._checked.setVisible(not finished)
         self._checked.setText("Finish as unsettled  (Enter)" if self._attention.warned else "Checked, next  (Enter)")
         self._reopen.setVisible(finished)
-        for button in self._answers:
-            button.setVisible(asking)
         flawed = bool(review and review.vessels.flaw)
         self._overrule.setVisible(flawed)
         self._next.setVisible(not (flawed or (review and review.unassisted)))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
-        self.advice.setText(self._advice())
+        self.advice.setText(advice(review, self._attention) if review else "")
         self.advice.setStyleSheet(f"color: {theme.WARNING}" if self._attention.warned and not finished else "")
-
-    def _advice(self) -> str:
-        if (review := self._session.review) is None:
-            return ""
-        if review.state_as_shown != review.state:
-            return f"This reading is {review.state_as_shown}. Reopen it to check zone {review.calibers.zone}."
-        if review.state.finished:
-            reason = f": {review.remarks.reason}" if review.state is State.UNGRADABLE else ""
-            return f"This reading is {review.state}{reason}. Reopen it to make changes."
-        if review.vessels.flaw:
-            return "This photo is judged ungradable. If you agree, go on to the next."
-        if self._attention.warned and review.calibers.ratio is None and not self._attention.question:
-            return f"Vessels in zone {review.calibers.zone} have no label yet. Point at each and press A, V, U or X."
-        if review.unassisted:
-            count = sum(each.unlabeled for each in review.vessels.segments.values())
-            return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
-        if question := self._attention.question:
-            name = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}.get(question.label, "undecided")
-            asked = f"Is the vessel outlined in white {name}? “No” also flips its branches."
-            if self._attention.warned and review.calibers.ratio:
-                return f"The AVR is not settled ({review.calibers.risk:.0%} chance that it is off). {asked}"
-            return asked
-        if self._attention.whole_map:
-            count = sum(segment.uncertain for segment in review.vessels.segments.values())
-            return f"Uncertain segments in the whole map: {count}."
-        if review.vessels.disc is None:
-            return "If the disc is in view, drag across it with the Disc tool (D)."
-        if review.calibers.settled:
-            return f"✓ You can stop: the labels that are left are unlikely to move the AVR by {TOLERANCE}."
-        if review.calibers.ratio:
-            return f"Unchecked labels may move the AVR by more than {TOLERANCE} ({review.calibers.risk:.0%} chance)."
-        return "Check the disc and the labels around it."

@@ -21,7 +21,7 @@ class ProfilePlot(QWidget):
         self._profile: Profile | None = None
         self._drag: tuple[int, float] | None = None  # the wall, and where it has been dragged to
         self._pressed_x = 0.0
-        self.setFixedHeight(72)
+        self.setFixedHeight(56)
         self.setMouseTracking(True)
         self.setAccessibleName("Intensity profile")
         self.setToolTip("Green brightness across the vessel. Drag a yellow line to move that edge.")

@@ -28,11 +28,11 @@ _STEPS = (
         lambda review, _: review.next_redo,
     ),
     _Step(
-        "Press N. AV Viewer goes to the doubtful vessel that matters most. Hold Space to see the bare photo.",
+        "Press N. AV Viewer asks about what matters most to the AVR. Hold Space to see the bare photo.",
         lambda _, attention: attention.question,
     ),
     _Step(
-        "Press C if the outlined vessel's label is right, or F to flip it. Go on until the panel says to stop.",
+        "Answer in the panel, or press C for yes and F for no. Go on until the panel says to stop.",
         lambda review, _: review.next_undo and not review.next_redo,
     ),
     _Step(

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar, QToolButton
 
 from avviewer.drawing.look import Style, View
+from avviewer.editing.answers import Reply
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.commands.exchange import ExchangeCommands
 from avviewer.gui.commands.files import Files
@@ -20,12 +21,13 @@ from avviewer.gui.shell.key_sheet import show_keys
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.session import Session
+from avviewer.gui.state.steering import Steering
 from avviewer.gui.tools.disc import DiscTool
 from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
-from avviewer.gui.tools.exclude import ExcludeTool
 from avviewer.gui.tools.fovea import FoveaTool
 from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
+from avviewer.gui.tools.measure import MeasureTool
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.tools.reshape import SplitTool, WidthTool
 from avviewer.gui.widgets import dialogs
@@ -45,6 +47,10 @@ _SIDES = (
     ("right_eye", "It is a right eye (OD)", "Shift+R", "The disc lies to the right of the fovea", Side.OD),
     ("left_eye", "It is a left eye (OS)", "Shift+L", "The disc lies to the left of the fovea", Side.OS),
     ("unknown_eye", "The eye is not known", "Shift+K", "The photo does not tell which eye it is", None),
+)
+_REPLIES = (
+    ("no_vessel", "Answer: not a vessel", "Del Backspace", "Its stem and its branches stay", Reply.NOT_A_VESSEL),
+    ("cannot_tell", "Answer: can't tell", "Shift+T", "It is left undecided, and widens the range", Reply.CANNOT_TELL),
 )
 _METHODS = {"network": "The network", "matched-filter": "Matched filter", "lbp-mlp": "LBP and perceptron"}
 
@@ -111,8 +117,17 @@ class Menus:
         add("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "Make the undone edit again", session.redo,
             lambda: session.editable and session.review and session.review.next_redo).setAutoRepeat(True)
         menu.addSeparator()
+        steering = Steering(session, self.attention)
         add("exclude_vessel", "Exclude or include the picked vessel", "Shift+E", "Leave it out of the AVR, or not",
-            self.attention.toggle_excluded, lambda: session.editable and self.attention.vessel)
+            steering.toggle_excluded, lambda: session.editable and steering.vessel)
+        add("count_vessel", "Count it always, or as usual", "Shift+A", "Even in place of a wider vessel",
+            steering.toggle_counting, lambda: session.editable and steering.vessel and steering.vessel.label.decided)
+        add("fork", "Its trunk, its branches or both", "Shift+B", "For a vessel that forks in the zone",
+            steering.measure_next_part, lambda: session.editable and steering.fork)
+        add("all_along", "Measure it all along", "Shift+P", "And no longer where you pointed",
+            steering.measure_all_along,
+            lambda: session.editable and steering.vessel and steering.vessel.course.pinned.any())
+        menu.addSeparator()
         add("no_disc", "The disc is not in view", "Shift+D", "Remove a disc that was found by mistake",
             lambda: session.apply(PlaceDisc(None)), lambda: session.editable)
         add("no_fovea", "The fovea is not in view", "Ctrl+Shift+F", "Remove a fovea that was found by mistake",
@@ -152,7 +167,7 @@ class Menus:
             ("junction", "Cut or join", "J", JunctionTool()),
             ("disc", "Disc", "D", DiscTool()),
             ("fovea", "Fovea", "Shift+F", FoveaTool()),
-            ("exclude", "Exclude", "E", ExcludeTool()),
+            ("measure", "Measure", "E", MeasureTool()),
         ):
             add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
         menu.addSeparator()
@@ -185,7 +200,7 @@ class Menus:
             choice("style", style, key, f"Draw the labels as: {style.lower()}")
         menu.addSeparator()
         switch("color_blind", "Color-blind-safe colors", "Ctrl+B", "Yellow arteries and blue veins")
-        switch("measures", "Disc, fovea, zone and vessel names", "Z", "Show what the AVR rests on")
+        switch("measures", "Disc, fovea, zone and cross-sections", "Z", "Show what the AVR rests on")
         switch("side_by_side", "The plain photo beside it", "Shift+S", "Both zoom and pan together")
         switch("coverage", "Veil what I have not seen up close", "Shift+C", "Zoom in and pan to lift the veil")
         switch("hidden", "Hide the overlay (or hold Space)", "H", "See the bare photo")
@@ -193,14 +208,19 @@ class Menus:
         add("zoom_in", "Zoom in", "+ =", "Or turn the wheel", lambda: canvas.zoom(1.4)).setAutoRepeat(True)
         add("zoom_out", "Zoom out", "-", "Or turn the wheel", lambda: canvas.zoom(1 / 1.4)).setAutoRepeat(True)
         add("fit", "Fit", "0", "Show the whole photo. Drag with the right button to pan", canvas.fit)
+        add("survey", "Zoom to the zone", "Shift+Z", "Check all cross-sections at a glance", self.attention.survey,
+            lambda: self.session.review and self.session.review.vessels.disc)
 
     def _review(self, menu: QMenu) -> None:
         add, session, attention = partial(self.actions.add, menu), self.session, self.attention
-        add("check_next", "Check next", "N", "Go to the vessel that is most worth a look", attention.ask_next,
+        add("check_next", "Check next", "N", "Go to what is most likely to move the AVR", attention.ask_next,
             lambda: session.editable and session.review and not session.review.unassisted)
-        add("confirm", "Yes: confirm it", "C Y", "Its label is right", attention.confirm, lambda: attention.question)
-        add("flip", "No: flip it", "F", "Swap artery and vein, with its branches", attention.flip,
+        add("confirm", "Answer: yes", "C Y", "Give the first answer", lambda: attention.give(attention.answers[0]),
             lambda: attention.question)
+        add("flip", "Answer: no", "F", "Give the second answer. Another label also goes to the vessel's branches",
+            lambda: attention.give(attention.answers[1]), lambda: attention.question)
+        for name, text, keys, tip, reply in _REPLIES:
+            add(name, text, keys, tip, partial(self._reply, reply), partial(attention.offered, reply))
         add("dismiss", "Stop checking", "Esc", "Drop the question, picked vessel, gesture or message", self._dismiss)
         add("whole_map", "Check the whole map, not just the AVR", "W", "Ask about the longest doubtful vessels first",
             lambda: attention.set_whole_map(not attention.whole_map), checked=lambda: attention.whole_map)
@@ -277,7 +297,7 @@ class Menus:
         toolbar.toggleViewAction().setVisible(False)
         labels = ["swap", *(name for name, *_ in _LABEL_TOOLS)]
         drawing = ["trace", "brush", "eraser", "split"]
-        for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "exclude"]):
+        for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "measure"]):
             toolbar.addActions([self.actions[name] for name in names])
             toolbar.addSeparator()
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -295,6 +315,9 @@ class Menus:
     def _label(self, label: Label) -> None:
         self.canvas.use(tool := LabelTool(label))
         self.canvas.act_at_pointer(tool)
+
+    def _reply(self, kind: Reply) -> None:
+        self.attention.give(self.attention.offered(kind))
 
     def _dismiss(self) -> None:
         self.canvas.cancel_gesture()

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
+from avviewer.editing.answers import Reply
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.cohort.worklist import Worklist
@@ -29,6 +30,8 @@ from avviewer.gui.state.preferences import Layout, Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.widgets.actions import Actions
+
+_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc"}
 
 
 class Window(QMainWindow):
@@ -135,6 +138,7 @@ class Window(QMainWindow):
         session.catalog_changed.connect(self._on_catalog)
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
+        self.attention.pointing_wanted.connect(lambda reply: self.commands[_POINTING_TOOLS[reply]].trigger())
         self.canvas.look_changed.connect(self._on_look)
         self.canvas.link(self.plain)
         self.canvas.tool_changed.connect(self.pen.setVisible)

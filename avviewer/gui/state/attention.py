@@ -3,41 +3,77 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from avviewer.editing.answers import Answer, Reply, answers_to
+from avviewer.editing.steering import distances_from
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import section_points
+from avviewer.measure.avr import Calibers
 from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
 from avviewer.measure.zone import Zone
-from avviewer.measure.zone_vessels import Omission, ZoneVessel
-from avviewer.vessels.edits import Exclude, Relabel
-from avviewer.vessels.segment import Concern, Label, SegmentId
+from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.change import Change
+from avviewer.vessels.segment import Concern, SegmentId
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
+
+_SAME_POINT_PX = 0.01
 
 
 class Attention(QObject):
     changed = Signal()
     look_at = Signal(object)  # points of the photo, or None for all of it
+    pointing_wanted = Signal(object)  # the Reply that the grader has yet to point for
 
     def __init__(self, session: Session, messages: Messages) -> None:
         super().__init__(session)
         self._session, self._messages = session, messages
-        self._picked: SegmentId | None = None
-        self._skipped: set[tuple[SegmentId, ...]] = set()
-        self.question: Question | None = None
-        self.whole_map = False
+        self._picked: Floats | None = None  # a point of its centerline, which outlasts a split or a merge
+        self._found: tuple[Calibers, ZoneVessel | None] | None = None
+        self._skipped: set[tuple[Concern, tuple[SegmentId, ...]]] = set()
         self._warned_in: Zone | None = None
+        self._surveying = False
+        self.question: Question | None = None
+        self.pointing_for: Reply | None = None
+        self.whole_map = False
+        # Of what the last edit drew or confirmed: the vessel if it does not count, and whether it misses the zone.
+        self.left_out: ZoneVessel | None = None
+        self.misses_zone = False
         session.photo_changed.connect(self.clear)
-        session.edited.connect(self._drop_question)
+        session.edited.connect(self._on_edited)
+        session.stepped.connect(self._on_stepped)
 
     @property
     def vessel(self) -> ZoneVessel | None:
-        vessels = self._session.review.calibers.vessels if self._session.review else []
-        return next((vessel for vessel in vessels if self._picked in vessel.sections), None)
+        """The picked vessel, as it is now."""
+        review, picked = self._session.review, self._picked
+        if review is None or picked is None:
+            return None
+        if self._found is None or self._found[0] is not review.calibers:
+            holding = (
+                each
+                for each in review.calibers.vessels
+                if distances_from(each, review.vessels, picked).min() < _SAME_POINT_PX
+            )
+            self._found = (review.calibers, next(holding, None))
+        return self._found[1]
+
+    @property
+    def scrutinizing(self) -> bool:
+        return bool(self.question or self.vessel or self._surveying)
+
+    @property
+    def answers(self) -> list[Answer]:
+        review = self._session.review
+        return answers_to(self.question, review.vessels) if self.question and review else []
 
     @property
     def warned(self) -> bool:
-        """Whether the grader has tried to finish, and has been shown that this AVR is still in doubt."""
-        review = self._session.review
-        return review is not None and review.calibers.zone is self._warned_in and review.in_doubt
+        """Whether the grader has been shown that this AVR is still in doubt, on trying to finish or for good."""
+        if (review := self._session.review) is None:
+            return False
+        return (review.calibers.zone is self._warned_in and review.in_doubt) or cannot_be_settled(review.calibers)
 
     def warn(self) -> None:
         """Show the open question that matters most to the AVR."""
@@ -47,7 +83,8 @@ class Attention(QObject):
             self._ask(questions_for_avr(review.vessels, review.calibers) if review.calibers.ratio else [])
 
     def clear(self) -> None:
-        self._picked = self.question = self._warned_in = None
+        self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
+        self._surveying = self.misses_zone = False
         self._skipped.clear()
         self.changed.emit()
 
@@ -55,18 +92,19 @@ class Attention(QObject):
         self.whole_map = whole_map
         self.clear()
 
-    def pick(self, segment: SegmentId, zoom: bool = True) -> None:
-        self._picked, self.question = segment, None
-        if zoom and self._session.review and (vessel := self.vessel):
-            self.look_at.emit(section_points(self._session.review.vessels, vessel))
+    def pick(self, vessel: ZoneVessel, zoom: bool = True) -> None:
+        self.question = self.pointing_for = self.left_out = None
+        self._hold(vessel)
+        if zoom and (review := self._session.review):
+            self.look_at.emit(section_points(review.vessels, vessel))
         self.changed.emit()
 
-    def toggle_excluded(self) -> None:
-        if self._session.review and (vessel := self.vessel):
-            # All of each segment goes, so that the vessel stays out when the disc is moved.
-            segments = self._session.review.vessels.segments
-            points = {key: frozenset(range(len(segments[key].shape.widths))) for key in vessel.sections}
-            self._session.apply(Exclude(points, excluded=vessel.omission is not Omission.EXCLUDED))
+    def survey(self) -> None:
+        """Fill the view with the zone, so that all cross-sections can be checked at a glance."""
+        if (review := self._session.review) and (disc := review.vessels.disc):
+            self._picked, self.question, self._surveying = None, None, True
+            self.look_at.emit((disc.x, disc.y) + np.array([[-1], [1]]) * review.calibers.zone.radii(disc)[1])
+            self.changed.emit()
 
     def ask_next(self) -> None:
         """Show the weightiest question. Asking again skips the one in view."""
@@ -74,44 +112,69 @@ class Attention(QObject):
         if review is None:
             return
         if self.question:
-            self._skipped.add(self.question.shown)
+            self._skipped.add((self.question.concern, self.question.shown))
         vessels = review.vessels
         questions = questions_for_map(vessels) if self.whole_map else questions_for_avr(vessels, review.calibers)
-        if all(question.shown in self._skipped for question in questions):
+        if all((each.concern, each.shown) in self._skipped for each in questions):
             self._skipped.clear()
         if not questions:
             self._messages.tell("Nothing is left to check on this photo.")
         self._ask(questions)
 
-    def confirm(self) -> None:
-        if question := self.question:
-            self._answer(question.shown, question.label)
+    def offered(self, kind: Reply) -> Answer | None:
+        return next((each for each in self.answers if each.kind is kind), None)
 
-    def flip(self) -> None:
-        if question := self.question:
-            self._answer(question.flipped, question.label.opposite)
-
-    def _ask(self, questions: list[Question]) -> None:
-        questions = [question for question in questions if question.concern is Concern.LABEL]
-        self.question = next((question for question in questions if question.shown not in self._skipped), None)
-        self._picked = self.question.shown[0] if self.question else None
-        if self.question and (review := self._session.review):
-            segments = review.vessels.segments
-            self.look_at.emit(np.concatenate([segments[key].shape.centerline for key in self.question.shown]))
-        else:
-            self.look_at.emit(None)
-        self.changed.emit()
-
-    def _answer(self, segments: tuple[SegmentId, ...], label: Label) -> None:
-        self._session.apply(Relabel(dict.fromkeys(segments, label)))
+    def give(self, answer: Answer | None) -> None:
+        """The next question follows, for as long as one is worth asking."""
+        if answer is None:
+            return
+        if answer.edit is None:
+            self.question, self.pointing_for = None, answer.kind
+            self.pointing_wanted.emit(answer.kind)
+            self.changed.emit()
+            return
+        self._session.apply(answer.edit)
         if self.question is None and (review := self._session.review):
-            if review.calibers.settled and not self.whole_map:
-                self.clear()
-                self.look_at.emit(None)
+            if not self.whole_map and (review.calibers.settled or cannot_be_settled(review.calibers)):
+                self._ask([])
             else:
                 self.ask_next()
 
-    def _drop_question(self) -> None:
-        if self.question:
-            self.question = None
+    def _hold(self, vessel: ZoneVessel | None) -> None:
+        self._picked = self._found = None
+        if vessel and (review := self._session.review):
+            points = section_points(review.vessels, vessel)
+            self._picked, self._found = points[len(points) // 2], (review.calibers, vessel)
+
+    def _ask(self, questions: list[Question]) -> None:
+        self.question = next((each for each in questions if (each.concern, each.shown) not in self._skipped), None)
+        self._hold(self.question.vessel if self.question else None)
+        self.pointing_for, self._surveying = None, False
+        review = self._session.review
+        self.look_at.emit(_to_be_seen(self.question, review.vessels) if self.question and review else None)
+        self.changed.emit()
+
+    def _on_edited(self) -> None:
+        if self.question or self.pointing_for or self.left_out or self.misses_zone:
+            self.question = self.pointing_for = self.left_out = None
+            self.misses_zone = False
             self.changed.emit()
+
+    def _on_stepped(self, change: Change, undone: bool) -> None:
+        if (review := self._session.review) and not undone and (segments := vouched_by(change)):
+            self.left_out = left_out(review.calibers, segments)
+            self.misses_zone = misses_zone(review.vessels, review.calibers, segments)
+            if self.left_out or self.misses_zone:
+                self.changed.emit()
+
+
+def _to_be_seen(question: Question, vessels: VesselMap) -> Floats:
+    """The vessel, or the disc. Where the trouble is at one spot, that lies in the middle."""
+    if question.vessel:
+        points = section_points(vessels, question.vessel)
+    elif question.shown:
+        points = np.concatenate([vessels.segments[key].shape.centerline for key in question.shown])
+    else:
+        assert vessels.disc is not None
+        points = np.array([[vessels.disc.x, vessels.disc.y]]) + vessels.disc.diameter
+    return points if question.place is None else np.concatenate([points, 2 * question.place - points])

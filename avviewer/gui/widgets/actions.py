@@ -63,20 +63,27 @@ class Actions(dict[str, QAction]):
             self[name].setChecked(bool(condition()))
 
 
-class _Button(QPushButton):
+class Button(QPushButton):
+    def __init__(self, text: str = "", compact: bool = False) -> None:
+        super().__init__(text)
+        self.setAutoDefault(False)
+        self.setProperty("compact", compact)
+        # The focus stays on the photo, where Space hides the overlay instead of pressing a button.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The second click of a habitual double click must not answer the next question, or accept the next photo."""
 
 
+def key_of(action: QAction) -> str:
+    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
 def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:
     """A button that does what `action` does, and shows its key."""
-    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
-    button = _Button(f"{text or action.iconText()}  ({key})")
-    button.setAutoDefault(False)
+    button = Button(f"{text or action.iconText()}  ({key_of(action)})")
     button.setToolTip(action.toolTip())
     button.setProperty("primary", primary)
-    # The focus stays on the photo, where Space hides the overlay instead of pressing a button.
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     button.setEnabled(action.isEnabled())
     action.enabledChanged.connect(button.setEnabled)
     button.clicked.connect(action.trigger)

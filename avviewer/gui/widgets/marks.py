@@ -1,6 +1,6 @@
 """Lines and words over the photo: highlights, the disc, the fovea, the zone and the measured vessels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from avviewer.drawing.look import Look
 from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets.sections import PICKED
 from avviewer.measure.avr import Calibers
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
@@ -81,11 +82,6 @@ def draw_fovea(painter: QPainter, viewport: Viewport, fovea: Fovea) -> None:
     painter.restore()
 
 
-def named_vessels(calibers: Calibers) -> Iterator[tuple[str, ZoneVessel]]:
-    """The counted vessels as A1, A2, … and V1, V2, …, widest first."""
-    return ((vessel.name, vessel) for vessel in calibers.counted)
-
-
 def section_points(vessels: VesselMap, vessel: ZoneVessel) -> Floats:
     return np.concatenate([vessels.segments[key].shape.centerline[at] for key, at in vessel.sections.items()])
 
@@ -101,7 +97,7 @@ def vessel_tags(viewport: Viewport, vessels: VesselMap, calibers: Calibers) -> l
     if vessels.disc is None:
         return []
     center, tags = np.array([vessels.disc.x, vessels.disc.y]), list[Tag]()
-    for name, vessel in named_vessels(calibers):
+    for vessel in calibers.counted:
         points = section_points(vessels, vessel)
         tip = points[np.hypot(*(points - center).T).argmax()]
         outward = (tip - center) / np.hypot(*(tip - center))
@@ -111,12 +107,17 @@ def vessel_tags(viewport: Viewport, vessels: VesselMap, calibers: Calibers) -> l
             box = QRectF(x - 11, y - 7, 22, 14)
             if not any(box.intersects(other.box) for other in tags):
                 break
-        tags.append(Tag(name, vessel, QPointF(*start), box))
+        tags.append(Tag(vessel.name, vessel, QPointF(*start), box))
     return tags
 
 
 def draw_vessel_names(
-    painter: QPainter, viewport: Viewport, vessels: VesselMap, calibers: Calibers, look: Look
+    painter: QPainter,
+    viewport: Viewport,
+    vessels: VesselMap,
+    calibers: Calibers,
+    look: Look,
+    picked: ZoneVessel | None = None,
 ) -> None:
     font = painter.font()
     font.setPixelSize(10)
@@ -126,22 +127,10 @@ def draw_vessel_names(
         painter.setPen(QPen(QColor(255, 255, 255, 200), 1))
         painter.drawLine(anchor, box.center())
         painter.setPen(QPen(QColor(*look.color(vessel.label)), 1))
-        painter.setBrush(QColor(20, 20, 24))
+        painter.setBrush(QColor(PICKED) if vessel is picked else QColor(20, 20, 24))
         painter.drawRoundedRect(box, 3, 3)
-        painter.setPen(QColor("white"))
+        painter.setPen(QColor("black" if vessel is picked else "white"))
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
-
-
-def draw_sections(painter: QPainter, viewport: Viewport, vessels: VesselMap, vessel: ZoneVessel) -> None:
-    """Each measured cross-section from wall to wall; dark where it is excluded."""
-    for key, sections in vessel.sections.items():
-        segment = vessels.segments[key]
-        shape = segment.shape
-        every = int(np.ceil(4 / max(viewport.zoom * shape.length / len(shape.widths), 0.1)))
-        for at in sections[~np.isnan(shape.walls[sections, 0])][::every].tolist():
-            ends = viewport.to_screen(shape.centerline[at] + shape.walls[at, :, None] * shape.normals[at])
-            painter.setPen(QPen(QColor(0, 0, 0, 200) if at in segment.excluded else QColor(255, 255, 255, 220), 1))
-            painter.drawLine(QLineF(*ends.ravel()))
 
 
 @lru_cache(maxsize=512)

@@ -25,7 +25,8 @@ QToolButton::menu-indicator {{ image: none; }}
 #side:hover, #side:focus {{ border-color: {QUIET}; }}
 QPushButton {{ background: {RAISED}; border: 1px solid {RAISED}; border-radius: 4px; padding: 6px 8px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {QUIET}; }}
-QPushButton[primary="true"]:enabled {{ background: {ACCENT}; }}
+QPushButton[compact="true"] {{ padding: 4px 3px; }}
+QPushButton[primary="true"]:enabled, QPushButton:checked {{ background: {ACCENT}; }}
 QLabel[role="quiet"] {{ color: {QUIET}; }}
 QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
 QLabel[role="figure"] {{ font-size: 17pt; }}

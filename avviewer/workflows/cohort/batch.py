@@ -15,6 +15,7 @@ from avviewer.formats.own_folders import exported_copies
 from avviewer.formats.photo_tables import Matched, read_discs
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_locally, run_on_cluster, use_one_thread
+from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import hash_if_readable
@@ -98,7 +99,7 @@ class _Run:
         proposer = options.proposer
         given = (options.labels is not None, options.discs.name if options.discs else "", options.zone, options.scale)
         self._recipe = Recipe(proposer.model.to_bytes(), proposer.method, proposer.maker, *given)
-        self._common = repr((version("avviewer"), proposer.maker, given))
+        self._common = repr((version("avviewer"), METHOD_VERSION, proposer.maker, given))
         self._own: list[Result] = []  # one for each photo of this run
         self._others: list[Result] = []  # what earlier runs made of other photos
         self._done = 0
@@ -196,17 +197,23 @@ class _Run:
 
     def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
         results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
-        gone = 0
+        gone = outdated = 0
         for other in others:
             kept = other._replace(listed=other.listed and not was_taken_out(other, searched))
             if other.labels and not self._folder.holds_map(other):
                 kept = kept._replace(labels="", labels_hash="")
             if kept != other:
                 results.put(kept, photos[other], results.cells(other.name))
+            cells = results.cells(other.name)
+            outdated += kept.listed and "avr" in cells and cells.get("avr_method") != METHOD_VERSION
             gone += kept.listed != other.listed
             self._others.append(kept)
         if listed := sum(other.listed for other in self._others):
             self._tally.notes.append(f"Rows kept from earlier runs on other photos: {listed}.")
+        if outdated:
+            self._tally.notes.append(
+                f"Of those, an earlier method measured {outdated}. Analyze their photos again before you compare AVRs."
+            )
         if gone:
             self._tally.notes.append(f"Rows left out because their photos are no longer in their folder: {gone}.")
 

@@ -149,6 +149,8 @@ class _Export:
             vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
             grader = f"{reading.key.grader} (reference)" if reading.key.round == REFERENCE else reading.key.grader
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
+            if at_review := study.readings.avr_at_review(reading.key):
+                row["avr_at_review"] = round(at_review.avr, 4)
             if state is State.UNGRADABLE:
                 row |= {"status": "ungradable", "reason": remarks.reason, **seen_row(vessels)}
                 return

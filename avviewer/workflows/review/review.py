@@ -6,7 +6,7 @@ from avviewer.measure.avr import Calibers, measure_calibers
 from avviewer.measure.zone import Zone
 from avviewer.study.codec import Encoded, decode_map, encode_map
 from avviewer.study.photos import Summary
-from avviewer.study.readings import History, ReadingId, ReadingKey
+from avviewer.study.readings import AvrAtReview, History, ReadingId, ReadingKey
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change
@@ -71,8 +71,16 @@ class Review:
         return state_in_zone(self.state, self.finished_in, self.calibers.zone)
 
     @property
+    def avr_at_review(self) -> AvrAtReview | None:
+        return self._study.readings.avr_at_review(self.key) if self.state.finished and not self.unassisted else None
+
+    @property
+    def shows_measures(self) -> bool:
+        return not (self.state is State.UNGRADABLE or self.unmeasurable or self.unassisted or self.vessels.flaw)
+
+    @property
     def in_doubt(self) -> bool:
-        """Whether labels that nobody has checked may well move the AVR that is shown, or are missing for one."""
+        """Whether what is still open may well move the AVR that is shown, or labels are missing for one."""
         calibers = measure_calibers(self.vessels, self.calibers.zone) if self.unassisted else self.calibers
         if calibers.ratio is None:
             return bool(calibers.unlabeled)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
+from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import UnreadablePhotoError, read_photo
@@ -34,7 +35,7 @@ class Entry(NamedTuple):
     name: str  # as the grader may see them
     patient: str
     state: State
-    summary: Summary | None  # None until it has been worked out, of the reading or of a proposal
+    summary: Summary | None  # None until it has been worked out by today's method, of the reading or of a proposal
     finished_in: str = Zone.B
 
     @property
@@ -59,6 +60,8 @@ def entries(study: Study, maker: str) -> list[Entry]:
             summary = as_listed(study, photo.id, summary)
         if reading and not unassisted and reading.id not in mended:
             summary = None if reading.id in unexamined or _may_lack_summary(reading) else summary
+        if reading and not unassisted and reading.method != METHOD_VERSION:
+            summary = None
         name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
         if round_ == REFERENCE:
             name = f"Reference: {photo.path.name}"

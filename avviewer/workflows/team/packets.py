@@ -135,7 +135,7 @@ def _merge_reading(
         else:
             merged.added += 1
     if is_new:
-        study.readings.put(key, steps, reading.state, reading.summary, reading.zone)
+        study.readings.put(key, steps, reading.state, reading.summary, reading.zone, reading.method)
         stored = study.readings.find(key)
         assert stored is not None
         study.reading_facts.add_missing(stored.id, packet.reading_facts.shared(reading.id))

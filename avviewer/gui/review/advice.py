@@ -1,0 +1,47 @@
+"""What the panel tells the reviewer to do next."""
+
+from avviewer.editing.answers import Reply, in_words
+from avviewer.gui.state.attention import Attention
+from avviewer.measure.avr import TOLERANCE
+from avviewer.vessels.reading import State
+from avviewer.workflows.review.open_points import cannot_be_settled
+from avviewer.workflows.review.review import Review
+
+_POINTING = {
+    Reply.MEASURE_HERE: "Click the vessel where it runs alone and both its walls are clear. Then press N.",
+    Reply.MOVE_DISC: "Drag the disc to its place, or drag a ring to resize it. Then press N.",
+}
+
+
+def advice(review: Review, attention: Attention) -> str:
+    calibers = review.calibers
+    if review.state_as_shown != review.state:
+        return f"This reading is {review.state_as_shown}. Reopen it to check zone {calibers.zone}."
+    if review.state.finished:
+        reason = f": {review.remarks.reason}" if review.state is State.UNGRADABLE else ""
+        return f"This reading is {review.state}{reason}. Reopen it to make changes."
+    if review.vessels.flaw:
+        return "This photo is judged ungradable. If you agree, go on to the next."
+    if attention.warned and calibers.ratio is None and not attention.question:
+        return f"Vessels in zone {calibers.zone} have no label yet. Point at each and press A, V, U or X."
+    if review.unassisted:
+        count = sum(each.unlabeled for each in review.vessels.segments.values())
+        return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
+    if question := attention.question:
+        lead = "The AVR is not settled. " if attention.warned and calibers.ratio else ""
+        return lead + in_words(question)
+    if attention.pointing_for:
+        return _POINTING[attention.pointing_for]
+    if attention.whole_map:
+        count = sum(segment.uncertain for segment in review.vessels.segments.values())
+        return f"Uncertain segments in the whole map: {count}."
+    if review.vessels.disc is None:
+        return "If the disc is in view, drag across it with the Disc tool (D)."
+    if calibers.settled:
+        return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
+    if cannot_be_settled(calibers):
+        names = ", ".join(doubt.vessel.name for doubt in calibers.doubts if doubt.vessel and not doubt.open)
+        return f"Only what you could not tell ({names}) keeps the AVR unsettled. No other answer would settle it."
+    if calibers.ratio:
+        return f"Open questions may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
+    return "Check the disc and the labels around it."

@@ -1,0 +1,138 @@
+"""Every vessel that crosses the zone, with its width and its share or the reason why it has none."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
+
+from avviewer.gui.review.table import Table
+from avviewer.gui.widgets import theme
+from avviewer.measure.avr import Calibers
+from avviewer.measure.scale import Scale
+from avviewer.measure.wording import account, share_in_words
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Label
+
+_BLOCKS = ((Label.ARTERY, Label.VEIN), (Label.UNDECIDED, Label.NOT_VESSEL))
+_FOLDED = {Label.UNDECIDED: "undecided", Label.NOT_VESSEL: "rejected"}
+_UNCERTAIN = 0.2  # the chance of a wrong label, as for a checkered segment
+
+
+class VesselList(Table):
+    """Arteries stand left and veins right. What hardly matters is folded away behind one cell for each label."""
+
+    picked = Signal(object)  # a ZoneVessel
+
+    def __init__(self) -> None:
+        super().__init__("Vessels in the zone", ["Arteries", "Veins"])
+        self.cells: dict[tuple[int, int], ZoneVessel | Label] = {}
+        self._unfolded: set[Label] = set()
+        self._shown: tuple[Calibers, Scale, Disc | None] | None = None
+        self._selected: ZoneVessel | None = None
+        self.setItemDelegate(_Columns(self))
+        self.cellClicked.connect(self._on_cell)
+        self.cellActivated.connect(self._on_activated)
+
+    def show_vessels(self, calibers: Calibers, scale: Scale, disc: Disc | None) -> None:
+        self._shown = (calibers, scale, disc)
+        self._fill()
+
+    def forget(self) -> None:
+        self._shown = self._selected = None
+        self._unfolded.clear()
+        self._fill()
+
+    def select(self, vessel: ZoneVessel | None) -> None:
+        self._selected = vessel
+        if vessel and vessel not in self.cells.values():
+            self._fill()
+        self.clearSelection()
+        for cell, listed in self.cells.items():
+            if listed is vessel:
+                self.setCurrentCell(*cell)
+
+    def _fill(self) -> None:
+        self.cells, items = {}, dict[tuple[int, int], QTableWidgetItem]()
+        if self._shown:
+            calibers, scale, disc = self._shown
+            narrowest = min((each.width for each in calibers.vessels if each.counted), default=0)
+            for labels in _BLOCKS:
+                top = 1 + max((row for row, _ in items), default=-1)
+                for column, label in enumerate(labels):
+                    own = sorted(calibers.of(label), key=lambda each: not each.counted)
+                    minor = [each for each in own if each is not self._selected and _is_minor(each, narrowest)]
+                    listed: list[ZoneVessel | Label] = [each for each in own if each not in minor]
+                    listed += [label, *(minor if label in self._unfolded else [])] if minor else []
+                    for row, each in enumerate(listed, top):
+                        self.cells[row, column] = each
+                        items[row, column] = (
+                            self._fold(each, len(minor)) if isinstance(each, Label) else _item(each, scale, disc)
+                        )
+        self.fill(items)
+
+    def _fold(self, label: Label, count: int) -> QTableWidgetItem:
+        item = QTableWidgetItem(f"{'▾' if label in self._unfolded else '▸'} {count} {_FOLDED.get(label, 'smaller')}")
+        item.setForeground(QColor(theme.QUIET))
+        item.setToolTip("Too narrow or too short to count. Click to list them, or to fold them away.")
+        return item
+
+    def _on_cell(self, row: int, column: int) -> None:
+        if isinstance(listed := self.cells.get((row, column)), Label):
+            self._unfolded ^= {listed}
+            self._fill()
+            self.select(self._selected)
+        elif listed:
+            self.picked.emit(listed)
+
+    def _on_activated(self, row: int, column: int) -> None:
+        """Some desktops activate on a click as well, which would fold again what it has just unfolded."""
+        if not self.underMouse():
+            self._on_cell(row, column)
+
+
+class _Columns(QStyledItemDelegate):
+    """Aligns a cell's name, width and share, which are apart by tabs."""
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        if (text := index.data()) is None:
+            return
+        selected = option.state & QStyle.StateFlag.State_Selected
+        if selected:
+            painter.fillRect(option.rect, QColor(theme.ACCENT))
+        painter.setPen(QColor(theme.TEXT) if selected else index.data(Qt.ItemDataRole.ForegroundRole).color())
+        box, (name, *figures) = option.rect.adjusted(4, 0, -10, 0), text.split("\t")
+        left, right = (
+            side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+        )
+        painter.drawText(box, left, name)
+        if figures:
+            width, share = figures
+            room = option.fontMetrics.horizontalAdvance
+            painter.drawText(box, right, share)
+            taken = max(room(" 88% "), room(f" {share}"))
+            if room(f"{name} {width}") + taken > box.width():
+                width = width.split()[0]  # the unit stands in the cells above
+            painter.drawText(box.adjusted(0, 0, -taken, 0), right, width)
+
+
+def _is_minor(vessel: ZoneVessel, narrowest_counted: float) -> bool:
+    """What a grader has drawn, confirmed or excluded is never folded away."""
+    if not vessel.label.decided:
+        return vessel.width < narrowest_counted or vessel.omission in (Omission.TOO_SHORT, Omission.ENDS_EARLY)
+    if vessel.omission is Omission.ENDS_EARLY:
+        return vessel.width < narrowest_counted and not vessel.vouched
+    return vessel.omission in (Omission.NARROW, Omission.TOO_SHORT) and not vessel.vouched
+
+
+def _item(vessel: ZoneVessel, scale: Scale, disc: Disc | None) -> QTableWidgetItem:
+    uncertain = not vessel.vouched and vessel.doubt > _UNCERTAIN
+    mark = "✓" if vessel.vouched and vessel.label.decided else "?" if uncertain else ""
+    item = QTableWidgetItem(f"{vessel.name}{mark}\t{scale.describe(vessel.width, disc)}\t{share_in_words(vessel)}")
+    item.setForeground(QColor(theme.QUIET if vessel.omission else theme.WARNING if uncertain else theme.TEXT))
+    label = "A grader has vouched for its label." if vessel.vouched else ""
+    if not vessel.vouched and vessel.doubt:
+        label = f"Its label is {min(1 - vessel.doubt, 0.99):.0%} sure."
+    item.setToolTip(f"{account(vessel)} {label}".strip())
+    return item

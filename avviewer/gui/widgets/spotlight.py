@@ -1,0 +1,49 @@
+"""The vessel that a question is about, in a yellow band."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.marks import polygon
+from avviewer.measure.check_next import Question
+from avviewer.vessels.segment import Concern
+from avviewer.vessels.vessel_map import VesselMap
+
+_VEIL = QColor(0, 0, 0, 85)
+_ROOM, _BORDER, _SPOT_RADIUS = 16, 2, 24  # screen units
+
+
+def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, question: Question) -> None:
+    if not question.shown:
+        return
+    veil = QImage(*viewport.device_size, QImage.Format.Format_ARGB32_Premultiplied)
+    veil.setDevicePixelRatio(viewport.ratio)
+    # Beside dimmed neighbors a vein would look as bright as an artery.
+    veil.fill(Qt.GlobalColor.transparent if question.concern is Concern.LABEL else _VEIL)
+    # Of a segment that two vessels share, only this one's half.
+    course = question.vessel.course if question.vessel else None
+    own = {each.id: piece.at for each, piece in zip(course.segments, course.pieces, strict=True)} if course else {}
+    shapes = {key: vessels.segments[key].shape for key in question.shown}
+    lines = [
+        (polygon(viewport.to_screen(shape.centerline[own.get(key, slice(None))])), shape.width * viewport.zoom)
+        for key, shape in shapes.items()
+    ]
+    with QPainter(veil) as cutter:
+        cutter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        modes = QPainter.CompositionMode
+        for mode, margin in ((modes.CompositionMode_SourceOver, _ROOM + _BORDER), (modes.CompositionMode_Clear, _ROOM)):
+            cutter.setCompositionMode(mode)
+            for line, width in lines:
+                pen = QPen(QColor(theme.WARNING), width + 2 * margin)
+                pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+                pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+                cutter.setPen(pen)
+                cutter.drawPolyline(line)
+    painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), veil)
+    if question.place is not None:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        radius = _SPOT_RADIUS + max(width for _, width in lines) / 2
+        for color, width in ((QColor(0, 0, 0, 160), 5), (QColor("white"), 2)):
+            painter.setPen(QPen(color, width))
+            painter.drawEllipse(QPointF(*viewport.to_screen(question.place)), radius, radius)
