@@ -87,7 +87,7 @@ def account(vessel: ZoneVessel) -> str:
     if vessel.by_outline:
         notes.append("has the width of its outline")
     elif vessel.course.pinned.any():
-        notes.append("is measured at the yellow lines")
+        notes.append("is measured on one stretch only")
     return ", and ".join(filter(None, (", ".join(notes[:-1]), notes[-1]))) + "."
 
 

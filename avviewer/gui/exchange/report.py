@@ -72,7 +72,7 @@ def write_report(
         others += other_ratios(vessels, calibers.zone) if review.shows_measures else []
         write(_RIGHT, top + 34, "\n".join(others))
         top += 140
-        for left, label, title in ((0, Label.ARTERY, "Arteries"), (180, Label.VEIN, "Veins")):
+        for left, label, title in ((0, Label.ARTERY, "Artery"), (190, Label.VEIN, "Vein")):
             counted = [each for each in calibers.counted if each.label is label]
             line = min(_LINE, _LIST_HEIGHT / max(len(counted), 1))
             for offset, text in zip(_LIST_COLUMNS, (title, "Width", "Share"), strict=True):

@@ -94,10 +94,16 @@ class Tag(NamedTuple):
 
 
 def vessel_tags(viewport: Viewport, vessels: VesselMap, calibers: Calibers) -> list[Tag]:
+    return _tags(viewport, vessels, tuple(calibers.counted))
+
+
+@lru_cache(maxsize=1)
+def _tags(viewport: Viewport, vessels: VesselMap, counted: tuple[ZoneVessel, ...]) -> list[Tag]:
+    """Every move of the pointer asks for them."""
     if vessels.disc is None:
         return []
     center, tags = np.array([vessels.disc.x, vessels.disc.y]), list[Tag]()
-    for vessel in calibers.counted:
+    for vessel in counted:
         points = section_points(vessels, vessel)
         tip = points[np.hypot(*(points - center).T).argmax()]
         outward = (tip - center) / np.hypot(*(tip - center))
