@@ -3,7 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pypdf import PdfReader
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from avviewer.editing.forks import Part
 from avviewer.vessels.disc import Disc
@@ -40,6 +43,11 @@ def test_a_narrow_vessel_is_unfolded_made_to_count_and_put_back(show):
     click_row(app, "▸ 1 smaller")
     click_row(app, "A7")
     assert box.account.text() == "A7 does not count: six others are wider."
+    table = app.window.panel.measures.vessels
+    at = table.visualItemRect(listed(app)["V1"]).center()
+    QApplication.sendEvent(table.viewport(), QHelpEvent(QEvent.Type.ToolTip, at, table.mapToGlobal(at)))
+    assert QToolTip.text() == "V1 gives 30% of CRVE. Its label is 99% sure."
+    QToolTip.hideText()
     QTest.mouseClick(box.options[0], LEFT)
     assert (listed(app)["A7"].text()[-1], listed(app)["▾ 1 smaller"].column()) == ("%", 0)
     app.press("Shift+A")

@@ -1,8 +1,8 @@
 """Every vessel that crosses the zone, with its width and its share or the reason why it has none."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem, QToolTip
 
 from avviewer.gui.review.table import Table
 from avviewer.gui.widgets import theme
@@ -51,6 +51,14 @@ class VesselList(Table):
             if listed is vessel:
                 self.setCurrentCell(*cell)
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        """Tooltips are worded on demand, since the list is filled anew with every click."""
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            listed = self.cells.get((self.rowAt(event.y()), self.columnAt(event.x())))
+            QToolTip.showText(event.globalPos(), _tip(listed) if listed else "", self)
+            return True
+        return super().viewportEvent(event)
+
     def _fill(self) -> None:
         self.cells, items = {}, dict[tuple[int, int], QTableWidgetItem]()
         if self._shown:
@@ -73,7 +81,6 @@ class VesselList(Table):
     def _fold(self, label: Label, count: int) -> QTableWidgetItem:
         item = QTableWidgetItem(f"{'▾' if label in self._unfolded else '▸'} {count} {_FOLDED.get(label, 'smaller')}")
         item.setForeground(QColor(theme.QUIET))
-        item.setToolTip("Too narrow or too short to count. Click to list them, or to fold them away.")
         return item
 
     def _on_cell(self, row: int, column: int) -> None:
@@ -131,8 +138,12 @@ def _item(vessel: ZoneVessel, scale: Scale, disc: Disc | None) -> QTableWidgetIt
     mark = "✓" if vessel.vouched and vessel.label.decided else "?" if uncertain else ""
     item = QTableWidgetItem(f"{vessel.name}{mark}\t{scale.describe(vessel.width, disc)}\t{share_in_words(vessel)}")
     item.setForeground(QColor(theme.QUIET if vessel.omission else theme.WARNING if uncertain else theme.TEXT))
-    label = "A grader has vouched for its label." if vessel.vouched else ""
-    if not vessel.vouched and vessel.doubt:
-        label = f"Its label is {min(1 - vessel.doubt, 0.99):.0%} sure."
-    item.setToolTip(f"{account(vessel)} {label}".strip())
     return item
+
+
+def _tip(listed: ZoneVessel | Label) -> str:
+    if isinstance(listed, Label):
+        return "Too narrow or too short to count. Click to list them, or to fold them away."
+    if listed.vouched:
+        return f"{account(listed)} A grader has vouched for its label."
+    return account(listed) + (f" Its label is {min(1 - listed.doubt, 0.99):.0%} sure." if listed.doubt else "")

@@ -1,12 +1,14 @@
 """The cross-sections at which vessels are measured, each a line from wall to wall."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.drawing.viewport import Viewport
+from avviewer.measure.courses import Course
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.segment import Shape
@@ -18,25 +20,40 @@ Stretch = tuple[Shape, Ints]
 
 
 def draw_measured(painter: QPainter, viewport: Viewport, vessels: Iterable[ZoneVessel], color: str = MEASURED) -> None:
-    stretches: dict[str, list[Stretch]] = {color: [], PINNED: [], EXCLUDED: []}
+    lines: dict[str, list[QLineF]] = {color: [], PINNED: [], EXCLUDED: []}
     for vessel in vessels:
-        course = vessel.course
-        shapes = {each.id: each.shape for each in course.segments}
-        kept = (PINNED if course.pinned.any() else color, vessel.used & ~course.excluded)
-        for shade, chosen in (kept, (EXCLUDED, vessel.used & course.excluded)):
-            if chosen.any():
-                stretches[shade] += [(shapes[key], at) for key, at in course.by_segment(chosen).items()]
-    for shade, own in stretches.items():
-        draw_sections(painter, viewport, own, shade)
+        kept, excluded = _course_lines(vessel.course, vessel.used.tobytes(), viewport)
+        lines[PINNED if vessel.course.pinned.any() else color] += kept
+        lines[EXCLUDED] += excluded
+    for shade, own in lines.items():
+        _draw_lines(painter, own, shade)
 
 
 def draw_sections(painter: QPainter, viewport: Viewport, stretches: Iterable[Stretch], color: str) -> None:
+    _draw_lines(painter, _lines(viewport, stretches), color)
+
+
+def _draw_lines(painter: QPainter, lines: list[QLineF], color: str) -> None:
+    if lines:
+        # Flat caps, so that a line ends on the wall and not beyond it.
+        painter.setPen(QPen(QColor(color), 1.2, c=Qt.PenCapStyle.FlatCap))
+        painter.drawLines(lines)
+
+
+@lru_cache(maxsize=64)
+def _course_lines(course: Course, used: bytes, viewport: Viewport) -> list[list[QLineF]]:
+    """Those that are kept, and those that are excluded. Most edits leave most courses as they are."""
+    shapes, mask = {each.id: each.shape for each in course.segments}, np.frombuffer(used, bool)
+    return [
+        _lines(viewport, [(shapes[key], at) for key, at in course.by_segment(chosen).items()]) if chosen.any() else []
+        for chosen in (mask & ~course.excluded, mask & course.excluded)
+    ]
+
+
+def _lines(viewport: Viewport, stretches: Iterable[Stretch]) -> list[QLineF]:
     if not (ends := [_ends(shape, at, viewport.zoom) for shape, at in stretches]):
-        return
-    lines = [QLineF(*each) for each in viewport.to_screen(np.concatenate(ends)).reshape(-1, 4).tolist()]
-    # Flat caps, so that a line ends on the wall and not beyond it.
-    painter.setPen(QPen(QColor(color), 1.2, c=Qt.PenCapStyle.FlatCap))
-    painter.drawLines(lines)
+        return []
+    return [QLineF(*each) for each in viewport.to_screen(np.concatenate(ends)).reshape(-1, 4).tolist()]
 
 
 def _ends(shape: Shape, at: Ints, zoom: float) -> Floats:
