@@ -12,6 +12,7 @@ from avviewer.analysis.map_fit import Fit
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.avr import measure_calibers
+from avviewer.measure.half_depth import half_depth_shapes
 from avviewer.measure.walls import measure_more, measure_walls
 from avviewer.photo.field import NoFieldError, find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, is_tiff_or_dicom, read_photo
@@ -106,7 +107,7 @@ def _has_these_widths(rgb: Bytes, vessels: VesselMap) -> bool:
     shapes = [segment.shape for segment in vessels.segments.values()]
     stored, found = (
         np.diff(np.concatenate([shape.walls for shape in each]))
-        for each in (shapes, measure_more(rgb, shapes, (), vessels.blur_px))
+        for each in (shapes, half_depth_shapes(rgb, shapes, vessels.blur_px))
     )
     both = np.isfinite(stored) & np.isfinite(found)
     if not both.any():
