@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from avviewer.measure.doubts import Doubt, find_doubts, shift_distribution
 from avviewer.measure.knudtson import LEAST_VESSELS, MOST_VESSELS
 from avviewer.measure.rings import Rings
-from avviewer.measure.zone import FieldAroundDisc, Zone, temporal_direction
+from avviewer.measure.zone import Zone, field_around, temporal_direction
 from avviewer.measure.zone_vessels import Omission, ZoneVessel, zone_vessels
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Label
@@ -66,7 +67,7 @@ class Calibers:
     def of(self, label: Label) -> list[ZoneVessel]:
         return [vessel for vessel in self.vessels if vessel.label is label]
 
-    @property
+    @cached_property
     def counted(self) -> list[ZoneVessel]:
         """The vessels that the ratio rests on: the arteries, and then the veins."""
         return [each for label in (Label.ARTERY, Label.VEIN) for each in self.of(label) if each.counted and self.ratio]
@@ -86,7 +87,7 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
         return Calibers(zone, reason=vessels.flaw)
     if disc is None:
         return Calibers(zone, reason="No optic disc is in view.")
-    view = FieldAroundDisc(vessels.field_outline, disc)
+    view = field_around(vessels, disc)
     if (share := view.share(zone)) < LEAST_SHARE_IN_VIEW:
         reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {LEAST_SHARE_IN_VIEW:.0%}."
         return Calibers(zone, reason=reason, share_in_view=share)
@@ -132,7 +133,7 @@ def temporal_avr(vessels: VesselMap) -> float | None:
     disc, direction = vessels.disc, temporal_direction(vessels)
     if vessels.flaw or disc is None or direction is None:
         return None
-    view = FieldAroundDisc(vessels.field_outline, disc)
+    view = field_around(vessels, disc)
     if view.share(Zone.B, _temporal_weight(view.rays, direction)) < _LEAST_TEMPORAL_IN_VIEW:
         return None
     temporal = []

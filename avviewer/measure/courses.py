@@ -9,7 +9,7 @@ import numpy as np
 
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
+from avviewer.vessels.segment import Counting, Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are in disc diameters. The limits were chosen on the experts' maps of hrf and on the repeats (benchmarks.avr).
@@ -55,6 +55,10 @@ class Course:
     @property
     def label(self) -> Label:
         return self.segments[0].label
+
+    @cached_property
+    def counting(self) -> Counting:
+        return max((segment.counting for segment in self.segments), key=list(Counting).index)
 
     @cached_property
     def owners(self) -> Ints:
@@ -135,7 +139,7 @@ def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]
             for each, lowers in zip(chain, leaving, strict=True)
         ]
         courses.append(
-            Course(
+            _known_course(
                 tuple(segments[each] for each in chain),
                 tuple(pieces[each] for each in chain),
                 tuple(tuple(segments[lower].id for lower in lowers) for lowers in leaving),
@@ -145,6 +149,10 @@ def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]
             )
         )
     return courses
+
+
+# A click changes one or two courses. The others stay the same objects, with all that was worked out for them.
+_known_course = lru_cache(maxsize=256)(Course)
 
 
 @lru_cache(maxsize=8)

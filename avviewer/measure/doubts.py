@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter
 
-from avviewer.measure.courses import NEAREST
+from avviewer.measure.courses import NEAREST, Course
 from avviewer.measure.knudtson import six_widest
 from avviewer.measure.rings import CLASSES, Rings
 from avviewer.measure.zone import FieldAroundDisc
@@ -91,8 +92,11 @@ def shift_distribution(doubts: Sequence[Doubt], noise: float) -> tuple[Floats, F
     """Shifts of the AVR's logarithm, and the chance of at most each. `noise` is the SD of all else."""
     frequencies = 2 * np.pi * np.fft.rfftfreq(_GRID, _STEP)
     spectrum = np.exp(-0.5 * (frequencies * max(noise, 2 * _STEP)) ** 2).astype(complex)
-    for doubt in doubts:
-        spectrum *= 1 + sum(chance * (np.exp(-1j * frequencies * effect) - 1) for chance, effect in doubt.outcomes)
+    if doubts:
+        odds, effects = np.array([outcome for doubt in doubts for outcome in doubt.outcomes], np.float32).T[..., None]
+        phases = frequencies.astype(np.float32) * effects
+        firsts = np.cumsum([0, *(len(doubt.outcomes) for doubt in doubts[:-1])])
+        spectrum *= (1 + np.add.reduceat(odds * (np.cos(phases) - 1 - 1j * np.sin(phases)), firsts)).prod(0)
     chances = np.fft.fftshift(np.fft.irfft(spectrum, _GRID)).clip(0)
     return (np.arange(_GRID) - _GRID / 2 + 0.5) * _STEP, np.cumsum(chances) / chances.sum()
 
@@ -133,14 +137,18 @@ def _suspicions(
         yield _Suspicion(Concern.FUSED, [as_labeled(_CHANCE_FUSED, pair, pair if too_wide else none)])
     elif vessel.by_outline:
         yield suspect(Concern.NO_WALLS, [own * _OUTLINE_OFF, own / _OUTLINE_OFF])
-    elif jump := _jump(vessel):
+    elif jump := _jump(course, vessel.used.tobytes()):
         point, least, most = jump
         yield suspect(Concern.WIDTH_JUMPS, [own * least / vessel.width, own * most / vessel.width], point)
 
 
 def _is_loose(vessel: ZoneVessel, field: FieldAroundDisc, found: Sequence[ZoneVessel]) -> bool:
     course = vessel.course
-    if course.source is not None or course.radii.min() < _LOOSE_FROM or field.depth(course.points[0]) < FIELD_MARGIN:
+    if (
+        course.source is not None
+        or course.pieces[0].nearest < _LOOSE_FROM
+        or field.depth(course.points[0]) < FIELD_MARGIN
+    ):
         return False
     others = [each.course.points for each in found if each.label is vessel.label and each is not vessel]
     return not others or np.hypot(*(np.concatenate(others) - course.points[0]).T).min() > _NEAR_SOURCE
@@ -160,11 +168,11 @@ def _runs_with_another(vessel: ZoneVessel, found: Sequence[ZoneVessel]) -> bool:
     return bool((distances < _NEAR_SOURCE / 2).sum() > _SHARED_COURSE * within.sum())
 
 
-def _jump(vessel: ZoneVessel) -> tuple[int, float, float] | None:
+@lru_cache(maxsize=256)
+def _jump(course: Course, used: bytes) -> tuple[int, float, float] | None:
     """Where its width changes most between two forks, and the widths on either side, if they are too unlike."""
-    course = vessel.course
     for place in range(len(course.segments)):
-        points = np.flatnonzero(vessel.used & ~course.excluded & (course.owners == place))
+        points = np.flatnonzero(np.frombuffer(used, bool) & ~course.excluded & (course.owners == place))
         if len(points) >= 2 * _JUMP_SECTIONS:
             half = _JUMP_SECTIONS // 2
             widths = median_filter(course.wall_widths_px[points], _JUMP_SECTIONS)[half:-half]

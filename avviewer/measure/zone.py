@@ -1,6 +1,7 @@
 """The zones around the disc, their rings, and how much of them a photo shows."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,7 +41,6 @@ class FieldAroundDisc:
         sides = np.roll(corners, -1, 0) - corners
         corners, sides = corners[sides.any(1)], sides[sides.any(1)]
         normals = sides[:, ::-1] * (1, -1) / np.hypot(*sides.T)[:, None]
-        self.middle: Floats = (corners.min(0) + corners.max(0)) / 2
         self._outward = normals * np.sign(((corners - corners.mean(0)) * normals).sum(1))[:, None]
         self._offsets = (corners * self._outward).sum(1)
         turns = (np.arange(_RAYS) + 0.5) * 2 * np.pi / _RAYS
@@ -62,6 +62,16 @@ class FieldAroundDisc:
 
     def share(self, zone: Zone, sector: Floats | None = None) -> float:
         return float(np.average(self.ring_shares(zone.rings, sector), weights=zone.rings))
+
+
+def field_around(vessels: VesselMap, disc: Disc) -> FieldAroundDisc:
+    """The same object for the same field and disc, so that what was worked out with it can be kept."""
+    return _known_field(vessels.field_outline.astype(float).tobytes(), disc)
+
+
+@lru_cache(maxsize=8)
+def _known_field(outline: bytes, disc: Disc) -> FieldAroundDisc:
+    return FieldAroundDisc(np.frombuffer(outline).reshape(-1, 2), disc)
 
 
 def temporal_direction(vessels: VesselMap) -> Floats | None:

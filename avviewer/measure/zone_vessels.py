@@ -1,9 +1,9 @@
 """Each vessel that crosses a zone, with its width on each of the zone's rings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -52,7 +52,10 @@ class ZoneVessel:
     presence: Floats  # on each ring: 1 where it crosses, 0 where not, and between where it is carried on in part
     width_error: float  # a relative standard deviation
     by_outline: bool  # its walls were not found, so its width is that of the drawn outline
-    omission: Omission | None = None
+    segments: tuple[Segment, ...]  # those that lie in the zone or are measured for it
+    doubt: float  # the model's chance that artery and vein are swapped
+    vouched: bool
+    omission: Omission | None
     name: str = ""  # A1, A2, … and V1, V2, …, widest first; U for undecided and X for rejected
     share: float = 0.0  # in its class's equivalent; the shares of a class add up to 1
 
@@ -81,45 +84,25 @@ class ZoneVessel:
         """The `used` points of each segment, from the disc outward. A grader may have excluded some."""
         return self.course.by_segment(self.used)
 
-    @cached_property
-    def segments(self) -> tuple[Segment, ...]:
-        """Those that lie in the zone or are measured for it."""
-        inner, outer = self.zone.bounds
-        own = self.used | ((self.course.radii >= inner) & (self.course.radii <= outer))
-        return tuple(self.course.segments[place] for place in np.unique(self.course.owners[own]).tolist())
-
     @property
     def first(self) -> SegmentId:
         return self.segments[0].id
 
     @property
     def counting(self) -> Counting:
-        return counting_of(self.course)
-
-    @cached_property
-    def doubt(self) -> float:
-        """The model's chance that artery and vein are swapped."""
-        return self._mean([segment.doubt for segment in self.course.segments])
-
-    @cached_property
-    def vouched(self) -> bool:
-        return self._mean([segment.vouched for segment in self.course.segments]) > 0.5
-
-    def _mean(self, values: Sequence[float]) -> float:
-        return float(np.array(values)[self.course.owners[self.used]].mean())
+        return self.course.counting
 
 
 def zone_vessels(vessels: VesselMap, disc: Disc, zone: Zone, field: FieldAroundDisc) -> list[ZoneVessel]:
     """Widest first. They have no names and no shares yet."""
     courses = vessel_courses(vessels, disc, zone.bounds[1] + _REACH)
-    crossing = [(each, presence) for each in courses if (presence := _presence(each, zone, field)) is not None]
-    walls_by_outline = _walls_by_outline([course for course, _ in crossing])
-    found = [_measured(course, presence, zone, walls_by_outline) for course, presence in crossing]
+    found = [vessel for course in courses if (vessel := _zone_vessel(course, zone, field))]
+    if any(each.by_outline for each in found):
+        factor = _walls_by_outline([each.course for each in found])
+        found = [
+            replace(each, course_widths=factor * each.course_widths) if each.by_outline else each for each in found
+        ]
     return sorted(found, key=lambda vessel: (-vessel.width, vessel.course.segments[0].id))
-
-
-def counting_of(course: Course) -> Counting:
-    return max((segment.counting for segment in course.segments), key=list(Counting).index)
 
 
 def leaves_field(course: Course, field: FieldAroundDisc) -> bool:
@@ -128,7 +111,7 @@ def leaves_field(course: Course, field: FieldAroundDisc) -> bool:
 
 def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | None:
     rings, nearest, farthest = zone.rings, min(piece.nearest for piece in course.pieces), course.radii.max()
-    if (counting := counting_of(course)) is not Counting.USUAL and farthest >= NEAREST:
+    if (counting := course.counting) is not Counting.USUAL and farthest >= NEAREST:
         nearest = nearest if counting is Counting.OUTWARD else 0
         farthest = farthest if counting is Counting.INWARD else np.inf
     if nearest > rings[-1] or farthest < _CARRIED_FROM:
@@ -148,7 +131,11 @@ def _walls_by_outline(courses: Sequence[Course]) -> float:
     return float(np.median(ratios)) if len(ratios) else 1.0
 
 
-def _measured(course: Course, presence: Floats, zone: Zone, walls_by_outline: float) -> ZoneVessel:
+@lru_cache(maxsize=256)
+def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVessel | None:
+    """None for a course that has nothing to do with the zone."""
+    if (presence := _presence(course, zone, field)) is None:
+        return None
     radii, (inner, outer) = course.radii, zone.bounds
     outside = np.maximum(inner - radii, radii - outer)
     # For a vessel that is carried into the zone, the nearest stretch stands in.
@@ -174,7 +161,7 @@ def _measured(course: Course, presence: Floats, zone: Zone, walls_by_outline: fl
         omission = Omission.ENDS_EARLY
     if omission is not Omission.EXCLUDED and (usable & ~course.excluded).any():
         usable = usable & ~course.excluded
-    widths = walls_by_outline * course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
+    widths = course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
     logs = median_filter(np.log(widths[usable]), _MEDIAN_SECTIONS, mode="reflect")
     weights = weights[usable]
     if eligible is course.pinned:
@@ -187,8 +174,15 @@ def _measured(course: Course, presence: Floats, zone: Zone, walls_by_outline: fl
         on_rings = kernel @ logs / kernel.sum(1)
     spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())
     error = max(spread, _LEAST_SPREAD) / np.sqrt(max(weights.sum() / _SHARED_NOISE, 1))
+    measured = np.bincount(course.owners[used], minlength=len(course.segments))
     return ZoneVessel(
-        course, zone, used, np.exp(on_rings), presence, _OUTLINE_ERROR if by_outline else error, by_outline, omission
+        *(course, zone, used, np.exp(on_rings), presence),
+        width_error=_OUTLINE_ERROR if by_outline else error,
+        by_outline=by_outline,
+        segments=tuple(course.segments[place] for place in np.unique(course.owners[used | (outside <= 0)]).tolist()),
+        doubt=float(np.average([segment.doubt for segment in course.segments], weights=measured)),
+        vouched=bool(np.average([segment.vouched for segment in course.segments], weights=measured) > 0.5),
+        omission=omission,
     )
 
 
