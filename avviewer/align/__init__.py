@@ -1,0 +1,1 @@
+"""Lay two photos of one eye on each other, by their vessels."""
