@@ -1,9 +1,9 @@
 """The AVR, the vessels that it rests on, and the other measures."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidgetItem, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QTabWidget, QVBoxLayout, QWidget
 
-from avviewer.gui.review.table import Table
+from avviewer.gui.review.table import Cell, Table
 from avviewer.gui.review.vessel_box import VesselBox
 from avviewer.gui.review.vessel_list import VesselList
 from avviewer.gui.state.attention import Attention
@@ -67,7 +67,7 @@ class Measures(QWidget):
         self.ratios.setText("\n".join(ratios))
         rows = geometry_rows(review.vessels) if review and not review.unmeasurable else []
         self.geometry_table.fill(
-            {(row, column): QTableWidgetItem(text) for row, own in enumerate(rows) for column, text in enumerate(own)}
+            {(row, column): Cell(text) for row, own in enumerate(rows) for column, text in enumerate(own)}
         )
 
     def _show_picked(self) -> None:

@@ -87,4 +87,6 @@ class Panel(QWidget):
         self._next.setVisible(not (flawed or (review and review.unassisted)))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
         self.advice.setText(advice(review, self._attention) if review else "")
-        self.advice.setStyleSheet(f"color: {theme.WARNING}" if self._attention.warned and not finished else "")
+        style = f"color: {theme.WARNING}" if self._attention.warned and not finished else ""
+        if style != self.advice.styleSheet():
+            self.advice.setStyleSheet(style)

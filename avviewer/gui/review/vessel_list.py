@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableWidgetItem, QToolTip
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from avviewer.gui.review.table import Table
+from avviewer.gui.review.table import Cell, Table
 from avviewer.gui.widgets import theme
 from avviewer.measure.avr import Calibers
 from avviewer.measure.scale import Scale
@@ -60,7 +60,7 @@ class VesselList(Table):
         return super().viewportEvent(event)
 
     def _fill(self) -> None:
-        self.cells, items = {}, dict[tuple[int, int], QTableWidgetItem]()
+        self.cells, items = {}, dict[tuple[int, int], Cell]()
         if self._shown:
             calibers, scale, disc = self._shown
             narrowest = min((each.width for each in calibers.vessels if each.counted), default=0)
@@ -78,10 +78,8 @@ class VesselList(Table):
                         )
         self.fill(items)
 
-    def _fold(self, label: Label, count: int) -> QTableWidgetItem:
-        item = QTableWidgetItem(f"{'▾' if label in self._unfolded else '▸'} {count} {_FOLDED.get(label, 'smaller')}")
-        item.setForeground(QColor(theme.QUIET))
-        return item
+    def _fold(self, label: Label, count: int) -> Cell:
+        return Cell(f"{'▾' if label in self._unfolded else '▸'} {count} {_FOLDED.get(label, 'smaller')}", theme.QUIET)
 
     def _on_cell(self, row: int, column: int) -> None:
         if isinstance(listed := self.cells.get((row, column)), Label):
@@ -133,12 +131,11 @@ def _is_minor(vessel: ZoneVessel, narrowest_counted: float) -> bool:
     return vessel.omission in (Omission.NARROW, Omission.TOO_SHORT) and not vessel.vouched
 
 
-def _item(vessel: ZoneVessel, scale: Scale, disc: Disc | None) -> QTableWidgetItem:
+def _item(vessel: ZoneVessel, scale: Scale, disc: Disc | None) -> Cell:
     uncertain = not vessel.vouched and vessel.doubt > _UNCERTAIN
     mark = "✓" if vessel.vouched and vessel.label.decided else "?" if uncertain else ""
-    item = QTableWidgetItem(f"{vessel.name}{mark}\t{scale.describe(vessel.width, disc)}\t{share_in_words(vessel)}")
-    item.setForeground(QColor(theme.QUIET if vessel.omission else theme.WARNING if uncertain else theme.TEXT))
-    return item
+    color = theme.QUIET if vessel.omission else theme.WARNING if uncertain else theme.TEXT
+    return Cell(f"{vessel.name}{mark}\t{scale.describe(vessel.width, disc)}\t{share_in_words(vessel)}", color)
 
 
 def _tip(listed: ZoneVessel | Label) -> str:
