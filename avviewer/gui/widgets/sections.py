@@ -13,7 +13,7 @@ from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.segment import Shape
 
-MEASURED, PICKED, PINNED, EXCLUDED = "#ffffff", "#7dffe6", "#ffe600", "#101010"
+MEASURED, PICKED, PINNED, EXCLUDED = "#ffffff", "#00ffd0", "#ffe600", "#101010"
 _SPACING = 6  # screen units; closer lines would hide the walls that they are to be held against
 
 Stretch = tuple[Shape, Ints]
