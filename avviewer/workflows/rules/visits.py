@@ -1,0 +1,78 @@
+"""Which photos show one eye, and in which order they were taken."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Protocol, TypeVar
+
+_STARTS = ("screening", "pre|preop|before", "baseline|bl|initial|first")
+_ORDINALS = ("second", "third", "fourth", "fifth")
+_ENDS = "final|last|end|exit"
+_DAYS = {"days?|d": 1.0, "weeks?|wks?|w": 7.0, "months?|mos?|m": 30.44, "years?|yrs?|y": 365.25}
+_NUMBER = r"\d{1,4}(?:\.\d+)?"
+
+
+class Visited(Protocol):
+    """Such as a study's `PhotoRecord`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def patient(self) -> str: ...
+    @property
+    def eye(self) -> str: ...
+    @property
+    def visit(self) -> str: ...
+
+
+Photo = TypeVar("Photo", bound=Visited)
+
+
+def visit_order(visit: str) -> tuple[int, float, list[str]]:
+    """A sort key: "baseline", then times such as "week 6" and "3 months", other names and dates, "final", and none."""
+    text = visit.casefold()
+    words = " ".join(re.findall(rf"{_NUMBER}|[^\W\d_]+", text))
+
+    def has(pattern: str) -> bool:
+        return re.search(rf"\b({pattern})\b", words) is not None
+
+    for unit, days in _DAYS.items():
+        if found := re.search(rf"\b(?:{unit}) ({_NUMBER})\b", words) or re.search(
+            rf"\b({_NUMBER}) (?:{unit})\b", words
+        ):
+            return 1, float(found[1]) * days, _counting(text)
+    if not has("post|after|follow|followup"):
+        for place, start in enumerate(_STARTS):
+            if has(start):
+                return 0, place, _counting(text)
+    if has(_ENDS):
+        return 3, 0, _counting(text)
+    ordinal = next((place for place, word in enumerate(_ORDINALS, 1) if has(word)), 0)
+    return 2 if text else 4, ordinal, _counting(words or text)
+
+
+def eye_series(
+    photos: Iterable[Photo], eye_found: Callable[[Photo], str] = lambda _: ""
+) -> dict[tuple[str, str], list[Photo]]:
+    """The photos of each patient and eye, the first visit first, and ties by name. None without a patient is in it.
+
+    Where no eye is given, `eye_found` is asked for the one that the photo shows: OD, OS or nothing. A photo that is
+    still without an eye joins the patient's only eye, or else those like it under the eye "". Whoever compares two
+    photos of a series must therefore check that their vessels match.
+    """
+    patients: dict[str, list[tuple[Photo, str]]] = defaultdict(list)
+    for photo in sorted(photos, key=lambda photo: (visit_order(photo.visit), _counting(photo.name), photo.name)):
+        if photo.patient:
+            patients[photo.patient].append((photo, photo.eye or eye_found(photo)))
+    series = defaultdict(list)
+    for patient, own in patients.items():
+        eyes = {eye for _, eye in own if eye}
+        only = eyes.pop() if len(eyes) == 1 else ""
+        for photo, eye in own:
+            series[patient, eye or only].append(photo)
+    return dict(series)
+
+
+def _counting(text: str) -> list[str]:
+    """10 comes after 9."""
+    return [part.zfill(20) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", text.casefold()))]
