@@ -47,7 +47,7 @@ def drawn_vessels(texture: Bytes, random: np.random.Generator) -> tuple[Bytes, l
     if not plain:
         rgb *= _background(texture, light.shape, random)
     blur = random.uniform(0.4, 2) * max(typical / 10, 1) ** random.random()
-    color: Floats = random.uniform(60, 170) * np.array([random.uniform(1.2, 2), 1, random.uniform(0.2, 0.8)], np.float32)
+    color = random.uniform(60, 170) * np.array([random.uniform(1.2, 2), 1, random.uniform(0.2, 0.8)], np.float32)
     rgb = np.asarray(cv2.GaussianBlur(rgb, (0, 0), blur) * color, np.float32)
     return _recorded(rgb, random.uniform(0, 3.5), not plain and random.random() < 0.5, random), shapes
 
@@ -62,8 +62,8 @@ def spoiled(rgb: Bytes, field_px: float, random: np.random.Generator) -> Bytes:
         share, box = random.uniform(-0.3, 0.45), (2 * round(unit * random.uniform(2, 10)) + 1,) * 2
         light = cv2.addWeighted(light, 1 - share, cv2.blur(cv2.blur(light, box), box), share, 0)
     usual, gain = np.quantile(rgb[::8, ::8, 1], 0.8) + 1, np.exp(random.uniform(np.log(0.5), np.log(1.9)))
-    light = (np.maximum(light, 1e-3) / np.float32(usual)) ** np.float32(np.exp(random.normal(0, 0.2)))
-    return _recorded(light * np.float32(min(usual * gain, 220)), random.uniform(0, 2), random.random() < 0.5, random)
+    toned: Floats = (np.maximum(light, 1e-3) / np.float32(usual)) ** np.float32(np.exp(random.normal(0, 0.2)))
+    return _recorded(toned * np.float32(min(usual * gain, 220)), random.uniform(0, 2), random.random() < 0.5, random)
 
 
 def _darkness(distance: Floats, width: Floats, power: float, random: np.random.Generator) -> Floats:
