@@ -1,0 +1,57 @@
+"""A change between two visits in words, for the window and the report alike."""
+
+from avviewer.analysis.follow_up import Comparison, Percent
+
+ARTERIES, VEINS, RATIO = "Arteries", "Veins", "AVR"
+WITHIN_NOISE = "within the noise"
+RANGE_NOTE = "The ranges hold 90%. A change exceeds the noise when its range does not include zero."
+
+
+def changes(comparison: Comparison) -> dict[str, Percent]:
+    """By their headings. Empty where `comparison.reason` says why there are none."""
+    found = {ARTERIES: comparison.arteries, VEINS: comparison.veins, RATIO: comparison.avr}
+    return {name: change for name, change in found.items() if change is not None}
+
+
+def signed(percent: float) -> str:
+    """Zero has no sign, so the end of a range that just misses it keeps a second decimal."""
+    digits = 2 if 0 < abs(percent) < 0.05 else 1
+    return f"{percent:+.{digits}f}".replace("-", "−") if round(percent, digits) else "0.0"
+
+
+def range_of(change: Percent) -> str:
+    return f"{signed(change.low)} to {signed(change.high)}"
+
+
+def with_range(change: Percent) -> str:
+    return f"{signed(change.value)}% ({range_of(change)})"
+
+
+def direction(name: str, change: Percent) -> str:
+    """In a word or three. `name` is a heading of `changes`, or any other for one vessel."""
+    if not change.exceeds_noise:
+        return WITHIN_NOISE
+    less, more = ("lower", "higher") if name == RATIO else ("narrower", "wider")
+    return more if change.value > 0 else less
+
+
+def verdict(comparison: Comparison) -> str:
+    """Whole sentences on what exceeds the noise and what does not, or on why nothing was measured."""
+    if not (found := changes(comparison)):
+        return comparison.reason
+    subjects = {ARTERIES: "the arteries", VEINS: "the veins", RATIO: "the AVR"}
+    beyond = [
+        f"{subjects[name]} {'is' if name == RATIO else 'are'} {direction(name, change)}"
+        for name, change in found.items()
+        if change.exceeds_noise
+    ]
+    if not beyond:
+        return "No change exceeds the noise of the measurement."
+    text = f"{_listed(beyond)}, by more than the noise of the measurement."
+    if rest := [subjects[name] for name, change in found.items() if not change.exceeds_noise]:
+        text += f" Any change of {_listed(rest)} is {WITHIN_NOISE}."
+    return text[0].upper() + text[1:]
+
+
+def _listed(parts: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), parts[-1])))
