@@ -24,7 +24,7 @@ class Photo(NamedTuple):
     ],
 )
 def test_visits_are_ordered_as_they_happened(visits):
-    assert sorted(reversed(visits), key=visit_order) == visits
+    assert sorted(visits[::-1], key=visit_order) == visits
 
 
 def test_photos_are_grouped_by_the_given_eye_or_else_the_one_they_show():
