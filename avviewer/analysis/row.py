@@ -1,36 +1,24 @@
 """One row of results.csv."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 
+from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.formats.tables import Cell
 from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
-from avviewer.measure.geometry import Geometry, measure_geometry
+from avviewer.measure.geometry import measure_geometry
+from avviewer.measure.rings import CLASSES
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Side, eye_contradiction
-from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
 Row = dict[str, Cell]
 
-_CLASSES = (Label.ARTERY, Label.VEIN)
-_FIRST_COLUMNS = (
-    *("photo", "labels", "status", "reason", "disc_x", "disc_y", "disc_diameter"),
-    *("crae_px", "crve_px", "avr", "avr_low", "avr_high", "crae_um", "crve_um", "um_source"),
-    *("zone", "zone_in_view", "arteries_in_zone", "veins_in_zone", "vessels_used_each"),
-    *(f"{label}_{measure.name}" for label in _CLASSES for measure in fields(Geometry)),
-    *("model", "patient", "eye", "overruled"),
-)
-# Users' scripts may count columns, so these come last in both tables.
-_LATER_COLUMNS = (
-    *("fovea_x", "fovea_y", "eye_found", "quality", "settled"),
-    *("crae_c_px", "crve_c_px", "avr_c", "avr_c_low", "avr_c_high", "avr_temporal", "avr_method"),
-)
-COLUMNS = (*_FIRST_COLUMNS, *_LATER_COLUMNS)
-EXPORT_COLUMNS = (*_FIRST_COLUMNS, "visit", "state", "grader", "seconds", "note", *_LATER_COLUMNS, "avr_at_review")
+COLUMNS, EXPORT_COLUMNS = names(RESULTS), names(EXPORT_RESULTS)
+_SCALED = {"crae_um", "crve_um", "um_source"}
 
 
 def stated_row(details: Details) -> Row:
@@ -75,21 +63,33 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
         row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
         row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}
         row["arteries_in_zone"], row["veins_in_zone"] = calibers.on_a_ring
-        if factor := scale.factor(disc):
-            row |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
-            row["um_source"] = scale.source(disc)
     row |= {"settled": "yes" if calibers.settled else "no", "avr_method": METHOD_VERSION}
     if wide := (calibers if calibers.zone is Zone.C else measure_calibers(vessels, Zone.C)).ratio:
         row |= {"crae_c_px": wide.crae_px, "crve_c_px": wide.crve_px}
         row |= {"avr_c": wide.avr, "avr_c_low": wide.low, "avr_c_high": wide.high}
     if (temporal := temporal_avr(vessels)) is not None:
         row["avr_temporal"] = temporal
-    for label in _CLASSES:
+    for label in CLASSES:
         geometry = asdict(measure_geometry(vessels, label))
         row |= {f"{label}_{name}": value for name, value in geometry.items()}
         if None in geometry.values():
             reasons.append(f"There is too little {label} for some of its measures.")
     row["reason"] = " ".join(reasons)
+    return rescaled_row(_rounded(row), vessels, calibers, scale)
+
+
+def rescaled_row(row: Row, vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
+    """A measured row with all that hangs on the scale worked out anew. A camera's is known only after a whole run."""
+    if vessels.flaw or not vessels.segments:
+        return row
+    scale, cells = scale.on(vessels), Row()
+    if (ratio := calibers.ratio) and (factor := scale.factor(vessels.disc)):
+        cells |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
+        cells["um_source"] = scale.source(vessels.disc)
+    return {column: cell for column, cell in row.items() if column not in _SCALED} | _rounded(cells)
+
+
+def _rounded(row: Row) -> Row:
     return {column: round(cell, 4) if isinstance(cell, float) else cell for column, cell in row.items()}
 
 

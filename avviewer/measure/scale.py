@@ -1,18 +1,64 @@
 """From pixels to micrometers, where the user has said how."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from avviewer.photo.field import Field
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.vessel_map import VesselMap
 
 ESTIMATED = "estimated from the disc"
+FROM_CAMERA = "estimated from the camera's mean disc"
 _DISC_UM = (1100, 2600)  # a file's pixel spacing is believed only if it gives a disc of such a diameter
+_MODEL_EYE_MM = 24.39  # the length of Gullstrand's schematic eye, for which cameras state their pixel spacing
+_PRINCIPAL_POINT_MM = 1.82  # behind the cornea (Bennett et al. 1994)
+# Of the field's diameter. One camera's fields differ by about 1%, and its next magnification by 10% or more.
+_SAME_FIELD = 0.03
+
+
+class Camera(NamedTuple):
+    """Photos of one size and field diameter, and the mean disc of a cohort in them."""
+
+    height: int
+    width: int
+    field_px: float
+    disc_px: float = 0.0  # as in an eye of `axial_length_mm`
+    eyes: int = 0  # that the mean was taken of
+    axial_length_mm: float | None = None  # their mean
+
+    @classmethod
+    def of(cls, vessels: VesselMap) -> "Camera":
+        return cls(*vessels.size, float(Field(vessels.field_outline).diameter))
+
+    def is_like(self, other: "Camera") -> bool:
+        same_size = (self.height, self.width) == (other.height, other.width)
+        return same_size and math.isclose(self.field_px, other.field_px, rel_tol=_SAME_FIELD)
+
+
+def bennett_factor(axial_length_mm: float | None, usual_mm: float | None) -> float:
+    """How much more retina a pixel covers in this eye than in one of the usual length. It is 1 where none is known."""
+    if axial_length_mm is None:
+        return 1.0
+    return (axial_length_mm - _PRINCIPAL_POINT_MM) / ((usual_mm or _MODEL_EYE_MM) - _PRINCIPAL_POINT_MM)
 
 
 @dataclass(frozen=True)
 class Scale:
     um_per_px: float | None = None
-    disc_um: float | None = None  # an assumed disc diameter, for want of `um_per_px`
+    disc_um: float | None = None  # an assumed diameter of each photo's disc, for want of anything better
     spacing_um: float | None = None  # a file's own, which counts only if it gives the disc a human size
+    axial_length_mm: float | None = None
+    camera_disc_um: float | None = None  # an assumed diameter of a camera's mean disc
+    cameras: tuple[Camera, ...] = ()  # all that a study knows
+    camera: Camera | None = None  # the one of them that took this photo
+
+    def on(self, vessels: VesselMap) -> "Scale":
+        """With the camera that this map's photo is from."""
+        if not self.cameras:
+            return self
+        own = Camera.of(vessels)
+        return replace(self, camera=next((each for each in self.cameras if each.is_like(own)), None))
 
     def factor(self, disc: Disc | None) -> float | None:
         """Micrometers to a pixel, or None where that is not known."""
@@ -21,14 +67,25 @@ class Scale:
     def source(self, disc: Disc | None) -> str:
         return self._best(disc)[1]
 
-    def _best(self, disc: Disc | None) -> tuple[float | None, str]:
-        if self.um_per_px is not None:
-            return self.um_per_px, "given scale"
-        if disc and self.spacing_um and _DISC_UM[0] <= self.spacing_um * disc.diameter <= _DISC_UM[1]:
-            return self.spacing_um, "the file's pixel spacing"
-        return (self.disc_um / disc.diameter, ESTIMATED) if disc and self.disc_um else (None, "")
+    def is_estimate(self, disc: Disc | None) -> bool:
+        return self.source(disc).startswith((ESTIMATED, FROM_CAMERA))
 
     def describe(self, length_px: float, disc: Disc | None) -> str:
         if (factor := self.factor(disc)) is None:
             return f"{length_px:.1f} px"
-        return f"{'≈' if self.source(disc) == ESTIMATED else ''}{length_px * factor:.0f} µm"
+        return f"{'≈' if self.is_estimate(disc) else ''}{length_px * factor:.0f} µm"
+
+    def _best(self, disc: Disc | None) -> tuple[float | None, str]:
+        """A given scale may allow for the eye's length already, and a photo's own disc always does."""
+        if self.um_per_px is not None:
+            return self.um_per_px, "given scale"
+        if disc and self.spacing_um and _DISC_UM[0] <= self.spacing_um * disc.diameter <= _DISC_UM[1]:
+            return self._corrected(self.spacing_um, "the file's pixel spacing", _MODEL_EYE_MM)
+        if self.camera and self.camera_disc_um:
+            return self._corrected(self.camera_disc_um / self.camera.disc_px, FROM_CAMERA, self.camera.axial_length_mm)
+        return (self.disc_um / disc.diameter, ESTIMATED) if disc and self.disc_um else (None, "")
+
+    def _corrected(self, um_per_px: float, source: str, usual_mm: float | None) -> tuple[float, str]:
+        if self.axial_length_mm is None:
+            return um_per_px, source
+        return um_per_px * bennett_factor(self.axial_length_mm, usual_mm), f"{source}, corrected for axial length"

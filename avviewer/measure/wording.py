@@ -41,13 +41,16 @@ def headline(calibers: Calibers) -> str:
 def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
     if (ratio := calibers.ratio) is None:
         return calibers.reason
+    scale = scale.on(vessels)
     crae, crve = (scale.describe(length, vessels.disc) for length in (ratio.crae_px, ratio.crve_px))
     lines = [
         f"CRAE {crae} · CRVE {crve}",
         f"{ratio.count} vessels each · {calibers.share_in_view:.0%} of zone {calibers.zone} in view",
     ]
-    if scale.source(vessels.disc) == ESTIMATED:
+    if (source := scale.source(vessels.disc)) == ESTIMATED:
         lines.append("µm are estimated from the disc's size")
+    elif scale.is_estimate(vessels.disc):
+        lines.append(f"µm are {source}")
     if vessels.overruled:
         lines.append(f"Measured although it was refused: {vessels.overruled}")
     return "\n".join(lines)

@@ -1,11 +1,13 @@
 """A study's settings, each with its type and its default."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
 
 from avviewer.classify.kinds import Kind
+from avviewer.measure.scale import Camera
 from avviewer.measure.zone import Zone
 from avviewer.study.database import Database
 from avviewer.study.readings import ReadingKey
@@ -60,6 +62,7 @@ class Settings:
     method = _Setting("method", str, "network")
     zone = _Setting("zone", Zone, Zone.B)
     disc_um = _Setting[float | None]("disc_um", float, None)  # the assumed diameter of a disc
+    camera_disc_um = _Setting[float | None]("camera_disc_um", float, None)  # that of each camera's mean disc
     order = _Setting("order", Order, Order.STUDY)
     ensemble = _Setting("ensemble", Kind, Kind.RANDOM_FOREST)
     retrain_every = _Setting("retrain_every", int, 0)  # accepted photos; 0 for never
@@ -81,6 +84,15 @@ class Settings:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    @property
+    def cameras(self) -> tuple[Camera, ...]:
+        """Those whose mean disc has been settled."""
+        return tuple(Camera(**each) for each in json.loads(self._read("cameras") or "[]"))
+
+    @cameras.setter
+    def cameras(self, cameras: tuple[Camera, ...]) -> None:
+        self._write("cameras", json.dumps([each._asdict() for each in cameras]))
 
     def last_shown(self, grader: str) -> ReadingKey | None:
         """Where this grader closed the study."""
