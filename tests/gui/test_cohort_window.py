@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
-from avviewer.gui.state import catalog
+from avviewer.workflows.review import worklist as listing
 from benchmarks.degraded import blurred
 from tests.command_line import run
 from tests.drawn import facts
@@ -24,7 +24,7 @@ def analyzed(clinic, fundus, tmp_path_factory):
 
 @pytest.fixture
 def cohort(app, analyzed, tmp_path, monkeypatch):
-    monkeypatch.setattr(catalog, "make_proposal", lambda *_: pytest.fail("a photo was analyzed again"))
+    monkeypatch.setattr(listing, "make_proposal", lambda *_: pytest.fail("a photo was analyzed again"))
     app.drop(shutil.copytree(analyzed, tmp_path / "cohort"))
     app.wait_for_review()
     return app
@@ -74,8 +74,10 @@ def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, 
 
     def look():
         window = QApplication.activeModalWidget()
-        cohort.wait(lambda: all(caption.text().startswith("AVR 0.") for caption in window.captions))
-        places.extend((caption.x(), caption.y()) for caption in window.captions)
+        tabs = window.tabs.tabBar()
+        QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(1).center())
+        cohort.wait(lambda: all(caption.text().startswith("AVR 0.") for caption in window.cards.captions))
+        places.extend((caption.x(), caption.y()) for caption in window.cards.captions)
         window.reject()
 
     QTimer.singleShot(0, look)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from avviewer.drawing.look import Look
 from avviewer.formats.photo_tables import details_table
 from avviewer.gui.commands.files import Files
-from avviewer.gui.compare.patient import PatientWindow
 from avviewer.gui.exchange.table_columns import with_chosen_columns
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
@@ -55,9 +54,14 @@ class UpkeepCommands(QObject):
 
     def show_patient(self, catalog: Catalog, look: Look) -> None:
         if entry := self._session.entry:
+            if catalog.rules.coded:
+                raise UserError("Patients and visits are hidden in a round with repeats, which they would give away.")
             if not entry.patient:
                 raise UserError("This photo has no patient code. Give it one (F2), or attach a table of patients.")
-            window = PatientWindow(self._window, catalog, entry.patient, look)
+            # Its plotting library would slow every start.
+            from avviewer.gui.compare.patient import PatientWindow  # noqa: PLC0415
+
+            window = PatientWindow(self._window, catalog, entry, look)
             window.chosen.connect(self._session.show)
             window.exec()
             window.deleteLater()

@@ -240,7 +240,7 @@ class Menus:
         add("reopen", "Reopen", "R", "Change a finished reading", session.reopen,
             lambda: session.review and not session.editable)
         menu.addSeparator()
-        add("visits", "This patient's eyes and visits…", "F3", "Side by side",
+        add("visits", "Compare this patient's visits…", "F3", "How the same vessels have changed",
             self._on_study(lambda catalog: self.upkeep.show_patient(catalog, self.canvas.look)), lambda: session.record)
         add("next", "Next photo", "PgDown .", "Without finishing this one", lambda: session.step(1))
         add("previous", "Previous photo", "PgUp ,", "Without finishing this one", lambda: session.step(-1))

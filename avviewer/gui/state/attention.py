@@ -9,13 +9,14 @@ from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import section_points
 from avviewer.measure.avr import Calibers
-from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
+from avviewer.measure.check_next import Question
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Concern, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.disputes import disputes, questions
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
 
 _SAME_POINT_PX = 0.01
@@ -80,7 +81,7 @@ class Attention(QObject):
         if review := self._session.review:
             self._warned_in = review.calibers.zone
             self._skipped.clear()
-            self._ask(questions_for_avr(review.vessels, review.calibers) if review.calibers.ratio else [])
+            self._ask(questions(review) if review.calibers.ratio else [])
 
     def clear(self) -> None:
         self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
@@ -113,13 +114,12 @@ class Attention(QObject):
             return
         if self.question:
             self._skipped.add((self.question.concern, self.question.shown))
-        vessels = review.vessels
-        questions = questions_for_map(vessels) if self.whole_map else questions_for_avr(vessels, review.calibers)
-        if all((each.concern, each.shown) in self._skipped for each in questions):
+        found = questions(review, self.whole_map)
+        if all((each.concern, each.shown) in self._skipped for each in found):
             self._skipped.clear()
-        if not questions:
+        if not found:
             self._messages.tell("Nothing is left to check on this photo.")
-        self._ask(questions)
+        self._ask(found)
 
     def offered(self, kind: Reply) -> Answer | None:
         return next((each for each in self.answers if each.kind is kind), None)
@@ -135,7 +135,8 @@ class Attention(QObject):
             return
         self._session.apply(answer.edit)
         if self.question is None and (review := self._session.review):
-            if not self.whole_map and (review.calibers.settled or cannot_be_settled(review.calibers)):
+            disputed = any((each.concern, each.shown) not in self._skipped for each in disputes(review))
+            if not (self.whole_map or disputed) and (review.calibers.settled or cannot_be_settled(review.calibers)):
                 self._ask([])
             else:
                 self.ask_next()
@@ -146,8 +147,8 @@ class Attention(QObject):
             points = section_points(review.vessels, vessel)
             self._picked, self._found = points[len(points) // 2], (review.calibers, vessel)
 
-    def _ask(self, questions: list[Question]) -> None:
-        self.question = next((each for each in questions if (each.concern, each.shown) not in self._skipped), None)
+    def _ask(self, found: list[Question]) -> None:
+        self.question = next((each for each in found if (each.concern, each.shown) not in self._skipped), None)
         self._hold(self.question.vessel if self.question else None)
         self.pointing_for, self._surveying = None, False
         review = self._session.review

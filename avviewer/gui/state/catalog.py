@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -19,8 +20,16 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.importing import KnownPhotos
-from avviewer.workflows.review.worklist import Entry, as_listed, entries, make_proposal, mend_summary, study_proposer
+from avviewer.workflows.review.worklist import (
+    Entry,
+    as_listed,
+    entries,
+    mend_summary,
+    study_proposer,
+    summarize_proposal,
+)
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.visits import eye_series
 
 
 class Catalog(QObject):
@@ -39,14 +48,20 @@ class Catalog(QObject):
         self._current: ReadingKey | None = None
         self._worker = Worker(self)
         self._proposing = False
+        self._generation = 0  # another one whenever a proposal may take other labels from earlier readings
         self._reload_soon = QTimer(self, singleShot=True, interval=400)
         self._reload_soon.timeout.connect(self.reload)
+        self._finished_anew: set[PhotoId] = set()  # or reopened
+        # Not at once: the next photo is being opened then.
+        self._later_soon = QTimer(self, singleShot=True, interval=600)
+        self._later_soon.timeout.connect(self._summarize_later_photos)
         self.reload_proposer()
         # Last, so that its timer never runs for a study that failed to open.
         self._backups = Backups(study, self, messages.fail)
 
     def close(self) -> None:
         self._reload_soon.stop()
+        self._later_soon.stop()
         self.jobs.close()
         self._worker.close()
         self._backups.close()
@@ -54,9 +69,11 @@ class Catalog(QObject):
 
     def reload(self) -> None:
         self.rules = study_rules(self.study)
+        self._generation += 1
         self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
         self.order = list(self.entries)
         self._lacking = any(entry.summary is None for entry in self.entries.values())
+        self._incomplete = self._lacking
         self.reloaded.emit()
         self._propose_next()
 
@@ -71,7 +88,11 @@ class Catalog(QObject):
 
     def update(self, key: ReadingKey, state: State, summary: Summary, finished_in: str = Zone.B) -> None:
         summary = Summary() if self.rules.unassisted else as_listed(self.study, key.photo, summary)
-        self.entries[key] = self.entries[key]._replace(state=state, summary=summary, finished_in=finished_in)
+        entry = self.entries[key]
+        self.entries[key] = entry._replace(state=state, summary=summary, finished_in=finished_in)
+        if entry.patient and state is not entry.state and (state.finished or entry.state.finished):
+            self._finished_anew.add(key.photo)
+            self._later_soon.start()
         self.entry_changed.emit()
 
     def focus_on(self, key: ReadingKey | None) -> None:
@@ -114,6 +135,19 @@ class Catalog(QObject):
 
         self.jobs.start("Adding photos", work, lambda _: self.reload())
 
+    def _summarize_later_photos(self) -> None:
+        """An eye's later photos take their labels from the readings that are finished."""
+        changed, self._finished_anew = self._finished_anew, set()
+        patients = {entry.patient for key, entry in self.entries.items() if key.photo in changed}
+        photos = {key.photo: entry.photo for key, entry in self.entries.items() if entry.patient in patients}
+        for series in eye_series(photos.values()).values():
+            for photo in list(dropwhile(lambda photo: photo.id not in changed, series))[1:]:
+                entry = self.entries.get(ReadingKey(photo.id, self.study.grader))
+                if entry and entry.state is State.NEW:
+                    self.entries[entry.key], self._lacking = entry._replace(summary=None), True
+        self._generation += 1
+        self._propose_next()
+
     def _propose_next(self) -> None:
         if self._proposing or not self._lacking:
             return
@@ -122,7 +156,7 @@ class Catalog(QObject):
         entry = next((each for each in waiting if each.summary is None and not self.problem(each.key)), None)
         if entry is None:
             return
-        photo, proposer = entry.photo, self.proposer
+        photo, proposer, generation = entry.photo, self.proposer, self._generation
 
         def finished(outcome: Summary | str) -> None:
             self._proposing = False
@@ -133,18 +167,19 @@ class Catalog(QObject):
                 elif entry.state is not State.NEW:
                     if (listed := self.entries.get(entry.key)) and listed.summary is None:
                         self.update(listed.key, listed.state, outcome, listed.finished_in)
-                else:
+                elif generation == self._generation:
                     for key, each in self.entries.items():
                         if key.photo == photo.id and each.state is State.NEW:
                             self.update(key, State.NEW, outcome)
                 self.proposed.emit(photo.id)
             self._propose_next()
-            if not self._proposing:
+            if self._incomplete and not self._proposing:
+                self._incomplete = False
                 self.completed.emit()
 
         def work() -> Summary:
             if entry.state is State.NEW:
-                return make_proposal(self.study, photo, proposer)
+                return summarize_proposal(self.study, photo, proposer)
             return mend_summary(self.study, entry.key)
 
         self._proposing = True

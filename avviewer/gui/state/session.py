@@ -30,6 +30,7 @@ from avviewer.vessels.reading import State
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.upkeep import erase
 from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
+from avviewer.workflows.rules.earlier import EarlierReadings
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Session(QObject):
         self._loading: Future[Any] | None = None
         self._generation = 0
         self._enhancing = False
+        self._maker = ""  # of the proposal in view
 
     @property
     def entry(self) -> Entry | None:
@@ -260,6 +262,7 @@ class Session(QObject):
         if key is None or record is None or self.catalog is None or self._loader is None:
             return
         study, maker = self.catalog.study, self.catalog.proposer.maker
+        self._maker = maker
 
         def work() -> _Loaded:
             picture, problem = known, ""
@@ -289,3 +292,8 @@ class Session(QObject):
     def _on_reloaded(self) -> None:
         if self.key and self.entry is None:
             self.show(None)
+        elif (catalog := self.catalog) and (entry := self.entry) and self.review and self.review.state is State.NEW:
+            # Another patient, eye, visit or round gives the proposal in view other earlier readings, or none.
+            earlier = EarlierReadings(catalog.study, self._maker, entry.patient)
+            if earlier.version(entry.photo.id) != self.review.earlier_version:
+                self.show(self.key)

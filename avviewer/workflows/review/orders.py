@@ -8,6 +8,7 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.settings import Order
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.worklist import Entry
+from avviewer.workflows.rules.visits import visit_order
 
 
 def by_training_value(entries: list[Entry]) -> list[Entry]:
@@ -33,7 +34,7 @@ ORDERS: dict[Order, Callable[[list[Entry]], list[Entry]]] = {
     Order.STUDY: list,
     Order.NAME: lambda entries: sorted(entries, key=lambda entry: entry.name.casefold()),
     Order.PATIENT: lambda entries: sorted(
-        entries, key=lambda entry: (entry.patient.casefold(), entry.photo.visit, entry.photo.eye)
+        entries, key=lambda entry: (entry.patient.casefold(), visit_order(entry.photo.visit), entry.photo.eye)
     ),
     Order.NEED: _by_need,
     Order.TRAINING_VALUE: by_training_value,

@@ -6,7 +6,7 @@ from avviewer.measure.avr import Calibers, measure_calibers
 from avviewer.measure.zone import Zone
 from avviewer.study.codec import Encoded, decode_map, encode_map
 from avviewer.study.photos import Summary
-from avviewer.study.readings import AvrAtReview, History, ReadingId, ReadingKey
+from avviewer.study.readings import FIRST, AvrAtReview, History, ReadingId, ReadingKey
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change
@@ -14,6 +14,7 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.rules.earlier import Earlier, EarlierReadings, began_with, set_began_with
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.misread import examine, why_unmeasurable
 
@@ -49,6 +50,9 @@ class Review:
         self.unmeasurable = why_unmeasurable(study, key.photo)
         self.remarks = study.notebook.remarks(key)
         self.calibers = self._measure(self.vessels, study.settings.zone)
+        self.earlier: Earlier | None = None  # what its proposal took from an earlier reading of the eye
+        self.earlier_name = ""
+        self.earlier_version = ""  # of the readings that a fresh one could take from
 
     @classmethod
     def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
@@ -56,14 +60,19 @@ class Review:
         if record := study.readings.find(key):
             examine(study, record)
         if record and (stored := study.readings.history(record.id)):
-            return cls(study, key, record.id, *stored)
-        if proposal := study.photos.proposal(key.photo, maker):
-            proposed = decode_map(proposal)
-            vessels = study_rules(study).starting_map(proposed)
-            return cls(
-                study, key, proposal if vessels is proposed else encode_map(vessels), State.NEW, History(vessels)
-            )
-        return None
+            review = cls(study, key, record.id, *stored)
+            review._set_earlier(began_with(study, record.id))
+            return review
+        if (proposal := study.photos.proposal(key.photo, maker)) is None:
+            return None
+        proposed, photo = decode_map(proposal), study.photos.get(key.photo)
+        sources = EarlierReadings(study, maker, photo.patient if photo and key.round == FIRST else "")
+        earlier = sources.find(key.photo, proposed)
+        vessels = earlier.carried.applied_to(proposed) if earlier else study_rules(study).starting_map(proposed)
+        review = cls(study, key, proposal if vessels is proposed else encode_map(vessels), State.NEW, History(vessels))
+        review._set_earlier(earlier)
+        review.earlier_version = sources.version(key.photo)
+        return review
 
     @property
     def state_as_shown(self) -> str:
@@ -140,6 +149,12 @@ class Review:
                 self.set_state(State.IN_PROGRESS)
         self.remarks = remarks
 
+    def _set_earlier(self, earlier: Earlier | None) -> None:
+        """In a round with repeats, even to mention an earlier visit would tell the two readings of a photo apart."""
+        if earlier and not study_rules(self._study).coded:
+            photo = self._study.photos.get(earlier.photo)
+            self.earlier, self.earlier_name = earlier, (photo.visit or photo.name) if photo else "an earlier photo"
+
     def _measure(self, vessels: VesselMap, zone: Zone, state: State | None = None) -> Calibers:
         if (state or self.state) is State.UNGRADABLE:
             return Calibers(zone, reason="The photo is ungradable.")
@@ -164,6 +179,7 @@ class Review:
         with self._study.database.transaction():
             if isinstance(reading, Encoded):
                 reading = readings.start(self.key, reading, state, summary)
+                set_began_with(self._study, reading, self.earlier)
             if new is not None:
                 readings.record(reading, history.position, new)
             readings.update(reading, state, history.position, summary)

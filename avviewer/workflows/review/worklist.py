@@ -1,7 +1,7 @@
 """Photos into a study, out of it again as pixels, and their proposals."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
@@ -20,6 +20,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
+from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.grading import study_rules, turns
 from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.rules.models import model_in_use
@@ -27,6 +28,8 @@ from avviewer.workflows.rules.truth import load_reading
 
 _FIND_IT = "File › Find moved photos looks for the original."
 _SUMMARY_MENDED = Fact("summary mended", False, local=True)
+# Of a proposal with an earlier reading's labels: the version of those, and then the summary.
+_CARRIED_SUMMARY: Fact[list[Any]] = Fact("summary with carried labels", [], local=True)
 
 
 class Entry(NamedTuple):
@@ -45,7 +48,7 @@ class Entry(NamedTuple):
 
 def entries(study: Study, maker: str) -> list[Entry]:
     """The worklist of the study's grader. Nothing in it depends on another grader's work."""
-    proposals, grader, rules = study.photos.proposal_summaries(maker), study.grader, study_rules(study)
+    proposals, grader, rules = _proposal_summaries(study, maker), study.grader, study_rules(study)
     readings = {reading.key: reading for reading in study.readings.all() if reading.key.grader == grader}
     photos = study.photos.all()
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
@@ -68,6 +71,29 @@ def entries(study: Study, maker: str) -> list[Entry]:
         state, zone = (reading.state, reading.zone) if reading else (new, Zone.B)
         found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary, zone))
     return found
+
+
+def _proposal_summaries(study: Study, maker: str) -> dict[PhotoId, Summary]:
+    """Of the proposals as the window shows them, as far as they are known."""
+    earlier, carried, found = EarlierReadings(study, maker), study.photo_facts.all(_CARRIED_SUMMARY), {}
+    for photo, summary in study.photos.proposal_summaries(maker).items():
+        if summary.flawed or not (version := earlier.version(photo)):
+            found[photo] = summary
+        elif photo in carried and carried[photo][0] == version:
+            found[photo] = Summary._make(carried[photo][1:])
+    return found
+
+
+def summarize_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:
+    """Make what is missing of a proposal: the model's part, or that of an earlier reading of the eye."""
+    summary = None if study.photos.proposal(photo.id, proposer.maker) else make_proposal(study, photo, proposer)
+    earlier = EarlierReadings(study, proposer.maker, photo.patient)
+    version = earlier.version(photo.id)
+    if summary is None or version:
+        summary = summarize(earlier.proposal(photo.id, proposal_of(study, photo, proposer)))
+    if version:
+        study.photo_facts.set(photo.id, _CARRIED_SUMMARY, [version, *summary])
+    return summary
 
 
 def _may_lack_summary(reading: ReadingRecord) -> bool:

@@ -1,0 +1,112 @@
+"""The change between two visits in figures and in words, and the table of the compared vessels."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGridLayout, QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
+
+from avviewer.analysis import follow_up_wording as wording
+from avviewer.gui.compare.change_colors import change_color
+from avviewer.gui.compare.pair import Pair
+from avviewer.gui.widgets import theme
+from avviewer.measure.scale import Scale
+from avviewer.vessels.reading import State
+
+_COLUMNS = {
+    "Vessel": "Its name in the first photo's panel. A vessel that does not cross the zone has none.",
+    "Width": "In the first photo, along the stretches that were compared",
+    "Change": "Of its width. It is gray if it is within the noise.",
+    "90% range": wording.RANGE_NOTE,
+}
+
+
+class ChangePanel(QWidget):
+    picked = Signal(int)  # a place among the pair's vessels
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.verdict, self.caution = theme.plain_label(), theme.plain_label(role="quiet")
+        self._figures = QWidget()
+        self._figures.setToolTip(wording.RANGE_NOTE)
+        grid = QGridLayout(self._figures)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(0)
+        self.rows = {}
+        for row, name in enumerate((wording.ARTERIES, wording.VEINS, wording.RATIO)):
+            self.rows[name] = theme.plain_label(role="figure", wrap=False), theme.plain_label(role="quiet", wrap=False)
+            grid.addWidget(theme.plain_label(name, "heading"), row, 0)
+            grid.addWidget(self.rows[name][0], row, 1, Qt.AlignmentFlag.AlignRight)
+            grid.addWidget(self.rows[name][1], row, 2)
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(4)
+        grid.setColumnStretch(2, 1)
+        self.table = _table()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 0, 0, 0)
+        for widget in (self._figures, self.verdict, self.caution):
+            layout.addWidget(widget)
+        layout.addWidget(self.table, 100)
+        layout.addStretch(1)
+        self.table.itemSelectionChanged.connect(self._on_selection)
+        self.table.cellClicked.connect(self._on_selection)
+
+    def show_note(self, text: str) -> None:
+        self.verdict.setText(text)
+        self.verdict.setStyleSheet("")
+        for widget in (self._figures, self.caution, self.table):
+            widget.hide()
+
+    def show_pair(self, pair: Pair, scale: Scale) -> None:
+        self.show_note(wording.verdict(pair.comparison))
+        if pair.comparison.same_eye is False:
+            self.verdict.setStyleSheet(f"color: {theme.WARNING}")
+        if not (found := wording.changes(pair.comparison)) or (review := pair.pictures[0].visit.review) is None:
+            return
+        for name, change in found.items():
+            figure, detail = self.rows[name]
+            figure.setText(f"{wording.signed(change.value)}%")
+            detail.setText(f"{wording.direction(name, change)}\n{wording.range_of(change)}%")
+        unread = [each.visit.entry.state in (State.NEW, State.IN_PROGRESS) for each in pair.pictures]
+        self.caution.setText(f"{'Neither photo is' if all(unread) else 'One photo is not'} reviewed yet.")
+        self.caution.setVisible(any(unread))
+        with QSignalBlocker(self.table):
+            self.table.setRowCount(0)
+            self.table.setRowCount(len(pair.vessels))
+            for row, (name, vessel, _) in enumerate(pair.vessels):
+                change, width = vessel.change, scale.describe(vessel.width_px, review.vessels.disc)
+                texts = (name or vessel.label, width, f"{wording.signed(change.value)}%", wording.range_of(change))
+                for column, text in enumerate(texts):
+                    self.table.setItem(row, column, item := QTableWidgetItem(text))
+                    side = Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft
+                    item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+                    item.setForeground(change_color(change).lighter(115) if column > 1 else QColor(theme.TEXT))
+        self._figures.show()
+        self.table.show()
+
+    def select(self, row: int) -> None:
+        with QSignalBlocker(self.table):
+            self.table.selectRow(row)
+
+    def _on_selection(self) -> None:
+        if items := self.table.selectedItems():
+            self.picked.emit(items[0].row())
+
+
+def _table() -> QTableWidget:
+    table = QTableWidget(0, len(_COLUMNS))
+    table.setAccessibleName("Compared vessels")
+    for column, (title, tip) in enumerate(_COLUMNS.items()):
+        table.setHorizontalHeaderItem(column, item := QTableWidgetItem(title))
+        item.setToolTip(tip)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setHighlightSections(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setMinimumSectionSize(10)
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+    table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+    table.setTabKeyNavigation(False)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    return table

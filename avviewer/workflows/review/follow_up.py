@@ -1,0 +1,101 @@
+"""A patient's photos as one grader has them, to be compared. All of it is slow, and for one thread."""
+
+from dataclasses import dataclass, replace
+
+from avviewer.align.alignment import align
+from avviewer.analysis.follow_up import Comparison, VesselChange, compare
+from avviewer.analysis.propose import Proposer
+from avviewer.measure.avr import Calibers
+from avviewer.study.photos import PhotoId
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.workflows.review.review import Review
+from avviewer.workflows.review.worklist import Entry, make_proposal
+from avviewer.workflows.rules.visits import eye_series
+
+_LEAST_SHARED_SECTIONS = 3  # for a compared vessel to bear the name of one in the zone
+_HIDDEN = "Measures are hidden in an unassisted round, so that they cannot sway you."
+
+
+@dataclass(frozen=True)
+class Visit:
+    entry: Entry
+    review: Review | None
+    problem: str  # why it cannot be measured, in a sentence that names it
+
+    @property
+    def title(self) -> str:
+        return " · ".join(filter(None, (self.entry.photo.visit, self.entry.name)))
+
+
+class FollowUp:
+    def __init__(self, study: Study, proposer: Proposer, entries: list[Entry]) -> None:
+        self._study, self._proposer = study, proposer
+        self._entries = {entry.photo.id: entry for entry in entries}
+        self._visits: dict[PhotoId, Visit] = {}
+        self._comparisons: dict[tuple[PhotoId, PhotoId], Comparison] = {}
+
+    def eyes(self) -> dict[str, list[Entry]]:
+        """Each eye's photos, the first visit first. One whose eye is not given goes with the eye that it shows."""
+        series = eye_series((entry.photo for entry in self._entries.values()), lambda photo: self._side(photo.id))
+        return {eye: [self._entries[photo.id] for photo in photos] for (_, eye), photos in sorted(series.items())}
+
+    def visit(self, photo: PhotoId) -> Visit:
+        if photo not in self._visits:
+            entry = self._entries[photo]
+            try:
+                review = self._open(entry)
+                self._visits[photo] = Visit(entry, review, _problem(entry.name, review))
+            except UserError as error:
+                self._visits[photo] = Visit(entry, None, str(error))
+        return self._visits[photo]
+
+    def comparison(self, baseline: PhotoId, later: PhotoId) -> Comparison:
+        if (baseline, later) not in self._comparisons:
+            self._comparisons[baseline, later] = _compare(self.visit(baseline), self.visit(later))
+        return self._comparisons[baseline, later]
+
+    def _open(self, entry: Entry) -> Review:
+        if (review := Review.open(self._study, entry.key, self._proposer.maker)) is None:
+            make_proposal(self._study, entry.photo, self._proposer)
+        if (review := review or Review.open(self._study, entry.key, self._proposer.maker)) is None:
+            raise UserError(f"{entry.name} has no proposal yet.")
+        return review
+
+    def _side(self, photo: PhotoId) -> str:
+        review = self.visit(photo).review
+        return review.vessels.side.value if review and review.vessels.side else ""
+
+
+def vessel_name(vessel: VesselChange, baseline: Calibers) -> str:
+    """As the baseline's panel has it. Empty for a vessel that does not cross the zone."""
+    shared = {
+        each.name: sum(len(set(at) & set(vessel.baseline.get(key, ()))) for key, at in each.sections.items())
+        for each in baseline.of(vessel.label)
+    }
+    name = max(shared, key=lambda name: shared[name], default="")
+    return name if shared.get(name, 0) >= _LEAST_SHARED_SECTIONS else ""
+
+
+def _problem(name: str, review: Review) -> str:
+    if review.state is State.UNGRADABLE:
+        return f"{name} was marked as ungradable."
+    if review.vessels.flaw:
+        return f"{name} is ungradable. {review.vessels.flaw}"
+    return f"{name} cannot be measured. {review.unmeasurable}" if review.unmeasurable else ""
+
+
+def _compare(baseline: Visit, later: Visit) -> Comparison:
+    reason = baseline.problem or later.problem
+    if baseline.review is None or later.review is None:
+        return Comparison(reason=reason)
+    maps = baseline.review.vessels, later.review.vessels
+    if reason or baseline.review.unassisted:
+        # They can still be looked at, and their failing to align says nothing of the eye.
+        return Comparison(align(*maps), reason=reason or _HIDDEN)
+    found = compare(*maps)
+    if found.same_eye is False:
+        advice = "Check the patient code and the eye of both: open a photo, and press F2."
+        return replace(found, reason=f"{found.reason} {advice}")
+    return found
