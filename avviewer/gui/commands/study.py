@@ -1,19 +1,23 @@
 """Commands on the study as a whole, and on the photos selected in the worklist."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from avviewer.gui.cohort.worklist import Worklist
 from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.study.results import OWN_DISC_UM
+from avviewer.workflows.review.cameras import settle_study_cameras
 
 
 class StudyCommands(QObject):
-    def __init__(self, session: Session, worklist: Worklist) -> None:
+    def __init__(self, session: Session, messages: Messages, worklist: Worklist) -> None:
         super().__init__(session)
-        self._session, self._worklist = session, worklist
+        self._session, self._messages, self._worklist = session, messages, worklist
 
     def edit_details(self, catalog: Catalog) -> None:
         """Patient and eye hold for the selected photos; the note is this grader's, on the photo in view."""
@@ -56,7 +60,16 @@ class StudyCommands(QObject):
                     study.settings.disc_um = scale.disc_um or None
                     for photo in study.photo_facts.all(OWN_DISC_UM):
                         study.photo_facts.set(photo, OWN_DISC_UM, None)
+                study.settings.camera_disc_um = scale.camera_disc_um
             self._session.reload_details()
+            if scale.camera_disc_um:
+                work = partial(settle_study_cameras, study, catalog.proposer.maker)
+                catalog.jobs.start("Measuring the discs", work, self._on_cameras)
+
+    def _on_cameras(self, notes: list[str]) -> None:
+        self._session.reload_details()
+        if notes:
+            self._messages.tell(" ".join(notes))
 
     def remove_photos(self, catalog: Catalog) -> None:
         if photos := self._worklist.selected():

@@ -92,4 +92,5 @@ class PhotoCards(QScrollArea):
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
             draw_still(painter, viewport, photo, Overlay(review.vessels), review, self._look)
-        return image, headline(review.calibers), basis(review.vessels, review.calibers, study_scale(study, entry.photo))
+        scale = study_scale(study, entry.photo).on(review.vessels)
+        return image, headline(review.calibers), basis(review.vessels, review.calibers, scale)

@@ -61,6 +61,7 @@ class ChangePanel(QWidget):
             self.verdict.setStyleSheet(f"color: {theme.WARNING}")
         if not (found := wording.changes(pair.comparison)) or (review := pair.pictures[0].visit.review) is None:
             return
+        scale = scale.on(review.vessels)
         for name, change in found.items():
             figure, detail = self.rows[name]
             figure.setText(f"{wording.signed(change.value)}%")

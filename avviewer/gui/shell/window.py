@@ -54,7 +54,7 @@ class Window(QMainWindow):
         self.pen = PenBar()
         commands = (
             Finishing(self, session, self.attention),
-            StudyCommands(session, self.worklist),
+            StudyCommands(session, messages, self.worklist),
             ExchangeCommands(self, session, messages, self.files),
             TeamCommands(self, session, messages, self.files),
             ModelCommands(self, session, messages, self.files),

@@ -82,7 +82,8 @@ class Session(QObject):
 
     @property
     def scale(self) -> Scale:
-        return study_scale(self.catalog.study, self.record) if self.catalog and self.record else Scale()
+        scale = study_scale(self.catalog.study, self.record) if self.catalog and self.record else Scale()
+        return scale.on(self.review.vessels) if self.review else scale
 
     @property
     def editable(self) -> bool:

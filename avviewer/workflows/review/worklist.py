@@ -1,5 +1,6 @@
 """Photos into a study, out of it again as pixels, and their proposals."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -150,7 +151,8 @@ def study_scale(study: Study, photo: PhotoRecord) -> Scale:
     disc_um = study.settings.disc_um
     if (own := study.photo_facts.get(photo.id, OWN_DISC_UM)) is not None:
         disc_um = own or None
-    return Scale(photo.um_per_px, disc_um, photo.spacing_um)
+    scale = Scale(photo.um_per_px, disc_um, photo.spacing_um)
+    return replace(scale, camera_disc_um=study.settings.camera_disc_um, cameras=study.settings.cameras)
 
 
 def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:
