@@ -11,10 +11,9 @@ import numpy as np
 import psutil
 from PySide6.QtWidgets import QApplication
 
-from avviewer.formats.own_folders import COHORT
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
-from avviewer.photo.find import find_photos
+from avviewer.photo.find import COHORT, find_photos
 from avviewer.photo.read import hash_file
 from avviewer.study.study import Study
 from benchmarks import common

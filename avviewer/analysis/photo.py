@@ -23,6 +23,7 @@ class AnalyzedPhoto:
     stamp: Stamp  # to be saved with `flags`
     calibers: Calibers | None  # of `vessels`; None if the row was measured without their disc
     row: Row
+    measured: tuple[VesselMap, Calibers]  # what the row was made from
 
     @property
     def flags(self) -> Bytes:
@@ -51,4 +52,5 @@ def analyze_photo(
     row |= measured_row(measured, calibers, replace(scale, spacing_um=photo.details.spacing_um))
     if disc_table and item.disc is None and row["status"] == "ok":
         row["reason"] = f"{disc_table} gives no disc for this photo."
-    return AnalyzedPhoto(vessels, stamp, calibers if measured.disc == vessels.disc else None, with_eye_checked(row))
+    own_calibers = calibers if measured.disc == vessels.disc else None
+    return AnalyzedPhoto(vessels, stamp, own_calibers, with_eye_checked(row), (measured, calibers))

@@ -24,7 +24,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort import batch
 from avviewer.workflows.cohort.task import with_advice
-from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.learning.adapt import DEFAULT_MINUTES, adapt
 from avviewer.workflows.learning.retrain import retrain, train_study
@@ -56,6 +56,9 @@ def _analyze(given: Namespace) -> int:
         given.cluster,
         given.paths,
         given.overrule,
+        given.patients,
+        given.overlays,
+        given.camera_disc_um,
     )
     jobs = math.ceil(given.jobs or _cores())
     with progress_bar("Analyzing") as progress:
@@ -138,7 +141,8 @@ def _cores() -> int:
 
 def _export(given: Namespace) -> int:
     with _study(given.study) as study, progress_bar("Exporting") as progress:
-        outcome = export_study(study, given.out, progress, given.palette, keep_names=given.keep_names)
+        contents = Contents(given.tables_only, given.workbook, tuple(given.columns))
+        outcome = export_study(study, given.out, progress, given.palette, given.keep_names, contents)
     print(outcome.sentence)
     return _report(outcome.problems)
 

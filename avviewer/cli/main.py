@@ -73,7 +73,8 @@ def _parser() -> argparse.ArgumentParser:
     analyze = command(
         "analyze",
         "label and measure photos, without a window",
-        "Adds to DIR/results.csv and DIR/labels/NAME.png (red artery, blue vein, green crossing, white undecided).",
+        "Adds to DIR/results.csv and DIR/labels/NAME.png (red artery, blue vein, green crossing, white undecided)."
+        " Also writes vessels.csv, changes.csv, columns.csv and the page cohort.html.",
     )
     analyze.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="photos, or folders to search for them")
     analyze.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the results")
@@ -87,10 +88,23 @@ def _parser() -> argparse.ArgumentParser:
     analyze.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
     analyze.add_argument("--overrule", action="store_true", help=_OVERRULE_HELP)
     analyze.add_argument("--discs", type=Path, metavar="CSV", help="use these discs (columns image, x, y, diameter)")
+    analyze.add_argument(
+        "--patients",
+        type=Path,
+        metavar="TABLE",
+        help="each photo's patient, eye, visit and scale, and your own columns",
+    )
+    analyze.add_argument("--overlays", action="store_true", help="write a picture of each photo to DIR/overlays")
     analyze.add_argument("--zone", choices=("B", "C"), default="B", help="where calibers are measured (default: B)")
     scale = analyze.add_mutually_exclusive_group()
     scale.add_argument("--um-per-px", type=_positive, metavar="SCALE", help="also give calibers in micrometers")
     scale.add_argument("--disc-um", type=_positive, metavar="SIZE", help="estimate micrometers from this disc diameter")
+    scale.add_argument(
+        "--camera-disc-um",
+        type=_positive,
+        metavar="SIZE",
+        help="the diameter of the cohort's mean disc; gives one scale for each camera, which is kept",
+    )
 
     load = command("import", "add a data set to a study", "Its label maps become accepted readings.")
     load.add_argument("data_set", type=Path, metavar="DATA_SET", help=_DATA_SET)
@@ -128,6 +142,16 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--keep-names", action="store_true", help="keep the names of photos and patients, and the notes; default: codes"
     )
+    export.add_argument(
+        "--columns",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="columns of your own table to put in a coded export; --keep-names has all",
+    )
+    export.add_argument("--tables-only", action="store_true", help="write the tables and the page, and no photo or map")
+    export.add_argument("--workbook", action="store_true", help="also write the tables as the sheets of tables.xlsx")
 
     agreement = command(
         "agreement",

@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
-from avviewer.formats.tables import TableRow
+from avviewer.formats.tables import TableRow, tidy
 from avviewer.vessels.errors import UserError
 
 _EYES = {"OD": ("od", "r", "re", "right", "righteye"), "OS": ("os", "l", "le", "left", "lefteye"), "": ("",)}
@@ -21,6 +22,7 @@ _SPOILED = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")  # such as #REF!, or a l
 _ORDERS = ("dmy", "mdy", "ymd")
 _EARLIEST_YEAR = 1950  # older than any photo that a cohort is likely to hold
 _LENGTHS_UM = {r"(?<![a-z])mm|millimet": 1000, r"(?<![a-z])[uμ]m|micro(n|met)": 1}
+_AXIAL_LENGTH_MM = (15, 40)  # from a newborn's eye to the highest myopia
 _UM_PER_PX = (0.5, 100)  # from adaptive optics to a thumbnail
 
 
@@ -78,6 +80,28 @@ def scale(row: TableRow, heading: str) -> float | None:
             f' to {_UM_PER_PX[1]}. Name any other unit in the heading, like "scale (px/mm)".'
         )
     return float(f"{um_per_px:.12g}")
+
+
+def other_cells(rows: Sequence[TableRow]) -> list[dict[str, str]]:
+    """Each row's other cells as typed, but with a decimal point in a column of numbers that have a decimal comma."""
+    found = [dict(row.others) for row in rows]
+    for heading in rows[0].others if rows else ():
+        column = [cell for each in found if not is_blank(cell := each[heading])]
+        numbers = all(re.fullmatch(r"[+-]?\d+(,\d+)?", cell) for cell in column)
+        if numbers and (rows[0].delimiter == ";" or any(re.search(r",(?!\d{3}$)", cell) for cell in column)):
+            for each in found:
+                each[heading] = each[heading].replace(",", ".")
+    return found
+
+
+def axial_length(row: TableRow, cell: str) -> float | None:
+    if is_blank(cell):
+        return None
+    length_mm = number(replace(row, cells={"axial length": tidy(cell).removesuffix("mm").strip()}), "axial length")
+    least, most = _AXIAL_LENGTH_MM
+    if not least <= length_mm <= most:
+        raise UserError(f"{row.where}: the axial length is {cell}, and must be from {least} to {most} mm.")
+    return length_mm
 
 
 def visits(rows: Sequence[TableRow]) -> tuple[list[str], list[str]]:

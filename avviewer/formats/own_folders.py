@@ -11,12 +11,12 @@ from pathlib import Path
 
 from avviewer.formats.label_maps import label_map_png
 from avviewer.formats.pairing import same_name
+from avviewer.photo.find import COHORT
 from avviewer.photo.read import hash_if_readable
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
 MANIFEST = "manifest.csv"
-COHORT = "cohort.avstudy"  # the study of a results folder
 UNFINISHED = "UNFINISHED.txt"  # the first file that an export writes, and the last that it removes
 
 

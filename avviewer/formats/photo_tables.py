@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Generic, TypeVar
 
 from avviewer.formats import cells
-from avviewer.formats.tables import Table, TableRow, read_table, tidy
+from avviewer.formats.tables import Table, TableRow, find_heading, read_table, tidy
 from avviewer.photo.details import Details
 from avviewer.photo.find import SUFFIXES
 from avviewer.vessels.disc import Disc
@@ -41,6 +41,7 @@ DETAILS = _IMAGE | {
         f"(scale|pixelsize|pixelspacing){_LENGTH}?",
     ),
 }
+_AXIAL_LENGTH = ("(ocular|eye)?axial(length|len)(in)?(mm)?", "(al|axl)(mm)?")
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def read_discs(path: Path, photos: Sequence[Path]) -> Matched[Disc]:
                 raise UserError(f"{row.where}: the diameter must be above zero.")
             discs.append((row, Disc(x, y, diameter, vouched=True)))
     values, strangers = _match(discs, photos)
-    return Matched(values, _nameless(rows) + strangers, table.notes)
+    return Matched(values, _nameless(rows) + strangers, table.notes())
 
 
 def details_table(path: Path) -> Table:
@@ -73,13 +74,24 @@ def details_table(path: Path) -> Table:
 
 def read_details(source: Path | Table, photos: Sequence[Path]) -> Matched[Details]:
     table = details_table(source) if isinstance(source, Path) else source
-    rows, details, notes = table.rows(DETAILS, ("image",)), [], table.notes
+    rows, details, notes = table.rows(DETAILS, ("image",)), [], table.notes(others_kept=True)
     named = [row for row in rows if row.cells["image"]]
     visits, on_dates = cells.visits(named)
     notes += on_dates
-    for row, visit in zip(named, visits, strict=True):
+    axial, unusable = find_heading(list(table.other_places), _AXIAL_LENGTH), []
+    for row, visit, others in zip(named, visits, cells.other_cells(named), strict=True):
+        try:
+            length_mm = cells.axial_length(row, others.get(axial, ""))
+        except UserError as error:
+            length_mm = None
+            unusable.append(str(error))
         scale = cells.scale(row, table.heading("scale"))
-        details.append((row, Details(cells.patient(row), cells.eye(row), visit, scale)))
+        known = Details(cells.patient(row), cells.eye(row), visit, scale)
+        details.append((row, known._replace(axial_length_mm=length_mm, others=tuple(others.items()))))
+    if axial:
+        notes.append(f'"{axial}" is also taken as the axial length, which corrects a camera\'s scale.')
+    if unusable:
+        notes.append(f"{unusable[0]} Rows that get no such correction for that reason: {len(unusable)}.")
     if any(column == table.places.get("patient") for _, column in table.grid.bare_numbers):
         notes.append(f"If {table.name} shows zeros before its patients' numbers, save it as xlsx to keep them.")
     values, strangers = _match(details, photos)

@@ -4,8 +4,10 @@ import csv
 import io
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from unicodedata import normalize
 
@@ -18,6 +20,7 @@ Columns = Mapping[str, Sequence[str]]
 
 SUFFIXES = (".csv", ".xlsx", ".xls", ".ods", ".tsv", ".txt")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")
 _MOST_TITLE_ROWS = 20
 _MOST_NAMED = 12  # columns in one message
 
@@ -27,6 +30,7 @@ class TableRow:
     where: str  # for messages
     cells: dict[str, str]  # of the wanted columns that the table has
     delimiter: str  # empty for a workbook, whose numbers are never ambiguous
+    others: dict[str, str] = field(default_factory=dict)  # the cells of the other columns, by their headings
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,28 @@ class Table:
     def unused(self) -> list[str]:
         return [each for place, each in enumerate(self.headings) if each and place not in self.places.values()]
 
-    @property
-    def notes(self) -> list[str]:
-        """Sentences on what is not read."""
+    @cached_property
+    def other_places(self) -> dict[str, int]:
+        """The unused columns by their headings as typed. One that comes again gets a number."""
+        found, counts = {}, Counter[str]()
+        for place, heading in enumerate(self.headings):
+            if heading and place not in self.places.values():
+                name = typed = _as_typed(self.grid.rows[self.top][place])
+                while counts[name.casefold()]:
+                    counts[typed.casefold()] += 1
+                    name = f"{typed} ({counts[typed.casefold()]})"
+                counts[name.casefold()] += 1
+                found[name] = place
+        return found
+
+    def notes(self, others_kept: bool = False) -> list[str]:
+        """Sentences on what is not read, or only copied."""
         notes = []
         if unused := self.unused:
             named = ", ".join(f'"{each[:60]}"' for each in unused[:_MOST_NAMED])
             more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
-            notes.append(f"Columns of {self.name} that were not understood or not needed: {named}{more}.")
+            fate = "are only copied to the results" if others_kept else "were not understood or not needed"
+            notes.append(f"Columns of {self.name} that {fate}: {named}{more}.")
         if self.other_sheets:
             notes.append(
                 f"Only the sheet {self.grid.sheet} of {self.name} was read, not {', '.join(self.other_sheets)}."
@@ -62,13 +80,17 @@ class Table:
     def has(self, required: Sequence[str]) -> bool:
         return set(required) <= self.places.keys() and len(self.places) > 1
 
+    def can_be_read(self, required: Sequence[str]) -> bool:
+        """Also where all that it adds to the required columns are others, such as an age."""
+        return self.has(required) or (set(required) <= self.places.keys() and bool(self.unused))
+
     def rows(self, columns: Columns, required: Sequence[str]) -> list[TableRow]:
         """Those below the headings that have anything in a wanted column."""
-        if not self.has(required):
+        if not self.can_be_read(required):
             optional = [column for column in columns if column not in required]
             more = f", and one or more of {', '.join(optional)}" if optional else ""
             need = f"{self.name} needs a header row with the columns {', '.join(required)}{more}."
-            raise UserError(" ".join([need, *self.notes]) if len(self.headings) > 1 else need)
+            raise UserError(" ".join([need, *self.notes()]) if len(self.headings) > 1 else need)
         for column in self.places:
             if [each.casefold() for each in self.headings].count(self.heading(column).casefold()) > 1:
                 raise UserError(f"{self.name} has two columns for {column}. Remove one.")
@@ -79,7 +101,8 @@ class Table:
                 raise UserError(f"{where}: there are more cells than the header has. Write decimals with a point.")
             cells = {column: _clean(row[place]) if place < len(row) else "" for column, place in self.places.items()}
             if any(cells.values()) and cells != header:
-                rows.append(TableRow(where, cells, self.grid.delimiter))
+                others = {name: _as_typed(row[at]) if at < len(row) else "" for name, at in self.other_places.items()}
+                rows.append(TableRow(where, cells, self.grid.delimiter, others))
         return rows
 
 
@@ -119,7 +142,16 @@ def append_row(path: Path, columns: Sequence[str], row: Mapping[str, Cell]) -> N
 
 def tidy(text: str) -> str:
     """Texts that look the same become the same."""
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", normalize("NFKC", text)).split())
+    return " ".join(_INVISIBLE.sub("", normalize("NFKC", text)).split())
+
+
+def is_plain_number(text: str) -> bool:
+    """Whether a spreadsheet takes it for a number, and loses nothing by that. It would lose the zeros of 007."""
+    return re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,10})(\.[0-9]{1,17})?", text) is not None
+
+
+def find_heading(headings: Sequence[str], patterns: Sequence[str]) -> str:
+    return next((headings[at] for at in _places(list(map(tidy, headings)), {"": patterns}).values()), "")
 
 
 def _places(headings: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -142,9 +174,18 @@ def _line(columns: Sequence[str], row: Mapping[str, Cell]) -> bytes:
 
 
 def _as_text(cell: Cell) -> Cell:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+    risky = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) and not is_plain_number(cell)
+    return f"'{cell}" if risky else cell
 
 
 def _clean(cell: str) -> str:
-    cell = tidy(cell)
+    return _unquoted(tidy(cell))
+
+
+def _as_typed(cell: str) -> str:
+    """Unlike `_clean`, it leaves such signs as ² alone."""
+    return _unquoted(" ".join(normalize("NFC", _INVISIBLE.sub("", cell)).split()))
+
+
+def _unquoted(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

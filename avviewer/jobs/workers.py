@@ -3,7 +3,7 @@
 import os
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
@@ -17,6 +17,8 @@ from avviewer.vessels.errors import UserError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_TASKS_FOR_A_WORKER = 12  # of a tenth of a second or two each, which outweigh its start
 
 
 def use_one_thread() -> None:
@@ -59,6 +61,15 @@ def run_locally(
     finally:
         for pool in pools:
             pool.shutdown(cancel_futures=True)
+
+
+def run_here_or_locally(
+    work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int
+) -> Iterable[tuple[Task, Result | None]]:
+    """As `run_locally`, for short tasks. A few are done in this process."""
+    if (workers := min(jobs, len(tasks) // _TASKS_FOR_A_WORKER)) > 1:
+        return run_locally(work, tasks, workers)
+    return ((task, work(task)) for task in tasks)
 
 
 def run_on_cluster(

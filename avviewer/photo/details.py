@@ -14,3 +14,5 @@ class Details(NamedTuple):
     um_per_px: float | None = None  # as a person gave it
     spacing_um: float | None = None  # as the file states it, which may be the camera sensor's
     identity: Identity | None = None  # from a DICOM file, by which a study finds the patient's other photos
+    axial_length_mm: float | None = None
+    others: tuple[tuple[str, str], ...] = ()  # the headings and cells of the other columns of a user's table

@@ -11,6 +11,8 @@ SUFFIXES = (
 )
 # Pictures that cannot be read are listed all the same, so that none goes missing without a word.
 _UNREADABLE_SUFFIXES = (".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jxl", ".nef", ".raf")
+OVERLAYS = "overlays"  # in a results folder: pictures that we drew, and no photos
+COHORT = "cohort.avstudy"  # the study of a results folder
 _LITTER_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -36,6 +38,8 @@ def _walk(top: Path) -> Iterator[Path]:
             continue
         visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _LITTER_FOLDERS)
+        if COHORT in names and OVERLAYS in subfolders:
+            subfolders.remove(OVERLAYS)
         yield from filter(_is_photo, (Path(folder, name) for name in sorted(names) if not name.startswith(".")))
     # A folder that cannot be listed gets a row too, which says why.
     yield from (Path(error.filename) for error in closed)

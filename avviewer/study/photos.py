@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from avviewer.photo.details import Details
 from avviewer.photo.read import hash_if_readable
@@ -17,6 +17,8 @@ PhotoId = int
 
 _DETAILS = ("patient", "eye", "visit", "um_per_px", "spacing_um")
 _PICTURE_SIZE: Fact[list[int]] = Fact("picture size", [], local=True)
+_AXIAL_LENGTH = Fact[float | None]("axial length", None, local=True)
+_OTHER_COLUMNS: Fact[dict[str, str]] = Fact("other columns", {}, local=True)
 
 
 class Summary(NamedTuple):
@@ -41,6 +43,7 @@ class PhotoRecord(NamedTuple):
     spacing_um: float | None
     folder: Path
     size: tuple[int, int] | None = None  # height and width, where readings from elsewhere or earlier have fixed them
+    axial_length_mm: float | None = None
 
     @property
     def path(self) -> Path:
@@ -110,10 +113,27 @@ class Photos:
     def thumbnail(self, photo: PhotoId) -> bytes | None:
         return self._database.value("SELECT jpeg FROM thumbnails WHERE photo = ?", photo)
 
-    def describe(self, photos: Iterable[PhotoId], details: Mapping[str, str | float | None]) -> None:
-        """Set some of the fields of `Details`."""
+    def describe(self, photos: Iterable[PhotoId], details: Mapping[str, Any]) -> None:
+        """Set some of the fields of `Details`. Among `others`, an empty cell leaves what is stored; None removes it."""
+        photos = list(photos)
         for name in details.keys() & set(_DETAILS):
-            self._for_each(photos := list(photos), f"UPDATE photos SET {name} = ? WHERE id = ?", details[name])
+            self._for_each(photos, f"UPDATE photos SET {name} = ? WHERE id = ?", details[name])
+        for photo in photos:
+            if "axial_length_mm" in details:
+                self._facts.set(photo, _AXIAL_LENGTH, details["axial_length_mm"])
+            if details.get("others"):
+                stored = self.other_cells(photo)
+                given = {name: stored.get(name, "") if cell == "" else cell for name, cell in details["others"]}
+                kept = {name: cell for name, cell in (stored | given).items() if cell is not None}
+                self._facts.set(photo, _OTHER_COLUMNS, kept)
+
+    def other_cells(self, photo: PhotoId) -> dict[str, str]:
+        """What users' tables say of it besides its details, by their headings."""
+        return self._facts.get(photo, _OTHER_COLUMNS)
+
+    def other_headings(self) -> list[str]:
+        by_photo = sorted(self._facts.all(_OTHER_COLUMNS).items())
+        return list(dict.fromkeys(heading for _, cells in by_photo for heading in cells))
 
     def set_origin(self, photo: PhotoId, origin: str) -> None:
         self._for_each([photo], "UPDATE photos SET origin = ? WHERE id = ?", origin)
@@ -168,9 +188,13 @@ class Photos:
 
     def _records(self, clause: str, *values: object) -> list[PhotoRecord]:
         columns = "id, hash, path, problem, origin, patient, eye, visit, um_per_px, spacing_um"
-        query = f"SELECT {columns}, value FROM photos LEFT JOIN photo_facts ON photo = id AND name = ? {clause}"
-        rows = self._database.rows(query, _PICTURE_SIZE.stored_name, *values)
-        return [PhotoRecord._make((*row, self._folder, size and tuple(json.loads(size)))) for *row, size in rows]
+        fact = "(SELECT value FROM photo_facts WHERE photo = id AND name = ?)"
+        query = f"SELECT {columns}, {fact}, {fact} FROM photos {clause}"
+        rows = self._database.rows(query, _PICTURE_SIZE.stored_name, _AXIAL_LENGTH.stored_name, *values)
+        return [
+            PhotoRecord._make((*row, self._folder, size and tuple(json.loads(size)), length and float(length)))
+            for *row, size, length in rows
+        ]
 
     def _for_each(self, photos: Iterable[PhotoId], query: str, *values: object) -> None:
         with self._database.transaction():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from avviewer.formats.tables import Cell
+from avviewer.photo.details import Details
 from avviewer.study.database import Database
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId
@@ -26,6 +27,9 @@ class Result(NamedTuple):
     labels: str = ""  # its map, below the results folder
     labels_hash: str = ""
     listed: bool = True  # False once its photo has been taken out of its folder
+    details: Details = Details()  # from the last table that a run on its photo was given
+    disc_um: float | None = None  # as given to the run that made it
+    scaled_by: str = ""  # the scale that its micrometers were worked out with
 
 
 class Results:
@@ -51,7 +55,9 @@ class Results:
     def put(self, result: Result, photo: PhotoId, cells: Mapping[str, Cell]) -> None:
         # A relative path lets the results travel together with their photos.
         file = result.file.relative_to(self._folder) if result.file.is_relative_to(self._folder) else result.file
-        inputs = {"file": file.as_posix(), "hash": result.inputs, "scale": result.um_per_px, "listed": result.listed}
+        inputs: dict[str, Any] = {"file": file.as_posix(), "hash": result.inputs, "scale": result.um_per_px}
+        inputs["listed"] = result.listed
+        inputs |= {"details": result.details._asdict(), "disc_um": result.disc_um, "scaled_by": result.scaled_by}
         cells = {**cells, "photo": result.name, "labels": result.labels}
         with self._database.transaction():
             self._database.rows(
@@ -69,7 +75,13 @@ class Results:
         name = key.decode(errors="surrogateescape")
         inputs = json.loads(stored) if stored.startswith("{") else self._inputs_of_format_1(name, place, stored)
         file, scale = self._folder / inputs["file"], inputs["scale"]
-        return Result(name, file, photo_hash, inputs["hash"], scale, labels or "", labels_hash, inputs["listed"])
+        details = Details(**inputs.get("details", {}))
+        return Result(
+            *(name, file, photo_hash, inputs["hash"], scale, labels or "", labels_hash, inputs["listed"]),
+            details=details._replace(others=tuple((heading, cell) for heading, cell in details.others)),
+            disc_um=inputs.get("disc_um"),
+            scaled_by=inputs.get("scaled_by", ""),
+        )
 
     def _inputs_of_format_1(self, name: str, place: str | bytes, inputs: str) -> dict[str, Any]:
         """Such a row has the hash alone. Its file and its scale follow from its photo and its cells."""

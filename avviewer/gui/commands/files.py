@@ -9,13 +9,12 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from avviewer.analysis import model
 from avviewer.assets import asset
-from avviewer.formats.own_folders import COHORT
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
-from avviewer.photo.find import SUFFIXES
+from avviewer.photo.find import COHORT, SUFFIXES
 from avviewer.study.study import SUFFIX, Study, is_study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.rules.grading import enroll

@@ -19,12 +19,13 @@ def with_chosen_columns(parent: QWidget, table: Table) -> Table | None:
         return table
     boxes = {column: _column_box(table, column) for column in DETAILS}
     note = f"Some columns of {table.name} were not understood. Choose any that hold one of these."
+    note += " The others are kept for the results."
     if not dialogs.ask_form(parent, "Columns", note, {_TITLES[column]: box for column, box in boxes.items()}):
         return None
     places = {column: box.currentData() for column, box in boxes.items() if box.currentIndex()}
     chosen = replace(table, places=places)
-    if not chosen.has(["image"]):
-        raise UserError(f"{table.name} was not attached. Choose its column of photos, and at least one more.")
+    if not chosen.can_be_read(["image"]):
+        raise UserError(f"{table.name} was not attached. Choose its column of photos.")
     return chosen
 
 

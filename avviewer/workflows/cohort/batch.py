@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -10,14 +10,15 @@ from pathlib import Path
 
 from avviewer.analysis.propose import Proposer
 from avviewer.analysis.row import Row
-from avviewer.formats.data_set import DataSet, Item, pair_maps, short_names, unique_stems
+from avviewer.formats.data_set import DataSet, Item, listed, pair_maps, short_names, unique_stems
 from avviewer.formats.own_folders import exported_copies
-from avviewer.formats.photo_tables import Matched, read_discs
-from avviewer.jobs.progress import Progress
+from avviewer.formats.photo_tables import Matched, read_details, read_discs
+from avviewer.jobs.progress import Progress, part
 from avviewer.jobs.workers import run_locally, run_on_cluster, use_one_thread
 from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
+from avviewer.photo.details import Details
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.photos import PhotoId
 from avviewer.study.results import OWN_DISC_UM, Result
@@ -26,9 +27,15 @@ from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort.earlier_rows import free_name, pair_with_earlier, was_taken_out
+from avviewer.workflows.cohort.given_details import apply_scales, pass_on_details
+from avviewer.workflows.cohort.overlays import update_overlays
+from avviewer.workflows.cohort.reports import write_reports
 from avviewer.workflows.cohort.results_folder import MAPS, ResultsFolder, results_folder
 from avviewer.workflows.cohort.task import Recipe, Task, TaskResult, run_task
 from avviewer.workflows.rules.models import adopt_model
+
+_ANALYZED, _COMPARED = 0.92, 0.96  # of the progress
+_MOST_TOLD = 20  # rows of a table that name no photo
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,9 @@ class Options:
     cluster: str | None = None
     searched: Sequence[Path] = ()  # the folders that the photos were found in
     overrule: bool = False  # measure label maps that do not seem to fit their photos
+    patients: Path | None = None
+    overlays: bool = False
+    camera_disc_um: float | None = None
 
 
 @dataclass
@@ -58,10 +68,13 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
     paths = [Path(os.path.abspath(photo)) for photo in photos]
     given = _with_maps(paths, options)
     discs = _discs(options.discs, paths) if options.discs else Matched[Disc]({}, [], [])
+    patients = _patients(options.patients, paths) if options.patients else None
     with results_folder(options.out) as folder:
         folder.notes += given.notes + discs.notes + discs.problems
-        run = _Run(folder, options, progress)
-        tasks = run.plan([replace(item, disc=discs.values.get(item.photo)) for item in given.items])
+        folder.notes += patients.notes + patients.problems if patients else []
+        run = _Run(folder, options, part(progress, 0, _ANALYZED))
+        items = [replace(item, disc=discs.values.get(item.photo)) for item in given.items]
+        tasks = run.plan(items, patients.values if patients else None)
         if options.cluster:
             results = run_on_cluster(run_task, tasks, options.cluster)
         elif len(photos) > 1:
@@ -72,7 +85,22 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
         with closing(results):
             for task, analysis in results:
                 run.keep(task, analysis)
-        return run.finish()
+        tally = run.finish()
+        write_reports(folder, run.listed, jobs, part(progress, _ANALYZED, _COMPARED))
+        update_overlays(folder, run.listed, run.listed if options.overlays else [], jobs, part(progress, _COMPARED, 1))
+        progress(1)
+        return tally
+
+
+def _patients(table: Path, photos: Sequence[Path]) -> Matched[Details]:
+    found = read_details(table, photos)
+    if not found.values:
+        raise UserError(" ".join([f"{table.name} names none of the photos.", *found.problems[:1]]))
+    if lacking := [photo.name for photo in photos if photo not in found.values]:
+        found.notes.append(f"{table.name} has no row for {listed(lacking)}.")
+    # One table may serve the runs of many sites, and a line for each of its other rows would bury the rest.
+    more = [f"More rows that were left out: {len(found.problems) - _MOST_TOLD}."] if found.problems[_MOST_TOLD:] else []
+    return replace(found, problems=found.problems[:_MOST_TOLD] + more)
 
 
 def _discs(table: Path, photos: Sequence[Path]) -> Matched[Disc]:
@@ -102,17 +130,24 @@ class _Run:
         self._common = repr((version("avviewer"), METHOD_VERSION, proposer.maker, given))
         self._own: list[Result] = []  # one for each photo of this run
         self._others: list[Result] = []  # what earlier runs made of other photos
+        self._former_details: list[Details] = []  # what the last table said of each of `_own`
         self._done = 0
         self._tally = Tally(notes=folder.notes)
 
-    def plan(self, items: Sequence[Item]) -> list[Task]:
+    @property
+    def listed(self) -> list[Result]:
+        return self._with_others(self._own)
+
+    def plan(self, items: Sequence[Item], table: Mapping[Path, Details] | None) -> list[Task]:
         """The photos without a row that still holds. All other rows are in the table again, should this run stop."""
         folder, study, photos = self._folder, self._study, [item.photo for item in items]
         wanted = [self._wanted(*pair) for pair in zip(items, short_names(photos), strict=True)]
         earlier = study.results.all()
         formers, others = pair_with_earlier(wanted, list(earlier))
         reused = [
-            former if former and former.inputs == new.inputs and folder.holds_map(former) else None
+            former
+            if former and former.inputs == new.inputs and folder.holds_map(former) and folder.maps.path(new)
+            else None
             for former, new in zip(formers, wanted, strict=True)
         ]
         # A map from an earlier run must not pass for the result of a photo that fails now.
@@ -130,17 +165,24 @@ class _Run:
             taken = {other.name for other in others}
             for new, former, good, stem in zip(wanted, formers, reused, unique_stems(photos), strict=True):
                 taken.add(name := free_name(new, former, taken))
+                self._former_details.append(before := former.details if former else Details())
+                new = new._replace(details=before if table is None else table.get(new.file, Details()))
                 if good:
-                    result = new._replace(name=name, labels=good.labels, labels_hash=good.labels_hash)
+                    result = new._replace(
+                        name=name, labels=good.labels, labels_hash=good.labels_hash, scaled_by=good.scaled_by
+                    )
                     study.results.put(result, earlier[good], cells[good])
                 else:
                     same_name = former.labels if former and former.file.name == new.file.name else ""
                     result = new._replace(name=name, labels=folder.name_map(stem, same_name))
                 if former and former.um_per_px != new.um_per_px:
                     self._give_scale(earlier[former], former.um_per_px)
+                if good:
+                    pass_on_details(study, earlier[good], result, before, cells[good])
                 self._own.append(result)
         self._tally.reused = len(cells)
-        self._write_table([result for result, good in zip(self._own, reused, strict=True) if good])
+        folder.add_columns_of(self.listed)
+        folder.write_table(self._with_others([each for each, good in zip(self._own, reused, strict=True) if good]))
         for row in cells.values():
             self._count(row)
         return [Task(self._recipe, item, place) for place, item in enumerate(items) if not reused[place]]
@@ -155,6 +197,8 @@ class _Run:
             labels=result.labels if analysis.labels else "",
             labels_hash=hashlib.sha256(analysis.labels).hexdigest(),
         )
+        if analysis.measured:
+            self._folder.maps.put(result, analysis.measured, analysis.vessels)
         with study.database.transaction():
             if analysis.hash:
                 photo = study.photos.add(analysis.hash, path, analysis.thumbnail, analysis.details)
@@ -168,16 +212,22 @@ class _Run:
             if analysis.proposal:
                 study.photos.store_proposal(photo, self._recipe.maker, *analysis.proposal)
             study.results.put(result, photo, analysis.row)
+            pass_on_details(study, photo, result, self._former_details[task.place], analysis.row)
         # Only now that the study knows the map, or a stop in between would leave one that passes for the user's.
         if analysis.labels:
             (self._folder.path / result.labels).write_bytes(analysis.labels)
         self._own[task.place] = result
-        self._folder.append_row(study.results.cells(result.name))
+        self._folder.append_row(result)
         self._count(analysis.row)
 
     def finish(self) -> Tally:
         """Write the rows again in the photos' order, and drop the photos whose files have changed."""
-        self._write_table(self._own)
+        folder = self._folder
+        if self._options.camera_disc_um:
+            self._study.settings.camera_disc_um = self._options.camera_disc_um
+        folder.notes += apply_scales(self._study, folder.maps, self.listed)
+        folder.write_table(self.listed)
+        folder.maps.keep_only({result.inputs for result in (*self._own, *self._others)})
         photos, now = self._study.photos, {result.file: result.photo_hash for result in self._own if result.photo_hash}
         # A photo that was there twice may have been known by the copy that has changed.
         outdated = {photo.hash for photo in photos.all() if now.get(photo.path, photo.hash) != photo.hash}
@@ -193,7 +243,8 @@ class _Run:
         files = [hash_if_readable(path) for path in (item.photo, item.labels, item.veins) if path]
         unplaced = replace(item, photo=Path(), labels=None, veins=None)  # moving the files outdates nothing
         inputs = hashlib.sha256(repr((self._common, files, unplaced)).encode()).hexdigest()
-        return Result(name, item.photo, files[0], inputs, self._options.scale.um_per_px)
+        scale = self._options.scale
+        return Result(name, item.photo, files[0], inputs, scale.um_per_px, disc_um=scale.disc_um, scaled_by=repr(scale))
 
     def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
         results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
@@ -208,8 +259,8 @@ class _Run:
             outdated += kept.listed and "avr" in cells and cells.get("avr_method") != METHOD_VERSION
             gone += kept.listed != other.listed
             self._others.append(kept)
-        if listed := sum(other.listed for other in self._others):
-            self._tally.notes.append(f"Rows kept from earlier runs on other photos: {listed}.")
+        if kept_rows := sum(other.listed for other in self._others):
+            self._tally.notes.append(f"Rows kept from earlier runs on other photos: {kept_rows}.")
         if outdated:
             self._tally.notes.append(
                 f"Of those, an earlier method measured {outdated}. Analyze their photos again before you compare AVRs."
@@ -225,10 +276,10 @@ class _Run:
         if record and record.um_per_px in (None, former, last):
             self._study.photos.describe([photo], {"um_per_px": self._options.scale.um_per_px})
 
-    def _write_table(self, own: Sequence[Result]) -> None:
+    def _with_others(self, own: list[Result]) -> list[Result]:
         if others := [other for other in self._others if other.listed]:
-            own = sorted([*others, *own], key=lambda result: (result.file.parent.parts, result.file.name))
-        self._folder.write_table(self._study.results.cells(result.name) for result in own)
+            return sorted([*others, *own], key=lambda result: (result.file.parent.parts, result.file.name))
+        return own
 
     def _count(self, row: Row) -> None:
         self._done += 1

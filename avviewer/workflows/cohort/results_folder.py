@@ -1,20 +1,30 @@
 """The files of a results folder. Only what `analyze` wrote, and nobody has changed since, is ever replaced."""
 
+import csv
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from avviewer.analysis.row import COLUMNS, Row
-from avviewer.formats.own_folders import COHORT
+from avviewer.analysis.columns import Column, names
+from avviewer.analysis.row import Row
 from avviewer.formats.pairing import same_name
 from avviewer.formats.tables import append_row, write_table
+from avviewer.photo.find import COHORT, OVERLAYS
 from avviewer.photo.read import hash_if_readable
+from avviewer.reports.columns import ANALYZED, RESULTS_FILE, own_columns, with_own_columns
+from avviewer.reports.page import PAGE
 from avviewer.study.results import Result
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
+from avviewer.workflows.cohort.given_details import described_row
+from avviewer.workflows.cohort.kept_maps import KeptMaps
 
-TABLE, MAPS = "results.csv", "labels"
+MAPS = "labels"
+_REPORTS = (*(name for name in ANALYZED if name != RESULTS_FILE), PAGE)  # written when a run ends
+_WRITTEN = "written.json"  # the hash of each of those
+_HEADINGS = "headings.json"  # of results.csv
+_MOST_HEADER = 100_000  # characters; the csv module takes no much longer cell
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 
@@ -22,7 +32,10 @@ class ResultsFolder:
     def __init__(self, study: Study) -> None:
         self.study, self.path = study, study.path.parent
         self.notes: list[str] = []  # for the user
+        self.maps, self.tables = KeptMaps(self.path), ANALYZED
         self._taken: set[str] = set()
+        self._own_columns: dict[str, Column] = {}
+        self._written: dict[str, str] = {}
 
     def holds_map(self, result: Result) -> bool:
         """Whether the row's map is still as it was written."""
@@ -42,41 +55,77 @@ class ResultsFolder:
         """Reserve the first name that neither another row nor any file has."""
         numbered = (f"{MAPS}/{stem}~{number}.png" for number in itertools.count(1))
         names = itertools.chain([former] if former else [], [f"{MAPS}/{stem}.png"], numbered)
-        name = next(name for name in names if same_name(name) not in self._taken and not self._exists(name))
+        name = next(name for name in names if same_name(name) not in self._taken and not self.has(self.path / name))
         if former and name != former and same_name(former) not in self._taken:
             self.notes.append(f"{former} has been changed, so it was left alone. The new map is {name}.")
         self.reserve([name])
         return name
 
-    def write_table(self, rows: Iterable[Row]) -> None:
-        write_table(self.path / TABLE, COLUMNS, rows)
+    def add_columns_of(self, results: Iterable[Result]) -> None:
+        """The user's own columns follow ours in results.csv."""
+        self._own_columns = own_columns(heading for result in results for heading, _ in result.details.others)
+        self.tables = with_own_columns(ANALYZED, self._own_columns.values())
+        self.maps.remember(_HEADINGS, names(self.tables[RESULTS_FILE]))
 
-    def append_row(self, row: Row) -> None:
+    def row(self, result: Result) -> Row:
+        own = {self._own_columns[heading].name: cell for heading, cell in result.details.others}
+        return described_row(self.study.results.cells(result.name), result.details) | own
+
+    def write_table(self, results: Iterable[Result]) -> None:
+        write_table(self.path / RESULTS_FILE, names(self.tables[RESULTS_FILE]), map(self.row, results))
+
+    def append_row(self, result: Result) -> None:
         # A spreadsheet that has the table open may lock it. The row is safe in the study, and is written at the end.
         with suppress(PermissionError):
-            append_row(self.path / TABLE, COLUMNS, row)
+            append_row(self.path / RESULTS_FILE, names(self.tables[RESULTS_FILE]), self.row(result))
+
+    def write_report(self, name: str, rows: Iterable[Row]) -> None:
+        write_table(self.path / name, names(self.tables[name]), rows)
+        self._note_written(name)
+
+    def write_page(self, page: str) -> None:
+        (self.path / PAGE).write_text(page, encoding="utf-8", errors="replace")
+        self._note_written(PAGE)
 
     def set_edited_table_aside(self) -> None:
-        table = self.path / TABLE
+        table = self.path / RESULTS_FILE
         if not table.is_file():
             return
         if written := self.study.settings.analyzed_table_hash:
             edited = hash_if_readable(table) != written
         else:  # a killed run, or an earlier release: only the header can tell
             with table.open(encoding="utf-8-sig", errors="replace") as file:
-                edited = not set(file.readline().strip().split(",")) <= set(COLUMNS)
+                header = {each.removeprefix("'") for each in next(csv.reader([file.readline(_MOST_HEADER)]), [""])}
+            edited = not header <= {*names(ANALYZED[RESULTS_FILE]), *(self.maps.recall(_HEADINGS) or ())}
         if edited:
-            names = (f"results edited {number}.csv" for number in itertools.count(1))
-            kept = table.rename(self.path / next(name for name in names if not self._exists(name)))
-            self.notes.append(f"{TABLE} has been changed, so it was kept as {kept.name}.")
+            self._set_aside(table)
 
-    def _exists(self, name: str) -> bool:
-        return (self.path / name).is_symlink() or (self.path / name).exists()
+    def clear_reports(self) -> None:
+        """Should this run stop, those of the last one must not pass for its own."""
+        written = self.maps.recall(_WRITTEN) or {}
+        for path in (self.path / name for name in _REPORTS):
+            if path.is_file() and hash_if_readable(path) == written.get(path.name):
+                path.unlink()
+            elif self.has(path):
+                self._set_aside(path)
+
+    @staticmethod
+    def has(path: Path) -> bool:
+        return path.is_symlink() or path.exists()
+
+    def _set_aside(self, path: Path) -> None:
+        paths = (path.with_stem(f"{path.stem} edited {number}") for number in itertools.count(1))
+        kept = path.rename(next(each for each in paths if not self.has(each)))
+        self.notes.append(f"{path.name} has been changed, so it was kept as {kept.name}.")
+
+    def _note_written(self, name: str) -> None:
+        self._written[name] = hash_if_readable(self.path / name)
+        self.maps.remember(_WRITTEN, self._written)
 
 
 @contextmanager
 def results_folder(out: Path) -> Iterator[ResultsFolder]:
-    """Raises UserError, before anything is written, where a table or maps of someone else's are in the way."""
+    """Raises UserError, before anything is written, where a table or pictures of someone else's are in the way."""
     if not (out / COHORT).exists():
         _refuse_if_in_use(out)
     out.mkdir(parents=True, exist_ok=True)
@@ -86,15 +135,16 @@ def results_folder(out: Path) -> Iterator[ResultsFolder]:
         (out / MAPS).mkdir(exist_ok=True)
         folder = ResultsFolder(study)
         folder.set_edited_table_aside()
+        folder.clear_reports()
         study.settings.analyzed_table_hash = ""
         try:
             yield folder
         finally:
-            study.settings.analyzed_table_hash = hash_if_readable(out / TABLE)
+            study.settings.analyzed_table_hash = hash_if_readable(out / RESULTS_FILE)
 
 
 def _refuse_if_in_use(out: Path) -> None:
-    for path in (out / TABLE, out / MAPS):
+    for path in (out / name for name in (RESULTS_FILE, MAPS, *_REPORTS, OVERLAYS)):
         if path.is_file() or any(path.glob("[!.]*")):
             raise UserError(
                 f"{out} already holds {path.name}, which the results would overwrite."

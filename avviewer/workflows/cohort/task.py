@@ -1,7 +1,7 @@
 """A worker's part of `analyze`: from one photo's file to all that is kept of it."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from avviewer.analysis.model import Model
@@ -15,7 +15,9 @@ from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import Photo, read_photo
+from avviewer.reports.vessel_rows import vessel_rows
 from avviewer.study.codec import Encoded, encode_map
+from avviewer.study.map_files import map_bytes
 from avviewer.study.photos import Summary
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.review.review import summarize
@@ -49,6 +51,8 @@ class TaskResult:
     thumbnail: bytes | None = None
     labels: bytes = b""  # a PNG
     proposal: tuple[Encoded, Summary] | None = None
+    measured: bytes = b""  # the map that the row was made from
+    vessels: list[Row] = field(default_factory=list)
 
 
 def run_task(task: Task) -> TaskResult:
@@ -90,6 +94,7 @@ def _analyzed(task: Task, photo: Photo, known: TaskResult) -> TaskResult:
         photo, item, None if recipe.given_labels else proposer, recipe.zone, recipe.scale, recipe.discs
     )
     known = replace(known, row=analyzed.row, labels=label_map_png(analyzed.flags, stamp=analyzed.stamp))
+    known = replace(known, measured=map_bytes(analyzed.measured[0]), vessels=vessel_rows(*analyzed.measured))
     if recipe.given_labels:  # such a map is neither the model's proposal nor the reading of a grader of this study
         return known
     return replace(known, proposal=(encode_map(analyzed.vessels), summarize(analyzed.vessels, analyzed.calibers)))

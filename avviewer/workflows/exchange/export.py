@@ -3,20 +3,39 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
-from avviewer.analysis.row import EXPORT_COLUMNS, Row, failed_row, measured_row, seen_row, with_eye_checked
-from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS
+from avviewer.analysis.columns import Column, names
+from avviewer.analysis.row import Row, failed_row, measured_row, seen_row, with_eye_checked
+from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS, listed
 from avviewer.formats.label_maps import Origin, write_label_map, write_png
 from avviewer.formats.own_folders import MANIFEST, UNFINISHED, is_export, make_empty_folder
-from avviewer.formats.tables import write_table
-from avviewer.jobs.progress import Progress, counted
+from avviewer.formats.tables import tidy, write_table
+from avviewer.formats.workbook import write_workbook
+from avviewer.jobs.progress import Progress, counted, part
 from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import Field, NoFieldError
 from avviewer.photo.read import UnreadablePhotoError, hash_file
+from avviewer.reports.columns import (
+    CHANGES_FILE,
+    COLUMNS_FILE,
+    DATA_SET,
+    EXPORTED,
+    RESULTS_FILE,
+    VESSELS_FILE,
+    column_rows,
+    own_columns,
+    with_own_columns,
+)
+from avviewer.reports.page import PAGE
+from avviewer.reports.vessel_rows import vessel_rows
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
@@ -26,74 +45,113 @@ from avviewer.vessels.reading import State, ground_truth, truth_image
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
+from avviewer.workflows.exchange.follow_up import FollowUp
 from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
+from avviewer.workflows.exchange.quality_control import review_cells
 from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
-_TABLES = {
-    "results.csv": EXPORT_COLUMNS,
-    "patients.csv": ("image", "patient", "eye", "visit", "scale"),
-    "discs.csv": ("image", "x", "y", "diameter"),
-    "segments.csv": (
-        *("image", "segment", "parent", "label", "provenance", "ground_truth"),
-        *("artery_probability", "length_px", "width_px"),
-    ),
-    MANIFEST: (
-        *("image", "sha256", "original_sha256", "labels", "labels_sha256"),
-        *("state", "grader", "graders", "model", "overruled"),
-    ),
-}
 _KEY = (
     *("photo", "original_photo", "original_path", "patient", "original_patient"),
     *("visit", "original_visit", "reason", "note"),
 )
 
 
+WORKBOOK = "tables.xlsx"
+_MEASURED = 0.85  # of the progress; the rest is for comparing
+
+
+class Contents(NamedTuple):
+    tables_only: bool = False
+    workbook: bool = False
+    columns: tuple[str, ...] = ()  # the headings of the user's own that a coded export has
+
+
 @dataclass
 class Exported:
     photos: int
+    tables_only: bool = False
     whole_maps: int = 0
     partial_maps: int = 0
     problems: list[str] = field(default_factory=list)
     key: Path | None = None
+    columns_left_out: list[str] = field(default_factory=list)
 
     @property
     def sentence(self) -> str:
         photos = "1 photo" if self.photos == 1 else f"{self.photos} photos"
+        what = f"{photos}: {self.whole_maps} with an accepted map, {self.partial_maps} partly reviewed"
         key = f" The key to the coded names is {self.key.name}, beside the folder: do not share it." if self.key else ""
-        return f"Exported {photos}: {self.whole_maps} with an accepted map, {self.partial_maps} partly reviewed.{key}"
+        left = (
+            f" Columns of yours that were not picked: {listed(self.columns_left_out)}." if self.columns_left_out else ""
+        )
+        return f"Exported {f'the tables of {photos}' if self.tables_only else what}.{key}{left}"
 
 
 def export_study(
-    study: Study, out: Path, progress: Progress, palette: str = "rite", keep_names: bool = False
+    study: Study,
+    out: Path,
+    progress: Progress,
+    palette: str = "rite",
+    keep_names: bool = False,
+    contents: Contents = Contents(),  # noqa: B008 - immutable
 ) -> Exported:
-    """Write results.csv for every photo, and a data set of those with ground truth.
+    """Write the tables for every photo, and a data set of those with ground truth.
 
     Unless `keep_names`, all that could name a patient goes into a key beside the folder instead.
     """
     out = Path(os.path.abspath(out))
     if earlier := next(filter(is_export, out.parents), None):
         raise UserError(f"{earlier} is an earlier export, which would take this one along. Choose a folder outside it.")
+    headings = study.photos.other_headings()
+    picked = _picked(headings, contents.columns)
+    own = {heading: column for heading, column in own_columns(headings).items() if keep_names or heading in picked}
     make_empty_folder(out)
     photos, standing = study.photos.all(), standings(study)
-    outcome = Exported(len(photos), key=None if keep_names else _reserve_key(out))
+    outcome = Exported(len(photos), contents.tables_only, key=None if keep_names else _reserve_key(out))
+    outcome.columns_left_out = [heading for heading in headings if heading not in own]
     (out / UNFINISHED).write_text(
         "This export is still running, or was stopped. Do not use it while this file is here."
     )
-    (out / "images").mkdir()
+    if not contents.tables_only:
+        (out / "images").mkdir()
     named = list(zip(photos, own_names(photos) if keep_names else coded_names(study, photos), strict=True))
     if not keep_names:
         named.sort(key=lambda pair: (pair[1].patient, pair[1].stem))  # the study's order is often that of the names
-    export = _Export(study, out, palette, outcome)
-    for photo, names in counted(named, progress):
-        export.add(photo, names, standing.get(photo.id))
+    with TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
+        follow_up = FollowUp(study, Path(scratch), coded=not keep_names)
+        export = _Export(study, out, palette, outcome, own, follow_up)
+        for photo, its_names in counted(named, part(progress, 0, _MEASURED)):
+            export.add(photo, its_names, standing.get(photo.id))
+        rows = export.tables
+        rows[CHANGES_FILE] = follow_up.changes(part(progress, _MEASURED, 1))
+        page = follow_up.page(rows[RESULTS_FILE], rows[CHANGES_FILE])
+    (out / PAGE).write_text(page, encoding="utf-8", errors="replace")
     if outcome.key:
         write_table(outcome.key, _KEY, export.key)
-    for name, columns in _TABLES.items():
-        write_table(out / name, columns, export.tables[name])
+    tables = with_own_columns(EXPORTED, own.values())
+    if contents.workbook:
+        rows[COLUMNS_FILE] = column_rows(tables)
+        sheets = {Path(name).stem: (names(columns), rows[name]) for name, columns in tables.items()}
+        write_workbook(out / WORKBOOK, sheets, typed=names(own.values()))
+    tables = tables if contents.tables_only else {**tables, **DATA_SET}
+    rows[COLUMNS_FILE] = column_rows(tables)
+    for name, columns in tables.items():
+        write_table(out / name, names(columns), rows[name])
     (out / UNFINISHED).unlink()
     return outcome
+
+
+def _picked(headings: Sequence[str], asked: Sequence[str]) -> set[str]:
+    """A name that is no heading may be several, with commas between them."""
+    known = {tidy(heading).casefold(): heading for heading in headings}
+    keys = [tidy(name).casefold() for name in asked]
+    keys = [each.strip() for key in keys for each in ([key] if key in known else key.split(","))]
+    if unknown := [key for key in keys if key not in known]:
+        has = f"It has {listed(list(headings))}." if headings else "It has none: attach a table first."
+        raise UserError(f'The study has no column of yours named "{unknown[0]}". {has}')
+    return {known[key] for key in keys}
 
 
 def _reserve_key(out: Path) -> Path:
@@ -107,7 +165,10 @@ def _reserve_key(out: Path) -> Path:
 
 
 class _Export:
-    def __init__(self, study: Study, out: Path, palette: str, outcome: Exported) -> None:
+    def __init__(
+        self, study: Study, out: Path, palette: str, outcome: Exported, own: Mapping[str, Column], follow_up: FollowUp
+    ) -> None:
+        self._own_columns, self._follow_up, self._version = own, follow_up, version("avviewer")
         self._study, self._out, self._palette, self._outcome = study, out, palette, outcome
         self._proposer, self._zone = study_proposer(study), study.settings.zone
         self.tables: dict[str, list[Row]] = defaultdict(list)
@@ -137,7 +198,10 @@ class _Export:
             key |= {"original_patient": photo.patient, "original_visit": photo.visit}
             self.key.append(key | {column: row[column] for column in _KEY if column in row})
             row |= {"note": None, "reason": unnamed_reason or row.get("reason")}
-        self.tables["results.csv"].append(with_eye_checked(row))
+        others = self._study.photos.other_cells(photo.id)
+        row |= {column.name: others.get(heading) for heading, column in self._own_columns.items()}
+        self.tables[RESULTS_FILE].append(with_eye_checked(row | {"app_version": self._version}))
+        self._follow_up.add(photo, row)
         self.tables["patients.csv"].append(details | {"image": names.stem, "scale": photo.um_per_px})
 
     def _add_results(self, row: Row, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
@@ -151,13 +215,28 @@ class _Export:
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if at_review := study.readings.avr_at_review(reading.key):
                 row["avr_at_review"] = round(at_review.avr, 4)
+            row |= review_cells(study, reading, vessels, self._proposer.maker, self._zone)
             if state is State.UNGRADABLE:
                 row |= {"status": "ungradable", "reason": remarks.reason, **seen_row(vessels)}
                 return
-            if truth := ground_truth(vessels, state):
+            if not self._outcome.tables_only and (truth := ground_truth(vessels, state)):
                 entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
                 self._add_truth(photo, stem, vessels, state, entry)
                 self._add_segments(stem, vessels, truth, measurable=not why_unmeasurable(study, photo.id))
+        if not self._outcome.tables_only:
+            self._add_shown_map(row, stem, vessels, state)
+        if reason := why_unmeasurable(study, photo.id):
+            row |= {"status": "withheld", "reason": reason, "model": vessels.model}
+            self._outcome.problems.append(f"{photo.name} has no measures. {reason}")
+            return
+        calibers = measure_calibers(vessels, self._zone)
+        row |= measured_row(vessels, calibers, study_scale(study, photo))
+        if standing is None:
+            row |= {"avr_automatic": row.get("avr"), "edits": 0, "disc_moved": "no"}
+        self.tables[VESSELS_FILE] += [{"photo": row["photo"], **each} for each in vessel_rows(vessels, calibers)]
+        self._follow_up.keep_map(photo, vessels)
+
+    def _add_shown_map(self, row: Row, stem: str, vessels: VesselMap, state: State) -> None:
         row["labels"] = labels = f"labels/{stem}.png"
         origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
         shown = label_image(vessels.size, vessels.segments.values())
@@ -165,11 +244,6 @@ class _Export:
         if (disc := vessels.disc) and (disc.vouched or state is State.ACCEPTED):
             circle = {name: round(getattr(disc, name), 2) for name in ("x", "y", "diameter")}
             self.tables["discs.csv"].append({"image": stem, **circle})
-        if reason := why_unmeasurable(study, photo.id):
-            row |= {"status": "withheld", "reason": reason, "model": vessels.model}
-            self._outcome.problems.append(f"{photo.name} has no measures. {reason}")
-            return
-        row |= measured_row(vessels, measure_calibers(vessels, self._zone), study_scale(study, photo))
 
     def _add_truth(self, photo: PhotoRecord, stem: str, vessels: VesselMap, state: State, entry: Row) -> None:
         out, name, truth, whole = self._out, f"{stem}.png", truth_image(vessels, state), state is State.ACCEPTED

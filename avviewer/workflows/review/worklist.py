@@ -151,7 +151,7 @@ def study_scale(study: Study, photo: PhotoRecord) -> Scale:
     disc_um = study.settings.disc_um
     if (own := study.photo_facts.get(photo.id, OWN_DISC_UM)) is not None:
         disc_um = own or None
-    scale = Scale(photo.um_per_px, disc_um, photo.spacing_um)
+    scale = Scale(photo.um_per_px, disc_um, photo.spacing_um, photo.axial_length_mm)
     return replace(scale, camera_disc_um=study.settings.camera_disc_um, cameras=study.settings.cameras)
 
 

@@ -1,0 +1,38 @@
+"""The rows of changes.csv."""
+
+from avviewer.analysis.columns import Column
+from avviewer.analysis.follow_up import Comparison
+from avviewer.analysis.row import Row
+from avviewer.reports.vessel_rows import yes_or_no
+
+_CHANGED = {"artery": "the arteries' width", "vein": "the veins' width", "avr": "the ratio of the two"}
+_ENDS = ("", "_low", "_high")
+
+CHANGES = (
+    Column("photo", "", "A later photo of an eye, as results.csv names it"),
+    Column("baseline", "", "The photo that it is compared with: that eye's first by visit that can be measured"),
+    Column("same_eye", "", "yes if the vessels of the two match, and else no. Empty if one of them has no vessels"),
+    Column("reason", "", "Why there are no numbers, or why the baseline is not the eye's very first photo"),
+    *(
+        column
+        for name, what in _CHANGED.items()
+        for column in (
+            Column(f"{name}_change_pct", "%", f"The change of {what}, on the same stretches of vessel in both photos"),
+            Column(f"{name}_change_pct_low", "%", "The lower end of that change's 90% range"),
+            Column(f"{name}_change_pct_high", "%", "The upper end of that change's 90% range"),
+        )
+    ),
+)
+
+
+def change_row(comparison: Comparison) -> Row:
+    """Without `photo` and `baseline`."""
+    row: Row = {"reason": comparison.reason}
+    if comparison.same_eye is not None:
+        row["same_eye"] = yes_or_no(comparison.same_eye)
+    for name, change in zip(_CHANGED, (comparison.arteries, comparison.veins, comparison.avr), strict=True):
+        # Adding zero takes the sign from a negative zero.
+        row |= {
+            f"{name}_change_pct{end}": round(float(at), 2) + 0 for end, at in zip(_ENDS, change or (), strict=False)
+        }
+    return row
