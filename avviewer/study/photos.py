@@ -107,6 +107,9 @@ class Photos:
     def all(self) -> list[PhotoRecord]:
         return self._records("ORDER BY id")
 
+    def of_patient(self, patient: str) -> list[PhotoRecord]:
+        return self._records("WHERE patient = ? ORDER BY id", patient)
+
     def get(self, photo: PhotoId) -> PhotoRecord | None:
         return next(iter(self._records("WHERE id = ?", photo)), None)
 

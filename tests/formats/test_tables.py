@@ -181,10 +181,25 @@ def test_the_usual_headings_for_a_patient_are_understood(read, heading):
 
 def test_columns_that_are_not_read_are_named_and_a_name_or_birth_date_is_never_taken(read):
     matched = read("image,MRN,subject_id,Date (of birth),Patient name\np1.OD,991,S1,1951-02-03,Ada")
-    assert matched.values == {PHOTOS[0]: Details("S1")}
+    others = (("MRN", "991"), ("Date (of birth)", "1951-02-03"), ("Patient name", "Ada"))
+    assert matched.values == {PHOTOS[0]: Details("S1", others=others)}
     assert matched.notes[0].endswith(': "MRN", "Date (of birth)", "Patient name".')
     with pytest.raises(UserError, match=r'needs a header row.*"Kennung"'):
-        read("Our cohort\nimage;Kennung\np1.OD;P1")
+        read("Our cohort\nBild;Kennung\np1.OD;P1")
+
+
+def test_other_columns_are_kept_as_typed_but_for_a_decimal_comma(read):
+    text = "Our cohort\nimage;BMI (kg/m²);site;site;Axial length (mm)\np1.OD;23,5;007;a, b;24,10\np1.OS;-1;=A1;;241"
+    matched = read(text)
+    first, second = matched.values.values()
+    assert first.others == (
+        ("BMI (kg/m²)", "23.5"),
+        ("site", "007"),
+        ("site (2)", "a, b"),
+        ("Axial length (mm)", "24.10"),
+    )
+    assert (first.axial_length_mm, second.axial_length_mm) == (24.1, None)
+    assert "row 4: the axial length is 241" in matched.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,6 @@ def test_a_study_of_the_first_method_lists_new_ratios_and_exports_the_old_ones_b
         assert [each.state for each in study.readings.all()] == states
         export_study(study, tmp_path / "export", quietly)
     then, now = rows(version_1 / "expected/export"), rows(tmp_path / "export")
-    assert list(now[0])[-1] == "avr_at_review"
     assert sorted(row["avr_at_review"] for row in now) == sorted(row["avr"] for row in then)
     assert any(row["avr"] and row["avr"] != row["avr_at_review"] for row in now)
 

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import NamedTuple
 
 import pytest
@@ -24,7 +25,7 @@ class Photo(NamedTuple):
     ],
 )
 def test_visits_are_ordered_as_they_happened(visits):
-    assert sorted(visits[::-1], key=visit_order) == visits
+    assert all(visit_order(earlier) < visit_order(later) for earlier, later in pairwise(visits))
 
 
 def test_photos_are_grouped_by_the_given_eye_or_else_the_one_they_show():
