@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from avviewer.analysis.row import COLUMNS
 from avviewer.api import analyze
 from avviewer.assets import asset
 
@@ -17,6 +18,8 @@ STORED = Path(__file__).parent / "reference"
 # Another CPU rounds the network's sums differently, which moves a few pixels at the vessels' edges.
 LEAST_DICE = 0.99
 RELATIVE_TOLERANCE = 0.01
+# A count, or a measure of a small region, moves by more when a single twig comes or goes.
+LOOSE_COLUMNS, LOOSE_TOLERANCE = COLUMNS[COLUMNS.index("um_per_px") :], 0.1
 COLORS = {"artery": (255, 0, 0), "vein": (0, 0, 255)}
 
 
@@ -34,10 +37,13 @@ def test_the_sample_keeps_its_labels(sample, label):
 
 def test_the_sample_keeps_its_measures(sample):
     stored = json.loads((STORED / "sample.json").read_text())
-    assert {name: sample.measures[name] for name in stored} == {
-        name: pytest.approx(value, rel=RELATIVE_TOLERANCE) if isinstance(value, float) else value
-        for name, value in stored.items()
-    }
+    assert {name: sample.measures[name] for name in stored} == {name: near(name, stored[name]) for name in stored}
+
+
+def near(name, value):
+    if name in LOOSE_COLUMNS and value is not None:
+        return pytest.approx(value, rel=LOOSE_TOLERANCE, abs=2 if isinstance(value, int) else 0.002)
+    return pytest.approx(value, rel=RELATIVE_TOLERANCE) if isinstance(value, float) else value
 
 
 def main():

@@ -1,9 +1,11 @@
 """The columns of results.csv. The table itself, columns.csv and the docs are all made from these lists."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from avviewer.measure.rings import CLASSES
+from avviewer.measure.more_measures import GEOMETRY, OF_WHOLE_FIELD, Measure, measures_of
+from avviewer.measure.regions import RegionName
+from avviewer.vessels.segment import Label
 
 
 class Column(NamedTuple):
@@ -16,12 +18,14 @@ def names(columns: Iterable[Column]) -> tuple[str, ...]:
     return tuple(column.name for column in columns)
 
 
-def _for_each_class(*columns: Column) -> list[Column]:
-    """`{vessels}` in a meaning stands for the arteries, and then for the veins."""
+def _columns(measures: Sequence[Measure], region: RegionName | None = None) -> list[Column]:
+    """The arteries' measures, the veins', and then those of both together."""
+    where = region.in_words if region else "the whole field"
     return [
-        Column(f"{label}_{name}", unit, meaning.format(vessels=vessels))
-        for label, vessels in zip(CLASSES, ("arteries", "veins"), strict=True)
-        for name, unit, meaning in columns
+        Column(each.column(label, region), each.unit, each.meaning.format(vessels=vessels, region=where))
+        for label, vessels in ((Label.ARTERY, "arteries"), (Label.VEIN, "veins"), (None, ""))
+        for each in measures
+        if each.by_class == (label is not None)
     ]
 
 
@@ -49,12 +53,7 @@ _FIRST = (
     Column("arteries_in_zone", "count", "The measured arteries that a typical ring of the zone crosses"),
     Column("veins_in_zone", "count", "The measured veins that a typical ring of the zone crosses"),
     Column("vessels_used_each", "count", "The lesser of those two counts, up to six"),
-    *_for_each_class(
-        Column("tortuosity", "", "Arc length over chord length of the {vessels} in the whole field"),
-        Column("density", "share", "How much of the whole field the {vessels} cover"),
-        Column("fractal_dimension", "", "The box-counting dimension of the centerlines of the {vessels}"),
-        Column("branching_angle_deg", "degrees", "The median angle between the two branches at forks of the {vessels}"),
-    ),
+    *_columns(GEOMETRY),
     Column("model", "", "The method and the model that proposed the map"),
     Column("patient", "", "From a table, a DICOM file or the study"),
     Column("eye", "", "OD or OS, from a table, a DICOM file or the study"),
@@ -89,7 +88,12 @@ _OF_A_REVIEW = (
     Column("disc_moved", "", "yes if the grader moved, resized, placed or removed the disc, and else no"),
     Column("app_version", "", "The version of AV Viewer that made the export"),
 )
+_MORE_MEASURES = (
+    Column("um_per_px", "µm", "The size of a pixel, by which any length in pixels can be converted"),
+    *_columns(OF_WHOLE_FIELD),
+    *(column for region in RegionName for column in _columns(measures_of(region), region)),
+)
 # fmt: on
 
-RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C)
-EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW)
+RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES)
+EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES)

@@ -6,6 +6,7 @@ from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.formats.tables import Cell
 from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
 from avviewer.measure.geometry import measure_geometry
+from avviewer.measure.more_measures import scaled_values, unscaled_values
 from avviewer.measure.rings import CLASSES
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
@@ -18,7 +19,6 @@ from avviewer.vessels.vessel_map import VesselMap
 Row = dict[str, Cell]
 
 COLUMNS, EXPORT_COLUMNS = names(RESULTS), names(EXPORT_RESULTS)
-_SCALED = {"crae_um", "crve_um", "um_source"}
 
 
 def stated_row(details: Details) -> Row:
@@ -75,6 +75,7 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
         if None in geometry.values():
             reasons.append(f"There is too little {label} for some of its measures.")
     row["reason"] = " ".join(reasons)
+    row |= {column: value for column, value in unscaled_values(vessels).items() if value is not None}
     return rescaled_row(_rounded(row), vessels, calibers, scale)
 
 
@@ -82,11 +83,17 @@ def rescaled_row(row: Row, vessels: VesselMap, calibers: Calibers, scale: Scale)
     """A measured row with all that hangs on the scale worked out anew. A camera's is known only after a whole run."""
     if vessels.flaw or not vessels.segments:
         return row
-    scale, cells = scale.on(vessels), Row()
-    if (ratio := calibers.ratio) and (factor := scale.factor(vessels.disc)):
-        cells |= {"crae_um": ratio.crae_px * factor, "crve_um": ratio.crve_px * factor}
-        cells["um_source"] = scale.source(vessels.disc)
-    return {column: cell for column, cell in row.items() if column not in _SCALED} | _rounded(cells)
+    scale, ratio = scale.on(vessels), calibers.ratio
+    factor = scale.factor(vessels.disc)
+    cells: Row = {
+        "crae_um": ratio.crae_px * factor if ratio and factor else None,
+        "crve_um": ratio.crve_px * factor if ratio and factor else None,
+        "um_source": scale.source(vessels.disc) or None,
+        "um_per_px": factor,
+        **scaled_values(vessels, calibers, factor),
+    }
+    kept = {column: cell for column, cell in row.items() if column not in cells}
+    return kept | _rounded({column: cell for column, cell in cells.items() if cell is not None})
 
 
 def _rounded(row: Row) -> Row:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from avviewer.editing.marking import agreed_signs
 from avviewer.photo.field import Field
 from avviewer.vessels.landmarks import Landmark
 from avviewer.vessels.vessel_map import VesselMap
@@ -44,6 +45,7 @@ def with_landmarks_completed(vessels: VesselMap, other: VesselMap) -> VesselMap:
         fovea=vessels.fovea if Landmark.FOVEA in vessels.judged else vessels.fovea or other.fovea,
         side=vessels.side if Landmark.SIDE in vessels.judged else vessels.side or other.side,
         quality=other.quality if vessels.quality is None else vessels.quality,
+        signs=agreed_signs(vessels, other),
     )
 
 

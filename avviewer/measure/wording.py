@@ -2,20 +2,17 @@
 
 import numpy as np
 
+from avviewer.measure import more_measures as more
 from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
-from avviewer.measure.geometry import measure_geometry
+from avviewer.measure.regions import RegionName
+from avviewer.measure.rings import CLASSES
 from avviewer.measure.scale import ESTIMATED, Scale
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.segment import Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
 
-_GEOMETRY = (
-    ("Tortuosity", "tortuosity", "{:.3f}"),
-    ("Density", "density", "{:.1%}"),
-    ("Fractal dimension", "fractal_dimension", "{:.2f}"),
-    ("Branching angle", "branching_angle_deg", "{:.0f}°"),
-)
+_NO_VALUE = "–"
 # In a word for the list, and what follows the vessel's name in a sentence.
 _OMISSIONS = {
     Omission.NARROW: ("narrow", "does not count: six others are wider."),
@@ -96,8 +93,33 @@ def account(vessel: ZoneVessel) -> str:
 
 def geometry_rows(vessels: VesselMap) -> list[list[str]]:
     """Each measure's name, and its value for the arteries and for the veins."""
-    classes = [measure_geometry(vessels, label) for label in (Label.ARTERY, Label.VEIN)]
-    return [
-        [title, *("–" if (value := getattr(each, name)) is None else form.format(value) for each in classes)]
-        for title, name, form in _GEOMETRY
-    ]
+    values = more.geometry_values(vessels)
+    return [_row(measure, values) for measure in more.GEOMETRY]
+
+
+def measure_rows(
+    vessels: VesselMap, calibers: Calibers, scale: Scale, region: RegionName | None
+) -> dict[more.Measure, list[str]]:
+    """The same for all measures of a region or of the whole field. One that is not by class has one value."""
+    scale, disc = scale.on(vessels), vessels.disc
+    values = more.unscaled_values(vessels) | more.scaled_values(vessels, calibers, scale.factor(disc))
+    if region:
+        rows = {measure: _row(measure, values, region) for measure in more.measures_of(region)}
+        if more.CALIBER in rows:
+            widths = (values.get(more.CALIBER.column(label, region)) for label in CLASSES)
+            rows[more.CALIBER][1:] = [scale.describe(width, disc) if width else _NO_VALUE for width in widths]
+        return rows
+    values |= more.geometry_values(vessels)
+    rows = {measure: _row(measure, values) for measure in (*more.GEOMETRY, *more.OF_WHOLE_FIELD)}
+    del rows[more.DISC_TO_FOVEA_PX], rows[more.DISC_TO_FOVEA_UM]
+    if distance := values.get(more.DISC_TO_FOVEA_PX.name):
+        rows[more.DISC_TO_FOVEA][1] += f", {scale.describe(distance, disc)}"
+    if scale.is_estimate(disc):
+        rows[more.HUBBARD][1:] = [each if each == _NO_VALUE else f"≈{each}" for each in rows[more.HUBBARD][1:]]
+    return rows
+
+
+def _row(measure: more.Measure, values: more.Values, region: RegionName | None = None) -> list[str]:
+    own = (values.get(measure.column(label, region)) for label in (CLASSES if measure.by_class else [None]))
+    missing = "not looked for" if measure in more.SIGNS else _NO_VALUE
+    return [measure.title, *(missing if value is None else measure.form.format(value) for value in own)]

@@ -16,6 +16,7 @@ from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
+from avviewer.vessels.signs import Mark, Sign, Signs
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -53,9 +54,26 @@ _MAP_FACTS = {
     "side": _Conversion(str, Side),
     "judged": _Conversion(sorted, lambda names: frozenset(map(Landmark, names))),
     "quality": _Conversion(float, float),
+    "signs": _Conversion(
+        lambda signs: {
+            "marks": [(sign, float(x), float(y)) for sign, x, y in signs.marks],
+            "sought": sorted(signs.sought),
+        },
+        lambda stored: Signs(
+            tuple(Mark(Sign(sign), float(x), float(y)) for sign, x, y in stored["marks"]),
+            frozenset(map(Sign, stored["sought"])),
+        ),
+    ),
 }
 # Those of them that an edit can change, each with the field of `Change` that holds its values before and after.
-_CHANGED_FACTS = {"disc": "discs", "flaw": "flaws", "fovea": "foveas", "side": "sides", "judged": "judged"}
+_CHANGED_FACTS = {
+    "disc": "discs",
+    "flaw": "flaws",
+    "fovea": "foveas",
+    "side": "sides",
+    "judged": "judged",
+    "signs": "signs",
+}
 # Fields of a segment that are stored only where they differ from their defaults.
 _SEGMENT_FACTS = {
     "pinned": _Conversion(sorted, frozenset),

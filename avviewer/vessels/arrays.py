@@ -8,4 +8,5 @@ from numpy.typing import NDArray
 Bytes = NDArray[Any]  # uint8: a picture, (height, width) or (height, width, 3)
 Mask = NDArray[Any]  # bool
 Floats = NDArray[Any]
+Complexes = NDArray[Any]  # points as x + iy
 Ints = NDArray[Any]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment
+from avviewer.vessels.signs import Signs
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -21,6 +22,7 @@ class Change:
     foveas: tuple[Fovea | None, Fovea | None] | None = None
     sides: tuple[Side | None, Side | None] | None = None
     judged: tuple[frozenset[Landmark], frozenset[Landmark]] | None = None
+    signs: tuple[Signs, Signs] | None = None
 
     @classmethod
     def replacing(cls, title: str, vessels: VesselMap, segments: Iterable[Segment]) -> "Change":
@@ -39,7 +41,8 @@ class Change:
 
     @property
     def empty(self) -> bool:
-        return not (self.before or self.after or self.discs or self.flaws or self.foveas or self.sides or self.judged)
+        facts = (self.discs, self.flaws, self.foveas, self.sides, self.judged, self.signs)
+        return not (self.before or self.after or any(facts))
 
     def inverse(self) -> "Change":
         return Change(
@@ -51,6 +54,7 @@ class Change:
             foveas=self.foveas and self.foveas[::-1],
             sides=self.sides and self.sides[::-1],
             judged=self.judged and self.judged[::-1],
+            signs=self.signs and self.signs[::-1],
         )
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
@@ -64,4 +68,5 @@ class Change:
             fovea=self.foveas[1] if self.foveas else vessels.fovea,
             side=self.sides[1] if self.sides else vessels.side,
             judged=self.judged[1] if self.judged else vessels.judged,
+            signs=self.signs[1] if self.signs else vessels.signs,
         )

@@ -45,5 +45,9 @@ def ground_truth(vessels: VesselMap, state: State) -> list[Segment]:
 def truth_image(vessels: VesselMap, state: State) -> Bytes:
     """Label flags of the ground truth, with all other vessels as unreviewed."""
     truth = label_image(vessels.size, ground_truth(vessels, state))
-    truth[(truth == 0) & (label_image(vessels.size, vessels.segments.values()) > 0)] = UNREVIEWED
+    unreviewed = label_image(vessels.size, vessels.segments.values()) > 0
+    for segment in vessels.segments.values():  # a rejection that is only proposed says nothing of the background
+        if not (segment.vouched or state is State.ACCEPTED):
+            unreviewed.reshape(-1)[segment.shape.pixels] = True
+    truth[(truth == 0) & unreviewed] = UNREVIEWED
     return truth

@@ -10,6 +10,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment, SegmentId
+from avviewer.vessels.signs import Signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class VesselMap:
     quality: float | None = None  # the photo's, from 0 to 1
     # Faint candidates, and vessels that lead nowhere. They have their own ids, and are not measured or exported.
     suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
+    signs: Signs = Signs()  # noqa: RUF009 - frozen
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})

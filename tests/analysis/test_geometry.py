@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from avviewer.measure.geometry import measure_geometry
-from avviewer.measure.scale import Scale
 from avviewer.vessels.segment import Label, Segment, Shape
 from tests.drawn import zone_map
 
@@ -19,7 +18,7 @@ def test_a_half_circle_has_a_tortuosity_of_half_pi_and_the_dimension_of_a_line()
     vessels = zone_map((), (), [curve(0, 300 + 280 * np.column_stack([np.cos(turns), np.sin(turns)]))])
     geometry = measure_geometry(vessels, A)
     assert geometry.tortuosity == pytest.approx(np.pi / 2, abs=1e-3)
-    assert geometry.fractal_dimension == pytest.approx(1, abs=0.1)
+    assert geometry.fractal_dimension == pytest.approx(1, abs=0.03)
     assert geometry.density == pytest.approx(100 / 599**2)
     assert geometry.branching_angle_deg is measure_geometry(vessels, V).tortuosity is None
 
@@ -31,7 +30,37 @@ def test_the_branching_angle_is_between_the_two_branches_whichever_way_they_are_
     assert measure_geometry(vessels, A).branching_angle_deg == pytest.approx(45, abs=0.1)
 
 
-def test_micrometers_need_a_scale_and_an_estimate_is_marked():
-    disc = zone_map().disc
-    scales = (Scale(), Scale(um_per_px=4, disc_um=1800), Scale(disc_um=1800))
-    assert [scale.describe(10, disc) for scale in scales] == ["10.0 px", "40 µm", "≈180 µm"]
+def dimension(*lines):
+    return measure_geometry(zone_map((), (), [curve(*each) for each in enumerate(lines)]), A).fractal_dimension
+
+
+def koch(depth):
+    points = np.array([20 + 200j, 580 + 200j])
+    for _ in range(depth):
+        shape = np.array([0, 1, 1 + np.exp(1j * np.pi / 3), 2]) / 3
+        points = np.append(points[:-1, None] + np.diff(points)[:, None] * shape, points[-1])
+    return np.column_stack([points.real, points.imag])
+
+
+def gasket(depth):
+    triangles = np.array([[20 + 20j, 580 + 20j, 300 + 505j]])
+    for _ in range(depth):
+        triangles = ((triangles[:, None, :] + triangles[:, :, None]) / 2).reshape(-1, 3)
+    return np.stack([triangles.real, triangles.imag], -1)[:, [0, 1, 2, 0]]
+
+
+@pytest.mark.parametrize("degrees", [0, 10, 30, 45, 90, 117])
+def test_a_straight_line_has_the_dimension_one_and_never_less(degrees):
+    step = 250 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+    assert 1 <= dimension([300 - step, 300 + step]) < 1.05
+
+
+def test_fractals_and_a_filled_plane_have_their_known_dimensions():
+    assert dimension(koch(6)) == pytest.approx(np.log(4) / np.log(3), abs=0.06)
+    assert dimension(*gasket(7)) == pytest.approx(np.log(3) / np.log(2), abs=0.06)
+    assert dimension(*([(20, y), (580, y)] for y in range(20, 581, 2))) == pytest.approx(2, abs=0.01)
+
+
+def test_specks_and_a_stub_have_no_dimension():
+    specks = np.random.default_rng(0).uniform(20, 580, (12, 1, 2)) + np.array([[0, 0], [6, 3]])
+    assert dimension(*specks) is dimension([(300, 300), (330, 300)]) is None

@@ -102,7 +102,7 @@ def test_the_disc_is_asked_about_and_cannot_tell_ends_the_questions(show):
     assert app.session.review.state is State.UNSETTLED
     assert measures.at_review.text() == f"AVR at review: {measures.headline.text().split()[1]}"
     QTest.mouseClick(measures.tabs.tabBar(), LEFT, PLAIN, measures.tabs.tabBar().tabRect(1).center())
-    assert measures.ratios.text().startswith("Zone C: ")
+    assert measures.more.ratios.text().startswith("Zone C: ")
 
 
 def test_the_sections_of_every_counted_vessel_show_at_once(show):

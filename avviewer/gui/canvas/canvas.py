@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QTabletEvent
 
+from avviewer.gui.canvas.crossing_tour import CrossingTour
 from avviewer.gui.canvas.flash import Flash
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.canvas.zoom import as_array
@@ -32,6 +33,7 @@ class Canvas(PhotoView):
         super().__init__(session)
         self._attention = attention
         self.flash = Flash(self, session)
+        self.tour = CrossingTour(self)
         self._tool: Tool = LabelTool(None)
         self._pointer: Floats | None = None  # on the screen
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
@@ -54,7 +56,7 @@ class Canvas(PhotoView):
 
     def act_at_pointer(self, tool: Tool) -> None:
         """Do what a click with `tool` would do where the pointer is."""
-        if (gesture := self._gesture()) is None or self._path:
+        if (gesture := self._gesture()) is None or self._path or self.bare:
             return
         if tag := self._tag_under(gesture):
             self._attention.pick(tag.vessel, zoom=False)
@@ -79,13 +81,14 @@ class Canvas(PhotoView):
     def paint_over(self, painter: QPainter) -> None:
         if review := self.session.review:
             if not self.look.hidden:
+                self.tour.draw(painter)
                 self._paint_pointed(painter, review)
             self.flash.draw(painter, self.viewport, review.vessels)
 
     def _paint_pointed(self, painter: QPainter, review: Review) -> None:
         if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
             draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
-        elif gesture and self.session.editable:
+        elif gesture and self.session.editable and not self._blind:
             self._tool.preview(painter, gesture)
 
     def tabletEvent(self, event: QTabletEvent) -> None:
@@ -154,11 +157,12 @@ class Canvas(PhotoView):
     @property
     def _blind(self) -> bool:
         """Whether the tool works on segments that are hidden. A drag with Space held is meant to pan."""
-        return self.look.hidden and not self._tool.needs_only_the_photo
+        return (self.look.hidden or self.bare) and not self._tool.needs_only_the_photo
 
     def _tag_under(self, gesture: Gesture) -> Tag | None:
         """The name tag that a click, or the hovering pointer, is on."""
-        if gesture.is_drag or self.look.hidden or not (self.look.measures and self.shows_names):
+        named = self.look.measures and self.shows_names and not (self.look.hidden or self.bare or self.sketch)
+        if gesture.is_drag or not named:
             return None
         at = QPointF(*self.viewport.to_screen(gesture.path[0]))
         tags = vessel_tags(self.viewport, gesture.vessels, gesture.calibers)
@@ -166,6 +170,8 @@ class Canvas(PhotoView):
 
     def _on_attention(self) -> None:
         question = self._attention.question
+        if self._attention.scrutinizing:
+            self.tour.stop()
         # Cross-sections would hide the color by which a label is judged, and a tag the end of a vessel.
         self.shows_sections = not (question and question.concern is Concern.LABEL)
         self.shows_names = not (question and question.concern is Concern.BREAKS_OFF)

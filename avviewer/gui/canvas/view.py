@@ -10,9 +10,13 @@ from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_vessel_names
 from avviewer.gui.widgets.sections import PICKED, draw_measured
+from avviewer.gui.widgets.sketch import draw_marks, draw_sketch
 from avviewer.gui.widgets.theme import TEXT
+from avviewer.measure.sketches import Sketch
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Bytes
+
+_OPACITY_UNDER_SKETCH = 0.3  # of the labels' usual one
 
 
 class PhotoView(ZoomView):
@@ -25,6 +29,8 @@ class PhotoView(ZoomView):
         self.scrutinizing = False  # one vessel is being judged, which a filled overlay would hide
         self.shows_sections = self.shows_names = True
         self.picked: ZoneVessel | None = None
+        self.bare = False  # the walls of vessels are being judged, which any label would hide
+        self.sketch: Sketch | None = None  # shown in place of what the AVR rests on
         self._photo_layer: tuple[object, Bytes] | None = None
         session.photo_changed.connect(self._on_photo_changed)
         session.loaded.connect(self._on_loaded)
@@ -35,6 +41,11 @@ class PhotoView(ZoomView):
         self._on_loaded()
         self.look_changed.emit()
 
+    def show_sketch(self, sketch: Sketch | None) -> None:
+        if sketch is not self.sketch:
+            self.sketch = sketch
+            self.redraw()
+
     def photo_size(self) -> tuple[int, int]:
         if picture := self.session.picture:
             return picture.rgb.shape[0], picture.rgb.shape[1]
@@ -44,9 +55,11 @@ class PhotoView(ZoomView):
         session, viewport, look = self.session, self.viewport, self.look
         if self.scrutinizing and look.style is Style.FILLED:
             look = replace(look, style=Style.OUTLINE, opacity=1)
+        if self.sketch:
+            look = replace(look, opacity=_OPACITY_UNDER_SKETCH * look.opacity, measures=False)
         if (pixels := self._photo_pixels()) is not None:
             draw_pixels(painter, pixels, viewport)
-        if session.review and session.overlay and not look.hidden:
+        if session.review and session.overlay and not (look.hidden or self.bare):
             if look.view is not View.MASK:
                 # A thin line needs more opacity than an area to be seen as well.
                 painter.setOpacity(look.opacity if look.style is Style.FILLED else min(1.4 * look.opacity, 1))
@@ -66,6 +79,9 @@ class PhotoView(ZoomView):
                 draw_measured(painter, viewport, [self.picked] if self.picked else [], PICKED)
             if look.measures and self.shows_names:
                 draw_vessel_names(painter, viewport, vessels, calibers, look, self.picked)
+            if self.sketch:
+                draw_sketch(painter, viewport, self.sketch, look)
+            draw_marks(painter, viewport, vessels.signs.marks)
         if session.problem or (session.picture and not session.review):
             self._draw_notice(painter, session.problem or "Finding the vessels…")
 

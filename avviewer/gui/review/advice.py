@@ -4,6 +4,7 @@ from avviewer.editing.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.measure.avr import TOLERANCE
 from avviewer.vessels.reading import State
+from avviewer.workflows.review.disputes import why_asked
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
 
@@ -29,7 +30,7 @@ def advice(review: Review, attention: Attention) -> str:
         return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
     if question := attention.question:
         lead = "The AVR is not settled. " if attention.warned and calibers.ratio else ""
-        return lead + in_words(question)
+        return lead + why_asked(review, question) + in_words(question)
     if attention.pointing_for:
         return _POINTING[attention.pointing_for]
     if attention.whole_map:

@@ -1,19 +1,20 @@
 """The AVR, the vessels that it rests on, and the other measures."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
-from avviewer.gui.review.table import Cell, Table
+from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.review.more_measures import MoreMeasures
 from avviewer.gui.review.vessel_box import VesselBox
 from avviewer.gui.review.vessel_list import VesselList
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
-from avviewer.measure.wording import at_review, basis, geometry_rows, headline, other_ratios
+from avviewer.measure.wording import at_review, basis, headline
 
 
 class Measures(QWidget):
-    def __init__(self, session: Session, attention: Attention) -> None:
+    def __init__(self, session: Session, attention: Attention, view: PhotoView) -> None:
         super().__init__()
         self._session, self._attention = session, attention
         self.headline = theme.plain_label(role="figure", wrap=False)
@@ -22,17 +23,10 @@ class Measures(QWidget):
         self.at_review.setToolTip("Zone B's AVR as it was stored when this reading was finished.")
         self.basis = theme.plain_label(role="quiet")
         self.vessels, self.picked = VesselList(), VesselBox(session, attention)
-        self.ratios = theme.plain_label()
-        self.geometry_table = Table("Other measures", ["", "Arteries", "Veins"])
-        self.geometry_table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-        self._more = QWidget()
-        more = QVBoxLayout(self._more)
-        more.setContentsMargins(0, 6, 0, 0)
-        more.addWidget(self.ratios)
-        more.addWidget(self.geometry_table)
+        self.more = MoreMeasures(session, view)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.vessels, "Vessels")
-        self.tabs.addTab(self._more, "More measures")
+        self.tabs.addTab(self.more, "More measures")
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -40,7 +34,6 @@ class Measures(QWidget):
         for widget in (self.headline, self.at_review, self.basis, self.tabs, self.picked):
             layout.addWidget(widget, int(widget is self.tabs))
         self.vessels.picked.connect(attention.pick)
-        self.tabs.currentChanged.connect(self._show_more)
         attention.changed.connect(self._show_picked)
         for signal in (session.photo_changed, session.loaded, session.edited):
             signal.connect(self._refresh)
@@ -57,19 +50,10 @@ class Measures(QWidget):
             self.vessels.show_vessels(review.calibers, scale, review.vessels.disc)
         else:
             self.vessels.forget()
-        self._show_more()
         self._show_picked()
-
-    def _show_more(self) -> None:
-        """Only while its tab is open: it would slow every click."""
-        review = self._session.review if self.tabs.currentWidget() is self._more else None
-        ratios = other_ratios(review.vessels, review.calibers.zone) if review and review.shows_measures else []
-        self.ratios.setText("\n".join(ratios))
-        rows = geometry_rows(review.vessels) if review and not review.unmeasurable else []
-        self.geometry_table.fill(
-            {(row, column): Cell(text) for row, own in enumerate(rows) for column, text in enumerate(own)}
-        )
 
     def _show_picked(self) -> None:
         self.picked.refresh()
         self.vessels.select(self._attention.vessel or self._attention.left_out)
+        if self._attention.scrutinizing:
+            self.more.put_away()

@@ -17,6 +17,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import action_button
 from avviewer.vessels.segment import Label
+from avviewer.workflows.review.disputes import origin
 
 
 class Panel(QWidget):
@@ -26,9 +27,10 @@ class Panel(QWidget):
         super().__init__()
         self._session, self._attention, self._view = session, attention, view
         self.eye = EyeBar(session, [actions[name] for name in ("right_eye", "left_eye", "unknown_eye")])
-        self.measures = Measures(session, attention)
+        self.measures = Measures(session, attention, view)
         self.tone = ToneSliders(view)
         self.measures.tabs.addTab(self.tone, "Picture")
+        self.origin = theme.plain_label(role="quiet")
         self.advice = theme.plain_label()
         self.advice.setMinimumHeight(2 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -54,6 +56,7 @@ class Panel(QWidget):
         layout.setContentsMargins(8, 4, 10, 6)
         layout.addWidget(self.eye)
         layout.addWidget(self.measures, 1)
+        layout.addWidget(self.origin)
         layout.addWidget(self.advice)
         layout.addWidget(self.answers)
         layout.addLayout(onward)
@@ -66,6 +69,7 @@ class Panel(QWidget):
         self._show_look()
         self._refresh()
         self.opacity.valueChanged.connect(lambda percent: view.change_look(opacity=percent / 100))
+        actions["dismiss"].triggered.connect(self.measures.more.put_away)
         view.look_changed.connect(self._show_look)
         for signal in (session.photo_changed, session.loaded, session.edited, attention.changed):
             signal.connect(self._refresh)
@@ -86,6 +90,8 @@ class Panel(QWidget):
         self._overrule.setVisible(flawed)
         self._next.setVisible(not (flawed or (review and review.unassisted)))
         self._next.setText("Skip  (N)" if asking else "Check next  (N)")
+        self.origin.setText(origin(review) if review and not asking else "")
+        self.origin.setVisible(bool(self.origin.text()))
         self.advice.setText(advice(review, self._attention) if review else "")
         style = f"color: {theme.WARNING}" if self._attention.warned and not finished else ""
         if style != self.advice.styleSheet():

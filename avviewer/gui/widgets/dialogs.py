@@ -50,17 +50,20 @@ def grader_box(study: Study, name: str | None = None) -> QComboBox:
 
 def ask_scale(parent: QWidget, scale: Scale, photos: int) -> Scale | None:
     exact = QDoubleSpinBox(decimals=4, maximum=1000, suffix=" µm")
-    assumed = QDoubleSpinBox(decimals=0, maximum=5000, singleStep=50, suffix=" µm")
+    of_camera, own = (QDoubleSpinBox(decimals=0, maximum=5000, singleStep=50, suffix=" µm") for _ in range(2))
     exact.setSpecialValueText("Not known")
-    assumed.setSpecialValueText("None")
     exact.setValue(scale.um_per_px or 0)
-    assumed.setValue(scale.disc_um or 0)
+    for box, value in ((of_camera, scale.camera_disc_um), (own, scale.disc_um)):
+        box.setSpecialValueText("None")
+        box.setValue(value or 0)
     note = (
         f"The size of a pixel holds for the selected photos ({photos}). Where it is not known, micrometers"
-        " can be estimated from an assumed disc diameter, such as 1800 µm, for the whole study. Zero clears a value."
+        " can be estimated for the whole study from an assumed disc diameter, such as 1800 µm. A camera's mean disc"
+        " gives all its photos one scale, which is far steadier than each photo's own disc. Zero clears a value."
     )
-    if ask_form(parent, "Scale", note, {"One pixel": exact, "Disc diameter": assumed}):
-        return Scale(exact.value() or None, assumed.value() or None)
+    fields: dict[str, QWidget] = {"One pixel": exact, "Each photo's disc": own, "Each camera's mean disc": of_camera}
+    if ask_form(parent, "Scale", note, fields):
+        return Scale(exact.value() or None, own.value() or None, camera_disc_um=of_camera.value() or None)
     return None
 
 
