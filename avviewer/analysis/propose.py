@@ -13,6 +13,7 @@ from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
 from avviewer.measure.avr import METHOD_VERSION
+from avviewer.measure.unresolved import with_unresolved_as_outlined
 from avviewer.measure.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
@@ -29,7 +30,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 4
+_PIPELINE_VERSION = 5
 
 
 @cache
@@ -97,6 +98,8 @@ class Proposer:
         tracing = found.tracing
         probabilities = self.model.ensemble.probabilities(found.features, tracing.links)
         shapes, blur = measure_walls(rgb, tracing.shapes)
+        if evidence.probability is not None:
+            shapes = with_unresolved_as_outlined(shapes, blur)
         segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
         vessels = replace(vessels, blur_px=blur).with_segments(segments)
         return vessels if evidence.probability is None else with_suggestions(vessels, tracing.links, evidence, field)

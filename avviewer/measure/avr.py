@@ -18,8 +18,8 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that moves the AVR of a stored map, and say so in the changelog.
 METHOD_VERSION = 2
-# Of the zone. With less in view, the AVR's error grows quickly (benchmarks.avr).
-LEAST_SHARE_IN_VIEW = 0.55
+# With less in view, the field's edge cuts the disc, and the AVR's error grows quickly (benchmarks.avr).
+LEAST_SHARE_IN_VIEW = {Zone.B: 0.57, Zone.C: 0.5}
 TOLERANCE = 0.02  # a change of the AVR that does not matter
 SETTLED_RISK = 0.1  # a chance that what is in doubt moves the AVR by more than that
 
@@ -28,7 +28,7 @@ _SEEN_AT = np.linspace(0.6, 1.0, 9)  # disc diameters from its center; a vessel 
 _HIDDEN_FLOW = 0.5  # of the usual sum of squared widths, that the vessels of a hidden sector have
 # Relative standard deviations of the AVR: of any photo, for each unit of blur over CRAE, for each unit of hidden
 # share, and for each vessel that is missing from the six.
-_PHOTO_ERROR, _BLUR_ERROR, _HIDDEN_ERROR, _MISSING_ERROR = 0.015, 0.2, 0.17, 0.015
+_PHOTO_ERROR, _BLUR_ERROR, _HIDDEN_ERROR, _MISSING_ERROR = 0.01, 0.18, 0.19, 0.015
 _TEMPORAL_DEGREES = (85, 115)  # from the fovea's direction, between which a vessel fades out of the temporal AVR
 _LEAST_TEMPORAL_IN_VIEW = 0.85
 _LEAST_TEMPORAL_VESSELS = 2
@@ -88,8 +88,8 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     if disc is None:
         return Calibers(zone, reason="No optic disc is in view.")
     view = field_around(vessels, disc)
-    if (share := view.share(zone)) < LEAST_SHARE_IN_VIEW:
-        reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {LEAST_SHARE_IN_VIEW:.0%}."
+    if (share := view.share(zone)) < (least := LEAST_SHARE_IN_VIEW[zone]):
+        reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {least:.0%}."
         return Calibers(zone, reason=reason, share_in_view=share)
     rings = Rings(zone_vessels(vessels, disc, zone, view))
     counts, found = rings.counts(), rings.accounted()

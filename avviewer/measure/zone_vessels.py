@@ -17,7 +17,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are in disc diameters. The numbers were chosen on the repeats' tuning eyes (benchmarks.avr).
 _REACH = 0.5  # beyond the zone, up to which a vessel is followed
-_SMOOTHING = 0.3  # the length along a vessel over which a section's weight falls to 1/e
+_SMOOTHING = 0.4  # the length along a vessel over which a section's weight falls to 1/e
 _MARGIN = 0.25  # outside the zone, over which a section's weight fades
 _FAINT_WEIGHT = 0.01  # of a section beyond that. It matters only to a vessel that has no others
 _MEDIAN_SECTIONS = 5
@@ -29,7 +29,8 @@ _ARRIVES = 0.75  # a vessel that ends beyond this, but before the zone, may have
 FIELD_MARGIN = 0.2  # a vessel that ends nearer to the field's edge has left the field
 # A vessel that leaves the field is carried on to the outer ring. It fades in between these radii of leaving.
 _CARRIED_FROM, _CARRIED_FULLY = 0.6, 1.0
-_CARRIED_LENGTH = 0.3  # that a vessel must have been seen for, to be carried on fully
+_CARRIED_LENGTH = 0.45  # over which its walls must have been seen, for it to be carried on fully
+_TAPER = 0.25  # of its width, that it is taken to lose to branches in each disc diameter
 
 
 class Omission(StrEnum):
@@ -116,10 +117,12 @@ def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | No
         farthest = farthest if counting is Counting.INWARD else np.inf
     if nearest > rings[-1] or farthest < _CARRIED_FROM:
         return None
-    carried = 0.0
+    carried = np.zeros_like(rings)
     if farthest < rings[-1] and leaves_field(course, field):
         reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
-        carried = np.sqrt(reached * min((farthest - nearest) / _CARRIED_LENGTH, 1))
+        steps = np.hypot(*np.diff(course.points, axis=0).T)
+        measured = steps[(course.radii[1:] >= NEAREST) & (course.wall_widths_px[1:] > 0)].sum()
+        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (1 - _TAPER * (rings - farthest))
     presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
     return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
 
@@ -170,6 +173,8 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
         start = radii.argmin()
         crossings = np.interp(zone.rings, np.maximum.accumulate(radii[start:]), course.along[start:])
         distances = np.abs(crossings[:, None] - course.along[usable])
+        # Where a vessel is carried on, its mean stands in: its last sections lie in the field's blurred rim.
+        distances[zone.rings > radii.max()] = 0
         kernel = weights * np.exp((distances.min(1, keepdims=True) - distances) / _SMOOTHING)
         on_rings = kernel @ logs / kernel.sum(1)
     spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())

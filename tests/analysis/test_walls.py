@@ -8,10 +8,12 @@ from avviewer.jobs.progress import quietly
 from avviewer.measure import wall_finder
 from avviewer.measure.half_depth import half_depth_shapes
 from avviewer.measure.sections import Sections
+from avviewer.measure.unresolved import with_unresolved_as_outlined
 from avviewer.measure.walls import measure_more, measure_walls
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.widths import side_by_side
+from tests.drawn import radial
 
 WIDTHS = np.array([5, 7, 10, 14, 20, 28, 40.0])
 
@@ -163,3 +165,13 @@ def test_training_teaches_the_finder_that_runs_in_numpy(monkeypatch):
     for guess in (12, 21):
         found = np.median(np.diff(finder.look(np.zeros(count), np.full(count, guess)).walls))
         assert abs(found - 16) < abs(guess - 16) / 2
+
+
+def test_only_vessels_that_the_blur_hides_take_their_width_from_the_outline():
+    def shape(outline, between_walls):
+        own = radial(0, Label.VEIN, outline, 0).shape
+        return replace(own, walls=own.walls * between_walls / outline)
+
+    shapes = [shape(20, 24), shape(15, 18.5), shape(3, 8)]
+    widths = [np.diff(each.walls).mean() for each in with_unresolved_as_outlined(shapes, blur_px=2)]
+    assert widths == pytest.approx([24, 18.5, 3.65], abs=0.05)

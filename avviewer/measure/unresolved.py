@@ -1,0 +1,35 @@
+"""Widths for the vessels that are too narrow for a photo's blur."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from avviewer.vessels.segment import Shape
+
+# At this width, in sigmas of the blur, walls and outline have an equal say. It was chosen on the repeats' tuning
+# eyes; a larger one repeats better still, but lowers the AVR against that of the experts' maps (benchmarks.avr).
+_RESOLVED, _STEEPNESS = 4.0, 6
+_WIDEST_PERCENTILE, _WIDTH_POWER = 97, 4  # the widest vessels set the outline's scale, but no single blob does
+
+
+def with_unresolved_as_outlined(shapes: Sequence[Shape], blur_px: float) -> list[Shape]:
+    """Blur makes all narrow vessels look about as wide. The network's outline also goes by how dark they are.
+
+    So the narrow ones get the outline's width, at the scale that the walls of the wide ones give it.
+    This is for the network's own outlines: nobody knows how thickly a given map is drawn.
+    """
+    walls = np.concatenate([shape.walls[:, 1] - shape.walls[:, 0] for shape in shapes])
+    outlines = np.concatenate([shape.widths for shape in shapes]).clip(0.5)
+    if not blur_px or not (found := walls > 0).any():
+        return list(shapes)
+    weights = np.minimum(outlines[found], np.percentile(outlines[found], _WIDEST_PERCENTILE)) ** _WIDTH_POWER
+    scale = np.exp(np.average(np.log(walls[found] / outlines[found]), weights=weights))
+    blended = []
+    for shape in shapes:
+        say = expit(_STEEPNESS * np.log(_RESOLVED * blur_px / (scale * max(shape.width, 0.5))))
+        middles, widths = shape.walls.mean(1), shape.walls[:, 1] - shape.walls[:, 0]
+        widths = widths ** (1 - say) * (scale * shape.widths.clip(0.5)) ** say
+        blended.append(replace(shape, walls=(middles[:, None] + widths[:, None] * (-0.5, 0.5)).astype(np.float32)))
+    return blended
