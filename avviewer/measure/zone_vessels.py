@@ -30,7 +30,8 @@ FIELD_MARGIN = 0.2  # a vessel that ends nearer to the field's edge has left the
 # A vessel that leaves the field is carried on to the outer ring. It fades in between these radii of leaving.
 _CARRIED_FROM, _CARRIED_FULLY = 0.6, 1.0
 _CARRIED_LENGTH = 0.45  # over which its walls must have been seen, for it to be carried on fully
-_TAPER = 0.25  # of its width, that it is taken to lose to branches in each disc diameter
+# From this far beyond the field's edge on, it is taken to lose this share of its width in each disc diameter.
+_TAPER_FROM, _TAPER = 0.2, 0.35
 
 
 class Omission(StrEnum):
@@ -122,7 +123,7 @@ def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | No
         reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
         steps = np.hypot(*np.diff(course.points, axis=0).T)
         measured = steps[(course.radii[1:] >= NEAREST) & (course.wall_widths_px[1:] > 0)].sum()
-        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (1 - _TAPER * (rings - farthest))
+        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (1 - _TAPER * (rings - farthest - _TAPER_FROM).clip(0))
     presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
     return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
 

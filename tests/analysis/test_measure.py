@@ -189,7 +189,7 @@ def cut_at(vessels, x):
 def test_vessels_that_leave_the_field_inside_the_zone_still_count():
     calibers = measure_calibers(cut_at(eye(), 405))
     assert calibers.share_in_view < 0.9
-    assert calibers.ratio.avr == pytest.approx(avr(eye()), abs=0.012)
+    assert calibers.ratio.avr == pytest.approx(avr(eye()), abs=0.007)
 
 
 def test_a_hidden_sector_widens_the_range_and_leaves_the_temporal_ratio_whole():
