@@ -47,6 +47,9 @@ def verdict(comparison: Comparison) -> str:
     ]
     if not beyond:
         return "No change exceeds the noise of the measurement."
+    arteries, veins = (direction(name, found[name]) for name in (ARTERIES, VEINS))
+    if arteries == veins != WITHIN_NOISE:
+        beyond[:2] = [f"both arteries and veins are {arteries}"]
     text = f"{_listed(beyond)}, by more than the noise of the measurement."
     if rest := [subjects[name] for name, change in found.items() if not change.exceeds_noise]:
         text += f" Any change of {_listed(rest)} is {WITHIN_NOISE}."

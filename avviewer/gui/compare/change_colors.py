@@ -11,7 +11,7 @@ from avviewer.gui.widgets import theme
 
 NEUTRAL = QColor(150, 150, 150)
 _FULL = 20  # the change in percent that has the strongest color
-_NARROWER, _WIDER = ((175, 220, 255), (30, 130, 255)), ((255, 250, 185), (255, 215, 0))
+_NARROWER, _WIDER = ((190, 230, 255), (0, 170, 255)), ((255, 250, 185), (255, 215, 0))
 
 
 def change_color(change: Percent) -> QColor:

@@ -98,8 +98,8 @@ def _table() -> QTableWidget:
     for column, (title, tip) in enumerate(_COLUMNS.items()):
         table.setHorizontalHeaderItem(column, item := QTableWidgetItem(title))
         item.setToolTip(tip)
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.horizontalHeader().setSectionResizeMode(len(_COLUMNS) - 1, QHeaderView.ResizeMode.ResizeToContents)
     table.horizontalHeader().setHighlightSections(False)
     table.verticalHeader().hide()
     table.verticalHeader().setMinimumSectionSize(10)

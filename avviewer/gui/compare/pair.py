@@ -29,6 +29,7 @@ class Picture:
     pyramid: Pyramid | None
     problem: str  # why there is no pyramid
     size: tuple[int, int]
+    outline: Floats | None  # of the field
     gains: tuple[float, ...] = (1, 1, 1)  # for red, green and blue, that make it as bright as the first
 
 
@@ -53,7 +54,7 @@ def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> 
     second, comparison = _picture(follow_up.visit(later)), follow_up.comparison(baseline, later)
     if comparison.alignment is None or (review := first.visit.review) is None:
         return Pair([first, second], comparison, [])
-    second = replace(second, size=first.size)
+    second = replace(second, size=first.size, outline=first.outline)
     if second.pyramid:
         rgb = _warped(second.pyramid.rgb, comparison.alignment.warp, first.size)
         gains = _gains(first.pyramid.rgb, rgb) if first.pyramid else second.gains
@@ -68,11 +69,12 @@ def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> 
 
 
 def _picture(visit: Visit) -> Picture:
+    outline = visit.review.vessels.field_outline if visit.review else None
     try:
         rgb = load_photo(visit.entry.photo)
     except UnreadablePhotoError as error:
-        return Picture(visit, None, str(error), visit.review.vessels.size if visit.review else (1, 1))
-    return Picture(visit, Pyramid(rgb), "", (rgb.shape[0], rgb.shape[1]))
+        return Picture(visit, None, str(error), visit.review.vessels.size if visit.review else (1, 1), outline)
+    return Picture(visit, Pyramid(rgb), "", (rgb.shape[0], rgb.shape[1]), outline)
 
 
 def _warped(rgb: Bytes, warp: Warp, size: tuple[int, int]) -> Bytes:

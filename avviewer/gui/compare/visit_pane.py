@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from avviewer.drawing.look import Look
+from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.zoom import ZoomView, as_array
 from avviewer.gui.compare.change_colors import change_color
 from avviewer.gui.compare.pair import Matched, Picture
@@ -33,6 +34,11 @@ class VisitPane(ZoomView):
     def photo_size(self) -> tuple[int, int]:
         return self.picture.size if self.picture else (1, 1)
 
+    def whole(self) -> Viewport:
+        """The fundus, without the black around it."""
+        outline = self.picture.outline if self.picture else None
+        return super().whole() if outline is None else self.viewport.showing(outline, margin=self.photo_size()[0] / 100)
+
     def paint_scene(self, painter: QPainter) -> None:
         if (picture := self.picture) is None:
             return
@@ -45,12 +51,14 @@ class VisitPane(ZoomView):
                 )
             draw_pixels(painter, self._look.tone.applied_to(pixels), self.viewport)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for each in sorted(self.vessels, key=lambda each: each.vessel.change.exceeds_noise):
+        for each in sorted(self.vessels, key=lambda each: (each is self.picked, each.vessel.change.exceeds_noise)):
             self._draw_vessel(painter, each)
-        for each in self.vessels:
-            if each.name:
-                self._draw_name(painter, each)
-        if self.picked:
+        taken: list[QRectF] = []
+        for each in sorted(self.vessels, key=lambda each: (each is not self.picked, -each.vessel.width_px)):
+            if each.name and (box := self._free_box(each, taken)):
+                taken.append(box)
+                self._draw_name(painter, each, box)
+        if self.picked and not self.vessels:
             points = self.viewport.to_screen(np.concatenate(self.picked.lines))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.setPen(QPen(QColor("white"), 1.2, Qt.PenStyle.DashLine))
@@ -83,14 +91,22 @@ class VisitPane(ZoomView):
             lines = [line + side * (width / 2 + 5) * _normals(line) for line in lines for side in (-1, 1)]
         change, shapes = matched.vessel.change, [polygon(line) for line in lines]
         thickness = 2.6 if change.exceeds_noise else 1.4
-        for color, more in ((QColor(0, 0, 0, 130), 1.4), (change_color(change), 0)):
+        halo = [(QColor("white"), 6.0), (QColor("black"), 3.0)] if matched is self.picked else []
+        for color, more in (*halo, (QColor(0, 0, 0, 130), 1.4), (change_color(change), 0)):
             painter.setPen(QPen(color, thickness + more, c=Qt.PenCapStyle.RoundCap))
             for shape in shapes:
                 painter.drawPolyline(shape)
 
-    def _draw_name(self, painter: QPainter, matched: Matched) -> None:
-        line = max(matched.lines, key=len)
-        box = QRectF(-12, -7, 24, 14).translated(QPointF(*self.viewport.to_screen(line[len(line) // 2])))
+    def _free_box(self, matched: Matched, taken: list[QRectF]) -> QRectF | None:
+        """For its name: in view, and as near to its middle as the other names allow."""
+        points = self.viewport.to_screen(np.concatenate(matched.lines)[::5])
+        for x, y in points[np.argsort(np.abs(np.arange(len(points)) - len(points) / 2))].tolist():
+            box = QRectF(x - 12, y - 7, 24, 14)
+            if self.rect().toRectF().contains(box) and not any(map(box.intersects, taken)):
+                return box
+        return None
+
+    def _draw_name(self, painter: QPainter, matched: Matched, box: QRectF) -> None:
         font = painter.font()
         font.setPixelSize(10)
         font.setBold(True)

@@ -37,8 +37,8 @@ class VisitPhotos(QWidget):
         for side, pane in enumerate(self.panes):
             self.headings[side].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             self._grid.addLayout(top := QHBoxLayout(), 0, side)
-            top.addWidget(self.headings[side], 1)
             top.addWidget(self.openers[side])
+            top.addWidget(self.headings[side], 1)
             self._grid.addWidget(pane, 1, side)
             self.openers[side].setToolTip("Close the comparison, and review this photo")
             self.openers[side].clicked.connect(partial(self._open, side))

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from avviewer.analysis.follow_up import Comparison, Percent
 from avviewer.analysis.follow_up_wording import ARTERIES, RATIO, VEINS, changes, direction, with_range
@@ -31,9 +31,9 @@ class VisitsPlot(QWidget):
         self.setAccessibleName("Change over the visits")
         self.points: list[Point] = []
         self._series = {
-            ARTERIES: (look.color(Label.ARTERY), "o"),
-            VEINS: (look.color(Label.VEIN), "s"),
-            RATIO: (theme.TEXT, "d"),
+            ARTERIES: (look.color(Label.ARTERY), "o", "●"),
+            VEINS: (look.color(Label.VEIN), "s", "■"),
+            RATIO: (theme.TEXT, "d", "◆"),
         }
         self.view = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -48,12 +48,16 @@ class VisitsPlot(QWidget):
             axis.setTextPen(theme.QUIET)
             axis.enableAutoSIPrefix(False)
             axis.setLabel(title)
-        plot.legend = pg.LegendItem(labelTextColor=theme.TEXT, verSpacing=-6)
-        plot.layout.addItem(plot.legend, 2, 3, Qt.AlignmentFlag.AlignVCenter)
-        plot.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        layout = QVBoxLayout(self)
+        keys = (
+            f'<span style="color: {pg.mkColor(color).name()}">{sign}</span> {name}'
+            for name, (color, _, sign) in self._series.items()
+        )
+        legend = theme.plain_label("<br>".join([*keys, "Bars: 90% range"]), wrap=False)
+        legend.setTextFormat(Qt.TextFormat.RichText)
+        layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.view)
+        layout.addWidget(self.view, 1)
+        layout.addWidget(legend)
         self.values = theme.plain_label()
         self.values.setParent(self)
         self.values.setStyleSheet(f"background: {theme.RAISED}; border: 1px solid {theme.QUIET}; padding: 4px")
@@ -69,7 +73,7 @@ class VisitsPlot(QWidget):
             plot.addItem(pg.LinearRegionItem((marked - 3 * _APART, marked + 3 * _APART), **band))
         plot.addItem(pg.InfiniteLine(0, 0, pg.mkPen(theme.QUIET, style=Qt.PenStyle.DashLine)))
         reach = float(_LEAST_REACH)
-        for step, (name, (color, symbol)) in enumerate(self._series.items(), -1):
+        for step, (name, (color, symbol, _)) in enumerate(self._series.items(), -1):
             found = (
                 (place, changes(each.comparison).get(name) if each.comparison else Percent(0, 0, 0))
                 for place, each in enumerate(points)
@@ -78,7 +82,7 @@ class VisitsPlot(QWidget):
             x, y, low, high = np.array(rows).reshape(-1, 4).T
             plot.addItem(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, beam=_APART / 2, pen=pg.mkPen(color)))
             style = {"symbol": symbol, "symbolSize": 8, "symbolBrush": color, "symbolPen": None}
-            plot.plot(x, y, name=name, pen=pg.mkPen(color, width=1.2), antialias=True, **style)
+            plot.plot(x, y, pen=pg.mkPen(color, width=1.2), antialias=True, **style)
             reach = max(reach, high.max(initial=0), -low.min(initial=0))
         for place, each in enumerate(points):
             if each.comparison and not changes(each.comparison):
