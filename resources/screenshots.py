@@ -3,13 +3,24 @@
 import tempfile
 from pathlib import Path
 
+import cv2
+import numpy as np
+from PIL import Image
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from scipy.spatial import KDTree
 
 from avviewer.assets import asset
 from avviewer.editing.forks import fork_of
+from avviewer.gui.compare.patient import PatientWindow
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
+from avviewer.photo.read import read_photo
+from avviewer.study.study import Study
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.worklist import add_photo, study_proposer
 from benchmarks.window import gaps_until
 
 
@@ -35,6 +46,48 @@ def main() -> None:
             QTest.qWait(300)
             window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=88)
         window.close()
+    with tempfile.TemporaryDirectory() as home:
+        follow_up(Path(home))
+
+
+def follow_up(home: Path) -> None:
+    """The sample photo, and two later visits that are made from it."""
+    rgb = read_photo(asset("sample.jpg")).rgb
+    with Study(home / "follow-up.avstudy", create=True) as study:
+        vessels = study_proposer(study)(rgb)
+        for year, narrower in enumerate((0, 0.05, 0.1)):
+            Image.fromarray(_warped(rgb, vessels, narrower, 2.5 * year)).save(path := home / f"sample-{year + 1}.png")
+            study.photos.describe([add_photo(study, path)], {"patient": "P1", "visit": f"year {year}"})
+    window = Window(home)
+    window.resize(1366, 768)
+    window.show()
+    window.open([study.path])
+    gaps_until(lambda: window.session.review)
+    catalog, entry = window.session.catalog, window.session.entry
+    assert catalog is not None
+    assert entry is not None
+    gaps_until(lambda: all(each.summary for each in catalog.entries.values()))
+    patient = PatientWindow(window, catalog, entry, window.canvas.look)
+    patient.show()
+    gaps_until(lambda: patient.change.plot.points)
+    QTest.qWait(300)
+    patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=88)
+    patient.reject()
+    window.close()
+
+
+def _warped(rgb: Bytes, vessels: VesselMap, narrower: float, degrees: float) -> Bytes:
+    """With its arteries narrowed by a share of their width, and turned."""
+    arteries = [each.shape for each in vessels.segments.values() if each.label is Label.ARTERY]
+    points = np.concatenate([shape.centerline for shape in arteries])
+    widths = np.concatenate([np.full(len(shape.widths), shape.width) for shape in arteries])
+    grid = np.stack(np.meshgrid(np.arange(rgb.shape[1]), np.arange(rgb.shape[0])), 2)
+    distances, nearest = KDTree(points).query(grid)
+    fading = np.clip(2 - distances / widths[nearest], 0, 1)[..., None]
+    sources = grid + (grid - points[nearest]) * fading * narrower / (1 - narrower)
+    narrowed = cv2.remap(rgb, sources.astype(np.float32), None, cv2.INTER_CUBIC)
+    turn = cv2.getRotationMatrix2D((rgb.shape[1] / 2, rgb.shape[0] / 2), degrees, 1)
+    return cv2.warpAffine(narrowed, turn, rgb.shape[1::-1], flags=cv2.INTER_CUBIC)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from avviewer.align.alignment import Alignment, align
+from avviewer.align.alignment import align
 from avviewer.align.centerlines import Centerlines
+from avviewer.align.warp import Warp
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -40,14 +41,19 @@ class Carried:
         return replace(segment, label=label, artery_probability=round(1 - doubt if label is Label.ARTERY else doubt, 4))
 
 
-def carry(earlier: VesselMap, settled: Collection[SegmentId], proposal: VesselMap) -> Carried | None:
-    """`settled` holds the earlier segments whose labels come from a grader. None unless both show one eye."""
-    if (alignment := align(earlier, proposal)) is None:
-        return None
+def carry(
+    earlier: VesselMap, settled: Collection[SegmentId], proposal: VesselMap, warp: Warp | None = None
+) -> Carried | None:
+    """`settled` holds the earlier segments whose labels come from a grader. None unless both show one eye.
+
+    `warp` leads from the later photo to the earlier one, where that is known already.
+    """
+    if warp is None and (alignment := align(earlier, proposal)):
+        warp = alignment.warp
     # A rejected segment has no part in the alignment, but its place is needed here.
     lines = Centerlines.of(earlier.with_segments(replace(each, label=Label.VEIN) for each in earlier.segments.values()))
-    assert lines is not None
-    later, warp = alignment.moving, alignment.warp
+    if warp is None or lines is None or (later := Centerlines.of(proposal)) is None:
+        return None
     normals = warp.across(later.points, later.normals)[0]
     near, found = lines.nearest_parallel(warp(later.points), normals, _SAME_PLACE * lines.unit_px)
     labels, disputed = {}, set()
@@ -60,7 +66,7 @@ def carry(earlier: VesselMap, settled: Collection[SegmentId], proposal: VesselMa
             labels[key] = label
         if (label := label or _prevailing([each.label for each in under], segment)) and label is not segment.label:
             disputed.add(key)
-    return Carried(labels, frozenset(disputed), _carried_disc(earlier.disc, proposal.disc, alignment))
+    return Carried(labels, frozenset(disputed), _carried_disc(earlier.disc, proposal.disc, warp, later))
 
 
 def _prevailing(labels: list[Label], segment: Segment) -> Label | None:
@@ -72,13 +78,13 @@ def _prevailing(labels: list[Label], segment: Segment) -> Label | None:
     return None
 
 
-def _carried_disc(earlier: Disc | None, found: Disc | None, alignment: Alignment) -> Disc | None:
+def _carried_disc(earlier: Disc | None, found: Disc | None, warp: Warp, later: Centerlines) -> Disc | None:
     if earlier is None:
         return None
-    center = alignment.warp.back(np.array([[earlier.x, earlier.y]]))
-    if not alignment.moving.in_view(center)[0]:
+    center = warp.back(np.array([[earlier.x, earlier.y]]))
+    if not later.in_view(center)[0]:
         return None
-    (x, y), area = center[0].tolist(), float(np.linalg.det(alignment.warp.jacobians(center)[0]))
+    (x, y), area = center[0].tolist(), float(np.linalg.det(warp.jacobians(center)[0]))
     disc = Disc(round(x, 2), round(y, 2), round(earlier.diameter / abs(area) ** 0.5, 2))
     elsewhere = found is not None and np.hypot(found.x - x, found.y - y) > _SAME_DISC * disc.diameter
     return None if elsewhere and not earlier.vouched else disc

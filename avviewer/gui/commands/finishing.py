@@ -22,7 +22,9 @@ class Finishing(QObject):
         """While the AVR is in doubt, show the open question first. Asked again, finish the photo as unsettled."""
         if (review := self._session.review) is None:
             return
-        if review.state.finished or not review.in_doubt:
+        if self._attention.has_unseen_dispute and not review.in_doubt:
+            self._attention.ask_next()
+        elif review.state.finished or not review.in_doubt:
             self._session.finish(State.CHECKED)
         elif self._attention.warned:
             self._session.finish(State.UNSETTLED)

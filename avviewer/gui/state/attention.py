@@ -34,7 +34,7 @@ class Attention(QObject):
         self._found: tuple[Calibers, ZoneVessel | None] | None = None
         self._skipped: set[tuple[Concern, tuple[SegmentId, ...]]] = set()
         self._warned_in: Zone | None = None
-        self._surveying = False
+        self._surveying = self._asked = False
         self.question: Question | None = None
         self.pointing_for: Reply | None = None
         self.whole_map = False
@@ -76,6 +76,11 @@ class Attention(QObject):
             return False
         return (review.calibers.zone is self._warned_in and review.in_doubt) or cannot_be_settled(review.calibers)
 
+    @property
+    def has_unseen_dispute(self) -> bool:
+        """Whether two visits disagree on a wide vessel, and Check next, which asks that first, was not used."""
+        return not self._asked and (review := self._session.review) is not None and bool(disputes(review))
+
     def warn(self) -> None:
         """Show the open question that matters most to the AVR."""
         if review := self._session.review:
@@ -85,7 +90,7 @@ class Attention(QObject):
 
     def clear(self) -> None:
         self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
-        self._surveying = self.misses_zone = False
+        self._surveying = self._asked = self.misses_zone = False
         self._skipped.clear()
         self.changed.emit()
 
@@ -149,6 +154,7 @@ class Attention(QObject):
 
     def _ask(self, found: list[Question]) -> None:
         self.question = next((each for each in found if (each.concern, each.shown) not in self._skipped), None)
+        self._asked |= self.question is not None
         self._hold(self.question.vessel if self.question else None)
         self.pointing_for, self._surveying = None, False
         review = self._session.review

@@ -28,6 +28,7 @@ from avviewer.workflows.review.worklist import (
     study_proposer,
     summarize_proposal,
 )
+from avviewer.workflows.rules.earlier import align_ahead
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.visits import eye_series
 
@@ -55,6 +56,7 @@ class Catalog(QObject):
         # Not at once: the next photo is being opened then.
         self._later_soon = QTimer(self, singleShot=True, interval=600)
         self._later_soon.timeout.connect(self._summarize_later_photos)
+        self._later_soon.timeout.connect(self._align_ahead)
         self.reload_proposer()
         # Last, so that its timer never runs for a study that failed to open.
         self._backups = Backups(study, self, messages.fail)
@@ -98,6 +100,7 @@ class Catalog(QObject):
     def focus_on(self, key: ReadingKey | None) -> None:
         """Proposals are made from this entry onward."""
         self._current = key
+        self._later_soon.start()
         if key is not None and self._failures.pop(key.photo, ""):
             self.entry_changed.emit()
         self._propose_next()
@@ -138,6 +141,8 @@ class Catalog(QObject):
     def _summarize_later_photos(self) -> None:
         """An eye's later photos take their labels from the readings that are finished."""
         changed, self._finished_anew = self._finished_anew, set()
+        if not changed:
+            return
         patients = {entry.patient for key, entry in self.entries.items() if key.photo in changed}
         photos = {key.photo: entry.photo for key, entry in self.entries.items() if entry.patient in patients}
         for series in eye_series(photos.values()).values():
@@ -147,6 +152,18 @@ class Catalog(QObject):
                     self.entries[entry.key], self._lacking = entry._replace(summary=None), True
         self._generation += 1
         self._propose_next()
+
+    def _align_ahead(self) -> None:
+        """Where the next photo may take its labels from the one in view."""
+        entry = self.entries.get(self._current) if self._current else None
+        if entry and entry.patient and not self.rules.unassisted and (key := self.next_unfinished(entry.key)):
+            later = self.entries[key]
+            if (
+                later.state is State.NEW
+                and [entry.photo, later.photo] in eye_series([entry.photo, later.photo]).values()
+            ):
+                work = partial(align_ahead, self.study, self.proposer.maker, entry.photo, key.photo)
+                self._worker.submit(work, lambda _: None, lambda _: None)  # should it fail, opening aligns them
 
     def _propose_next(self) -> None:
         if self._proposing or not self._lacking:

@@ -93,7 +93,7 @@ def _compare(baseline: Visit, later: Visit) -> Comparison:
     maps = baseline.review.vessels, later.review.vessels
     if reason or baseline.review.unassisted:
         # They can still be looked at, and their failing to align says nothing of the eye.
-        return Comparison(align(*maps), reason=reason or _HIDDEN)
+        return Comparison(align(*maps), reason=_HIDDEN if baseline.review.unassisted else reason)
     found = compare(*maps)
     if found.same_eye is False:
         advice = "Check the patient code and the eye of both: open a photo, and press F2."

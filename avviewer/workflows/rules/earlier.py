@@ -3,7 +3,12 @@
 from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from avviewer.align.alignment import align
+from avviewer.align.warp import Warp
 from avviewer.analysis.carried import Carried, carry
+from avviewer.study.codec import decode_map
 from avviewer.study.database import StudyError
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId, PhotoRecord
@@ -21,6 +26,8 @@ from avviewer.workflows.rules.visits import eye_series
 _MOST_TRIED = 3  # earlier readings: the latest may be of the other eye, where none is given
 # Of a photo, to save aligning it again; and of a reading that began with such a proposal.
 _CARRIED: Fact[dict[str, Any]] = Fact("carried labels", {}, local=True)
+# From a photo to an earlier one: that one's hash, and the fields of the Warp.
+_WARP: Fact[list[Any]] = Fact("warp to an earlier photo", [], local=True)
 
 
 class Earlier(NamedTuple):
@@ -61,7 +68,7 @@ class EarlierReadings:
             return None
         if (known := self._study.photo_facts.get(photo, _CARRIED)).get("version") == version:
             return _decoded(known)
-        earlier = next(filter(None, (self._carry(each, proposal) for each in self._sources[photo])), None)
+        earlier = next(filter(None, (self._carry(each, photo, proposal) for each in self._sources[photo])), None)
         try:
             self._study.photo_facts.set(photo, _CARRIED, {"version": version, **_encoded(earlier)})
         except StudyError:
@@ -80,7 +87,7 @@ class EarlierReadings:
             if reading and reading.state is not State.UNGRADABLE and not reading.summary.flawed:
                 latest = [reading, *latest][:_MOST_TRIED]
 
-    def _carry(self, reading: ReadingRecord, proposal: VesselMap) -> Earlier | None:
+    def _carry(self, reading: ReadingRecord, photo: PhotoId, proposal: VesselMap) -> Earlier | None:
         try:
             vessels, state = load_reading(self._study, reading)
         except StudyError:
@@ -93,8 +100,25 @@ class EarlierReadings:
             settled |= before.carried.labels.keys()
         if vessels.disc and state is State.ACCEPTED:
             vessels = replace(vessels, disc=replace(vessels.disc, vouched=True))
-        carried = carry(vessels, settled, proposal)
+        carried = carry(vessels, settled, proposal, _known_warp(self._study, reading.key.photo, photo))
         return Earlier(reading.key.photo, carried) if carried else None
+
+
+def align_ahead(study: Study, maker: str, earlier: PhotoRecord, later: PhotoId) -> None:
+    """While the earlier photo is reviewed, so that the later one opens without that wait. Labels play no part."""
+    first, second = (study.photos.proposal(photo, maker) for photo in (earlier.id, later))
+    if first is None or second is None or _known_warp(study, earlier.id, later):
+        return
+    if alignment := align(decode_map(first), decode_map(second)):
+        warp = alignment.warp
+        study.photo_facts.set(later, _WARP, [earlier.hash, warp.origin.tolist(), warp.reach_px, warp.terms.tolist()])
+
+
+def _known_warp(study: Study, earlier: PhotoId, later: PhotoId) -> Warp | None:
+    stored, record = study.photo_facts.get(later, _WARP), study.photos.get(earlier)
+    if not stored or record is None or stored[0] != record.hash:
+        return None
+    return Warp(np.array(stored[1]), stored[2], np.array(stored[3]))
 
 
 def began_with(study: Study, reading: ReadingId) -> Earlier | None:

@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from avviewer.gui.compare.change_colors import NEUTRAL, change_color
+from avviewer.study.settings import Assistance
+from avviewer.study.study import Study
+from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
+from avviewer.workflows.review.worklist import add_photo
+from avviewer.workflows.rules.grading import Rules, set_rules
+from tests.gui.driver import LEFT
+from tests.visits import SHIFT, moved, propose
+
+
+@pytest.fixture
+def visits(app, tmp_path, fundus, proposal):
+    """A left eye, the same with narrower arteries, a mix-up and an ungradable photo; and one photo of a right eye."""
+    photos = {
+        "visit 1": (fundus, proposal),
+        "visit 2": (np.roll(fundus, SHIFT, (1, 0)), moved(proposal, arteries=0.85)),
+        "visit 3": (fundus[::16, ::16], moved(proposal, mirrored=True)),
+        "visit 4": (fundus[::17, ::17], replace(proposal, flaw="It is too dark.")),
+        "right": (fundus[::18, ::18], proposal),
+    }
+    with Study(tmp_path / "visits.avstudy", create=True) as study:
+        for visit, (rgb, vessels) in photos.items():
+            Image.fromarray(rgb).save(path := tmp_path / f"{visit}.bmp")
+            propose(study, add_photo(study, path), vessels, visit, eye="OD" if visit == "right" else "OS")
+    app.drop(study.path)
+    app.wait_for_review()
+    return app
+
+
+def compare(app, look):
+    """Press F3, and call `look` with the page once it shows a pair."""
+    failures = []
+
+    def run():
+        window = QApplication.activeModalWidget()
+        try:
+            window.activateWindow()
+            app.wait(lambda: window.isActiveWindow() and window.change.plot.points)
+            look(window.change)
+        except BaseException as error:
+            failures.append(error)
+        window.reject()
+
+    QTimer.singleShot(0, run)
+    app.press("F3")
+    app.activate()
+    if failures:
+        raise failures[0]
+
+
+def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path):
+    def look(page):
+        photos, panel, (left, right) = page.photos, page.panel, page.photos.panes
+
+        def choose(box, key, words):
+            QTest.keyClick(box, key)
+            visits.wait(lambda: words in panel.verdict.text())
+
+        assert "Check the patient code" in panel.verdict.text()
+        assert not photos.flicker.isEnabled()
+        assert not panel.table.isVisible()
+        QTest.mouseClick(page.plot.view.viewport(), LEFT, pos=page.plot.position_of(1))
+        visits.wait(panel.table.isVisible)
+        assert "visit 2\nArteries −15.0%" in page.plot.values.text()
+        assert panel.verdict.text().startswith("The arteries are narrower and the AVR is lower, by more than the noise")
+        assert [figure.text() for figure, _ in panel.rows.values()] == ["−15.0%", "0.0%", "−15.0%"]
+        colors = {each.vessel.label: change_color(each.vessel.change) for each in left.vessels if each.name}
+        assert colors[Label.VEIN] == NEUTRAL != colors[Label.ARTERY]
+        first, second = (pane.picture.pyramid.rgb[100:700, 100:700].astype(int) for pane in (left, right))
+        assert np.abs(first - second).mean() < 0.5
+
+        whole = left.viewport.zoom
+        assert panel.table.item(0, 0).text() == "A1"
+        QTest.mouseClick(panel.table.viewport(), LEFT, pos=QPoint(9, 5))
+        assert right.picked.name == "A1"
+        QTest.mousePress(right, LEFT, pos=QPoint(50, 50))
+        QTest.mouseMove(right, QPoint(90, 70))
+        QTest.mouseRelease(right, LEFT, pos=QPoint(90, 70))
+        assert (left.viewport.x, left.viewport.zoom) == (right.viewport.x, right.viewport.zoom)
+        assert left.viewport.zoom > whole
+        visits.press("F")
+        assert (photos.headings[0].text(), right.isVisible()) == ("visit 2 · visit 2.bmp", False)
+        visits.wait(lambda: photos.headings[0].text().startswith("visit 1"))
+        visits.press("F")
+        assert right.isVisible()
+
+        choose(page.later, Qt.Key.Key_End, "visit 4.bmp is ungradable. It is too dark.")
+        (tmp_path / "visit 2.bmp").unlink()
+        QTest.keyClick(page.later, Qt.Key.Key_Up)
+        choose(page.later, Qt.Key.Key_Up, "narrower")
+        assert "is missing" in right.picture.problem
+        choose(page.eye, Qt.Key.Key_Up, "only one photo")
+        QTest.mouseClick(photos.openers[0], LEFT)
+
+    compare(visits, look)
+    assert visits.session.entry.name == "right.bmp"
+
+
+def test_a_masked_round_hides_the_change_or_the_visits(visits):
+    catalog = visits.session.catalog
+    set_rules(catalog.study, Rules(True, Assistance.VESSELS))
+    catalog.reload()
+
+    def look(page):
+        assert "hidden in an unassisted round" in page.panel.verdict.text()
+        assert [page.plot.isVisible(), page.panel.table.isVisible()] == [False, False]
+
+    compare(visits, look)
+    set_rules(catalog.study, Rules(True, repeat_share=0.2))
+    catalog.reload()
+    visits.press("F3")
+    assert "hidden in a round with repeats" in visits.banner
+
+
+def test_the_next_visit_comes_with_the_correction_and_asks_about_it(visits):
+    session, panel = visits.session, visits.window.panel
+    segment = max(session.review.calibers.of(Label.ARTERY)[0].segments, key=lambda each: each.shape.length)
+    visits.click(segment)
+    session.finish(State.CHECKED)
+    visits.wait_for_review()
+    assert visits.vessels.segments[segment.id].label is Label.VEIN
+    assert "from the reading of visit 1" in panel.origin.text()
+    visits.wait(lambda: session.entry.avr == pytest.approx(session.review.calibers.ratio.avr))
+    visits.press("Return")
+    assert "The earlier reading has a vein here, and the model now sees an artery." in panel.advice.text()
+    assert session.review.state is State.NEW
