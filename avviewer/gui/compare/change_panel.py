@@ -72,7 +72,7 @@ class ChangePanel(QWidget):
         with QSignalBlocker(self.table):
             self.table.setRowCount(0)
             self.table.setRowCount(len(pair.vessels))
-            for row, (name, vessel, _) in enumerate(pair.vessels):
+            for row, (name, vessel, *_) in enumerate(pair.vessels):
                 change, width = vessel.change, scale.describe(vessel.width_px, review.vessels.disc)
                 texts = (name or vessel.label, width, f"{wording.signed(change.value)}%", wording.range_of(change))
                 for column, text in enumerate(texts):

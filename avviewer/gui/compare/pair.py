@@ -37,13 +37,14 @@ class Matched(NamedTuple):
     name: str
     vessel: VesselChange
     lines: list[Floats]
+    counted: bool  # for the first photo's AVR
 
 
 @dataclass(frozen=True)
 class Pair:
     pictures: list[Picture]  # one for a single visit
     comparison: Comparison
-    vessels: list[Matched]  # the arteries and then the veins, each with the named ones first
+    vessels: list[Matched]  # those that count first, then the other named ones, and arteries before veins
 
 
 def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> Pair:
@@ -60,11 +61,14 @@ def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> 
         gains = _gains(first.pyramid.rgb, rgb) if first.pyramid else second.gains
         second = replace(second, pyramid=Pyramid(rgb), gains=gains)
     vessels: list[Matched] = []
+    counted = {each.name for each in review.calibers.counted}
     for vessel in comparison.vessels:
         name = vessel_name(vessel, review.calibers)
         name = "" if any(each.name == name for each in vessels) else name
-        vessels.append(Matched(name, vessel, _lines(review.vessels, vessel.baseline)))
-    vessels.sort(key=lambda each: (each.vessel.label is Label.VEIN, not each.name, len(each.name), each.name))
+        vessels.append(Matched(name, vessel, _lines(review.vessels, vessel.baseline), name in counted))
+    vessels.sort(
+        key=lambda each: (not each.counted, not each.name, each.vessel.label is Label.VEIN, len(each.name), each.name)
+    )
     return Pair([first, second], comparison, vessels)
 
 

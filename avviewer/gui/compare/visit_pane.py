@@ -55,7 +55,7 @@ class VisitPane(ZoomView):
             self._draw_vessel(painter, each)
         taken: list[QRectF] = []
         for each in sorted(self.vessels, key=lambda each: (each is not self.picked, -each.vessel.width_px)):
-            if each.name and (box := self._free_box(each, taken)):
+            if each.name and (each.counted or each is self.picked) and (box := self._free_box(each, taken)):
                 taken.append(box)
                 self._draw_name(painter, each, box)
         if self.picked and not self.vessels:

@@ -91,7 +91,7 @@ class VisitPhotos(QWidget):
         row.addWidget(button := action_button(action))
         button.setCheckable(checkable)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        action.toggled.connect(button.setChecked)
+        action.changed.connect(lambda: button.setChecked(action.isChecked() and action.isEnabled()))
         return action
 
     def _refresh(self) -> None:

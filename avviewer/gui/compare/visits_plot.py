@@ -15,7 +15,7 @@ from avviewer.gui.widgets import theme
 from avviewer.vessels.segment import Label
 
 _APART = 0.07  # of the way to the next visit, between the three series
-_LEAST_REACH = 10  # percent on either side of zero, so that noise does not fill the plot
+_LEAST_REACH = 12  # percent on either side of zero, so that noise does not fill the plot
 
 
 class Point(NamedTuple):

@@ -97,5 +97,8 @@ def _compare(baseline: Visit, later: Visit) -> Comparison:
     found = compare(*maps)
     if found.same_eye is False:
         advice = "Check the patient code and the eye of both: open a photo, and press F2."
+        if maps[0].side and maps[1].side and maps[0].side is not maps[1].side:
+            first, second = maps[0].side.in_words, maps[1].side.in_words
+            advice = f"The first looks like a {first}, and the second like a {second}. {advice}"
         return replace(found, reason=f"{found.reason} {advice}")
     return found

@@ -48,7 +48,7 @@ class EarlierReadings:
         rules = study_rules(study)
         if rules.coded or rules.unassisted or patient == "":
             return
-        photos = [photo for photo in study.photos.all() if patient in (None, photo.patient)]
+        photos = study.photos.of_patient(patient) if patient else study.photos.all()
         rounds = (FIRST,) if rules.in_round else (FIRST, REFERENCE)
         keys = [ReadingKey(photo.id, study.grader, round_) for round_ in rounds for photo in photos]
         find = study.readings.find if patient else {each.key: each for each in study.readings.all()}.get
