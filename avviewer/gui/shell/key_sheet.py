@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QTextBrowser, QVBoxLa
 
 from avviewer.gui.widgets import theme
 
-_COLUMNS = (("Review", "Edit", "Help"), ("Tools", "Graders"), ("View", "Mouse"), ("File", "Model"))
+_COLUMNS = (("Review", "Edit", "Help"), ("Tools", "Graders"), ("View", "Mouse"), ("File", "Model", "Signs"))
 _MOUSE = (
     ("Wheel, pinch", "Zoom"),
     ("Right-drag", "Pan"),

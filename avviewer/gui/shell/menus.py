@@ -17,6 +17,7 @@ from avviewer.gui.commands.learning import ModelCommands
 from avviewer.gui.commands.study import StudyCommands
 from avviewer.gui.commands.team import TeamCommands
 from avviewer.gui.commands.upkeep import UpkeepCommands
+from avviewer.gui.review.sign_actions import add_sign_actions
 from avviewer.gui.shell.key_sheet import show_keys
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.catalog import Catalog
@@ -79,6 +80,7 @@ class Menus:
         self._tools(bar.addMenu("&Tools"))
         self._view(view := bar.addMenu("&View"))
         self._review(bar.addMenu("&Review"))
+        add_sign_actions(bar.addMenu("&Signs"), self.actions, self.canvas, self.attention)
         self._graders(bar.addMenu("&Graders"))
         self._model(bar.addMenu("&Model"))
         self._help(bar.addMenu("&Help"))

@@ -16,6 +16,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.segment import Shape
+from avviewer.vessels.signs import Mark
 from avviewer.vessels.vessel_map import VesselMap
 
 _MOST_LEFT_OUT = 0.03  # of the field's area; its dim rim alone accounts for less
@@ -76,6 +77,8 @@ def _resized(vessels: VesselMap, size: tuple[int, int]) -> VesselMap:
     resized = replace(
         vessels, size=size, field_outline=outline, disc=disc, blur_px=blur_px, fovea=fovea, suggestions=suggestions
     )
+    marks = tuple(Mark(sign, *moved(np.array([x, y])).tolist()) for sign, x, y in vessels.signs.marks)
+    resized = replace(resized, signs=replace(vessels.signs, marks=marks))
     return resized.with_segments(replace(each, shape=reshaped(each.shape)) for each in vessels.segments.values())
 
 
