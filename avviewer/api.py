@@ -1,9 +1,12 @@
-"""Analyze and measure one photo from Python. This module is the only one that programs may rely on."""
+"""Measure a photo, or compare two, from Python. This module is the only one that programs may rely on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+from avviewer.analysis import follow_up
+from avviewer.analysis.columns import names
 from avviewer.analysis.model import read_model, shipped_model
 from avviewer.analysis.photo import analyze_photo
 from avviewer.analysis.propose import SEGMENTERS, Proposer
@@ -14,11 +17,14 @@ from avviewer.formats.map_colors import colored
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.read import read_photo
+from avviewer.reports.change_rows import CHANGES, change_row
+from avviewer.reports.vessel_rows import VESSELS, vessel_rows
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.vessel_map import VesselMap
 
-__all__ = ["Analysis", "UserError", "analyze"]
+__all__ = ["Analysis", "UserError", "analyze", "compare"]
 
 File = str | PathLike[str]
 
@@ -27,7 +33,9 @@ File = str | PathLike[str]
 class Analysis:
     labels: Bytes  # (height, width, 3): red artery, blue vein, green crossing, white undecided
     measures: Row  # the columns of results.csv, with None for an empty cell
-    _png: bytes = field(default=b"", repr=False)
+    vessels: list[Row]  # the rows of vessels.csv
+    _png: bytes = field(repr=False)
+    _map: VesselMap = field(repr=False)
 
     def save_labels(self, path: File) -> None:
         """Write the map as a PNG with a note of what it is, so that a proposal never passes for ground truth."""
@@ -58,6 +66,18 @@ def analyze(
     proposer = None if item.labels else Proposer(read_model(Path(model)) if model else shipped_model(), method)
     analyzed = analyze_photo(opened, item, proposer, where, Scale(um_per_px))
     row = analyzed.row | {"photo": item.photo.name}
-    measures = {column: None if row.get(column, "") == "" else row[column] for column in COLUMNS if column != "labels"}
+    measures = _cells(row, (column for column in COLUMNS if column != "labels"))
+    vessels = [_cells(each | {"photo": item.photo.name}, names(VESSELS)) for each in vessel_rows(*analyzed.measured)]
     flags = analyzed.flags
-    return Analysis(colored(flags), measures, label_map_png(flags, stamp=analyzed.stamp))
+    return Analysis(colored(flags), measures, vessels, label_map_png(flags, stamp=analyzed.stamp), analyzed.measured[0])
+
+
+def compare(baseline: Analysis | File, later: Analysis | File) -> Row:
+    """The row of changes.csv for two photos of one eye. A file is first analyzed, with the defaults of `analyze`."""
+    first, second = (each if isinstance(each, Analysis) else analyze(each) for each in (baseline, later))
+    row = change_row(follow_up.compare(first._map, second._map))
+    return _cells(row | {"photo": second.measures["photo"], "baseline": first.measures["photo"]}, names(CHANGES))
+
+
+def _cells(row: Row, columns: Iterable[str]) -> Row:
+    return {column: None if row.get(column, "") == "" else row[column] for column in columns}

@@ -10,16 +10,19 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from avviewer.analysis.columns import names
 from avviewer.analysis.model import Model, check_model_destination, read_model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.formats.data_set import open_data_set
 from avviewer.formats.report_folder import report_folder
+from avviewer.formats.tables import write_table
 from avviewer.jobs.workers import usable_cores, use_one_thread
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
+from avviewer.reports.columns import AGREEMENT, COLUMNS_FILE, column_rows
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort import batch
@@ -152,6 +155,8 @@ def _agreement(given: Namespace) -> int:
         with progress_bar("Comparing") as progress:
             agreement = measure_agreement(study, progress)
         write_agreement(agreement, agreement_page(agreement), draft)
+        if not (given.out / COLUMNS_FILE).exists():  # as in a results folder
+            write_table(draft / COLUMNS_FILE, names(AGREEMENT[COLUMNS_FILE]), column_rows(AGREEMENT))
     for pairing in agreement.pairings:
         figures = ", ".join(f"{figure.name} {figure.estimate.value:.3f}" for figure in pairing.figures[:4])
         print(f"{pairing.first} and {pairing.second}: {figures or 'too few photos'}")

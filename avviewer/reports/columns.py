@@ -61,6 +61,20 @@ DATA_SET: Tables = {
         *(_OF_AN_EXPORT[name] for name in ("model", "overruled")),
     ),
 }
+AGREEMENT: Tables = {
+    "agreement.csv": (
+        Column("kind", "", "What is compared: two graders, a grader's two readings, or a grader and the model"),
+        Column("first", "", "The one of the two"),
+        Column("second", "", "The other of the two"),
+        Column("figure", "", "The measure of agreement"),
+        Column("value", "", "That measure's value"),
+        Column("low", "", "The lower end of its interval"),
+        Column("high", "", "The upper end of its interval"),
+        Column("photos", "count", "The photos that it rests on"),
+        Column("patients", "count", "The patients that those photos are of"),
+    ),
+    COLUMNS_FILE: _ABOUT_COLUMNS,
+}
 
 
 def own_columns(headings: Iterable[str]) -> dict[str, Column]:

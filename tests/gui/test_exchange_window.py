@@ -1,12 +1,22 @@
 """Importing and exporting through the window's dialogs."""
 
 import numpy as np
+from pypdf import PdfReader
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QListWidget, QMessageBox
 
+from avviewer.editing.steering import ExcludeVessel
 from avviewer.formats.label_maps import write_label_map
+from avviewer.study.codec import encode_map
+from avviewer.study.photos import Summary
+from avviewer.study.readings import ReadingKey
 from avviewer.vessels.label_image import label_image
+from avviewer.vessels.reading import State
+from avviewer.workflows.exchange.last_visit import since_last_visit
+from avviewer.workflows.review.worklist import entries
+from avviewer.workflows.rules.grading import Rules, set_rules
+from tests.analysis.test_follow_up import rephotographed
 from tests.command_line import table
 from tests.gui.driver import LEFT
 
@@ -29,6 +39,56 @@ def test_an_export_has_coded_names_unless_the_dialog_is_told_to_keep_them(doubtf
     doubtful.wait_for_jobs()
     (out,) = tmp_path.glob("Export *")  # a new folder inside one that is not empty
     assert table(out / "results.csv")[0]["photo"] == "photo.png"
+
+
+def test_the_dialog_exports_a_workbook_with_the_ticked_columns(doubtful, tmp_path):
+    def choose():
+        dialog = QApplication.activeModalWidget()
+        columns, contents = dialog.findChild(QListWidget), dialog.findChildren(QComboBox)[1]
+        columns.setCurrentRow(1)
+        QTest.keyClick(columns, Qt.Key.Key_Space)
+        for _ in range(2):
+            QTest.keyClick(contents, Qt.Key.Key_Down)
+        dialog.findChild(QLineEdit).setText(str(tmp_path / "out"))
+        QTest.keyClick(dialog.findChild(QLineEdit), Qt.Key.Key_Return)
+
+    others = (("name", "Ada"), ("age", "61"))
+    doubtful.session.catalog.study.photos.describe([doubtful.session.entry.photo.id], {"others": others})
+    QTimer.singleShot(0, choose)
+    doubtful.press("Ctrl+E")
+    doubtful.wait_for_jobs()
+    (row,) = table(tmp_path / "out/results.csv")
+    assert (row["age"], "name" in row) == ("61", False)
+    assert [(tmp_path / "out" / name).exists() for name in ("tables.xlsx", "labels")] == [True, False]
+
+
+def test_the_report_has_the_visit_an_excluded_vessel_and_the_change_by_the_graders_own_maps(sample, proposal, tmp_path):
+    session, catalog = sample.session, sample.session.catalog
+    study, maker = catalog.study, catalog.proposer.maker
+    earlier = study.photos.add("earlier", tmp_path / "earlier.png")
+    study.photos.store_proposal(earlier, maker, encode_map(rephotographed(proposal, arteries=1.25)), Summary())
+    study.settings.grader = study.grader
+    study.readings.add_grader(study.grader)
+    study.readings.start(ReadingKey(earlier, "Other"), encode_map(proposal), State.ACCEPTED, Summary())
+    for photo, visit in ((earlier, "baseline"), (session.entry.photo.id, "month 6")):
+        study.photos.describe([photo], {"patient": "P1", "eye": proposal.side, "visit": visit})
+    session.reload_details()
+    session.review.apply(ExcludeVessel(session.review.calibers.counted[0]))
+    sample.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    (page,) = PdfReader(tmp_path / "report.pdf").pages
+    text = " ".join(page.extract_text().split())
+    wanted = (
+        "Visit: month 6",
+        "last visit (baseline",
+        "The arteries are narrower",
+        "A1 excluded",
+        f"({proposal.side})",
+    )
+    assert [each for each in wanted if each not in text] == []
+
+    set_rules(study, Rules(in_round=True, repeat_share=0.5))
+    coded = entries(study, maker)
+    assert [since_last_visit(study, catalog.proposer, entry, coded) for entry in coded] == [None] * len(coded)
 
 
 def test_a_shifted_map_is_imported_only_when_its_refusal_is_overruled(doubtful, tmp_path):

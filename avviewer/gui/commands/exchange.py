@@ -14,7 +14,7 @@ from avviewer.formats.map_colors import AmbiguousPaletteError
 from avviewer.formats.own_folders import refuse_as_truth
 from avviewer.gui.commands.files import Files
 from avviewer.gui.exchange.export_dialog import ask_export, palette_box
-from avviewer.gui.exchange.report import write_report
+from avviewer.gui.exchange.report import About, write_report
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
@@ -22,6 +22,7 @@ from avviewer.gui.widgets import dialogs
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
+from avviewer.workflows.exchange.last_visit import since_last_visit
 from avviewer.workflows.rules.grading import enroll_other
 
 _MOST_SHOWN = 5  # refusals in one question
@@ -64,22 +65,27 @@ class ExchangeCommands(QObject):
 
     def export(self, catalog: Catalog) -> None:
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
-        if chosen := ask_export(self._window, browse):
+        if chosen := ask_export(self._window, browse, study.photos.other_headings()):
             self._session.save_effort()
             catalog.jobs.start(
                 "Exporting",
-                lambda progress: export_study(study, chosen.out, progress, chosen.palette, chosen.keep_names),
+                lambda progress: export_study(
+                    study, chosen.out, progress, chosen.palette, chosen.keep_names, chosen.contents
+                ),
                 lambda outcome: self._messages.report(f"{outcome.sentence} See {chosen.out}", outcome.problems),
             )
 
     def save_report(self, look: Look) -> None:
         session = self._session
         entry, review, overlay = session.entry, session.review, session.overlay
-        if entry is None or review is None or overlay is None:
+        if entry is None or review is None or overlay is None or (catalog := session.catalog) is None:
             return
         # Background work goes on behind the file dialog, and may bring another photo up.
         if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
-            write_report(path, entry, session.given_eye, review, session.scale, session.picture, overlay, look)
+            entry = entry._replace(photo=session.record or entry.photo)
+            last = since_last_visit(catalog.study, catalog.proposer, entry, catalog.entries.values())
+            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.visit, last)
+            write_report(path, about, review, session.scale, session.picture, overlay, look)
             self._messages.tell(f"Saved {path}")
 
     def _import(self, items: list[Item], whole: _Import) -> None:

@@ -1,16 +1,17 @@
 """Where an export goes, and what it gives away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from avviewer.formats.map_colors import PALETTES
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.errors import UserError
+from avviewer.workflows.exchange.export import Contents
 
 _PALETTE_TEXTS = {
     "rite": "red artery, blue vein, green crossing, white undecided",
@@ -25,6 +26,14 @@ _NOTE = (
     "Codes take the place of the names of photos and patients. Their key is saved beside the folder,"
     " so that you can share the folder and keep the key."
 )
+_ON_COLUMNS = " Your own columns may hold names or birth dates, so tick only those that are safe to share."
+_CONTENTS = {
+    "Tables, photos and label maps": Contents(),
+    "Tables alone, as CSV files": Contents(tables_only=True),
+    "Tables alone, also as one workbook": Contents(tables_only=True, workbook=True),
+    "Tables, workbook, photos and label maps": Contents(workbook=True),
+}
+_MOST_COLUMNS_SHOWN = 7  # without scrolling
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class ExportChoices:
     out: Path
     palette: str
     keep_names: bool
+    contents: Contents
 
 
 def palette_box() -> QComboBox:
@@ -41,8 +51,11 @@ def palette_box() -> QComboBox:
     return box
 
 
-def ask_export(parent: QWidget, browse: Callable[[], Path | None]) -> ExportChoices | None:
-    """A folder that is not empty gets a new one inside it, which is not named after the study."""
+def ask_export(parent: QWidget, browse: Callable[[], Path | None], headings: Sequence[str]) -> ExportChoices | None:
+    """A folder that is not empty gets a new one inside it, which is not named after the study.
+
+    `headings` are those of the user's own columns.
+    """
     documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     name = f"Export {datetime.now():%Y-%m-%d %H.%M.%S}"
     place, folder, choose = QWidget(), QLineEdit(str(documents / name)), QPushButton("C&hoose…", autoDefault=False)
@@ -57,11 +70,36 @@ def ask_export(parent: QWidget, browse: Callable[[], Path | None]) -> ExportChoi
     names.addItem("Use codes, and leave the notes out", False)
     names.addItem("Keep the names and the notes", True)
     palette.setToolTip("The accepted maps are always written in rite, and in this palette too.")
-    if not dialogs.ask_form(parent, "Export", _NOTE, {"Folder": place, "Names": names, "Palette": palette}):
+    contents, columns = QComboBox(), _column_list(headings)
+    contents.addItems(list(_CONTENTS))
+    contents.currentTextChanged.connect(lambda text: palette.setEnabled(not _CONTENTS[text].tables_only))
+    names.currentIndexChanged.connect(lambda: _tick_all(columns, names.currentData()))
+    fields: dict[str, QWidget] = {"Folder": place, "Names": names}
+    fields |= {"Your columns": columns} if headings else {}
+    fields |= {"Contents": contents, "Palette": palette}
+    if not dialogs.ask_form(parent, "Export", _NOTE + (_ON_COLUMNS if headings else ""), fields):
         return None
     if not (typed := folder.text().strip()):
         raise UserError("Nothing was exported, since no folder was named.")
     out = documents / Path(typed).expanduser()
     if out.is_dir() and any(out.iterdir()):
         out /= name
-    return ExportChoices(out, palette.currentData(), names.currentData())
+    ticked = (each for row, each in enumerate(headings) if columns.item(row).checkState() is Qt.CheckState.Checked)
+    chosen = _CONTENTS[contents.currentText()]._replace(columns=tuple(ticked))
+    return ExportChoices(out, palette.currentData(), names.currentData(), chosen)
+
+
+def _column_list(headings: Sequence[str]) -> QListWidget:
+    columns = QListWidget()
+    columns.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    for heading in headings:
+        QListWidgetItem(heading, columns).setCheckState(Qt.CheckState.Unchecked)
+    columns.setFixedHeight(max(columns.sizeHintForRow(0), 0) * min(len(headings), _MOST_COLUMNS_SHOWN) + 10)
+    return columns
+
+
+def _tick_all(columns: QListWidget, keep_names: bool) -> None:
+    """An export with names has them all. Going back to codes starts from none again."""
+    columns.setEnabled(not keep_names)
+    for row in range(columns.count()):
+        columns.item(row).setCheckState(Qt.CheckState.Checked if keep_names else Qt.CheckState.Unchecked)

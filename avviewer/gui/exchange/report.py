@@ -3,40 +3,55 @@
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QPen
 
+from avviewer.analysis.follow_up_wording import RANGE_NOTE, changes, verdict, with_range
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
-from avviewer.gui.widgets.marks import draw_vessel_names
+from avviewer.gui.widgets.marks import draw_vessel_names, polygon
 from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale
 from avviewer.measure.wording import at_review, basis, geometry_rows, headline, other_ratios, share_in_words
-from avviewer.vessels.landmarks import eye_contradiction
+from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.vessels.landmarks import Side, eye_contradiction
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.exchange.last_visit import LastVisit
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry
 
 _WIDTH, _PHOTO_TOP, _PHOTO_HEIGHT, _LINE = 680, 96, 520, 18  # in 96ths of an inch
 _RIGHT, _LIST_HEIGHT, _LIST_COLUMNS = 390, 180, (0, 58, 120)
+_CHANGE_HEIGHT = 96  # which the photo gives up
+_MOST_TITLE = 60  # characters that fit on the line
+_EXCLUDED = QColor(150, 150, 150)
+
+
+class About(NamedTuple):
+    """What the report may say of the photo. A round with repeats hides the last three."""
+
+    entry: Entry
+    given_eye: str
+    visit: str
+    last_visit: LastVisit | None
 
 
 def write_report(
     path: Path,
-    entry: Entry,
-    given_eye: str,
+    about: About,
     review: Review,
     scale: Scale,
     picture: Pyramid | None,
     overlay: Overlay,
     look: Look,
 ) -> None:
-    vessels, calibers = review.vessels, review.calibers
+    vessels, calibers, entry = review.vessels, review.calibers, about.entry
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -60,10 +75,12 @@ def write_report(
             if review.state is State.NEW
             else f"{review.state_as_shown.capitalize()}; grader: {review.key.grader}"
         )
-        patient = f"Patient: {entry.patient or 'no code'}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}"
-        write(0, 46, f"{patient}\n{_about_photo(review, given_eye)}")
-        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), _PHOTO_TOP)
-        top = _PHOTO_TOP + _PHOTO_HEIGHT + 16
+        visit = f"  ·  Visit: {about.visit}" if about.visit else ""
+        patient = f"Patient: {entry.patient or 'no code'}{visit}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}"
+        write(0, 46, f"{patient}\n{_about_photo(review, about.given_eye)}")
+        height = _PHOTO_HEIGHT - (_CHANGE_HEIGHT if about.last_visit else 0)
+        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), height)
+        top = _PHOTO_TOP + height + 16
         write(0, top, headline(calibers), 22, bold=True)
         on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
         write(0, top + 34, on_range + basis(vessels, calibers, scale), width=_RIGHT - 10)
@@ -72,14 +89,22 @@ def write_report(
         others += other_ratios(vessels, calibers.zone) if review.shows_measures else []
         write(_RIGHT, top + 34, "\n".join(others))
         top += 140
+        if about.last_visit:
+            title, comparison = about.last_visit
+            write(0, top, f"Change since the last visit ({title[:_MOST_TITLE]})", bold=True)
+            found = "  ·  ".join(f"{name} {with_range(change)}" for name, change in changes(comparison).items())
+            lines = [found, verdict(comparison), RANGE_NOTE] if found else [verdict(comparison)]
+            write(0, top + _LINE, "\n".join(lines))
+            top += _CHANGE_HEIGHT
         for left, label, title in ((0, Label.ARTERY, "Artery"), (190, Label.VEIN, "Vein")):
-            counted = [each for each in calibers.counted if each.label is label]
-            line = min(_LINE, _LIST_HEIGHT / max(len(counted), 1))
+            listed = [each for each in (*calibers.counted, *_excluded(review)) if each.label is label]
+            line = min(_LINE, _LIST_HEIGHT / max(len(listed), 1))
             for offset, text in zip(_LIST_COLUMNS, (title, "Width", "Share"), strict=True):
                 write(left + offset, top, text, bold=True)
-            for row, vessel in enumerate(counted):
+            for row, vessel in enumerate(listed):
                 name = f"{vessel.name} ✓" if vessel.vouched else vessel.name
-                cells = [name, scale.describe(vessel.width, vessels.disc), share_in_words(vessel)]
+                share = "excluded" if vessel.omission is Omission.EXCLUDED else share_in_words(vessel)
+                cells = [name, scale.describe(vessel.width, vessels.disc), share]
                 for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
                     write(left + offset, top + _LINE + line * row, text, min(12, int(0.85 * line)))
         for row, cells in enumerate(
@@ -89,6 +114,8 @@ def write_report(
                 write(left, top + _LINE * row, text, bold=row == 0)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"
         colors = f"Arteries {'yellow' if look.color_blind else 'pink'}, veins blue, uncertain labels checkered"
+        if any(segment.excluded for segment in vessels.segments.values()):
+            colors += ", excluded stretches gray"
         write(
             0,
             top + _LINE + _LIST_HEIGHT + 8,
@@ -100,20 +127,48 @@ def write_report(
 
 def _about_photo(review: Review, given_eye: str) -> str:
     side = review.vessels.side
-    eye = f"Eye given as {given_eye}" if given_eye and side is None else side_in_words(side)
+    eye = side_in_words(side or (Side(given_eye) if given_eye in tuple(Side) else None))
     quality = "" if review.unassisted else quality_in_words(review.vessels)
     return "  ·  ".join(filter(None, (eye_contradiction(given_eye, side) or eye, quality)))
 
 
 def _draw_photo(
-    painter: QPainter, picture: Pyramid | None, overlay: Overlay, review: Review, look: Look, top: int
+    painter: QPainter, picture: Pyramid | None, overlay: Overlay, review: Review, look: Look, height: int
 ) -> None:
     vessels, calibers = review.vessels, review.calibers
-    viewport = Viewport(_WIDTH, _PHOTO_HEIGHT, ratio=3).showing(np.asarray(vessels.field_outline))
+    viewport = Viewport(_WIDTH, height, ratio=3).showing(np.asarray(vessels.field_outline))
     painter.save()
-    painter.translate(0, top)
-    painter.setClipRect(0, 0, _WIDTH, _PHOTO_HEIGHT)
+    painter.translate(0, _PHOTO_TOP)
+    painter.setClipRect(0, 0, _WIDTH, height)
     draw_still(painter, viewport, picture, overlay, review, look)
+    _draw_excluded(painter, viewport, review)
     if vessels.disc:
         draw_vessel_names(painter, viewport, vessels, calibers, look)
     painter.restore()
+
+
+def _excluded(review: Review) -> list[ZoneVessel]:
+    return [each for each in review.calibers.vessels if each.omission is Omission.EXCLUDED]
+
+
+def _draw_excluded(painter: QPainter, viewport: Viewport, review: Review) -> None:
+    """Gray over every excluded stretch, and the name of each vessel that is excluded as a whole."""
+    vessels = review.vessels
+    for segment in vessels.segments.values():
+        if segment.label.decided and (
+            points := sorted(at for at in segment.excluded if at < len(segment.shape.widths))
+        ):
+            painter.setPen(QPen(_EXCLUDED, 1 + segment.shape.width * viewport.zoom, c=Qt.PenCapStyle.RoundCap))
+            for stretch in np.split(points, np.flatnonzero(np.diff(points) > 1) + 1):
+                painter.drawPolyline(polygon(viewport.to_screen(segment.shape.centerline[stretch])))
+    font = QFont()
+    font.setPixelSize(9)
+    painter.setFont(font)
+    for vessel in _excluded(review):
+        line = vessel.segments[-1].shape.centerline
+        box = QRectF(0, 0, 64, 13)
+        box.moveCenter(QPointF(*viewport.to_screen(line[len(line) // 2])))
+        painter.setPen(QPen(QColor("black"), 0.5))
+        painter.setBrush(_EXCLUDED.lighter(140))
+        painter.drawRoundedRect(box, 3, 3)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{vessel.name} excluded")

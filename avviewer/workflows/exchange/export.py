@@ -47,8 +47,9 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
 from avviewer.workflows.exchange.follow_up import FollowUp
 from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
-from avviewer.workflows.exchange.quality_control import review_cells
+from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
+from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
@@ -171,6 +172,7 @@ class _Export:
         self._own_columns, self._follow_up, self._version = own, follow_up, version("avviewer")
         self._study, self._out, self._palette, self._outcome = study, out, palette, outcome
         self._proposer, self._zone = study_proposer(study), study.settings.zone
+        self._earlier = EarlierReadings(study, self._proposer.maker)
         self.tables: dict[str, list[Row]] = defaultdict(list)
         self.key: list[Row] = []
 
@@ -207,7 +209,9 @@ class _Export:
     def _add_results(self, row: Row, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
         study = self._study
         if standing is None or (reading := standing.reading) is None:
-            vessels, state = proposal_of(study, photo, self._proposer), State.NEW
+            proposal = proposal_of(study, photo, self._proposer)
+            vessels, state = self._earlier.proposal(photo.id, proposal), State.NEW
+            row |= {"avr_automatic": automatic_avr(proposal, self._zone), "edits": 0, "disc_moved": "no"}
         else:
             (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
             vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
@@ -217,7 +221,7 @@ class _Export:
                 row["avr_at_review"] = round(at_review.avr, 4)
             row |= review_cells(study, reading, vessels, self._proposer.maker, self._zone)
             if state is State.UNGRADABLE:
-                row |= {"status": "ungradable", "reason": remarks.reason, **seen_row(vessels)}
+                row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
                 return
             if not self._outcome.tables_only and (truth := ground_truth(vessels, state)):
                 entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
@@ -226,13 +230,11 @@ class _Export:
         if not self._outcome.tables_only:
             self._add_shown_map(row, stem, vessels, state)
         if reason := why_unmeasurable(study, photo.id):
-            row |= {"status": "withheld", "reason": reason, "model": vessels.model}
+            row |= {"status": "withheld", "reason": reason, "model": vessels.model, "avr_automatic": None}
             self._outcome.problems.append(f"{photo.name} has no measures. {reason}")
             return
         calibers = measure_calibers(vessels, self._zone)
         row |= measured_row(vessels, calibers, study_scale(study, photo))
-        if standing is None:
-            row |= {"avr_automatic": row.get("avr"), "edits": 0, "disc_moved": "no"}
         self.tables[VESSELS_FILE] += [{"photo": row["photo"], **each} for each in vessel_rows(vessels, calibers)]
         self._follow_up.keep_map(photo, vessels)
 

@@ -28,6 +28,7 @@ from avviewer.workflows.exchange.coded_names import is_code
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.review.upkeep import give_details
 from avviewer.workflows.review.worklist import add_photo, proposal_of, study_proposer
+from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.fitting import fitted_map
 from avviewer.workflows.rules.grading import enroll
 from avviewer.workflows.rules.truth import load_reading
@@ -155,8 +156,11 @@ def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenM
     if record and (proposer.model.name != shipped_model().name or study.photos.proposal(photo, proposer.maker)):
         with suppress(UnreadablePhotoError):  # the study knows the original of this copy, and that is missing
             proposal = proposal_of(study, record, proposer)
-    if proposed_in(study.path, item.labels, flags) or (
-        proposal and proposal.model and np.array_equal(label_image(proposal.size, proposal.segments.values()), flags)
+    shown = []
+    if record and proposal and proposal.model:
+        shown = [proposal, EarlierReadings(study, proposer.maker, record.patient).proposal(photo, proposal)]
+    if proposed_in(study.path, item.labels, flags) or any(
+        np.array_equal(label_image(each.size, each.segments.values()), flags) for each in shown
     ):
         raise UnchangedProposalError(given.name)
 

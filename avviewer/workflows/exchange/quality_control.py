@@ -8,6 +8,7 @@ from avviewer.study.codec import decode_map
 from avviewer.study.readings import ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.rules.earlier import began_with
 
 
 def review_cells(study: Study, reading: ReadingRecord, vessels: VesselMap, maker: str, zone: Zone) -> Row:
@@ -18,10 +19,14 @@ def review_cells(study: Study, reading: ReadingRecord, vessels: VesselMap, maker
     before, after = (disc and (disc.x, disc.y, disc.diameter) for disc in (first.disc, vessels.disc))
     row: Row = {"edits": len(steps) - 1, "disc_moved": yes_or_no(before != after)}
     stored = study.photos.proposal(reading.key.photo, maker)
-    proposed = decode_map(stored) if stored else first
+    proposed = decode_map(stored) if stored else None
     # A model that came later may have learned from this very reading.
-    if first.model and first.model != proposed.model:
-        proposed = first
-    if proposed.model and (ratio := measure_calibers(proposed, zone).ratio):
-        row["avr_automatic"] = round(ratio.avr, 4)
-    return row
+    if proposed is None or first.model not in ("", proposed.model):
+        proposed = None if began_with(study, reading.id) else first
+    return row | {"avr_automatic": automatic_avr(proposed, zone) if proposed else None}
+
+
+def automatic_avr(proposal: VesselMap, zone: Zone) -> float | None:
+    """None for a map that no model proposed."""
+    ratio = measure_calibers(proposal, zone).ratio if proposal.model else None
+    return round(ratio.avr, 4) if ratio else None
