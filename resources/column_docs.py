@@ -9,8 +9,8 @@ PAGE = Path(__file__).parent.parent / "docs" / "columns.md"
 _START = """# Columns
 
 This page lists every column of the tables that `analyze`, `export` and `agreement` write. Their folders hold the same
-list as `columns.csv`. A value that cannot be measured is an empty cell. [Cohorts](cohorts.md#what-the-folder-holds) says
-what each table is for, and [Measures](measures.md) how the values are measured.
+list as `columns.csv`. A value that cannot be measured is an empty cell. [Cohorts](cohorts.md#what-the-folder-holds)
+says what each table is for, and [Measures](measures.md) how the values are measured.
 
 <!-- Made by `python -m resources.column_docs`. Change the lists in the source, and run that again. -->
 """

@@ -123,7 +123,9 @@ def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | No
         reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
         steps = np.hypot(*np.diff(course.points, axis=0).T)
         measured = steps[(course.radii[1:] >= NEAREST) & (course.wall_widths_px[1:] > 0)].sum()
-        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (1 - _TAPER * (rings - farthest - _TAPER_FROM).clip(0))
+        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (
+            1 - _TAPER * (rings - farthest - _TAPER_FROM).clip(0)
+        )
     presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
     return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
 

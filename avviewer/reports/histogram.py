@@ -12,7 +12,8 @@ _MOST_BARS, _MOST_TICKS = 30, 6
 def histogram_svg(values: Sequence[float], title: str) -> str:
     spread = max(values) - min(values) or abs(values[0]) / 10 or 1
     step = _round_step(spread / np.clip(2 * np.sqrt(len(values)), 5, _MOST_BARS))
-    places = np.floor(np.round(np.divide(values, step), 6)).astype(int)
+    # A bar includes its upper end, so that none reaches past a quality of 1.
+    places = np.ceil(np.round(np.divide(values, step), 6)).astype(int) - 1
     first = int(places.min()) - 1
     counts = [*np.bincount(places - first).tolist(), 0]
     width, tallest = (_RIGHT - _LEFT) / len(counts), max(counts)

@@ -66,13 +66,16 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     if overruled := settings["status"]["overruled"]:
         text.append(f"The program's refusal was overruled for {photos(overruled)}.")
     zones = " or ".join(_zone(Zone(zone)) + _some(settings["zone"], zone) for zone in sorted(settings["zone"]))
-    text.append(f"Widths were measured from wall to wall on the green channel, in {zones} {cite(_HUBBARD)}.")
+    text.append(f"Widths were measured from wall to wall on the green channel, in {zones}.")
+    if Zone.B in settings["zone"]:
+        text.append(f"Zone B is that of Hubbard et al. {cite(_HUBBARD)}.")
+    needed = " or ".join(f"{LEAST_SHARE_IN_VIEW[Zone(zone)]:.0%} of zone {zone}" for zone in sorted(settings["zone"]))
     if current := settings["avr_method"][str(METHOD_VERSION)]:
         text.append(
             f"On each of {RINGS} rings through the zone, the six widest arteries and the six widest veins were combined"
             f" by Knudtson's formulas {cite(_KNUDTSON)}. The means over the rings are the central retinal artery and"
             f" vein equivalents (CRAE and CRVE), and their ratio is the AVR (version {METHOD_VERSION} of the method)."
-            f" An AVR needed {LEAST_SHARE_IN_VIEW:.0%} of the zone in view, and {LEAST_VESSELS} vessels of each class."
+            f" An AVR needed {needed} in view, and {LEAST_VESSELS} vessels of each class."
         )
     if earlier := summary.measured - current:
         text.append(f"An earlier version of the method measured {photos(earlier)}, also after {cite(_KNUDTSON)}.")
@@ -86,6 +89,8 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
         if sources
         else ["Calibers are in pixels."]
     )
+    if sources:
+        text.append(f"Hubbard's CRAE and CRVE follow the formulas of {cite(_HUBBARD)}.")
     if compared := len(summary.values["avr_change_pct"]):
         text.append(
             "Each later photo of an eye was aligned by its vessels with that eye's first gradable photo, and the same"
