@@ -7,7 +7,7 @@ from avviewer.measure.avr import Calibers
 from avviewer.measure.rings import CLASSES, Rings
 from avviewer.vessels.segment import Label
 
-NARROWEST_UM = 40  # narrower vessels come and go with the focus, and each vein adds a constant
+NARROWEST_UM = 25  # narrower vessels are hardly seen, and each would add the veins' constant
 
 
 def trunk_um(widths_um: Iterable[float], label: Label) -> float:

@@ -13,16 +13,40 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # In disc diameters.
 _SHORTEST_BRANCH = 0.3  # shorter twigs come and go between photos of one eye (benchmarks.measures)
-_SAME_CROSSING = 0.1  # about a large vein's width
+_SAME_PLACE = 0.1  # about a large vein's width
+_TOUCH = 0.06  # between a branch's end and its trunk's centerline; half of that width
+_LARGE_VEIN = 0.025  # about 45 µm. Half of all crossings are of narrower ones
 _LONGEST_GAP = 0.3  # in a vessel that passes under another
 _IN_LINE = 0.8  # the least cosine between such a gap and the vessel on either side
 _END_STEPS = 3  # over which an end's direction is taken
 
 
 def forks(vessels: VesselMap, label: Label) -> Complexes:
-    """Where each branch begins, off the disc."""
-    branches = (each for each in vessel_paths(vessels) if each.label is label and each.is_branch)
-    return _off_disc(np.array([each.points[0] for each in branches if each.length >= _SHORTEST_BRANCH]), vessels)
+    """Where a branch meets the side of another vessel of its class, off the disc."""
+    paths = [each for each in vessel_paths(vessels) if each.label is label]
+    branches = [each for each in paths if each.length >= _SHORTEST_BRANCH]
+    if not branches:
+        return np.zeros(0, complex)
+    ends, disc_px = np.array([each.points[[0, -1]] for each in paths]), paths[0].disc_px
+    owners = np.repeat(np.arange(len(paths)), [len(each.points) for each in paths])
+    tips = np.concatenate([each.points[[0, -1]] for each in branches])
+    points = _tree(np.concatenate([each.points for each in paths]))
+    near = _tree(tips).sparse_distance_matrix(points, _TOUCH * disc_px, output_type="ndarray")
+    # Near an end, it is the branch itself, or a vessel that goes on.
+    at_side = np.abs(ends[owners[near["j"]]] - tips[near["i"], None]).min(1) > _SAME_PLACE * disc_px
+    return _off_disc(tips[np.unique(near["i"][at_side])], vessels)
+
+
+def crossings_of_large_veins(vessels: VesselMap) -> Complexes:
+    """Those at which nicking can be judged."""
+    places = crossings(vessels)
+    if not len(places):
+        return places
+    veins = [each for each in vessel_paths(vessels) if each.label is Label.VEIN]
+    points, disc_px = _tree(np.concatenate([each.points for each in veins])), veins[0].disc_px
+    widths = np.concatenate([each.outline_widths for each in veins])
+    around = _tree(places).query_ball_tree(points, _LONGEST_GAP * disc_px)
+    return places[[np.median(widths[each]) >= _LARGE_VEIN * disc_px for each in around]]
 
 
 @lru_cache(maxsize=1)
@@ -36,7 +60,7 @@ def crossings(vessels: VesselMap) -> Complexes:
     places = _off_disc(_intersections(_lines(arteries), _lines(veins), 1.5 * STEP * disc_px), vessels)
     center = complex(vessels.disc.x, vessels.disc.y) if vessels.disc else 0
     places = places[np.argsort(np.abs(places - center), kind="stable")]
-    twins = _tree(places).query_pairs(_SAME_CROSSING * disc_px, output_type="ndarray")
+    twins = _tree(places).query_pairs(_SAME_PLACE * disc_px, output_type="ndarray")
     return np.delete(places, twins[:, 1])
 
 

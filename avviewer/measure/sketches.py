@@ -124,7 +124,7 @@ class Sketcher:
             sketch.caption = "From the disc to the main vessels in the band, above and below the fovea"
         elif measure is more.FORKS:
             sketch.spots += [(place, label) for place in _inside(forks(self.vessels, label), region)]
-            sketch.caption = "Where a branch begins"
+            sketch.caption = "Where a branch leaves its trunk"
         elif measure is more.TORTUOSITY_DENSITY:
             for path, curvatures in zip(own.paths, own.signed_curvatures, strict=True):
                 if path.length >= STRETCH:

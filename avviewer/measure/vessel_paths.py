@@ -32,7 +32,6 @@ class VesselPath:
     points: Complexes
     widths: Floats  # between the walls, carried over where those were not found; NaN if they never were, or excluded
     outline_widths: Floats
-    is_branch: bool  # it begins at a fork of its own class
     disc_px: float
 
     @cached_property
@@ -49,12 +48,7 @@ class VesselPath:
 def vessel_paths(vessels: VesselMap) -> list[VesselPath]:
     disc = vessels.disc or _stand_in(vessels)
     courses = [each for each in vessel_courses(vessels, disc, np.inf) if each.label.decided]
-    branches = {key for course in courses for leaving in course.branches for key in leaving}
-    paths = (
-        _path(course, part, disc, part.start == 0 and course.segments[0].id in branches)
-        for course in courses
-        for part in _parts(course)
-    )
+    paths = (_path(course, part, disc) for course in courses for part in _parts(course))
     return [path for path in paths if path]
 
 
@@ -73,7 +67,7 @@ def _stand_in(vessels: VesselMap) -> Disc:
     return Disc(x, y, Field(vessels.field_outline).diameter / _DISCS_IN_FIELD)
 
 
-def _path(course: Course, part: slice, disc: Disc, is_branch: bool) -> VesselPath | None:
+def _path(course: Course, part: slice, disc: Disc) -> VesselPath | None:
     points = course.points[part] @ np.array([1, 1j])
     along = np.append(0, np.cumsum(np.abs(np.diff(points))))
     if along[-1] < _SHORTEST:
@@ -85,7 +79,7 @@ def _path(course: Course, part: slice, disc: Disc, is_branch: bool) -> VesselPat
         widths = np.interp(steps, along[walled], walls[walled])
         widths[np.interp(steps, along, excluded) > 0.5] = np.nan
     outline_widths = np.interp(steps, along, course.outline_widths_px[part])
-    return VesselPath(course.label, line, widths, outline_widths, is_branch, disc.diameter)
+    return VesselPath(course.label, line, widths, outline_widths, disc.diameter)
 
 
 def _smoothed(line: Complexes) -> Complexes:

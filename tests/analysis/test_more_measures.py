@@ -7,7 +7,7 @@ from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.analysis.row import measured_row, rescaled_row
 from avviewer.measure.avr import measure_calibers
 from avviewer.measure.hubbard import trunk_um
-from avviewer.measure.junctions import crossings
+from avviewer.measure.junctions import crossings, crossings_of_large_veins, forks
 from avviewer.measure.regions import RegionName, lay_out_regions
 from avviewer.measure.scale import Scale
 from avviewer.vessels.disc import Disc
@@ -115,9 +115,19 @@ def test_forks_and_crossings_are_counted_and_a_touch_or_a_twig_is_not():
     assert crossings(vessels) == pytest.approx([720 + 500j, 720 + 430j], abs=1)
 
 
+def test_a_branch_that_was_drawn_onto_its_trunks_wall_and_runs_toward_the_disc_is_a_fork():
+    vessels = drawn((V, 10, ray(0)), (V, 6, line(800 + 495j, 700 + 420j)))
+    assert forks(vessels, V) == pytest.approx([800 + 495j])
+
+
+def test_nicking_is_not_sought_on_the_finest_veins():
+    vessels = drawn((A, 10, ray(0)), (V, 2, line(700 + 600j, 700 + 300j)), (V, 9, line(800 + 600j, 800 + 300j)))
+    assert (len(crossings(vessels)), crossings_of_large_veins(vessels)) == (2, pytest.approx([800 + 500j]))
+
+
 def test_hubbards_formulas_give_the_values_worked_out_by_hand():
     assert trunk_um([100, 80], A) == pytest.approx((5568 + 10100 - 1760 - 10.76) ** 0.5)
-    assert trunk_um([100, 80, 30], V) == pytest.approx((4608 + 9100 + 450.05) ** 0.5)
+    assert trunk_um([100, 80, 20], V) == pytest.approx((4608 + 9100 + 450.05) ** 0.5)
     assert trunk_um([100, 90, 80], V) == pytest.approx((0.72 * 8100 + 0.91 * 14158.05 + 450.05) ** 0.5)
 
 

@@ -78,9 +78,8 @@ def test_landmarks_and_suggestions_are_stored():
 def test_a_row_gains_the_landmarks_and_nothing_else_changes(photo):
     assert list(COLUMNS[COLUMNS.index("overruled") + 1 :][:4]) == LANDMARK_COLUMNS
     added = dict(zip(LANDMARK_COLUMNS, (60, 310, "OD", 0.8), strict=True))
-    assert analyzed_row(photo, FOUND, "OD") | {"avr_temporal": None} == analyzed_row(photo, OLD, "OD") | added | {
-        "avr_temporal": None
-    }
+    old = analyzed_row(photo, OLD, "OD") | added
+    assert {column: cell for column, cell in analyzed_row(photo, FOUND, "OD").items() if column in old} == old
 
 
 def test_a_refused_photo_has_its_quality_and_side_but_no_coordinates(photo):

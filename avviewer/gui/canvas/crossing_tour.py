@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from avviewer.editing.marking import SetSought, ToggleMark
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.widgets.sketch import draw_caption, draw_marks, draw_ring
-from avviewer.measure.junctions import crossings
+from avviewer.measure.junctions import crossings_of_large_veins
 from avviewer.photo.field import Field
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.signs import Mark, Sign
@@ -34,9 +34,9 @@ class CrossingTour(QObject):
         if self._places:
             self._at = max(self._at + direction, 0)
         else:
-            self._places, self._at = crossings(review.vessels).tolist(), 0
+            self._places, self._at = crossings_of_large_veins(review.vessels).tolist(), 0
             if not self._places:
-                raise UserError("No artery crosses a vein in this map.")
+                raise UserError("No artery crosses a large vein in this map.")
         if self._at == len(self._places):
             self.stop()
             self._view.fit()
