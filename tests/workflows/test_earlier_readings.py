@@ -11,7 +11,7 @@ from avviewer.vessels.segment import Label
 from avviewer.workflows.review.disputes import disputes, origin, questions, why_asked
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import entries, study_proposer, summarize_proposal
-from avviewer.workflows.rules.earlier import EarlierReadings
+from avviewer.workflows.rules.earlier import EarlierReadings, align_ahead
 from avviewer.workflows.rules.grading import Rules, enroll, set_rules
 from tests.visits import SHIFT, moved, propose
 
@@ -57,8 +57,12 @@ def test_a_later_photo_is_proposed_with_the_corrections_and_none_is_ground_truth
     assert (third.earlier_name, third.vessels.segments[swapped].label) == ("visit 10", Label.VEIN)
 
 
-def test_the_worklist_has_the_panels_avr_for_as_long_as_the_earlier_reading_stands(study, proposal, corrected):
+def test_the_worklist_has_the_panels_avr_for_as_long_as_the_earlier_reading_stands(
+    study, proposal, corrected, monkeypatch
+):
     key, proposer = add(study, moved(proposal), "visit 10"), study_proposer(study)
+    align_ahead(study, proposer.maker, study.photos.get(corrected[0].key.photo), key.photo)
+    monkeypatch.setattr("avviewer.analysis.carried.align", lambda *_: pytest.fail("they were aligned again"))
     own = study.photos.proposal_summaries(proposer.maker)[key.photo].avr
     assert entries(study, proposer.maker)[1].summary is None
     summarize_proposal(study, study.photos.get(key.photo), proposer)

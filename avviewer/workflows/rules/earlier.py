@@ -26,7 +26,7 @@ from avviewer.workflows.rules.visits import eye_series
 _MOST_TRIED = 3  # earlier readings: the latest may be of the other eye, where none is given
 # Of a photo, to save aligning it again; and of a reading that began with such a proposal.
 _CARRIED: Fact[dict[str, Any]] = Fact("carried labels", {}, local=True)
-# From a photo to an earlier one: that one's hash, and the fields of the Warp.
+# From a photo to an earlier one: the start of that one's hash, and the fields of the Warp.
 _WARP: Fact[list[Any]] = Fact("warp to an earlier photo", [], local=True)
 
 
@@ -111,12 +111,13 @@ def align_ahead(study: Study, maker: str, earlier: PhotoRecord, later: PhotoId) 
         return
     if alignment := align(decode_map(first), decode_map(second)):
         warp = alignment.warp
-        study.photo_facts.set(later, _WARP, [earlier.hash, warp.origin.tolist(), warp.reach_px, warp.terms.tolist()])
+        fields = warp.origin.tolist(), warp.reach_px, warp.terms.tolist()
+        study.photo_facts.set(later, _WARP, [earlier.hash[:8], *fields])
 
 
 def _known_warp(study: Study, earlier: PhotoId, later: PhotoId) -> Warp | None:
     stored, record = study.photo_facts.get(later, _WARP), study.photos.get(earlier)
-    if not stored or record is None or stored[0] != record.hash:
+    if not stored or record is None or not record.hash.startswith(stored[0]):
         return None
     return Warp(np.array(stored[1]), stored[2], np.array(stored[3]))
 
