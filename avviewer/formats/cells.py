@@ -83,14 +83,18 @@ def scale(row: TableRow, heading: str) -> float | None:
 
 
 def other_cells(rows: Sequence[TableRow]) -> list[dict[str, str]]:
-    """Each row's other cells as typed, but with a decimal point in a column of numbers that have a decimal comma."""
+    """Each row's other cells as typed, except that a column of numbers gets decimal points and plain minus signs."""
     found = [dict(row.others) for row in rows]
     for heading in rows[0].others if rows else ():
         column = [cell for each in found if not is_blank(cell := each[heading])]
-        numbers = all(re.fullmatch(r"[+-]?\d+(,\d+)?", cell) for cell in column)
-        if numbers and (rows[0].delimiter == ";" or any(re.search(r",(?!\d{3}$)", cell) for cell in column)):
-            for each in found:
-                each[heading] = each[heading].replace(",", ".")
+        if not all(re.fullmatch(r"[+−-]?\d+([.,]\d+)?", cell) for cell in column):
+            continue
+        # Among other numbers, 1,234 may well be a thousand.
+        commas = not any("." in cell for cell in column) and (
+            rows[0].delimiter == ";" or any(re.search(r",(?!\d{3}$)", cell) for cell in column)
+        )
+        for each in found:
+            each[heading] = each[heading].replace("−", "-").replace(",", "." if commas else ",")
     return found
 
 

@@ -189,7 +189,7 @@ def test_columns_that_are_not_read_are_named_and_a_name_or_birth_date_is_never_t
 
 
 def test_other_columns_are_kept_as_typed_but_for_a_decimal_comma(read):
-    text = "Our cohort\nimage;BMI (kg/m²);site;site;Axial length (mm)\np1.OD;23,5;007;a, b;24,10\np1.OS;-1;=A1;;241"
+    text = "Our cohort\nimage;BMI (kg/m²);site;site;Axial length (mm)\np1.OD;23,5;007;a, b;24,10\np1.OS;−1;=A1;;241"
     matched = read(text)
     first, second = matched.values.values()
     assert first.others == (
@@ -198,6 +198,7 @@ def test_other_columns_are_kept_as_typed_but_for_a_decimal_comma(read):
         ("site (2)", "a, b"),
         ("Axial length (mm)", "24.10"),
     )
+    assert second.others[0][1] == "-1"
     assert (first.axial_length_mm, second.axial_length_mm) == (24.1, None)
     assert "row 4: the axial length is 241" in matched.notes[-1]
 

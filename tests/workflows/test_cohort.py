@@ -12,7 +12,7 @@ from tests.command_line import run, table
 
 
 def outputs(folder):
-    return (folder / "results.csv").read_bytes(), {
+    return [(folder / name).read_bytes() for name in ("results.csv", "vessels.csv", "cohort.html")], {
         path.name: path.read_bytes() for path in (folder / "labels").iterdir()
     }
 
