@@ -45,7 +45,9 @@ def read_grids(path: Path) -> Iterator[Grid]:
 
 
 def _splittings(content: bytes, path: Path) -> Iterator[Grid]:
-    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    # What is valid as UTF-8 is that, although a few signs such as ² can make another reading rank higher.
+    text = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if text is None:
         raise UserError(f'{path.name} cannot be read as text. Save it as "CSV UTF-8" or as an xlsx workbook.')
     for delimiter in ",;\t|":

@@ -84,13 +84,14 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
         for source, count in settings["um_source"].items()
         if source
     ]
-    text += (
-        [f"Sources of the scale in micrometers: {'; '.join(sources)}.", *assumptions]
-        if sources
-        else ["Calibers are in pixels."]
-    )
     if sources:
-        text.append(f"Hubbard's CRAE and CRVE follow the formulas of {cite(_HUBBARD)}.")
+        scales = " to ".join(dict.fromkeys(f"{pick(summary.um_per_px):.3g}" for pick in (min, max)))
+        text.append(f"A pixel was {scales} µm. Sources of that scale: {'; '.join(sources)}.")
+    else:
+        text.append("Calibers are in pixels.")
+    text += assumptions
+    if summary.with_hubbard:
+        text.append(f"CRAE and CRVE are also given by the formulas of Hubbard et al. {cite(_HUBBARD)}.")
     if compared := len(summary.values["avr_change_pct"]):
         text.append(
             "Each later photo of an eye was aligned by its vessels with that eye's first gradable photo, and the same"

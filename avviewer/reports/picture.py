@@ -6,8 +6,9 @@ import numpy as np
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
-from avviewer.measure.avr import Calibers
+from avviewer.measure.avr import Calibers, measure_calibers
 from avviewer.measure.wording import headline
+from avviewer.measure.zone import Zone
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.vessel_map import VesselMap
@@ -24,7 +25,7 @@ def plain_picture(rgb: Bytes, side_px: int) -> Bytes:
     return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
 
 
-def labeled_picture(rgb: Bytes | None, vessels: VesselMap, calibers: Calibers, side_px: int) -> Bytes:
+def labeled_picture(rgb: Bytes | None, vessels: VesselMap, zone: Zone, side_px: int) -> Bytes:
     """The field, with a longer side of `side_px`. Without `rgb`, the labels lie on black."""
     extent = np.ptp(vessels.field_outline, axis=0).clip(1)
     width, height = np.rint(extent * side_px / extent.max()).clip(1).astype(int).tolist()
@@ -36,11 +37,10 @@ def labeled_picture(rgb: Bytes | None, vessels: VesselMap, calibers: Calibers, s
         cv2.drawMarker(picture, _pixel(viewport, np.array([fovea.x, fovea.y])), _LANDMARK, markerSize=side_px // 50)
     if disc := vessels.disc:
         center = _pixel(viewport, np.array([disc.x, disc.y]))
-        for radius, color in zip(
-            (disc.diameter / 2, *calibers.zone.radii(disc)), (_LANDMARK, _WHITE, _WHITE), strict=True
-        ):
+        for radius, color in zip((disc.diameter / 2, *zone.radii(disc)), (_LANDMARK, _WHITE, _WHITE), strict=True):
             cv2.circle(picture, center, round(radius * viewport.zoom), color, 1, cv2.LINE_AA)
     if side_px >= _LEAST_NAMED_PX:
+        calibers = measure_calibers(vessels, zone)
         if disc:
             _name_vessels(picture, viewport, disc, calibers)
         title = "Ungradable" if vessels.flaw else headline(calibers).replace("–", "-")  # the font has ASCII only

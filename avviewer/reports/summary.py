@@ -27,6 +27,8 @@ class CohortSummary:
         self.patients: set[str] = set()  # with an AVR
         self.values: dict[str, list[float]] = {name: [] for name in (*_MEASURES, *_CHANGES)}
         self.settings: dict[str, Counter[str]] = defaultdict(Counter)  # of the photos with an AVR, by column
+        self.um_per_px: list[float] = []
+        self.with_hubbard = 0
         self.later_photos = 0
         self.not_compared = Counter[str]()
         self._doubtful: dict[str, Doubtful] = {}
@@ -57,6 +59,9 @@ class CohortSummary:
         self.patients.update(map(str, filter(None, [row.get("patient")])))
         for column in _SETTINGS:
             self.settings[column][str(row.get(column) or "")] += 1
+        if row.get("crae_um"):
+            self.um_per_px.append(float(row["crae_um"] or 0) / float(row["crae_px"] or 1))
+        self.with_hubbard += any(cell for column, cell in row.items() if column.startswith("crae_hubbard"))
         low, avr, high = (float(row.get(column) or 0) for column in ("avr_low", "avr", "avr_high"))
         if contradiction:
             self._doubt(1, 0, photo, contradiction)

@@ -74,6 +74,7 @@ def test_analyze_compares_by_visit_and_keeps_the_users_columns(analyzed):
     ]
     assert (arteries[0]["vessel"], arteries[0]["counted"]) == ("A1", "yes")
     assert sum(float(row["share"] or 0) for row in arteries) == pytest.approx(1, abs=1e-3)
+    assert "A pixel was 20 µm" in (analyzed / "out/cohort.html").read_text("utf-8")
     assert_columns_are_explained(analyzed / "out")
 
 

@@ -244,7 +244,8 @@ class _Run:
         unplaced = replace(item, photo=Path(), labels=None, veins=None)  # moving the files outdates nothing
         inputs = hashlib.sha256(repr((self._common, files, unplaced)).encode()).hexdigest()
         scale = self._options.scale
-        return Result(name, item.photo, files[0], inputs, scale.um_per_px, disc_um=scale.disc_um, scaled_by=repr(scale))
+        result = Result(name, item.photo, files[0], inputs, scale.um_per_px, disc_um=scale.disc_um)
+        return result._replace(scaled_by=repr(scale), given_disc=item.disc is not None)
 
     def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
         results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from avviewer.formats.pairing import same_name
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_here_or_locally
-from avviewer.measure.avr import measure_calibers
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import OVERLAYS
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, read_photo
@@ -43,7 +42,7 @@ class Subject(NamedTuple):
         except UnreadablePhotoError:
             rgb = None
         if self.map and (vessels := read_map(self.map)):
-            return labeled_picture(rgb, vessels, measure_calibers(vessels, self.zone), side_px)
+            return labeled_picture(rgb, vessels, self.zone, side_px)
         return None if rgb is None else plain_picture(rgb, side_px)
 
 

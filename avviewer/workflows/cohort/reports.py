@@ -6,7 +6,7 @@ from avviewer.analysis.row import Row
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_here_or_locally
 from avviewer.reports.columns import CHANGES_FILE, COLUMNS_FILE, VESSELS_FILE, column_rows
-from avviewer.reports.methods import assumed_discs
+from avviewer.reports.methods import assumed_discs, photos
 from avviewer.reports.page import PICTURE_PX, cohort_page
 from avviewer.reports.summary import CohortSummary
 from avviewer.study.results import Result
@@ -28,10 +28,13 @@ def write_reports(folder: ResultsFolder, listed: Sequence[Result], jobs: int, pr
             f" See {CHANGES_FILE}, and check the table for a mix-up."
         )
     discs_um = {result.disc_um for result in listed if result.disc_um}
+    assumptions = assumed_discs(discs_um, folder.study.settings.camera_disc_um)
+    if given := sum(result.given_disc for result in listed):
+        assumptions.append(f"The optic disc was given, and not found by the program, in {photos(given)}.")
     page = cohort_page(
         CohortSummary(map(folder.row, listed), changes),
         lambda name: Subject.of(folder, by_name[name]).picture(PICTURE_PX),
-        assumed_discs(discs_um, folder.study.settings.camera_disc_um),
+        assumptions,
     )
     folder.write_page(page)
 

@@ -211,7 +211,9 @@ class _Export:
         if standing is None or (reading := standing.reading) is None:
             proposal = proposal_of(study, photo, self._proposer)
             vessels, state = self._earlier.proposal(photo.id, proposal), State.NEW
-            row |= {"avr_automatic": automatic_avr(proposal, self._zone), "edits": 0, "disc_moved": "no"}
+            row |= {"edits": 0, "disc_moved": "no"}
+            if vessels is not proposal:
+                row["avr_automatic"] = automatic_avr(proposal, self._zone)
         else:
             (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
             vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
@@ -235,6 +237,8 @@ class _Export:
             return
         calibers = measure_calibers(vessels, self._zone)
         row |= measured_row(vessels, calibers, study_scale(study, photo))
+        if standing is None:
+            row.setdefault("avr_automatic", row.get("avr"))
         self.tables[VESSELS_FILE] += [{"photo": row["photo"], **each} for each in vessel_rows(vessels, calibers)]
         self._follow_up.keep_map(photo, vessels)
 

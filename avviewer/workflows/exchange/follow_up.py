@@ -6,7 +6,6 @@ from pathlib import Path
 
 from avviewer.analysis.row import Row
 from avviewer.jobs.progress import Progress, counted
-from avviewer.measure.avr import measure_calibers
 from avviewer.reports.methods import assumed_discs
 from avviewer.reports.page import PICTURE_PX, cohort_page
 from avviewer.reports.picture import labeled_picture, plain_picture
@@ -57,7 +56,7 @@ class FollowUp:
                 rgb = load_photo(photo)
         if vessels is None or (self._coded and vessels.flaw):
             return None if rgb is None else plain_picture(rgb, PICTURE_PX)
-        return labeled_picture(rgb, vessels, measure_calibers(vessels, self._study.settings.zone), PICTURE_PX)
+        return labeled_picture(rgb, vessels, self._study.settings.zone, PICTURE_PX)
 
     def _path(self, photo: PhotoRecord) -> Path:
         return self._scratch / str(photo.id)
