@@ -9,7 +9,7 @@ import numpy as np
 from avviewer.align.alignment import Alignment, align
 from avviewer.measure.courses import NEAREST, vessel_courses
 from avviewer.measure.rings import CLASSES
-from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -17,14 +17,19 @@ from avviewer.vessels.vessel_map import VesselMap
 NOT_THE_SAME_EYE = "The vessels of the two photos do not match. They show different eyes, or too little of one."
 _Z_90 = 1.645
 # Lengths are in disc diameters. The rest was fitted to the repeats' tuning eyes (benchmarks.follow_up).
-_WEIGHT_POWER = 2  # a section weighs as its width to this power, as in Knudtson's formula
 _OUTLIER = 0.15  # a section whose change, as a logarithm, differs this much from its vessel's has half the weight
 _LEAST_SECTIONS = 8  # of one vessel
 _LEAST_VESSELS, _LEAST_LENGTH = 3, 2.0  # of each class
 _SHARED_NOISE = 4  # this many neighboring sections count as one
-# Standard deviations of a change's logarithm: of one vessel, of a class, and of both classes alike.
-_VESSEL_ERROR, _CLASS_ERROR, _COMMON_ERROR = 0.03, 0.008, 0.012
-_BLUR_ERROR = 0.35  # the same, for each unit of difference in blur over the vessels' width
+# Standard deviations of a change's logarithm: of one vessel beyond its sections', and of both classes alike.
+_VESSEL_ERROR, _COMMON_ERROR = 0.04, 0.015
+# The more a class's vessels differ in their changes, the less its mean is worth: by this share, however many they are.
+_CLASS_SCATTER, _LEAST_SCATTER = 0.3, 0.02
+_EVENING = 0.02  # added to each vessel's error when it is weighed, so that no single one decides
+# The wall finder does not take off all of a blur. What is left widens a vessel by this much for each unit of the
+# blur's variance over its squared width: under 1 for a blurred copy, and 2 for a shot that is out of focus.
+_WIDENING, _MOST_BY_FOCUS = 1.0, 0.3
+_FOCUS_ERROR = 1.0  # of that correction
 
 
 class Percent(NamedTuple):
@@ -76,6 +81,21 @@ class _Sections(NamedTuple):
     vessels: Ints
     labels: Ints  # places in CLASSES
 
+    def where(self, chosen: Mask) -> "_Sections":
+        return _Sections(*(column[chosen] for column in self))
+
+
+class _Estimate(NamedTuple):
+    """Of one vessel or of a class. All but the width are logarithms."""
+
+    change: float
+    error: float
+    by_focus: float  # what was taken off the change for a difference in sharpness
+    width_px: float  # in the baseline
+
+    def percent(self, *errors: float) -> Percent:
+        return Percent.of(self.change, math.hypot(self.error, _COMMON_ERROR, _FOCUS_ERROR * self.by_focus, *errors))
+
 
 def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
     for vessels, name in ((baseline, "first"), (later, "later")):
@@ -83,44 +103,32 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
             return Comparison(reason=f"The {name} photo is ungradable.")
     if (alignment := align(baseline, later)) is None:
         return Comparison(same_eye=False, reason=NOT_THE_SAME_EYE)
-    sections, unit_px = _sections(baseline, later, alignment), alignment.fixed.unit_px
-    step = alignment.fixed.spacing_px / unit_px
+    sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
+    magnification = float(np.median(alignment.matches.magnifications))
+    softening = (later.blur_px * magnification) ** 2 - baseline.blur_px**2 if later.blur_px and baseline.blur_px else 0
     found, estimates = [], []
     for place, label in enumerate(CLASSES):
         keys, counts = np.unique(sections.vessels[sections.labels == place], return_counts=True)
-        parts = [
-            _Sections(*(column[sections.vessels == key] for column in sections))
-            for key in keys[counts >= _LEAST_SECTIONS]
-        ]
+        parts = [sections.where(sections.vessels == key) for key in keys[counts >= _LEAST_SECTIONS]]
         if len(parts) < _LEAST_VESSELS or step * sum(len(part.changes) for part in parts) < _LEAST_LENGTH:
             return Comparison(alignment, True, f"Too little {label} can be measured in both photos.")
-        changes, errors, weights, widths = np.array([_vessel_change(part) for part in parts]).T
-        found += [
-            (
-                weight,
-                _described(
-                    label,
-                    part,
-                    alignment,
-                    step,
-                    width / math.exp(change / 2),
-                    Percent.of(change, math.hypot(error, _COMMON_ERROR)),
-                ),
-            )
-            for part, change, error, weight, width in zip(parts, changes, errors, weights, widths, strict=True)
-        ]
+        own = [_vessel_estimate(part, softening) for part in parts]
+        changes, errors, by_focus, widths = np.transpose(own)
+        weights = np.sqrt([len(part.changes) for part in parts]) * widths**2 / (errors**2 + _EVENING**2)
         shares = weights / weights.sum()
-        estimates.append((shares @ changes, math.hypot(*(shares * errors), _CLASS_ERROR), shares @ widths))
-    blur_px = abs(baseline.blur_px - later.blur_px * float(np.median(alignment.matches.magnifications)))
-    (arteries, artery_error, artery_px), (veins, vein_error, vein_px) = estimates
-    by_blur = _BLUR_ERROR * blur_px / artery_px, _BLUR_ERROR * blur_px / vein_px
+        scatter = max(math.sqrt(shares @ (changes - shares @ changes) ** 2), _LEAST_SCATTER)
+        error = scatter * math.sqrt(shares @ shares + _CLASS_SCATTER**2)
+        estimates.append(_Estimate(shares @ changes, error, shares @ by_focus, shares @ widths))
+        found += [_described(label, part, each, alignment, step) for part, each in zip(parts, own, strict=True)]
+    arteries, veins = estimates
+    ratio_error = math.hypot(arteries.error, veins.error, _FOCUS_ERROR * arteries.by_focus / 2)
     return Comparison(
         alignment,
         same_eye=True,
-        arteries=Percent.of(arteries, math.hypot(artery_error, _COMMON_ERROR, by_blur[0])),
-        veins=Percent.of(veins, math.hypot(vein_error, _COMMON_ERROR, by_blur[1])),
-        avr=Percent.of(arteries - veins, math.hypot(artery_error, vein_error, by_blur[0] / 2)),
-        vessels=[vessel for _, vessel in sorted(found, key=lambda pair: -pair[0])],
+        arteries=arteries.percent(),
+        veins=veins.percent(),
+        avr=Percent.of(arteries.change - veins.change, ratio_error),
+        vessels=sorted(found, key=lambda vessel: -vessel.length * vessel.width_px**2),
     )
 
 
@@ -138,8 +146,8 @@ def _sections(baseline: VesselMap, later: VesselMap, alignment: Alignment) -> _S
     for number, course in enumerate(vessel_courses(baseline, Disc(center[0], center[1], fixed.unit_px), np.inf)):
         if course.label.decided:
             vessels[np.array([start_of[each.id] for each in course.segments])[course.owners] + course.at] = number
-    columns = (first, second, np.sqrt(before * after), np.log(after / before), vessels[first], labels)
-    return _Sections(*(column[usable] for column in columns))
+    every = _Sections(first, second, np.sqrt(before * after), np.log(after / before), vessels[first], labels)
+    return every.where(usable)
 
 
 def _widths_and_labels(vessels: VesselMap) -> tuple[Floats, Ints]:
@@ -154,23 +162,24 @@ def _widths_and_labels(vessels: VesselMap) -> tuple[Floats, Ints]:
     return np.concatenate(widths), np.concatenate(labels)
 
 
-def _vessel_change(sections: _Sections) -> tuple[float, float, float, float]:
-    """Its logarithm, the error of that, its weight, and its width."""
-    changes, weights = sections.changes, sections.widths_px**_WEIGHT_POWER
+def _vessel_estimate(sections: _Sections, softening: float) -> _Estimate:
+    """`softening` is by how much the later photo's blur exceeds the baseline's, as a variance in square pixels."""
+    changes, weights = sections.changes, sections.widths_px**2
     change = float(np.median(changes))
     for _ in range(3):
         trusted = weights / (1 + ((changes - change) / _OUTLIER) ** 2)
         change = float(np.average(changes, weights=trusted))
     spread = math.sqrt(np.average((changes - change) ** 2, weights=trusted))
-    error = math.hypot(spread / math.sqrt(len(changes) / _SHARED_NOISE), _VESSEL_ERROR)
-    return change, error, float(trusted.sum()), float(np.average(sections.widths_px, weights=trusted))
+    width_px = float(np.average(sections.widths_px, weights=trusted))
+    by_focus = float(np.clip(_WIDENING * softening / width_px**2, -_MOST_BY_FOCUS, _MOST_BY_FOCUS))
+    error = spread / math.sqrt(len(changes) / _SHARED_NOISE)
+    return _Estimate(change - by_focus, error, by_focus, width_px / math.exp(change / 2))
 
 
-def _described(
-    label: Label, sections: _Sections, alignment: Alignment, step: float, width_px: float, change: Percent
-) -> VesselChange:
+def _described(label: Label, sections: _Sections, own: _Estimate, alignment: Alignment, step: float) -> VesselChange:
     baseline, later = (
-        {key: np.unique(lines.at[own][lines.segments[own] == key]) for key in np.unique(lines.segments[own]).tolist()}
-        for lines, own in ((alignment.fixed, sections.baseline), (alignment.moving, sections.later))
+        {key: np.unique(lines.at[at][lines.segments[at] == key]) for key in np.unique(lines.segments[at]).tolist()}
+        for lines, at in ((alignment.fixed, sections.baseline), (alignment.moving, sections.later))
     )
-    return VesselChange(label, baseline, later, width_px, step * len(sections.changes), change)
+    change = own.percent(_VESSEL_ERROR, own.by_focus)
+    return VesselChange(label, baseline, later, own.width_px, step * len(sections.changes), change)
