@@ -61,7 +61,7 @@ class CohortSummary:
             self.settings[column][str(row.get(column) or "")] += 1
         if row.get("crae_um"):
             self.um_per_px.append(float(row["crae_um"] or 0) / float(row["crae_px"] or 1))
-        self.with_hubbard += any(cell for column, cell in row.items() if column.startswith("crae_hubbard"))
+        self.with_hubbard += bool(row.get("artery_hubbard_um"))
         low, avr, high = (float(row.get(column) or 0) for column in ("avr_low", "avr", "avr_high"))
         if contradiction:
             self._doubt(1, 0, photo, contradiction)

@@ -1,5 +1,6 @@
 """What `analyze` and `export` write besides a row for each photo."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -74,7 +75,7 @@ def test_analyze_compares_by_visit_and_keeps_the_users_columns(analyzed):
     ]
     assert (arteries[0]["vessel"], arteries[0]["counted"]) == ("A1", "yes")
     assert sum(float(row["share"] or 0) for row in arteries) == pytest.approx(1, abs=1e-3)
-    assert "A pixel was 20 µm" in (analyzed / "out/cohort.html").read_text("utf-8")
+    assert re.search("A pixel was 20 µm.*formulas of Hubbard", (analyzed / "out/cohort.html").read_text("utf-8"))
     assert_columns_are_explained(analyzed / "out")
 
 
@@ -122,7 +123,7 @@ def test_a_coded_workbook_has_the_reading_that_stands_and_only_the_picked_column
     ]
     book = {sheet.title: list(sheet.values) for sheet in load_workbook("coded/tables.xlsx")}
     text = "".join([repr(book), *(path.read_text("utf-8") for path in Path("coded").glob("*.[ch]*"))])
-    assert [word for word in ("Smith", "a.png", "table_quality") if word in text] == []
+    assert re.findall(r"Smith|\b[ab]\.png|table_quality", text) == []
     row = next(
         row for cells in book["results"] if (row := dict(zip(book["results"][0], cells, strict=True)))["edits"] == 2
     )
