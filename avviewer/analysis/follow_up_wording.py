@@ -13,14 +13,13 @@ def changes(comparison: Comparison) -> dict[str, Percent]:
     return {name: change for name, change in found.items() if change is not None}
 
 
-def signed(percent: float) -> str:
-    """Zero has no sign, so the end of a range that just misses it keeps a second decimal."""
-    digits = 2 if 0 < abs(percent) < 0.05 else 1
+def signed(percent: float, digits: int = 1) -> str:
     return f"{percent:+.{digits}f}".replace("-", "−") if round(percent, digits) else "0.0"
 
 
 def range_of(change: Percent) -> str:
-    return f"{signed(change.low)} to {signed(change.high)}"
+    """An end that just misses zero keeps a second decimal, or the range would seem to include it."""
+    return " to ".join(signed(end, 2 if abs(end) < 0.05 else 1) for end in (change.low, change.high))
 
 
 def with_range(change: Percent) -> str:
