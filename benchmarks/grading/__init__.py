@@ -1,0 +1,1 @@
+"""A simulated grader takes each proposal of a data set to the experts' map, and counts the actions."""

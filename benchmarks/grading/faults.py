@@ -1,0 +1,137 @@
+"""What is left to mend in a map, counted as the independent scorer counts it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial import KDTree
+from skimage.morphology import skeletonize
+
+from avviewer.photo.field import Field
+from avviewer.vessels.arrays import Bytes, Floats, Mask
+from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN, label_image
+from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.vessel_map import VesselMap
+
+CLASSES = (Label.ARTERY, Label.VEIN)
+_SAME_PLACE, _STRETCH = 1 / 300, 1 / 40  # of the field's width
+
+
+class Kind(StrEnum):
+    SWAPPED = "swapped"
+    MISSED = "missed"
+    FALSE = "false"
+    CROSSING = "crossing"
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    kind: Kind
+    label: Label  # that it should have
+    points: Floats  # its pixels, as x and y
+
+    @cached_property
+    def path(self) -> Floats:
+        """The longest way through it."""
+        tree = KDTree(self.points)
+        graph = tree.sparse_distance_matrix(tree, 1.5, output_type="coo_matrix")
+        start = int(dijkstra(graph, indices=0).argmax())
+        distances, before = dijkstra(graph, indices=start, return_predecessors=True)
+        way = [int(distances.argmax())]
+        while way[-1] != start:
+            way.append(before[way[-1]])
+        return self.points[way]
+
+
+@dataclass(frozen=True)
+class Findings:
+    faults: list[Fault]  # the longest first, and the crossings last
+    stretches: list[Fault]  # those that the scorer counts
+    burden: float  # all of them, in pixels of centerline
+    centerline_accuracy: float
+    crossings_found: float
+
+
+class Experts:
+    def __init__(self, flags: Bytes, field: Field) -> None:
+        self._inside = field.mask(flags.shape)
+        self.flags = flags = flags * self._inside
+        self.field_px = float(self._inside.any(0).sum())
+        self.slack_px, self.stretch_px = round(_SAME_PLACE * self.field_px), _STRETCH * self.field_px
+        self._lines = {label: _points(skeletonize(flags & FLAGS[label] > 0)) for label in CLASSES}
+        self._scored = np.nonzero(skeletonize(flags > 0) & ((flags == ARTERY) | (flags == VEIN)))
+        self._near_any = self._near(flags > 0)
+        self._near_class = {label: self._near(flags & (FLAGS[label] | UNDECIDED) > 0) for label in CLASSES}
+        self._depths = {label: _depth(flags & FLAGS[label] > 0) for label in CLASSES}
+        self.crossings = self._pieces(_points(flags == CROSSING))
+
+    def radius_px(self, label: Label, points: Floats) -> float:
+        return max(float(np.median(_at(self._depths[label], points))) - 0.25, 0.6)
+
+    def line(self, label: Label) -> Floats:
+        return self._lines[label]
+
+    def right_px(self, segment: Segment, label: Label) -> float:
+        """How much of a segment would be right with this label."""
+        line = segment.shape.centerline
+        if label is Label.UNDECIDED:
+            return 0
+        right = ~_at(self._near_any, line) if label is Label.NOT_VESSEL else _at(self._near_class[label], line)
+        return float(right.mean()) * segment.shape.length
+
+    def judge(self, vessels: VesselMap, exactly: bool = False) -> Findings:
+        """Unless `exactly`, the map's own centerlines stand in for the skeleton of its pixels, which takes longer."""
+        flags = label_image(vessels.size, vessels.segments.values()) * self._inside
+        near_any, faults = self._near(flags > 0), []
+        for label, line in self._lines.items():
+            seen, own = _at(near_any, line), _at(self._near(flags & FLAGS[label] > 0), line)
+            for kind, wrong in ((Kind.SWAPPED, seen & ~own), (Kind.MISSED, ~seen)):
+                faults += [Fault(kind, label, piece) for piece in self._pieces(line[wrong])]
+        drawn = skeletonize(flags > 0) if exactly else _centerlines(vessels) & (flags > 0)
+        faults += [Fault(Kind.FALSE, Label.NOT_VESSEL, each) for each in self._pieces(_points(drawn & ~self._near_any))]
+        faults.sort(key=lambda fault: -len(fault.points))
+        crossed = self._near(flags == CROSSING)
+        lacking = [
+            Fault(Kind.CROSSING, Label.UNDECIDED, each) for each in self.crossings if not _at(crossed, each).any()
+        ]
+        return Findings(
+            faults + lacking,
+            [fault for fault in faults if len(fault.points) >= self.stretch_px],
+            sum(len(fault.points) for fault in faults) + len(lacking) * self.stretch_px / 2,
+            float(np.mean(flags[self._scored] == self.flags[self._scored])),
+            1 - len(lacking) / max(len(self.crossings), 1),
+        )
+
+    def _near(self, mask: Mask) -> Mask:
+        return cv2.dilate(mask.view(np.uint8), np.ones((2 * self.slack_px + 1,) * 2, np.uint8)).view(bool)
+
+    @staticmethod
+    def _pieces(points: Floats) -> list[Floats]:
+        if not len(points):
+            return []
+        tree = KDTree(points)
+        count, owners = connected_components(tree.sparse_distance_matrix(tree, 1.5, output_type="coo_matrix"))
+        order = np.argsort(owners, kind="stable")
+        return np.split(points[order], np.cumsum(np.bincount(owners, minlength=count))[:-1])
+
+
+def _points(mask: Mask) -> Floats:
+    return np.column_stack(np.divmod(np.flatnonzero(mask), mask.shape[1])[::-1]).astype(float)
+
+
+def _at(picture: Floats, points: Floats) -> Floats:
+    x, y = np.clip(np.rint(points), 0, np.array(picture.shape[::-1]) - 1).astype(int).T
+    return picture[y, x]
+
+
+def _depth(mask: Mask) -> Floats:
+    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
+
+
+def _centerlines(vessels: VesselMap) -> Mask:
+    kept = (each for each in vessels.segments.values() if each.label is not Label.NOT_VESSEL)
+    lines = [np.rint(each.shape.centerline).astype(np.int32) for each in kept]
+    return cv2.polylines(np.zeros(vessels.size, np.uint8), lines, False, 1).view(bool)
