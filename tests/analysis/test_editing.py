@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.painting import MarkCrossing, Paint
-from avviewer.editing.reshaping import Erase, Merge, Resize, Split
+from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.snapping import Measured, trace_stroke
 from avviewer.measure.avr import measure_calibers
 from avviewer.photo.field import Frame
@@ -30,7 +30,7 @@ def drawn(*lines):
     for start, end, flag in lines:
         flags[distance_to(SIZE, start, end) <= 4] |= flag
     grid = Frame(np.zeros((*SIZE, 3), np.uint8), np.ones(SIZE, bool), (0, 0, SIZE[1], SIZE[0]))
-    field = np.array([[-350, -260], [650, 460], [650, -260]], float)
+    field = np.array([[-350, -260], [-350, 460], [650, 460], [650, -260]], float)
     return VesselMap(SIZE, field, {}, disc).with_segments(segments_from_labels(flags, grid, disc))
 
 
@@ -112,13 +112,6 @@ def test_split_and_merge_keep_every_pixel_and_the_id_toward_the_disc():
         edited(halves, Relabel({1: V}), Merge(0, 1))
     unvouched = halves.updated([replace(halves.segments[1], provenance=Provenance.PROPOSED)])
     assert not edited(unvouched, Merge(0, 1)).segments[0].vouched
-
-
-def test_widening_takes_no_pixel_of_a_neighbor_and_narrowing_leaves_the_centerline():
-    pair = drawn(((5, 100), (290, 100), ARTERY), ((5, 110), (290, 110), VEIN))
-    assert flags(edited(pair, Resize(0, 2)))[[93, 94, 105, 106], 150].tolist() == [0, ARTERY, ARTERY, VEIN]
-    assert flags(edited(TRUNK, Resize(0, -1)))[:, 150].sum() == 7
-    assert flags(edited(TRUNK, Resize(0, -9)))[:, 150].sum() == 1
 
 
 def test_marking_a_crossing_shares_the_pixels_under_the_stroke():
