@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from avviewer.editing.crossings import Crossed
 from avviewer.editing.steering import Count, Dismiss, ExcludeVessel, LabelVessel
 from avviewer.measure.check_next import Question
 from avviewer.vessels.edits import Edit, PlaceDisc, Relabel
@@ -88,7 +89,9 @@ def _not_a_vessel(question: Question) -> Answer:
 
 
 def _labeling(question: Question, segments: tuple[SegmentId, ...], label: Label) -> Edit:
-    return LabelVessel(question.vessel, segments, label) if question.vessel else Relabel(dict.fromkeys(segments, label))
+    if question.vessel:
+        return LabelVessel(question.vessel, segments, label)
+    return Crossed(Relabel(dict.fromkeys(segments, label)))
 
 
 def _without_stem(question: Question) -> tuple[SegmentId, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from avviewer.editing.crossings import with_crossings
 from avviewer.editing.reshaping import split
 from avviewer.measure.courses import Course
 from avviewer.measure.zone_vessels import ZoneVessel
@@ -111,7 +112,7 @@ class LabelVessel:
             others = {*shared, *range(vessels.next_id, parted.next_id)} - set(own.values())
             keys = [key for key in keys if _first_of(parted.upstream(key), others | set(own.values())) not in others]
         change = Relabel(dict.fromkeys(keys, self.label)).change(parted)
-        return Change.between(change.title, vessels, change.applied_to(parted))
+        return Change.between(change.title, vessels, with_crossings(change, parted).applied_to(parted))
 
 
 def points_of(course: Course, chosen: Mask | None = None) -> Points:

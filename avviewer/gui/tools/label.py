@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter
 from skimage.measure import points_in_poly
 
+from avviewer.editing.crossings import Crossed
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.marks import draw_highlight
 from avviewer.vessels.edits import Relabel
@@ -20,7 +21,11 @@ class LabelTool(Tool):
         action = f"marks it {label}" if label else "swaps artery and vein"
         self.hint = f"Click {action} · Shift: with its branches · Ctrl: whole tree · drag: many"
 
-    def edit(self, gesture: Gesture) -> Relabel | None:
+    def edit(self, gesture: Gesture) -> Crossed | None:
+        relabel = self._relabel(gesture)
+        return Crossed(relabel) if relabel else None
+
+    def _relabel(self, gesture: Gesture) -> Relabel | None:
         segments = gesture.vessels.segments
         if gesture.is_drag:
             # A swap would otherwise turn every rejected speck in the lasso into an artery.
@@ -38,7 +43,7 @@ class LabelTool(Tool):
         return Relabel(dict.fromkeys(keys, self._label or segments[key].label.opposite))
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
-        if edit := self.edit(gesture):
+        if edit := self._relabel(gesture):
             draw_highlight(painter, gesture.viewport, gesture.vessels, edit.labels, QColor("white"))
         if gesture.is_drag:
             draw_path(painter, gesture, gesture.path)
