@@ -22,10 +22,15 @@ class View(StrEnum):
     ENHANCED_GREEN = "Enhanced green"
     ENHANCED_BLUE = "Enhanced blue"
     MASK = "Vessel mask"
+    EVEN = "Even lighting"
 
     @property
     def enhanced(self) -> bool:
         return self.name.startswith("ENHANCED")
+
+    @property
+    def even(self) -> bool:
+        return self is View.EVEN
 
     @property
     def channel(self) -> int | None:

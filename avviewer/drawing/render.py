@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -10,6 +10,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from avviewer.drawing.look import Look, Style
 from avviewer.drawing.viewport import Viewport
+from avviewer.photo.field import NoFieldError, find_field
+from avviewer.photo.lighting import GAIN_STEPS, evenly_lit, lighting_gain
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN
@@ -30,11 +32,21 @@ class Pyramid:
         while min((last := self._levels[-1]).shape[:2]) > 800:
             self._levels.append(cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
-    def render(self, viewport: Viewport, channel: int | None = None) -> Bytes:
+    def render(self, viewport: Viewport, channel: int | None = None, even: bool = False) -> Bytes:
         level = int(np.clip(np.floor(-np.log2(viewport.zoom * viewport.ratio) + 0.3), 0, len(self._levels) - 1))
         matrix = viewport.matrix(2**level)
         shown = cv2.warpAffine(self._levels[level], matrix, viewport.device_size, borderValue=_SURROUND)
+        if even and (gain := self._lighting_gain) is not None:
+            matrix = viewport.matrix(self.rgb.shape[1] / gain.shape[1])
+            shown = evenly_lit(shown, cv2.warpAffine(gain, matrix, viewport.device_size, borderValue=(GAIN_STEPS,) * 3))
         return shown if channel is None else cv2.cvtColor(cv2.extractChannel(shown, channel), cv2.COLOR_GRAY2RGB)
+
+    @cached_property
+    def _lighting_gain(self) -> Bytes | None:
+        try:
+            return lighting_gain(self._levels[-1], find_field(self._levels[-1]))
+        except NoFieldError:
+            return None
 
 
 class Overlay:
@@ -45,16 +57,29 @@ class Overlay:
         self._flags = np.zeros(vessels.size, np.uint8)
         self._ids = np.zeros(vessels.size, np.int32)  # one more than the id; zero for none
         self._overlapping = DisjointSet()
+        self._trial: Bytes | None = None  # flags that are drawn instead, while an edit is tried out
         self._paint(vessels.segments.values())
 
     def update(self, vessels: VesselMap, change: Change) -> None:
-        self._vessels = vessels
+        self._vessels, self._trial = vessels, None
         for segment in change.before:
             self._flags.reshape(-1)[segment.shape.pixels] = self._ids.reshape(-1)[segment.shape.pixels] = 0
         # Clearing a crossing also took it from the other vessel.
         touched = {key for segment in change.before for key in self._overlapping.subset(segment.id)}
         touched |= {segment.id for segment in change.after}
         self._paint(segment for key, segment in vessels.segments.items() if key in touched)
+
+    def try_out(self, segment: Segment, pixels: Ints, present: bool) -> None:
+        """Draw a segment with or without these pixels, until the next update or `end_trial`."""
+        if self._trial is None:
+            self._trial = self._flags.copy()
+        if present:
+            self._trial.reshape(-1)[pixels] |= _flags_of(segment)
+        else:
+            self._trial.reshape(-1)[pixels] &= ~np.uint8(_flags_of(segment))
+
+    def end_trial(self) -> None:
+        self._trial = None
 
     def segment_near(self, point: Floats, tolerance_px: float) -> SegmentId | None:
         reach = int(np.ceil(tolerance_px))
@@ -99,7 +124,8 @@ class Overlay:
             self._ids.reshape(-1)[segment.shape.pixels] = segment.id + 1
 
     def _sampled(self, viewport: Viewport) -> Bytes:
-        return cv2.warpAffine(self._flags, viewport.matrix(), viewport.device_size, flags=cv2.INTER_NEAREST)
+        flags = self._flags if self._trial is None else self._trial
+        return cv2.warpAffine(flags, viewport.matrix(), viewport.device_size, flags=cv2.INTER_NEAREST)
 
     def _centerlines(self, viewport: Viewport) -> Bytes:
         flags = np.zeros(viewport.device_size[::-1], np.uint8)

@@ -30,7 +30,7 @@ class Viewport:
     def to_photo(self, points: Floats) -> Floats:
         return (points - (self.width / 2, self.height / 2)) / self.zoom + (self.x, self.y)
 
-    def matrix(self, shrink: int = 1) -> Floats:
+    def matrix(self, shrink: float = 1) -> Floats:
         """Maps pixels of the photo, reduced `shrink` times, to device pixels."""
         x, y = self.to_screen(np.full(2, (shrink - 1) / 2)) * self.ratio - 0.5
         scale = self.zoom * self.ratio * shrink

@@ -21,6 +21,7 @@ from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
+TITLE = "move the edges"
 LEAST_PERCENT, MOST_PERCENT = 50, 150
 _MOST_PACE = 3  # so that a hairline at most doubles or so while the trunks widen
 _NEVER = 255  # percent
@@ -43,7 +44,7 @@ class Outlines:
     """
 
     def __init__(self, vessels: VesselMap, segments: Collection[SegmentId] | None = None, to_walls: bool = False):
-        self._to_walls = to_walls
+        self.to_walls = to_walls
         self.segments = {
             key: each
             for key, each in vessels.segments.items()
@@ -65,18 +66,23 @@ class Outlines:
             if not np.array_equal(pixels, segment.shape.pixels):
                 yield replace(segment, shape=replace(segment.shape, pixels=pixels))
 
+    def between(self, narrower: int, wider: int) -> Iterator[tuple[Segment, Ints]]:
+        """The pixels that each segment gains from one percentage to the other."""
+        for key, (pixels, percents) in self.bands.items():
+            yield self.segments[key], pixels[(percents > narrower) & (percents <= wider)]
+
     def _bands_of(self, label: Label, vessels: VesselMap, flags: Bytes, inside: Bytes) -> dict[SegmentId, Band]:
         size, flag = vessels.size, FLAGS[label]
         kin = [each for each in vessels.segments.values() if each.label is label]
         chosen = [each for each in kin if each.id in self.segments]
         boxes = np.reshape([each.shape.box for each in chosen], (-1, 2))
         near = {each.id: each for each in (*segments_near(kin, boxes, 0), *chosen)}.values()
-        share = wall_share(each.shape for each in vessels.segments.values()) if self._to_walls else 1
+        share = wall_share(each.shape for each in vessels.segments.values()) if self.to_walls else 1
         # One over the least depth at which any segment holds a pixel, so that untouched memory stands for none.
         nearness, mine = np.zeros(flags.size, np.float32), np.zeros(flags.size, bool)
         claims = []
         for segment in near:
-            shape, walls = segment.shape, between_walls(segment.shape, share) if self._to_walls else None
+            shape, walls = segment.shape, between_walls(segment.shape, share) if self.to_walls else None
             widest = 1 + self._pace(shape) * (MOST_PERCENT / 100 - 1)
             if walls and segment.id in self.segments:
                 reach = float((np.abs(walls.middle) + walls.half_width * widest).max())
@@ -114,7 +120,7 @@ class Outlines:
         old = shape.pixels
         pixels = np.concatenate([old, new])
         depths = 1 / np.maximum(nearness[pixels], 1e-3)
-        if self._to_walls:
+        if self.to_walls:
             percents = 100 * depths
         else:
             # By rank, so that the area follows the percentage exactly, and 100% is the outline as it is.
@@ -166,7 +172,7 @@ class ChooseOutline:
             for key, each in chosen.items()
             if not np.array_equal(each.shape.pixels, vessels.segments[key].shape.pixels)
         )
-        return Change.replacing("move the edges", vessels, moved)
+        return Change.replacing(TITLE, vessels, moved)
 
 
 def _drawn_width(shapes: Sequence[Shape]) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 
 from avviewer.photo.contrast import blur_inside, shrink
 from avviewer.photo.field import Field, frame_field
+from avviewer.photo.lighting import evenly_lit, lighting_gain
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 PAPER_FIELD_PX = 540  # DRIVE's, for which the paper gives its sizes
@@ -37,7 +38,8 @@ def stretch_colors(rgb: Bytes, gain: Floats) -> Bytes:
 
 
 def enhance(rgb: Bytes, field: Field) -> Bytes:
-    """Enhance a photo of any size for display."""
+    """Enhance a photo of any size for display. Its lighting is evened first, or a dark part would stay dark."""
+    rgb = evenly_lit(rgb, lighting_gain(rgb, field))
     zoom = 2 if field.diameter > 1.5 * PAPER_FIELD_PX else 1
     frame = frame_field(rgb, field, zoom * PAPER_FIELD_PX)
     gain = enhancement_gain(frame.rgb, frame.inside, zoom * _RADIUS_PX)

@@ -97,13 +97,12 @@ def test_a_bare_photo_is_traced_with_two_clicks_and_shows_no_avr(doubtful):
     assert doubtful.window.panel.measures.headline.text() == "No AVR"
 
 
-def test_brush_eraser_split_and_width_are_one_undo_step_each(doubtful):
+def test_brush_eraser_and_split_are_one_undo_step_each(doubtful):
     states = [facts(doubtful.vessels)]
     for key, path in (
         ("G", [(700, 450), (740, 420), (790, 400)]),
         ("Shift+G", [(820, 430), (820, 450), (820, 470)]),
         ("K", [(640, 450)] * 2),
-        ("Shift+W", [(620, 450)] * 2),
     ):
         doubtful.press(key)
         doubtful.drag(*path)

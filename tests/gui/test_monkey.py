@@ -14,7 +14,7 @@ from tests.gui.driver import LEFT
 
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
-    *("Shift+G", "Shift+X", "Shift+W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
+    *("Shift+G", "Shift+X", "Shift+W", "Shift+W", "Ctrl+1", "W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
     *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Shift+N", "Shift+N", "Shift+J", "Shift+V", "Shift+I", "Shift+O", "Ctrl+Alt+I", "Ctrl+Alt+O"),

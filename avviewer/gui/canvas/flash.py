@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from avviewer.drawing.viewport import Viewport
+from avviewer.editing import edges
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.marks import FOVEA_RADIUS, draw_outlines
@@ -33,7 +34,8 @@ class Flash(QObject):
         if (change := self._change) is None:
             return
         pen, shapes = QPen(QColor(_COLOR), 2.6), {each.id: each.shape for each in (*change.before, *change.after)}
-        draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
+        if change.title != edges.TITLE:  # an outline would hide just what is being judged
+            draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
         if change.discs and (disc := change.discs[1] or change.discs[0]):
             center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
             painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)

@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QHBoxLayout, QSlider, QVBoxLayout, QWidget
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.review.advice import advice
 from avviewer.gui.review.answer_buttons import AnswerButtons
+from avviewer.gui.review.edge_bar import EdgeBar
 from avviewer.gui.review.eye import EyeBar
 from avviewer.gui.review.measures import Measures
 from avviewer.gui.review.tone import ToneSliders
 from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import action_button
@@ -22,7 +24,13 @@ from avviewer.workflows.review.disputes import origin
 
 class Panel(QWidget):
     def __init__(
-        self, session: Session, attention: Attention, view: PhotoView, pen: QWidget, actions: Mapping[str, QAction]
+        self,
+        session: Session,
+        attention: Attention,
+        view: PhotoView,
+        pen: QWidget,
+        edges: EdgeControl,
+        actions: Mapping[str, QAction],
     ) -> None:
         super().__init__()
         self._session, self._attention, self._view = session, attention, view
@@ -35,6 +43,7 @@ class Panel(QWidget):
         self.advice.setMinimumHeight(2 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.answers = AnswerButtons(attention, actions)
+        self.edges = EdgeBar(edges)
         self._next = action_button(actions["check_next"])
         self._overrule = action_button(actions["overrule"])
         self._checked = action_button(actions["checked"], primary=True)
@@ -61,6 +70,7 @@ class Panel(QWidget):
         layout.addWidget(self.answers)
         layout.addLayout(onward)
         layout.addWidget(pen)
+        layout.addWidget(self.edges)
         layout.addLayout(overlay)
         layout.addWidget(self._legend)
         for button in (self._checked, self._reopen, action_button(actions["accept"])):

@@ -21,6 +21,7 @@ from avviewer.gui.review.sign_actions import add_sign_actions
 from avviewer.gui.shell.key_sheet import show_keys
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.catalog import Catalog
+from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.session import Session
 from avviewer.gui.state.steering import Steering
 from avviewer.gui.tools.disc import DiscTool
@@ -30,7 +31,7 @@ from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.measure import MeasureTool
 from avviewer.gui.tools.pen_bar import PenBar
-from avviewer.gui.tools.reshape import SplitTool, WidthTool
+from avviewer.gui.tools.reshape import EdgesTool, SplitTool
 from avviewer.gui.widgets import dialogs
 from avviewer.gui.widgets.actions import Actions
 from avviewer.measure.zone import Zone
@@ -71,6 +72,7 @@ class Menus:
     models: ModelCommands
     upkeep: UpkeepCommands
     pen: PenBar
+    edges: EdgeControl
     start_guide: Callable[[], None]
 
     def build(self) -> QToolBar:
@@ -165,7 +167,7 @@ class Menus:
             ("eraser", "Eraser", "Shift+G", EraserTool(self.pen.pen)),
             ("crossing", "Crossing", "Shift+X", CrossingTool(self.pen.pen)),
             ("split", "Split", "K", SplitTool()),
-            ("width", "Width", "Shift+W", WidthTool()),
+            ("edges", "Edges", "Shift+W", EdgesTool(self.edges)),
             ("junction", "Cut or join", "J", JunctionTool()),
             ("disc", "Disc", "D", DiscTool()),
             ("fovea", "Fovea", "Shift+F", FoveaTool()),
@@ -174,8 +176,8 @@ class Menus:
             add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
         menu.addSeparator()
         add("ink", "Next ink", "Q", "The label that Trace and Brush draw with", self.pen.next_ink)
-        add("larger", "Larger brush", "]", "For the eraser too", partial(self.pen.grow, 1)).setAutoRepeat(True)
-        add("smaller", "Smaller brush", "[", "For the eraser too", partial(self.pen.grow, -1)).setAutoRepeat(True)
+        add("larger", "Larger brush, or wider edges", "]", "One step", partial(self._grow, 1)).setAutoRepeat(True)
+        add("smaller", "Smaller brush, or narrower edges", "[", "One step", partial(self._grow, -1)).setAutoRepeat(True)
         menu.addSeparator()
         for name, text, key, scope in (
             ("swap_branches", "Swap a segment and its branches", "B", Qt.KeyboardModifier.ShiftModifier),
@@ -195,8 +197,8 @@ class Menus:
             add(setting, text, key, tip, lambda: canvas.change_look(**{setting: not getattr(canvas.look, setting)}),
                 checked=lambda: getattr(canvas.look, setting))
 
-        for number, view in enumerate(View, 1):
-            choice("view", view, str(number), f"Show the photo as: {view.lower()}")
+        for view, key in zip(View, [*"123456789", "Ctrl+1"], strict=True):
+            choice("view", view, key, f"Show the photo as: {view.lower()}")
         menu.addSeparator()
         for style, key in zip(Style, "IOL", strict=True):
             choice("style", style, key, f"Draw the labels as: {style.lower()}")
@@ -298,7 +300,7 @@ class Menus:
         toolbar = QToolBar("Tools", movable=False)
         toolbar.toggleViewAction().setVisible(False)
         labels = ["swap", *(name for name, *_ in _LABEL_TOOLS)]
-        drawing = ["trace", "brush", "eraser", "split"]
+        drawing = ["trace", "brush", "eraser", "split", "edges"]
         for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "measure"]):
             toolbar.addActions([self.actions[name] for name in names])
             toolbar.addSeparator()
@@ -317,6 +319,12 @@ class Menus:
     def _label(self, label: Label) -> None:
         self.canvas.use(tool := LabelTool(label))
         self.canvas.act_at_pointer(tool)
+
+    def _grow(self, direction: int) -> None:
+        if self.edges.active:
+            self.edges.step(direction)
+        else:
+            self.pen.grow(direction)
 
     def _reply(self, kind: Reply) -> None:
         self.attention.give(self.attention.offered(kind))

@@ -25,6 +25,7 @@ from avviewer.gui.shell.menus import Menus
 from avviewer.gui.shell.status_bar import StatusBar
 from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
+from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Layout, Preferences
 from avviewer.gui.state.session import Session
@@ -52,6 +53,7 @@ class Window(QMainWindow):
         self.commands = Actions(self, messages.fail)
         self.plain = PhotoView(session)
         self.pen = PenBar()
+        self.edges = EdgeControl(session, messages)
         commands = (
             Finishing(self, session, self.attention),
             StudyCommands(session, messages, self.worklist),
@@ -61,9 +63,18 @@ class Window(QMainWindow):
             UpkeepCommands(self, session, messages, self.files),
         )
         self._toolbar = Menus(
-            self, self.commands, session, self.attention, self.canvas, self.files, *commands, self.pen, self.start_guide
+            self,
+            self.commands,
+            session,
+            self.attention,
+            self.canvas,
+            self.files,
+            *commands,
+            self.pen,
+            self.edges,
+            self.start_guide,
         ).build()
-        self.panel = Panel(session, self.attention, self.canvas, self.pen, self.commands)
+        self.panel = Panel(session, self.attention, self.canvas, self.pen, self.edges, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()
         self._connect()
@@ -143,6 +154,9 @@ class Window(QMainWindow):
         self.canvas.link(self.plain)
         self.canvas.tool_changed.connect(self.pen.setVisible)
         self.pen.changed.connect(self.canvas.update)
+        self.commands["edges"].toggled.connect(self.edges.set_active)
+        self.edges.tried.connect(self.canvas.redraw)
+        self.edges.changed.connect(self.canvas.update)
         self.canvas.pointed.connect(self.status.pointed.setText)
         self.commands["dismiss"].triggered.connect(self.banner.hide)
         self.worklist.chosen.connect(self.canvas.setFocus)
