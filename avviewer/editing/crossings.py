@@ -19,6 +19,7 @@ from avviewer.editing.ends import (
     grid_unit_px,
     misfit,
     offsets_from,
+    points_of,
 )
 from avviewer.tracing.strokes import Stroke, as_points, holds, runs, share_out
 from avviewer.vessels.arrays import Floats, Ints
@@ -27,8 +28,9 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-# Pixels of the tracing grid. The first two are what the tracing itself allows.
-_LONGEST_PASSAGE_PX = 50
+# Pixels of the tracing grid. Tuned on the training photos of three data sets.
+_LONGEST_PASSAGE_PX = 40
+_LONGEST_ON_DISC_PX = 16  # there every vessel touches another, and ends line up by chance
 _SLACK_PX = 4  # between two vessels that still touch
 _MEETING_PX = 2.5  # between the nearest points of two centerlines that cross
 _ARM_PX = 25  # of a vessel on either side of a passage, along which the other is seen to leave it
@@ -81,16 +83,22 @@ def crossings_along(vessels: VesselMap, keys: Collection[SegmentId]) -> list[Seg
 class _Crossings:
     def __init__(self, before: VesselMap, after: VesselMap, changed: Collection[SegmentId]) -> None:
         self._before, self._size, self._changed = before.segments, after.size, changed
-        self.unit_px = grid_unit_px(after)
+        self._disc, self.unit_px = after.disc, grid_unit_px(after)
         self._slack_px = _SLACK_PX * self.unit_px
         self._pixels: dict[SegmentId, Ints] = {}
         self._stubs: list[tuple[End, float, Centerlines, Centerlines]] = []
 
     def mended(self, near: Sequence[Segment]) -> list[Segment]:
+        edited = [each for each in near if each.id in self._changed]
+        near = [
+            each for each in near if each.label.decided or (each.label is Label.NOT_VESSEL and each.id in self._changed)
+        ]
+        if len({each.label for each in near}) < 2:
+            return []
+        self._edited = Centerlines(edited)
+        near = self._within_reach(near)
         groups = {label: [each for each in near if each.label is label] for label in Label}
-        groups[Label.NOT_VESSEL] = [each for each in groups[Label.NOT_VESSEL] if each.id in self._changed]
         lines = {label: Centerlines(group) for label, group in groups.items() if group}
-        self._edited = Centerlines([each for each in near if each.id in self._changed])
         for label in (Label.ARTERY, Label.VEIN):
             for other in (label.opposite, Label.NOT_VESSEL):
                 if label in lines and other in lines:
@@ -103,6 +111,22 @@ class _Crossings:
             for each in near
             if each.id in self._pixels
         ]
+
+    def _within_reach(self, near: Sequence[Segment]) -> list[Segment]:
+        """Those that touch an edited segment, or end a passage away from where one meets another label.
+
+        Most clicks give a segment the label of all that it touches, and so end here.
+        """
+        points, owners, radii = points_of(near)
+        clearance = self._edited.clearance(points, radii.max() + self._slack_px)[0]
+        touching = np.flatnonzero(clearance <= radii + self._slack_px)
+        labels = [each.label for each in near]
+        if len({labels[index] for index in set(owners[touching].tolist())}) < 2:
+            return []
+        tips = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(owners, append=-1))
+        longest = _LONGEST_PASSAGE_PX * self.unit_px
+        ending = tips[self._edited.clearance(points[tips], longest)[0] <= longest]
+        return [near[index] for index in np.union1d(owners[touching], owners[ending])]
 
     def _passages(self, own: Centerlines, others: Centerlines) -> Iterator[_Passage]:
         clearance, nearest = others.clearance(own.points, own.radii.max() + self._slack_px)
@@ -141,7 +165,9 @@ class _Crossings:
                 yield _Passage((segment,), line[start : run.stop + 1], line[max(start - arm, 0) : run.stop + arm])
 
     def _partner(self, end: End, ends: dict[int, End]) -> int | None:
-        longest = _LONGEST_PASSAGE_PX * self.unit_px
+        disc = self._disc
+        on_disc = disc and abs(end.tip - complex(disc.x, disc.y)) < disc.diameter / 2
+        longest = (_LONGEST_ON_DISC_PX if on_disc else _LONGEST_PASSAGE_PX) * self.unit_px
         costs = {
             at: fit + 2 * gap / longest
             for at, other in ends.items()

@@ -41,11 +41,8 @@ class Centerlines:
 
     def __init__(self, segments: Sequence[Segment]) -> None:
         self.segments = segments
-        counts = [len(each.shape.widths) for each in segments]
-        self.starts = np.append(0, np.cumsum(counts))
-        self.owners = np.repeat(np.arange(len(segments)), counts)
-        self.points = np.concatenate([each.shape.centerline for each in segments]).astype(float)
-        self.radii = np.repeat([each.shape.width / 2 for each in segments], counts)
+        self.points, self.owners, self.radii = points_of(segments)
+        self.starts = np.searchsorted(self.owners, np.arange(len(segments) + 1))
         self._tree = KDTree(self.points, balanced_tree=False, compact_nodes=False)
 
     def clearance(self, points: Floats, limit_px: float) -> tuple[Floats, Ints]:
@@ -56,10 +53,19 @@ class Centerlines:
 
     def touched(self, points: Floats, reach_px: float) -> list[Segment]:
         """Every segment whose edge comes within reach of a point."""
-        around = self._tree.query_ball_point(points, reach_px + self.radii.max())
-        near = np.unique(np.concatenate(around)).astype(int)
+        margin, (x, y) = reach_px + self.radii.max(), self.points.T
+        (left, top), (right, bottom) = points.min(0) - margin, points.max(0) + margin
+        near = np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom))
         distances = np.abs(as_complex(self.points[near])[:, None] - as_complex(points)).min(1)
-        return [self.segments[each] for each in np.unique(self.owners[near[distances <= reach_px + self.radii[near]]])]
+        owners = self.owners[near[distances <= reach_px + self.radii[near]]]
+        return [self.segments[index] for index in sorted(set(owners.tolist()))]
+
+
+def points_of(segments: Sequence[Segment]) -> tuple[Floats, Ints, Floats]:
+    """All centerline points, each with its segment's index and half its width."""
+    owners = np.repeat(np.arange(len(segments)), [len(each.shape.widths) for each in segments])
+    points = np.concatenate([each.shape.centerline for each in segments], dtype=float)
+    return points, owners, np.array([each.shape.width / 2 for each in segments])[owners]
 
 
 def as_complex(points: Floats) -> Complexes:

@@ -12,7 +12,7 @@ from avviewer.editing.candidates import connected_suggestions, open_suggestions,
 from avviewer.editing.crossings import crossings_along, with_crossings
 from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, curve, ends_of, grid_unit_px, misfit
 from avviewer.editing.joining import forked, from_disc, hung, joined, own_root
-from avviewer.tracing.strokes import Stroke, gap, holds, segments_near
+from avviewer.tracing.strokes import Stroke, as_points, gap, holds, runs, segments_near
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
@@ -22,13 +22,16 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # Pixels of the tracing grid, tuned on the training photos of three data sets.
 _LONGEST_GAP_PX = 60  # between two ends in line
-_LONGEST_TO_SIDE_PX = 30  # from an end to the vessel that it branches from
-_LONGEST_RUN_PX = 30  # from an end to the far side of a vessel that it goes on through
+_LONGEST_TO_SIDE_PX = 40  # from an end to the vessel that it branches from
+_LONGEST_RUN_PX = 35  # inside the vessel that it crosses
 _SLACK_PX = 3  # between two vessels that still touch
 _BEYOND_PX = 5  # how far a vessel with no other end is led out of the one that it crosses
 _MOST_TURN_TO_SIDE = math.radians(40)
 # Costs, on the scale of `misfit`. The cheapest way wins.
 _TO_SIDE, _TO_OTHER_LABEL, _TO_SUGGESTION, _TO_NOTHING, _OFF_POINTER = 0.7, 0.5, 0.2, 2.0, 1.0
+_SURE_OF_OTHER = 1.0
+_MOST_TO_JOIN = 2.2  # a suggestion with no cheaper way to a tree is added loose, with its own label
+_MOST_TO_RELABEL = 1.1  # a way that costs more is no reason to change a label
 
 
 class Bridge(NamedTuple):
@@ -69,6 +72,10 @@ class Mend:
             result = self._bridged(result, bridge, ids.get(bridge.start.shape, bridge.start.id), stop)
         return with_crossings(Change.between(self.title, vessels, result), vessels)
 
+    def gains(self, vessels: VesselMap) -> list[Shape]:
+        """The pixels that segments of the map gain."""
+        return [replace(each.shape, pixels=_gained(each, vessels)) for each in self.reshaped]
+
     def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId | None) -> VesselMap:
         line, key = bridge.line.astype(np.float32), vessels.next_id
         if bridge.stroke.along[-1] > grid_unit_px(vessels):
@@ -106,7 +113,9 @@ def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = 
     around = _Surroundings(vessels, np.concatenate([each.shape.centerline for each in members]), with_suggestions=False)
     ways = [way for end in _loose(ends_of(members), members, around.slack_px) for way in around.ways_from(end)]
     ways = [way for way in ways if way.stop and (ink is None or way.stop.label is ink)]
-    ways.sort(key=lambda way: way.cost + (_TO_OTHER_LABEL if way.stop and way.stop.label is not way.label else 0))
+    if ink is None:
+        ways = [way._replace(cost=way.cost + _cost_of_overruling(way)) for way in ways]
+    ways = sorted((way for way in ways if way.cost <= _MOST_TO_JOIN), key=lambda way: way.cost)
     label = ink or next((way.stop.label for way in ways if way.stop and way.stop.label.decided), suggestion.label)
     chosen: list[_Way] = []
     for way in ways:
@@ -122,26 +131,25 @@ def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Men
     around, place = _Surroundings(vessels, point[None]), complex(*point)
     if not around.segments:
         return None
-    under = around.lines.touched(point[None], tolerance_px)
-    found = []
-    for end in ends_of(around.segments):
+    under, found = around.lines.touched(point[None], tolerance_px), []
+    for end in around.ends:
         ahead, reach = (place - end.tip) / end.heading, tolerance_px + end.width + around.slack_px
-        if -reach < ahead.real < around.longest_px and abs(ahead.imag) < reach + ahead.real and around.is_loose(end):
-            for way in (*around.ways_from(end), *around.ways_through(end)):
-                if _distance_to_chord(place, end.tip, way.target) < 2 * reach:
-                    off = gap(np.vstack([around.bridge(way).line, as_xy([end.anchor])]), point[None])
-                    if off < reach:
-                        found.append((way.cost + around.cost_of_labels(way) + _OFF_POINTER * off / reach, way))
+        if not (-reach < ahead.real < around.longest_px and abs(ahead.imag) < reach + ahead.real):
+            continue
+        if not around.is_loose(end):
+            continue
+        for way in (*around.ways_from(end), *around.ways_through(end, place, tolerance_px)):
+            # A suggestion is led only to a vessel of its own label. The ways to it begin at that vessel.
+            if around.is_suggestion(end.segment) and way.stop and (way.other_end or way.stop.label is not way.label):
+                continue
+            if _distance_to_chord(place, end.tip, way.target) < 2 * reach:
+                off = gap(np.vstack([around.bridge(way).line, as_xy([end.anchor])]), point[None])
+                if off < reach:
+                    found.append((way.cost + around.cost_of_labels(way) + _OFF_POINTER * off / tolerance_px, way))
     for _, way in sorted(found, key=lambda each: each[0]):
         if mend := _carried(vessels, way, around):
             return mend
-    if len({each.label for each in under if each.label.decided}) == 2:
-        reshaped = crossings_along(vessels, [each.id for each in under])
-        if here := [
-            each for each in reshaped if _gains_near(each, vessels, point, tolerance_px + around.longest_px / 3)
-        ]:
-            return Mend("carry a vessel through", here[0].label, reshaped=tuple(here))
-    return None
+    return _crossing_at(vessels, under, point, tolerance_px + around.longest_px / 3)
 
 
 class _Way(NamedTuple):
@@ -165,7 +173,7 @@ class _Surroundings:
         near = segments_near(vessels.segments.values(), points, self.longest_px)
         self.segments = [each for each in near if each.label is not Label.NOT_VESSEL]
         self._suggestions = open_suggestions(vessels, points, self.longest_px / 2) if with_suggestions else []
-        self._ends = ends_of([*self.segments, *self._suggestions])
+        self.ends = ends_of([*self.segments, *self._suggestions])
         if self.segments:
             self.lines = Centerlines(self.segments)
             self._points = as_complex(self.lines.points)
@@ -181,7 +189,7 @@ class _Surroundings:
         """To each end that faces it, and to the side of each vessel ahead."""
         if not self.segments:
             return
-        for other in self._ends:
+        for other in self.ends:
             distance = abs(other.tip - end.tip)
             if distance <= self.longest_px and (fit := misfit(end, other)) < math.inf:
                 forks = not self.is_suggestion(other.segment) and not self.is_loose(other)
@@ -196,22 +204,31 @@ class _Surroundings:
             if (segment := self.segments[self.lines.owners[at]]) is not end.segment:
                 yield _Way(float(costs[at]), end, complex(self._points[at]), segment)
 
-    def ways_through(self, end: End) -> Iterator[_Way]:
-        """Straight on through a vessel of the other class, to just beyond it."""
-        steps = np.arange(0, _LONGEST_RUN_PX + _BEYOND_PX) * self._unit_px
-        ray = end.tip + end.heading * steps
+    def ways_through(self, end: End, place: complex, tolerance_px: float) -> Iterator[_Way]:
+        """Through a vessel of the other class at this place, to just beyond it."""
         others = np.array([each.label is end.segment.label.opposite for each in self.segments])[self.lines.owners]
-        near = others & (np.abs(self._points - end.tip) < self.longest_px)
+        near = others & (np.abs(self._points - place) < self.longest_px)
+        # The farther off the pointer is, the more it steers.
+        heading = cmath.exp(1j * cmath.phase(place - end.anchor + end.heading * tolerance_px))
+        turn = abs(cmath.phase(heading / end.heading))
+        ray = end.tip + heading * np.arange(_LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
         inside = (np.abs(ray[:, None] - self._points[near]) <= self.lines.radii[near] + self._unit_px).any(1)
-        if end.segment.label.decided and inside[: _LONGEST_RUN_PX // 2].any():
-            out = inside.argmax() + np.append(inside[inside.argmax() :], False).argmin()
-            if out < _LONGEST_RUN_PX:
-                yield _Way(_TO_NOTHING, end, complex(ray[out + _BEYOND_PX - 1]), None)
+        for run in runs(inside) if end.segment.label.decided and turn < _MOST_TURN_TO_SIDE else ():
+            at_pointer = np.abs(ray[run] - place).min() <= tolerance_px + end.width / 2
+            if at_pointer and run.stop <= _LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
+                cost = _TO_NOTHING + turn + run.start / _LONGEST_GAP_PX
+                yield _Way(cost, end, complex(ray[run.stop + _BEYOND_PX - 1]), None)
 
     def cost_of_labels(self, way: _Way) -> float:
-        if way.stop is None or (way.stop.label is way.label and not self.is_suggestion(way.stop)):
-            return 0
-        return _TO_SUGGESTION if self.is_suggestion(way.stop) else _TO_OTHER_LABEL
+        suggested = any(each and self.is_suggestion(each) for each in (way.start.segment, way.stop))
+        differs = way.stop and way.stop.label is not way.label
+        return (_TO_SUGGESTION if suggested else 0) + (_TO_OTHER_LABEL if differs else 0)
+
+    def goes_on_in_line(self, end: End, fit: float) -> bool:
+        """Whether a vessel of its label continues it with less than this misfit."""
+        return any(
+            misfit(end, each) < fit for each in ends_of(self._touched(end)) if each.segment.label is end.segment.label
+        )
 
     def bridge(self, way: _Way) -> Bridge:
         end, other = way.start, way.other_end
@@ -237,16 +254,33 @@ def _carried(vessels: VesselMap, way: _Way, around: _Surroundings) -> Mend | Non
     """None if the way leads to a vessel whose other label has to stand."""
     bridge, stop = around.bridge(way), way.stop
     mend = Mend("carry a vessel through", way.label, (bridge,))
+    if around.is_suggestion(way.start.segment):
+        return replace(mend, added=tuple(connected_suggestions(vessels, way.start.segment)))
     if stop and around.is_suggestion(stop):
         return replace(mend, added=tuple(connected_suggestions(vessels, stop)))
     if stop is None or stop.label is way.label:
         return mend
-    if way.other_end is None or not way.label.decided or not (piece := _piece_beyond(vessels, way.other_end)):
+    if way.other_end is None or not way.label.decided:
+        return None
+    if way.cost > _MOST_TO_RELABEL + (0 if around.is_loose(way.other_end) else _TO_SIDE / 2):
+        return None
+    if around.goes_on_in_line(way.other_end, misfit(way.start, way.other_end)):
+        return None
+    if not (piece := _piece_beyond(vessels, way.other_end)):
         return None
     # Across a mere gap the label that comes from the disc wins.
     start = way.start.segment
     wins = start.vouched or not stop.label.decided or from_disc(vessels, start.id) < from_disc(vessels, stop.id)
     return replace(mend, relabeled=piece) if wins or around.crosses_other_class(bridge, piece) else None
+
+
+def _cost_of_overruling(way: _Way) -> float:
+    """A suggestion that is surely of the other class than the vessel ahead more likely crosses it than joins it."""
+    if way.stop is None or way.stop.label is way.label or not way.label.decided:
+        return 0
+    sureness = 1 - 2 * way.start.segment.doubt
+    # Where a grader changed the tree's label, the model is as likely wrong about its twigs.
+    return _TO_OTHER_LABEL + (0 if way.stop.provenance is Provenance.CORRECTED else _SURE_OF_OTHER * sureness)
 
 
 def _piece_beyond(vessels: VesselMap, end: End) -> tuple[SegmentId, ...]:
@@ -273,7 +307,17 @@ def _distance_to_chord(place: complex, start: complex, stop: complex) -> float:
     return abs(start + min(max(along, 0), 1) * (stop - start) - place)
 
 
-def _gains_near(segment: Segment, vessels: VesselMap, point: Floats, reach_px: float) -> bool:
-    gained = segment.shape.pixels[~holds(vessels.segments[segment.id].shape.pixels, segment.shape.pixels)]
-    rows, columns = np.divmod(gained, vessels.size[1])
-    return bool((np.hypot(columns - point[0], rows - point[1]) <= reach_px).any())
+def _gained(segment: Segment, vessels: VesselMap) -> Ints:
+    return segment.shape.pixels[~holds(vessels.segments[segment.id].shape.pixels, segment.shape.pixels)]
+
+
+def _crossing_at(vessels: VesselMap, under: Sequence[Segment], point: Floats, reach_px: float) -> Mend | None:
+    """Where an artery and a vein both go on, and only their pixels say otherwise."""
+    if len({each.label for each in under if each.label.decided}) < 2:
+        return None
+    reshaped = []
+    for segment in crossings_along(vessels, [each.id for each in under]):
+        old, gained = vessels.segments[segment.id].shape, _gained(segment, vessels)
+        if len(gained := gained[np.hypot(*(as_points(gained, vessels.size) - point).T) <= reach_px]):
+            reshaped.append(replace(segment, shape=replace(old, pixels=np.union1d(old.pixels, gained))))
+    return Mend("mark a crossing", reshaped[0].label, reshaped=tuple(reshaped)) if reshaped else None

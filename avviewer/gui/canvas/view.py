@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from avviewer.drawing.look import Look, Style, View
+from avviewer.editing.candidates import open_suggestions
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
-from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_vessel_names
+from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_suggestions, draw_vessel_names
 from avviewer.gui.widgets.sections import PICKED, draw_measured
 from avviewer.gui.widgets.sketch import draw_marks, draw_sketch
 from avviewer.gui.widgets.theme import TEXT
@@ -28,6 +30,7 @@ class PhotoView(ZoomView):
         self.look = Look()
         self.scrutinizing = False  # one vessel is being judged, which a filled overlay would hide
         self.shows_sections = self.shows_names = True
+        self.shows_suggestions = False
         self.picked: ZoneVessel | None = None
         self.bare = False  # the walls of vessels are being judged, which any label would hide
         self.sketch: Sketch | None = None  # shown in place of what the AVR rests on
@@ -39,6 +42,11 @@ class PhotoView(ZoomView):
     def change_look(self, **changes: object) -> None:
         self.look = replace(self.look, **changes)  # type: ignore[arg-type]
         self._on_loaded()
+        self.look_changed.emit()
+
+    def toggle_suggestions(self) -> None:
+        self.shows_suggestions = not self.shows_suggestions
+        self.redraw()
         self.look_changed.emit()
 
     def show_sketch(self, sketch: Sketch | None) -> None:
@@ -69,6 +77,9 @@ class PhotoView(ZoomView):
             if look.coverage:
                 draw_pixels(painter, session.effort.shade(viewport, vessels.size), viewport)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.shows_suggestions:
+                corners = viewport.to_photo(np.array([(0, 0), (viewport.width, viewport.height)]))
+                draw_suggestions(painter, viewport, open_suggestions(vessels, corners, 0))
             if look.measures and vessels.fovea:
                 draw_fovea(painter, viewport, vessels.fovea)
             if look.measures and vessels.disc:

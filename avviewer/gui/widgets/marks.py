@@ -15,14 +15,17 @@ from avviewer.gui.widgets.sections import PICKED
 from avviewer.measure.avr import Calibers
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea
-from avviewer.vessels.segment import SegmentId, Shape
+from avviewer.vessels.segment import Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 FOVEA_RADIUS = 12  # of its cross, in screen units
 _LANDMARK_COLOR = QColor(120, 255, 230)
+_SUGGESTION_COLOR = QColor(215, 255, 170)
+_DOT_SPACING = 7  # screen units
 
 
 def draw_pixels(painter: QPainter, pixels: Bytes, viewport: Viewport) -> None:
@@ -51,6 +54,35 @@ def draw_outlines(painter: QPainter, viewport: Viewport, shapes: Iterable[Shape]
     for shape in shapes:
         for outline in _outlines(shape, photo_width):
             painter.drawPolygon(polygon(viewport.to_screen(outline)))
+
+
+def draw_suggestions(painter: QPainter, viewport: Viewport, suggestions: Iterable[Segment]) -> None:
+    """Dotted and in no label's color, so that none is taken for a vessel of the map."""
+    lines = (viewport.to_screen(each.shape.centerline) for each in suggestions)
+    dots = [Stroke(line, np.ones(len(line))).resampled(_DOT_SPACING).path for line in lines]
+    if dots:
+        points = polygon(np.concatenate(dots))
+        for color, size in ((QColor(0, 0, 0, 170), 4.2), (_SUGGESTION_COLOR, 2.4)):
+            painter.setPen(QPen(color, size, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(points)
+
+
+def draw_caption(painter: QPainter, viewport: Viewport, place: Floats, text: str) -> None:
+    """A few words below a place in the photo, kept inside the view."""
+    x, y = viewport.to_screen(place).tolist()
+    painter.save()
+    font = painter.font()
+    font.setPixelSize(12)
+    font.setBold(False)
+    painter.setFont(font)
+    width = painter.fontMetrics().horizontalAdvance(text) + 12
+    box = QRectF(min(x + 24, viewport.width - width), y + 28 if y + 48 < viewport.height else y - 48, width, 20)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(20, 20, 24, 210))
+    painter.drawRoundedRect(box, 4, 4)
+    painter.setPen(QColor("white"))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()
 
 
 def draw_disc(painter: QPainter, viewport: Viewport, disc: Disc, zone: Zone) -> None:
