@@ -31,6 +31,7 @@ class Reply(Enum):
     EXCLUDE = auto()
     MEASURE_HERE = auto()
     MOVE_DISC = auto()
+    SEPARATE = auto()
 
 
 @dataclass(frozen=True)

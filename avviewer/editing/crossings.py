@@ -29,7 +29,7 @@ from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 # Pixels of the tracing grid. Tuned on the training photos of three data sets.
-_LONGEST_PASSAGE_PX = 40
+_LONGEST_PASSAGE_PX = 50
 _LONGEST_ON_DISC_PX = 16  # there every vessel touches another, and ends line up by chance
 _SLACK_PX = 4  # between two vessels that still touch
 _MEETING_PX = 2.5  # between the nearest points of two centerlines that cross
@@ -165,9 +165,7 @@ class _Crossings:
                 yield _Passage((segment,), line[start : run.stop + 1], line[max(start - arm, 0) : run.stop + arm])
 
     def _partner(self, end: End, ends: dict[int, End]) -> int | None:
-        disc = self._disc
-        on_disc = disc and abs(end.tip - complex(disc.x, disc.y)) < disc.diameter / 2
-        longest = (_LONGEST_ON_DISC_PX if on_disc else _LONGEST_PASSAGE_PX) * self.unit_px
+        longest = _LONGEST_PASSAGE_PX * self.unit_px
         costs = {
             at: fit + 2 * gap / longest
             for at, other in ends.items()
@@ -176,7 +174,11 @@ class _Crossings:
         return min(costs, key=costs.__getitem__, default=None)
 
     def _between(self, first: End, second: End, others: Centerlines) -> _Passage | None:
-        """None if the way between the tips leads over bare retina."""
+        """None if the way between the tips leads over bare retina, or far across the disc."""
+        disc = self._disc
+        on_disc = disc and abs(first.tip - complex(disc.x, disc.y)) < disc.diameter / 2
+        if on_disc and abs(first.tip - second.tip) > _LONGEST_ON_DISC_PX * self.unit_px:
+            return None
         line = curve(first.anchor, first.heading, second.anchor, -second.heading, 2 * self.unit_px)
         reach = max(first.width, second.width) / 2 + self._slack_px
         in_own = np.abs(as_complex(line)[:, None] - [first.tip, second.tip, first.anchor, second.anchor]).min(1) < reach

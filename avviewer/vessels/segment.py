@@ -56,6 +56,7 @@ class Concern(StrEnum):
     FUSED = "fused"
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"
+    GAP = "gap"  # one of its ends seems to go on; only the walk over the whole map asks this
 
 
 @dataclass(frozen=True, eq=False)
