@@ -1,4 +1,4 @@
-"""Edits that add pixels to a map. No pixel is ever taken from another vessel."""
+"""Edits that add pixels to a map. Only painting over takes any from another vessel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from avviewer.editing.overpainting import painted_over
 from avviewer.editing.reshaping import split
 from avviewer.photo.field import Field
-from avviewer.tracing.strokes import Stroke, gap, holds, runs, segments_near, share_out, smoothed
+from avviewer.tracing.strokes import Stroke, as_points, gap, holds, runs, segments_near, share_out, smoothed
 from avviewer.tracing.trace import GRID_PX, SPACING_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
@@ -20,21 +21,37 @@ from avviewer.vessels.vessel_map import VesselMap
 
 @dataclass(frozen=True)
 class Paint:
-    """Along a vessel of its own label a stroke adds to that vessel. Elsewhere it becomes a new one."""
+    """Along a vessel of its own label a stroke adds to that vessel. Elsewhere it becomes a new one.
+
+    With `over`, it also takes what it runs along of other labels. A vessel that it only crosses stays.
+    """
 
     stroke: Stroke
     label: Label
+    over: bool = False
 
     def change(self, vessels: VesselMap) -> Change:
         spacing = SPACING_PX * Field(vessels.field_outline).diameter / GRID_PX
         line, pixels = self.stroke.resampled(spacing), self.stroke.pixels(vessels.size)
+        result = vessels
+        if self.over:
+            result, taken = painted_over(vessels, line, pixels, self.label)
+            if taken:
+                # What changed its label keeps its own edges, however wide the brush is.
+                on_taken = _touches(line, [result.segments[key] for key in taken], 0)
+                pixels = pixels[~on_taken[KDTree(line.path).query(as_points(pixels, vessels.size))[1]]]
+            for key in taken:
+                result = _moved_to_kin(result, key, 2 * spacing)
+        return Change.between(f"draw {self.label}", vessels, self._added(result, line, pixels, spacing))
+
+    def _added(self, vessels: VesselMap, line: Stroke, pixels: Ints, spacing: float) -> VesselMap:
         near = segments_near(vessels.segments.values(), line.path, line.radii.max() + 2 * spacing)
         kin = [each for each in near if each.label is self.label and _touches(line, [each], spacing).any()]
         for segment in near:
             if segment.label is self.label:
                 pixels = pixels[~holds(segment.shape.pixels, pixels)]
         if not len(pixels):
-            return Change("")
+            return vessels
         free = ~_touches(line, kin, 0) if kin else np.ones(len(line.path), bool)
         # A new vessel reaches one point back into the vessel that it leaves.
         parts = [slice(max(run.start - 1, 0), run.stop + 1) for run in runs(free)]
@@ -52,7 +69,7 @@ class Paint:
             result = result.updated([Segment(drawn[-1], shape, self.label, provenance=Provenance.CORRECTED)])
         for key in drawn:
             result = _attached(result, key, drawn, 2 * spacing)
-        return Change.between(f"draw {self.label}", vessels, result)
+        return result
 
 
 @dataclass(frozen=True)
@@ -93,6 +110,22 @@ def _with_pixels(segments: Sequence[Segment], shares: Sequence[Ints]) -> list[Se
         for segment, share in zip(segments, shares, strict=True)
         if len(share)
     ]
+
+
+def _moved_to_kin(vessels: VesselMap, key: SegmentId, slack_px: float) -> VesselMap:
+    """Take a stretch that was painted over out of its old tree, if it touches a vessel of its new label."""
+    segment = vessels.segments[key]
+    links = [(key, segment.parent), *((child, key) for child in vessels.children[key])]
+    foreign = [
+        replace(vessels.segments[lower], parent=None)
+        for lower, upper in links
+        if upper is not None and vessels.segments[lower].label is not vessels.segments[upper].label
+    ]
+    cut = vessels.updated(foreign)
+    if cut.segments[key].parent is not None:
+        return cut
+    moved = _attached(cut, key, [key], slack_px)
+    return vessels if moved.segments[key].parent is None else moved
 
 
 def _attached(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], slack_px: float) -> VesselMap:

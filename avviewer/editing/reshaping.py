@@ -13,7 +13,7 @@ from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Join
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.segment import Counting, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.segment import Counting, Label, Provenance, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -111,6 +111,7 @@ class Resize:
 @dataclass(frozen=True)
 class Erase:
     stroke: Stroke
+    only: Label | None = None  # vessels of any other label stay whole
 
     def change(self, vessels: VesselMap) -> Change:
         erased, result = self.stroke.pixels(vessels.size), vessels
@@ -118,7 +119,7 @@ class Erase:
         nearest_dab = KDTree(dabs.path)
         for segment in segments_near(vessels.segments.values(), dabs.path, dabs.radii.max()):
             pixels = segment.shape.pixels[~holds(erased, segment.shape.pixels)]
-            if len(pixels) == len(segment.shape.pixels):
+            if len(pixels) == len(segment.shape.pixels) or self.only not in (None, segment.label):
                 continue
             line = segment.shape.centerline
             # Halfway points too, or a thin stroke could pass between two points of the centerline.

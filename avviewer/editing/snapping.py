@@ -3,38 +3,70 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, percentile_filter
 
+from avviewer.editing.crossings import Crossed
+from avviewer.editing.painting import Paint
 from avviewer.measure.walls import measure_more, rough_walls
-from avviewer.photo.snap import snap_path
-from avviewer.tracing.strokes import Stroke, segments_near
+from avviewer.photo.sample import sample
+from avviewer.tracing.guide import Guide
+from avviewer.tracing.strokes import Stroke, segments_near, smoothed
+from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
-_WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's typical width
+_WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's width nearby
+_NEARBY_POINTS = 31  # longer than twice any crossing
+_ACROSS_PX = np.arange(-14, 14.1, 0.25)  # on the tracing grid, where the widest vessel is about 20 across
 
 
-def trace_stroke(rgb: Bytes, start: Floats, end: Floats, field_px: float) -> Stroke:
-    """The vessel between two points, with its widths."""
-    path, width = snap_path(rgb, start, end, field_px)
-    path = np.vstack([path[:-1:2], path[-1:]])
-    widths = np.full(len(path), width)
+def trace_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
+    """The vessel through two or more points, on its middle and with its widths."""
+    spacing = SPACING_PX / guide.grid.scale
+    way = guide.way(np.asarray(waypoints, float), label).resampled(spacing)
+    path, widths = smoothed(way.path, 1), np.full(len(way.path), 2 * np.median(way.radii))
     for _ in range(2):
         shape = Shape(path, widths, np.zeros(0, np.int32), np.zeros_like(path))
-        walls = rough_walls(rgb, shape)
-        if not (seen := ~np.isnan(walls[:, 0])).any():
+        walls = _outlined_walls(guide, shape)
+        if (unseen := np.isnan(walls[:, 0])).mean() > 0.3:
+            walls[unseen] = rough_walls(guide.rgb, shape)[unseen]
+        if np.isnan(walls).all():
             break
-        typical = np.median(walls[seen], axis=0)
-        walls = gaussian_filter1d(
-            median_filter(np.where(seen[:, None], walls, typical), (11, 1), mode="reflect"), 2, axis=0
-        )
-        # Where it meets another vessel, the profile is that vessel's.
-        widths = np.clip(walls[:, 1] - walls[:, 0], *np.ptp(typical) * _WIDTH_RANGE)
-        path = path + walls.mean(1)[:, None] * shape.normals
+        middles, widths = _steadied(walls)
+        path = smoothed(path + middles[:, None] * shape.normals, 1)
     return Stroke(path, np.maximum(widths / 2, 0.5))
+
+
+def _outlined_walls(guide: Guide, shape: Shape) -> Floats:
+    """Where the proposal would put the edges of the vessel under each point. NaN where it has none."""
+    if guide.vessel is None:
+        return np.full(shape.centerline.shape, np.nan)
+    points = guide.grid.from_photo(shape.centerline)[:, None] + _ACROSS_PX[:, None] * shape.normals[:, None]
+    zoom = np.divide(guide.vessel.shape, guide.grid.inside.shape)[::-1]
+    outside, middle = sample(guide.vessel, (points + 0.5) * zoom - 0.5) <= 127, len(_ACROSS_PX) // 2
+    steps = np.column_stack([outside[:, middle::-1].argmax(1), outside[:, middle:].argmax(1)])
+    walls = (steps - 0.5) * (-1, 1) * (_ACROSS_PX[1] - _ACROSS_PX[0]) / guide.grid.scale
+    return np.where(steps.min(1, keepdims=True) > 0, walls, np.nan)
+
+
+def _steadied(walls: Floats) -> tuple[Floats, Floats]:
+    """The offset of the middle, and the width. Where it meets another vessel, the walls found are that vessel's."""
+    every, seen = np.arange(len(walls)), np.flatnonzero(~np.isnan(walls[:, 0]))
+    widths = np.diff(walls[seen])[:, 0]
+    usual = percentile_filter(widths, 40, min(_NEARBY_POINTS, len(seen)), mode="reflect")
+    own = widths <= _WIDTH_RANGE[1] * usual + 0.5
+    widths = np.interp(every, seen[own], np.maximum(widths, _WIDTH_RANGE[0] * usual)[own])
+    middles = np.zeros(len(walls))
+    middles[seen[own]] = walls[seen[own]].mean(1)
+    return gaussian_filter1d(middles, 1), gaussian_filter1d(widths, 2)
+
+
+def drawing(stroke: Stroke, label: Label, rgb: Bytes, over: bool = False) -> Edit:
+    """What Trace and Brush do: paint, measure what is new, and put its crossings right."""
+    return Crossed(Measured(Paint(stroke, label, over), rgb))
 
 
 @dataclass(frozen=True, eq=False)

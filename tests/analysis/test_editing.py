@@ -10,8 +10,9 @@ from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.snapping import Measured, trace_stroke
 from avviewer.measure.avr import measure_calibers
-from avviewer.photo.field import Frame
+from avviewer.photo.field import Field, Frame
 from avviewer.tracing.from_labels import segments_from_labels
+from avviewer.tracing.guide import Guide
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
@@ -131,7 +132,11 @@ def test_a_trace_follows_a_winding_vessel_past_a_darker_one():
     rgb = ((1 - darkness)[..., None] * (200, 120, 60) + np.random.default_rng(0).normal(0, 2, (300, 400, 3))).astype(
         np.uint8
     )
-    traced = trace_stroke(rgb, np.array([40, middle[0, 40] + 3]), np.array([360, middle[0, 360] - 3]), 1500)
+    traced = trace_stroke(
+        Guide(rgb, Field(np.array([[0, 0], [399, 0], [399, 299], [0, 299]]))),
+        np.array([[40, middle[0, 40] + 3], [360, middle[0, 360] - 3]]),
+        A,
+    )
     columns, rows = np.rint(traced.path).astype(int).T
     assert np.percentile(across[rows, columns], 90) < 1.2
     assert np.median(2 * traced.radii) == pytest.approx(7, abs=0.5)
@@ -141,6 +146,6 @@ def test_a_traced_vessel_is_measured_and_enters_the_avr():
     rgb, labels, disc = star([14, 18, 9, 14, 10, 15, 8, 12, 7, 13, 12, 16], noise=1)
     whole = map_from_labels(rgb, labels, disc)
     labels[430:470, 560:] = 0
-    traced = trace_stroke(rgb, np.array([595.0, 452]), np.array([840.0, 447]), 880)
+    traced = trace_stroke(Guide(rgb, Field(whole.field_outline)), np.array([[595, 452], [840, 447]]), A)
     vessels = edited(map_from_labels(rgb, labels, disc), Measured(Paint(traced, A), rgb))
     assert measure_calibers(vessels).ratio.avr == pytest.approx(measure_calibers(whole).ratio.avr, abs=0.003)

@@ -1,8 +1,10 @@
 """The photo as a place to work: it hands the pointer's gestures to the tool in use."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QTabletEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QTabletEvent
 
 from avviewer.gui.canvas.crossing_tour import CrossingTour
 from avviewer.gui.canvas.flash import Flash
@@ -28,6 +30,7 @@ _MODIFIER_KEYS = {
 class Canvas(PhotoView):
     pointed = Signal(str)
     tool_changed = Signal(bool)  # whether it uses the pen
+    tool_chosen = Signal(object)
 
     def __init__(self, session: Session, attention: Attention) -> None:
         super().__init__(session)
@@ -47,11 +50,15 @@ class Canvas(PhotoView):
         attention.look_at.connect(self.look_at)
         session.photo_changed.connect(self.cancel_gesture)
         session.edited.connect(self._refresh)
+        session.loaded.connect(self._prepare_tool)
+        session.guided.connect(self.update)
         self.moved.connect(self._on_moved)
 
     def use(self, tool: Tool) -> None:
         self._tool = tool
         self.tool_changed.emit(tool.draws)
+        self.tool_chosen.emit(tool)
+        self._prepare_tool()
         self.cancel_gesture()
 
     def act_at_pointer(self, tool: Tool) -> None:
@@ -91,6 +98,12 @@ class Canvas(PhotoView):
         elif gesture and self.session.editable and not self._blind:
             self._tool.preview(painter, gesture)
 
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._takes_back(event):
+            event.accept()  # so the key comes here, and not to the menus
+            return True
+        return super().event(event)
+
     def tabletEvent(self, event: QTabletEvent) -> None:
         """Only the pressure is taken: Qt sends an ignored event again as the mouse's."""
         self._pressure = event.pressure() if event.buttons() else 1.0
@@ -119,19 +132,22 @@ class Canvas(PhotoView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._path:
             self._path.append(np.append(self._sample(event)[:2], self._path[-1][2]))
-            gesture, self._path = self._gesture(), []
+            gesture, self._path = self._gesture(releasing=True), []
             if gesture and (tag := self._tag_under(gesture)):
                 self._attention.pick(tag.vessel, zoom=False)
             elif gesture and not self._blind and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
-            self.update()
+            self._refresh()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.forget_pointer()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if key == Qt.Key.Key_Space:
+        if self._takes_back(event):
+            self._tool.take_back()
+            self._refresh()
+        elif key == Qt.Key.Key_Space:
             self._hide_overlay(True)
         elif key in _PAN_KEYS:
             self.pan(np.array(_PAN_KEYS[key]) * 60)
@@ -159,10 +175,18 @@ class Canvas(PhotoView):
         """Whether the tool works on segments that are hidden. A drag with Space held is meant to pan."""
         return (self.look.hidden or self.bare) and not self._tool.needs_only_the_photo
 
+    def _takes_back(self, event: QKeyEvent) -> bool:
+        deletes = event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
+        return self._tool.unfinished and (deletes or event.matches(QKeySequence.StandardKey.Undo))
+
+    def _prepare_tool(self) -> None:
+        if self._tool.guided:
+            self.session.guide()
+
     def _tag_under(self, gesture: Gesture) -> Tag | None:
         """The name tag that a click, or the hovering pointer, is on."""
         named = self.look.measures and self.shows_names and not (self.look.hidden or self.bare or self.sketch)
-        if gesture.is_drag or not named:
+        if gesture.is_drag or self._tool.unfinished or not named:
             return None
         at = QPointF(*self.viewport.to_screen(gesture.path[0]))
         tags = vessel_tags(self.viewport, gesture.vessels, gesture.calibers)
@@ -194,13 +218,13 @@ class Canvas(PhotoView):
         if self.session.review and not self.fitted:
             self.session.effort.see(self.viewport, self.session.review.vessels.size)
 
-    def _gesture(self) -> Gesture | None:
+    def _gesture(self, releasing: bool = False) -> Gesture | None:
         review, overlay, picture = self.session.review, self.session.overlay, self.session.picture
         hovering = [] if self._pointer is None else [np.append(self.viewport.to_photo(self._pointer), 1)]
         if review is None or overlay is None or not (self._path or hovering):
             return None
         samples = np.array(self._path or hovering)
-        return Gesture(
+        gesture = Gesture(
             path=samples[:, :2],
             pressures=samples[:, 2],
             pressed=bool(self._path),
@@ -212,6 +236,9 @@ class Canvas(PhotoView):
             look=self.look,
             rgb=picture.rgb if picture else None,
         )
+        if not self._tool.guided:
+            return gesture
+        return replace(gesture, guide=self.session.guide(wait=releasing and (self._tool.unfinished or gesture.is_drag)))
 
     def _refresh(self) -> None:
         gesture = self._gesture()

@@ -12,6 +12,7 @@ from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.effort import Effort
+from avviewer.gui.state.guides import Guides, Subject
 from avviewer.gui.state.messages import Messages
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
@@ -23,6 +24,7 @@ from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import ReadingKey
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
+from avviewer.tracing.guide import Guide
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
@@ -45,6 +47,7 @@ class Session(QObject):
     catalog_changed = Signal()
     photo_changed = Signal()  # another photo was chosen; it is not loaded yet
     loaded = Signal()  # its picture or its review has arrived
+    guided = Signal()  # a better guide for tracing has arrived
     edited = Signal()
     stepped = Signal(object, bool)  # the Change that has just been made, and whether by an undo
     saved = Signal(bool)
@@ -62,6 +65,7 @@ class Session(QObject):
         self.overlay: Overlay | None = None
         self.problem = ""
         self._loader: Worker | None = None
+        self.guides: Guides | None = None
         self._loading: Future[Any] | None = None
         self._generation = 0
         self._enhancing = False
@@ -93,28 +97,33 @@ class Session(QObject):
         catalog = Catalog(study, self, self._messages)
         self.close()
         self.catalog, self._loader = catalog, Worker(self, threads=2)
+        self.guides = Guides(self)
+        self.guides.arrived.connect(self.guided)
         catalog.proposed.connect(self._on_proposed)
         catalog.reloaded.connect(self._on_reloaded)
         self.catalog_changed.emit()
         return catalog
 
     def close(self) -> None:
-        if self.catalog and self._loader:
+        if self.catalog and self._loader and self.guides:
             if self.key:
                 with suppress(StudyError):
                     self.catalog.study.settings.set_last_shown(self.key)
             self.show(None)
             self._loader.close()
+            self.guides.close()
             self.catalog.close()
+            self.guides.deleteLater()
             self._loader.deleteLater()
             self.catalog.deleteLater()
-        self.catalog = self._loader = None
+        self.catalog = self._loader = self.guides = None
 
     def show(self, key: ReadingKey | None) -> None:
         self.save_effort()
         self.key, self.problem, self._enhancing = key, "", False
         self.picture = self.enhanced = self.review = self.overlay = None
-        if self.catalog:
+        if self.catalog and self.guides:
+            self.guides.forget()
             self.catalog.focus_on(key)
         self.photo_changed.emit()
         self._load()
@@ -229,6 +238,14 @@ class Session(QObject):
                 self.loaded.emit()
 
         self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self._messages.tell)
+
+    def guide(self, wait: bool = False) -> Guide | None:
+        """What Trace follows, as far as it is made. The first call for a photo sets about making it."""
+        if not (self.catalog and self.guides and self.picture and self.review and self.editable):
+            return None
+        subject = Subject(self.picture, self.catalog.proposer.model, self.catalog.rules.assistance)
+        self.guides.prepare(subject, Field(self.review.vessels.field_outline))
+        return self.guides.best(wait)
 
     def _change(self, step: Callable[[Review], Change | None]) -> bool:
         review = self.review

@@ -6,28 +6,40 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from avviewer.editing.painting import MarkCrossing, Paint
+from avviewer.editing.painting import MarkCrossing
 from avviewer.editing.reshaping import Erase
-from avviewer.editing.snapping import Measured, trace_stroke
-from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.editing.snapping import drawing, trace_stroke
+from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.marks import polygon
-from avviewer.photo.field import Field
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
 
 INKS = {"As the vessel it starts on": None, "Artery": Label.ARTERY, "Vein": Label.VEIN, "Undecided": Label.UNDECIDED}
+ERASED = {
+    "Any vessel": None,
+    "Arteries only": Label.ARTERY,
+    "Veins only": Label.VEIN,
+    "Undecided only": Label.UNDECIDED,
+}
 
 
 @dataclass
 class Pen:
     ink: Label | None = None
     size: int = 12  # screen units across
+    over: bool = False  # Brush and Trace paint over other labels
+    erased: Label | None = None  # the only label that the eraser takes
 
-    def label(self, gesture: Gesture) -> Label:
-        touched = (gesture.vessels.segments[key].label for at in (0, -1) if (key := gesture.segment_at(at)) is not None)
-        return self.ink or next((label for label in touched if label is not Label.NOT_VESSEL), Label.UNDECIDED)
+    def label(self, gesture: Gesture, over: bool) -> Label:
+        """A stroke that paints `over` one label from end to end means the other."""
+        keys = (gesture.segment_at(at) for at in (0, -1))
+        labels = (gesture.vessels.segments[key].label for key in keys if key is not None)
+        touched = [label for label in labels if label is not Label.NOT_VESSEL] or [Label.UNDECIDED]
+        if self.ink is None and over and touched[0].decided and touched == [touched[0]] * 2:
+            return touched[0].opposite
+        return self.ink or touched[0]
 
 
 class _StrokeTool(Tool):
@@ -54,21 +66,24 @@ class _StrokeTool(Tool):
 
 
 class BrushTool(_StrokeTool):
-    hint = "Drag to paint a vessel · Q: ink · [ and ]: size"
+    hint = "Drag to paint a vessel · Shift: paint over another label · Q: ink · [ and ]: size"
     needs_only_the_photo = True
 
     def edit(self, gesture: Gesture) -> Edit | None:
-        return _painting(gesture, self._stroke(gesture), self._pen)
+        return _painting(gesture, self._stroke(gesture), self._pen, self._over(gesture))
+
+    def _over(self, gesture: Gesture) -> bool:
+        return self._pen.over or bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
 
     def _color(self, gesture: Gesture) -> QColor:
-        return QColor(*gesture.look.color(self._pen.label(gesture)))
+        return QColor(*gesture.look.color(self._pen.label(gesture, self._over(gesture))))
 
 
 class EraserTool(_StrokeTool):
-    hint = "Drag to erase pixels of any vessel · [ and ]: size"
+    hint = "Drag to erase · Q: any vessel, or one label only · [ and ]: size"
 
     def edit(self, gesture: Gesture) -> Erase:
-        return Erase(self._stroke(gesture))
+        return Erase(self._stroke(gesture), self._pen.erased)
 
     def _color(self, gesture: Gesture) -> QColor:
         return QColor("black")
@@ -85,48 +100,68 @@ class CrossingTool(_StrokeTool):
 
 
 class TraceTool(Tool):
-    hint = "Click two points of a vessel, and the path snaps to it · Q: ink · Esc: start over"
-    draws = needs_only_the_photo = repeats = True
+    draws = guided = needs_only_the_photo = repeats = True
 
     def __init__(self, pen: Pen) -> None:
         self._pen = pen
-        self._anchor: Floats | None = None
+        self.reset()
 
     def reset(self) -> None:
-        self._anchor = None
+        self._hold([])
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self._waypoints)
+
+    def take_back(self) -> None:
+        self._hold(self._waypoints[:-1])
 
     def edit(self, gesture: Gesture) -> Edit | None:
         span = self._span(gesture)
-        return _painting(span, stroke, self._pen) if (stroke := _traced(span)) else None
+        return _painting(span, stroke, self._pen, self._pen.over) if (stroke := self._traced(span)) else None
 
     def release(self, gesture: Gesture) -> Edit | None:
+        span = self._span(gesture)
+        if len(span.path) == 1 or gesture.modifiers & Qt.KeyboardModifier.ShiftModifier:
+            self._hold(list(span.path))
+            return None
         edit = self.edit(gesture)
-        self._anchor = None if edit else gesture.path[-1]
+        self.reset()
         return edit
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
         span = self._span(gesture)
-        if stroke := _traced(span):
-            _draw_stroke(painter, span, stroke, QColor(*gesture.look.color(self._pen.label(span))))
-        if self._anchor is not None:
-            painter.setPen(QPen(QColor("black"), 1))
-            painter.setBrush(QColor("white"))
-            painter.drawEllipse(QPointF(*gesture.viewport.to_screen(self._anchor)), 3, 3)
+        if stroke := self._traced(span):
+            _draw_stroke(painter, span, stroke, QColor(*gesture.look.color(self._pen.label(span, self._pen.over))))
+        else:
+            draw_path(painter, span, span.path)
+        painter.setPen(QPen(QColor("black"), 1))
+        painter.setBrush(QColor("white"))
+        for waypoint in self._waypoints:
+            painter.drawEllipse(QPointF(*gesture.viewport.to_screen(waypoint)), 3, 3)
 
-    def _span(self, gesture: Gesture) -> Gesture:
-        return replace(
-            gesture, path=np.array([gesture.path[0] if self._anchor is None else self._anchor, gesture.path[-1]])
+    def _hold(self, waypoints: list[Floats]) -> None:
+        self._waypoints = waypoints
+        self.hint = (
+            "Click to finish · Shift+click: go on through here · Backspace: take back a point · Esc: start over"
+            if waypoints
+            else "Click two points of a vessel, or drag between them, and the trace follows it · Q: ink"
         )
 
+    def _span(self, gesture: Gesture) -> Gesture:
+        """The waypoints, and the pointer unless it is still on the last of them."""
+        points = self._waypoints or [gesture.path[0]]
+        moved = replace(gesture, path=np.array([points[-1], gesture.path[-1]])).is_drag
+        return replace(gesture, path=np.array([*points, gesture.path[-1]] if moved else points))
 
-def _traced(span: Gesture) -> Stroke | None:
-    if span.rgb is None or not span.is_drag:
-        return None
-    return trace_stroke(span.rgb, span.path[0], span.path[-1], Field(span.vessels.field_outline).diameter)
+    def _traced(self, span: Gesture) -> Stroke | None:
+        if span.guide is None or len(span.path) < 2:
+            return None
+        return trace_stroke(span.guide, span.path, self._pen.label(span, self._pen.over))
 
 
-def _painting(gesture: Gesture, stroke: Stroke, pen: Pen) -> Edit | None:
-    return None if gesture.rgb is None else Measured(Paint(stroke, pen.label(gesture)), gesture.rgb)
+def _painting(gesture: Gesture, stroke: Stroke, pen: Pen, over: bool) -> Edit | None:
+    return None if gesture.rgb is None else drawing(stroke, pen.label(gesture, over), gesture.rgb, over)
 
 
 def _draw_stroke(painter: QPainter, gesture: Gesture, stroke: Stroke, color: QColor) -> None:

@@ -1,9 +1,10 @@
-"""The ink and size of the drawing tools."""
+"""The settings of the drawing tools."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSlider, QWidget
 
-from avviewer.gui.tools.draw import INKS, Pen
+from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, Pen, TraceTool
+from avviewer.gui.tools.tool import Tool
 
 
 class PenBar(QWidget):
@@ -12,24 +13,46 @@ class PenBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.pen = Pen()
-        self._ink, self._size = QComboBox(), QSlider(Qt.Orientation.Horizontal)
+        self._ink, self._erased, self._size = QComboBox(), QComboBox(), QSlider(Qt.Orientation.Horizontal)
+        self._over = QCheckBox("Paint over other labels")
+        self._over.setToolTip(
+            "A stroke along a vessel gives that stretch your ink. A vessel that it only crosses stays."
+        )
         self._ink.addItems(list(INKS))
+        self._erased.addItems(list(ERASED))
         self._size.setRange(2, 80)
         self._size.setValue(self.pen.size)
-        layout = QFormLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for name, widget in (("Ink (Q)", self._ink), ("Size ([ ])", self._size)):
+        self._cycled = self._ink
+        self._rows = QFormLayout(self)
+        self._rows.setContentsMargins(0, 0, 0, 0)
+        rows = (("Ink (Q)", self._ink), ("Erase (Q)", self._erased), ("Size ([ ])", self._size), ("", self._over))
+        for name, widget in rows:
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            layout.addRow(name, widget)
-        self._ink.currentIndexChanged.connect(self._read)
-        self._size.valueChanged.connect(self._read)
+            self._rows.addRow(name, widget)
+        for signal in (
+            self._ink.currentIndexChanged,
+            self._erased.currentIndexChanged,
+            self._size.valueChanged,
+            self._over.toggled,
+        ):
+            signal.connect(self._read)
+
+    def show_for(self, tool: Tool) -> None:
+        """Only the settings that `tool` uses."""
+        erases, paints = isinstance(tool, EraserTool), isinstance(tool, BrushTool | TraceTool)
+        self._cycled = self._erased if erases else self._ink
+        self._rows.setRowVisible(self._ink, paints)
+        self._rows.setRowVisible(self._over, paints)
+        self._rows.setRowVisible(self._erased, erases)
+        self._rows.setRowVisible(self._size, not isinstance(tool, TraceTool))
 
     def next_ink(self) -> None:
-        self._ink.setCurrentIndex((self._ink.currentIndex() + 1) % len(INKS))
+        self._cycled.setCurrentIndex((self._cycled.currentIndex() + 1) % self._cycled.count())
 
     def grow(self, direction: int) -> None:
         self._size.setValue(self.pen.size + direction * max(self.pen.size // 6, 1))
 
     def _read(self) -> None:
-        self.pen.ink, self.pen.size = INKS[self._ink.currentText()], self._size.value()
+        self.pen.ink, self.pen.erased = INKS[self._ink.currentText()], ERASED[self._erased.currentText()]
+        self.pen.size, self.pen.over = self._size.value(), self._over.isChecked()
         self.changed.emit()

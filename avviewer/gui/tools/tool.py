@@ -11,6 +11,7 @@ from avviewer.drawing.render import Overlay
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.widgets.marks import polygon
 from avviewer.measure.avr import Calibers
+from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import SegmentId
@@ -34,6 +35,7 @@ class Gesture:
     overlay: Overlay
     look: Look
     rgb: Bytes | None
+    guide: Guide | None = None  # for a tool that is `guided`; a preview may come before it is made
 
     @property
     def is_drag(self) -> bool:
@@ -51,6 +53,7 @@ class Tool:
     hint = ""
     draws = False  # it uses the pen
     needs_only_the_photo = False  # it works while the overlay is hidden
+    guided = False  # it follows the vessels of the photo
     repeats = False  # the second click of a double click counts
 
     def edit(self, gesture: Gesture) -> Edit | None:
@@ -66,6 +69,14 @@ class Tool:
 
     def reset(self) -> None:
         """Forget an unfinished gesture of several clicks."""
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether it has a click that `take_back` would forget."""
+        return False
+
+    def take_back(self) -> None:
+        """Forget the last click of an unfinished gesture."""
 
 
 def draw_path(painter: QPainter, gesture: Gesture, points: Floats) -> None:

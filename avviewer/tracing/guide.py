@@ -1,0 +1,201 @@
+"""The ways that a trace can take through one photo.
+
+Points on the middle of vessels, and of anything like one, are linked by steps. A step costs more off a vessel, on the
+other class, and for turning or changing width. Each point is there once for either direction, so a way cannot double
+back unpunished. Lengths are pixels of the tracing grid, and a pixel along a sure vessel costs 1.
+The costs were tuned on the training photos' crossings (benchmarks.tracing).
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+from scipy.special import expit
+
+from avviewer.photo.contrast import split_lighting
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import Field, frame_field, resize
+from avviewer.photo.ridges import Ridges, find_ridges
+from avviewer.photo.sample import sample
+from avviewer.tracing.strokes import Stroke
+from avviewer.tracing.trace import GRID_PX
+from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
+from avviewer.vessels.segment import Label
+
+_BARE_COST = 8.0  # of a pixel where nothing is to be seen
+_OTHER_CLASS_COST = 1.5  # added for a pixel that is surely the other class's
+_CLASS_CHANGE_COST = 10.0
+_TURN_COST = 20.0  # for a radian squared
+_WIDTH_CHANGE_COST = 4.0  # for a factor of e
+_MISS_COST = 3.0  # for each pixel squared between a click and the way
+_SURE_PROBABILITY = 0.4  # the cost levels off there, or a wide vessel nearby would lure the way from a faint one
+_RIDGE_TRUST = 0.5  # in the photo's darkest line, where the network sees none
+_FAINTEST_RIDGE, _HALF_RIDGE = 0.06, 0.2  # in the photo's mean absolute detail
+_FAINTEST_LAYER_RIDGE = 0.03  # of a probability
+_LOGIT_SOFTENING = 2.0
+_LONGEST_STEP_PX, _LONGEST_TURNING_STEP_PX = 26, 10
+_MOST_TURN = 0.6  # radians, at either end of a longer step
+_RIM_PX, _NEAR_RIM_PX = 3, 16
+_MOST_RIDGE_POINTS = 12_000  # of the photo's own; the rest are noise
+_FIRST_LIMIT, _LAST_LIMIT = 150, 8000  # of a search's costs, which doubles until it gets there
+_LEEWAY = 60  # a way that is this much dearer at one waypoint may still be the best to the next
+_NEAREST_POINTS = 16  # at which a way may pass a click
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """The cheapest ways to everywhere, through the waypoints up to this one."""
+
+    key: tuple[Label, bytes]
+    limit: float  # no dearer way was looked at
+    costs: Floats
+    before: Ints
+
+
+class Guide:
+    """Takes about half a second to make, and a few milliseconds to ask.
+
+    It uses only what `evidence` has: without its artery logit it knows no classes, and without any just the photo.
+    """
+
+    def __init__(self, rgb: Bytes, field: Field, evidence: Evidence | None = None) -> None:
+        grid = frame_field(rgb, field, GRID_PX)
+        self.rgb, self.grid = rgb, grid
+        self.vessel = evidence.vessel if evidence else None  # covers the grid, at a resolution of its own
+        depth = cv2.distanceTransform(np.pad(grid.inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+        ridges, likeness = _photo_ridges(grid.rgb, depth)
+        arterial = np.zeros_like(likeness)  # from -1 on a sure vein to 1 on a sure artery
+        if evidence is not None:
+            ridges, likeness, arterial = _with_evidence(ridges, likeness, evidence)
+        self._ridges = ridges[sample(depth, ridges.points) > _RIM_PX]
+        self._tree = KDTree(self._ridges.points)
+        self._graphs = _graphs(self._ridges, self._tree, 1 / (likeness + (1 - likeness) / _BARE_COST), arterial)
+        self._searches: list[_Search] = []
+
+    def way(self, waypoints: Floats, label: Label) -> Stroke:
+        """Roughly along the vessel through two or more points. Where there is none, it goes straight."""
+        clicks, label = self.grid.from_photo(waypoints), label if label.decided else Label.UNDECIDED
+        chosen = self._cheapest(clicks, label) if len(self._ridges.points) >= _NEAREST_POINTS else []
+        if len(chosen) < 2:
+            return Stroke(waypoints, np.full(len(waypoints), 1.5 / self.grid.scale))
+        passed = self._ridges[np.array(chosen)]
+        path = np.vstack([_beside(clicks[0], passed[np.array([0])]), passed.points[1:-1]])
+        path = np.vstack([path, _beside(clicks[-1], passed[np.array([-1])])])
+        return Stroke(self.grid.to_photo(path), passed.widths / 2 / self.grid.scale)
+
+    def _cheapest(self, clicks: Floats, label: Label) -> list[int]:
+        """The points passed. While only the last click moves, as in a preview, little is searched again."""
+        known, searches = self._searches, list[_Search]()
+        states, costs = self._arrivals(clicks[0])
+        for start, end in pairwise(clicks):
+            key = (label, clicks[: len(searches) + 1].tobytes())
+            goals, misses = self._arrivals(end)
+            search = next((each for each in known if each.key == key), None)
+            limit = search.limit if search else _FIRST_LIMIT + 2 * float(np.hypot(*(end - start)))
+            while search is None or (search.limit < (search.costs[goals] + misses).min() + _LEEWAY and limit < np.inf):
+                limit = limit if search is None else 2 * limit if limit < _LAST_LIMIT else np.inf
+                search = _Search(key, limit, *_spread(self._graphs[label], states, costs - costs.min(), limit))
+            searches.append(search)
+            self._searches = searches
+            states, costs = goals, search.costs[goals] + misses
+            if np.isinf(costs.min()):
+                return []
+        way = [int(states[costs.argmin()])]
+        for search in reversed(searches):
+            while (before := int(search.before[way[-1]])) < len(search.before) - 1:
+                way.append(before)
+        return [state // 2 for state in reversed(way)]
+
+    def _arrivals(self, click: Floats) -> tuple[Ints, Floats]:
+        """The points near a click, in both directions, and what it costs to pass the click at each."""
+        nearest = self._tree.query(click, _NEAREST_POINTS)[1]
+        near = self._ridges[nearest]
+        offsets = _complex(click - near.points) * np.exp(-1j * near.angles)
+        # A click anywhere on a wide vessel means it.
+        aside = np.maximum(np.abs(offsets.imag) - near.widths / 4, 0)
+        costs = np.repeat(_MISS_COST * aside**2 + _BARE_COST * np.abs(offsets.real), 2)
+        states = (2 * nearest[:, None] + (0, 1)).ravel()
+        return states, costs
+
+
+def _photo_ridges(rgb: Bytes, depth: Floats) -> tuple[Ridges, Floats]:
+    """The dark lines, and from 0 to 1 how like a vessel each pixel is. `depth` is its distance from the rim."""
+    inside: Mask = depth > _RIM_PX
+    darkness = -split_lighting(rgb, inside)[0][..., 1]
+    darkness /= max(cv2.mean(np.abs(darkness), inside.view(np.uint8))[0], 0.004)
+    ridges, strength = find_ridges(darkness, _FAINTEST_RIDGE)
+    ridges = ridges[np.argsort(-ridges.strengths)[:_MOST_RIDGE_POINTS]]
+    step = np.column_stack([np.cos(ridges.angles), np.sin(ridges.angles)])
+    inward = np.abs(sample(depth, ridges.points + step) - sample(depth, ridges.points - step)) / 2
+    along_rim = (sample(depth, ridges.points) < _NEAR_RIM_PX) & (inward < 0.3)
+    squared = (strength * np.minimum(depth / _NEAR_RIM_PX, 1)) ** 2
+    return ridges[~along_rim], squared / (squared + _HALF_RIDGE**2)
+
+
+def _with_evidence(ridges: Ridges, likeness: Floats, evidence: Evidence) -> tuple[Ridges, Floats, Floats]:
+    """The network's vessels, class by class, and the photo's lines where it has none."""
+    size = likeness.shape[::-1]
+    seen = evidence.vessel if evidence.probability is None else evidence.probability
+    probability = resize(seen, size).astype(np.float32) / 255
+    layers, arterial = [probability], np.zeros_like(probability)
+    if evidence.artery_logit is not None:
+        arterial = resize(2 * expit(evidence.artery_logit / _LOGIT_SOFTENING) - 1, size)
+        if evidence.crossing_logit is not None:
+            arterial *= resize(expit(-evidence.crossing_logit - 1), size)
+        arterial *= np.minimum(probability / _SURE_PROBABILITY, 1)
+        layers = [probability * np.minimum(1 + sign * arterial, 1) for sign in (1, -1)]
+    found = [find_ridges(layer, _FAINTEST_LAYER_RIDGE)[0] for layer in layers]
+    missed = ridges[sample(probability, ridges.points) < _SURE_PROBABILITY]
+    likeness = np.maximum(np.minimum(probability / _SURE_PROBABILITY, 1), _RIDGE_TRUST * likeness)
+    return Ridges.joined([*found, missed]), likeness, arterial
+
+
+def _graphs(ridges: Ridges, tree: KDTree, pixel_costs: Floats, arterial: Floats) -> dict[Label, csr_array]:
+    """For each label, the cost of every step. Point n is 2n along its angle, and 2n + 1 against it."""
+    pairs = tree.query_pairs(_LONGEST_STEP_PX, output_type="ndarray").T.astype(np.int32)
+    places, headings = _complex(ridges.points).astype(np.complex64), np.exp(1j * ridges.angles).astype(np.complex64)
+    chords = places[pairs[1]] - places[pairs[0]]
+    lengths = np.maximum(np.abs(chords), 1e-3)
+    cosines = (chords * headings.conj()[pairs]).real / lengths
+    possible = (np.abs(cosines).min(0) > np.cos(_MOST_TURN)) | (lengths < _LONGEST_TURNING_STEP_PX)
+    pairs, lengths, cosines = pairs[:, possible], lengths[possible], cosines[:, possible]
+    first, second = ridges.points[pairs].astype(np.float32)
+    between = first + (second - first) * np.linspace(0.1, 0.9, 5, dtype=np.float32)[:, None, None]
+    costs = lengths * sample(pixel_costs, between).mean(0)
+    costs += _TURN_COST * (np.arccos(np.minimum(np.abs(cosines), 1)) ** 2).sum(0)
+    costs += _WIDTH_CHANGE_COST * np.abs(np.subtract(*np.log(ridges.widths)[pairs]))
+    costs += _CLASS_CHANGE_COST * np.subtract(*sample(arterial, ridges.points)[pairs]) ** 2 / 4
+    classes, ends = sample(arterial, between), 2 * pairs + (cosines < 0)
+    steps = np.hstack([ends, ends[::-1] ^ 1]).astype(np.int32)
+    size = (2 * len(places) + 1,) * 2  # the last is where a search starts
+    graphs = {}
+    for label, sign in ((Label.ARTERY, -1), (Label.VEIN, 1), (Label.UNDECIDED, 0)):
+        own = costs + _OTHER_CLASS_COST * lengths * np.maximum(sign * classes, 0).mean(0)
+        graphs[label] = csr_array((np.tile(own.astype(float), 2), tuple(steps)), size)
+    return graphs
+
+
+def _spread(graph: csr_array, states: Ints, costs: Floats, limit: float) -> tuple[Floats, Ints]:
+    """The cost of reaching each state from these, which have costs of their own, and the state before it."""
+    reached, starts = np.isfinite(costs), graph.indptr.copy()
+    starts[-1] += reached.sum()
+    steps = np.append(graph.data, costs[reached] + 1), np.append(graph.indices, states[reached].astype(np.int32))
+    totals, before = dijkstra(
+        csr_array((*steps, starts), graph.shape), indices=len(starts) - 2, return_predecessors=True, limit=limit
+    )
+    return totals, before
+
+
+def _beside(click: Floats, ridge: Ridges) -> Floats:
+    """The click, moved sideways onto a line. One that is far from any line stays."""
+    heading = np.array([np.cos(ridge.angles[0]), np.sin(ridge.angles[0])])
+    moved = ridge.points[0] + heading * ((click - ridge.points[0]) @ heading)
+    return moved if np.hypot(*(moved - click)) < _LONGEST_TURNING_STEP_PX else click
+
+
+def _complex(points: Floats) -> Floats:
+    return points[..., 0] + 1j * points[..., 1]
