@@ -10,19 +10,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from avviewer.analysis.columns import names
 from avviewer.analysis.model import Model, check_model_destination, read_model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.formats.data_set import open_data_set
 from avviewer.formats.report_folder import report_folder
-from avviewer.formats.tables import write_table
 from avviewer.jobs.workers import usable_cores, use_one_thread
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
-from avviewer.reports.columns import AGREEMENT, COLUMNS_FILE, column_rows
+from avviewer.reports.columns import COLUMNS_FILE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort import batch
@@ -35,7 +33,7 @@ from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_
 from avviewer.workflows.learning.training import Outcome
 from avviewer.workflows.rules.models import model_problem
 from avviewer.workflows.team.agreement import measure_agreement
-from avviewer.workflows.team.agreement_report import agreement_page, write_agreement
+from avviewer.workflows.team.agreement_report import AGREEMENT_FILES, agreement_page, write_agreement, write_columns
 
 _MOST_DEFAULT_JOBS = 32  # each takes about 0.3 GB
 
@@ -151,16 +149,16 @@ def _export(given: Namespace) -> int:
 
 
 def _agreement(given: Namespace) -> int:
-    with _study(given.study) as study, report_folder(given.out, ("agreement.html", "agreement.csv")) as draft:
+    with _study(given.study) as study, report_folder(given.out, AGREEMENT_FILES) as draft:
         with progress_bar("Comparing") as progress:
             agreement = measure_agreement(study, progress)
         write_agreement(agreement, agreement_page(agreement), draft)
         if not (given.out / COLUMNS_FILE).exists():  # as in a results folder
-            write_table(draft / COLUMNS_FILE, names(AGREEMENT[COLUMNS_FILE]), column_rows(AGREEMENT))
+            write_columns(draft)
     for pairing in agreement.pairings:
         figures = ", ".join(f"{figure.name} {figure.estimate.value:.3f}" for figure in pairing.figures[:4])
-        print(f"{pairing.first} and {pairing.second}: {figures or 'too few photos'}")
-    print(f"Wrote {given.out / 'agreement.html'} and agreement.csv.")
+        print(f"{pairing.first} and {pairing.second}: {figures or next(iter(pairing.missing.values()))}")
+    print(f"Wrote {given.out / 'agreement.html'}, agreement.csv and agreement_photos.csv.")
     return _report(agreement.problems)
 
 

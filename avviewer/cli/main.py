@@ -156,7 +156,7 @@ def _parser() -> argparse.ArgumentParser:
     agreement = command(
         "agreement",
         "compare graders with each other, themselves and the model",
-        "Writes DIR/agreement.html and DIR/agreement.csv.",
+        "Writes agreement.html, agreement.csv and agreement_photos.csv into DIR.",
     )
     agreement.add_argument("study", type=Path, metavar="STUDY", help="the study file")
     agreement.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder for the report")

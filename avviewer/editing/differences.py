@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -26,6 +27,9 @@ _AROUND_FOVEA = 0.1  # of the field's diameter: enough of the macula to judge wh
 _LEAST_VOUCHED = 0.8  # of a segment's pixels
 _LABELS = list(Label)
 
+NEITHER = "neither"  # of two discs, foveas or sides
+Choice = bool | str  # whether the second map wins, or else a label or NEITHER
+
 
 @dataclass(frozen=True, eq=False)
 class Difference:
@@ -44,23 +48,28 @@ class Comparison:
     second: VesselMap
     differences: list[Difference]  # longest first
 
-    def resolved(self, second_wins: Sequence[bool]) -> VesselMap:
-        """The first map, changed where the second wins. Where they agree on a vessel, its edges are the first's."""
-        result = self.first
-        for difference, taken in zip(self.differences, second_wins, strict=True):
-            if difference.landmark:
-                result = with_landmark_chosen(result, difference.landmark, self.second if taken else self.first)
-                continue
+    def resolved(self, choices: Sequence[Choice]) -> VesselMap:
+        """The first map, changed as chosen. Where both agree on a vessel, its edges are the first's.
+
+        A difference beyond the last choice is undecided, so that the result favors neither side.
+        """
+        result, blank = self.first, replace(self.first, disc=None, fovea=None, side=None)
+        for difference, choice in zip_longest(self.differences, choices, fillvalue=None):
+            assert difference is not None
             if difference.labels is None:
-                result = replace(result, disc=self.second.disc if taken else self.first.disc)
+                winner = (self.first, self.second)[choice] if isinstance(choice, bool) else blank
+                if difference.landmark:
+                    result = with_landmark_chosen(result, difference.landmark, winner)
+                else:
+                    result = replace(result, disc=winner.disc)
                 continue
-            provenance = Provenance.CORRECTED if taken else Provenance.CONFIRMED
+            label = difference.labels[choice] if isinstance(choice, bool) else Label(choice or Label.UNDECIDED)
+            provenance = Provenance.CONFIRMED if label is difference.labels[0] else Provenance.CORRECTED
             own = (result.segments[key] for key in difference.in_first)
-            result = result.updated(
-                replace(each, label=difference.labels[taken], provenance=provenance) for each in own
-            )
-            if taken and difference.only_in_second:
-                result = _with_added(result, [self.second.segments[key] for key in difference.only_in_second])
+            result = result.updated(replace(each, label=label, provenance=provenance) for each in own)
+            if difference.only_in_second and label is not Label.NOT_VESSEL:
+                added = [replace(self.second.segments[key], label=label) for key in difference.only_in_second]
+                result = _with_added(result, added)
         return with_landmarks_completed(_vouched_as_in(result, self.second), self.second)
 
 

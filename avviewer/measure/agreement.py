@@ -73,3 +73,8 @@ def estimate(rows: Floats, patients: Sequence[str], statistic: Callable[[Floats]
         picks = np.random.default_rng(0).integers(len(groups), size=(_DRAWS, len(groups)))
         draws = np.array([statistic(rows[np.concatenate([groups[index] for index in pick])]) for pick in picks])
     return Estimate(value, *np.percentile(draws[np.isfinite(draws)], (2.5, 97.5)).tolist())
+
+
+def changed_pixels(start: Bytes, end: Bytes) -> Mask:
+    """Where a grader departed from the flags that they began with. To label an unlabeled start is no departure."""
+    return start != end if np.any(start & (ARTERY | VEIN)) else (start > 0) != (end > 0)

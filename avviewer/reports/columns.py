@@ -61,11 +61,14 @@ DATA_SET: Tables = {
         *(_OF_AN_EXPORT[name] for name in ("model", "overruled")),
     ),
 }
+_COMPARED = (
+    Column("kind", "", "What is compared: two graders, a grader's two readings, or a grader and the model"),
+    Column("first", "", "The one of the two"),
+    Column("second", "", "The other of the two"),
+)
 AGREEMENT: Tables = {
     "agreement.csv": (
-        Column("kind", "", "What is compared: two graders, a grader's two readings, or a grader and the model"),
-        Column("first", "", "The one of the two"),
-        Column("second", "", "The other of the two"),
+        *_COMPARED,
         Column("figure", "", "The measure of agreement"),
         Column("value", "", "That measure's value"),
         Column("low", "", "The lower end of its interval"),
@@ -73,8 +76,28 @@ AGREEMENT: Tables = {
         Column("photos", "count", "The photos that it rests on"),
         Column("patients", "count", "The patients that those photos are of"),
     ),
+    "agreement_photos.csv": (
+        Column("photo", "", "The photo's file"),
+        *_COMPARED,
+        Column("vessel_dice", "", "The Dice coefficient of all vessels in the two maps"),
+        Column("artery_dice", "", "That of the arteries"),
+        Column("vein_dice", "", "That of the veins"),
+        Column("kappa", "", "Cohen's kappa for artery or vein, on the centerlines"),
+        Column(
+            "changed", "share", "Of the vessel pixels of a proposal that both began with, those that either changed"
+        ),
+        Column("agreement_on_changes", "share", "Of those changed pixels, the ones that are alike in both maps"),
+        Column("avr_first", "", "The AVR of the one"),
+        Column("avr_second", "", "The AVR of the other"),
+        Column("reason", "", "Why a figure is missing"),
+    ),
     COLUMNS_FILE: _ABOUT_COLUMNS,
 }
+PROGRESS = (
+    *(_OF_AN_EXPORT[name] for name in ("photo", "patient")),
+    Column("standing", "", "What the photo's readings amount to"),
+    *(_OF_AN_EXPORT[name] for name in ("grader", "state", "seconds", "edits", "note")),
+)
 
 
 def own_columns(headings: Iterable[str]) -> dict[str, Column]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from avviewer.study.database import Database
 
+RELEASE = "release"  # in place of a parent, for a shipped model that the study keeps through updates
+
 
 @dataclass(frozen=True)
 class ModelRecord:
@@ -41,7 +43,8 @@ class Models:
         database = self._database
         with database.transaction():
             # A candidate that was turned down is kept for a look, until the next one comes.
-            database.rows("DELETE FROM models WHERE NOT passed")
+            if record.parent != RELEASE:
+                database.rows("DELETE FROM models WHERE NOT passed")
             # A known model keeps its record. Importing it again mends a damaged copy.
             if database.rows("UPDATE models SET content = ? WHERE name = ? RETURNING id", content, record.name):
                 return
@@ -63,6 +66,16 @@ class Models:
         while name in parents:
             name = parents.pop(name)
         return name == ""
+
+    def training_on_record(self, name: str) -> bool:
+        """False for one that began elsewhere, or that has learned from a photo which has been removed since."""
+        query = "SELECT name, parent, photos > (SELECT count(*) FROM training WHERE model = id) FROM models"
+        lineage, ancestor = {name: rest for name, *rest in self._database.rows(query)}, name
+        while ancestor in lineage:
+            ancestor, incomplete = lineage.pop(ancestor)
+            if incomplete:
+                return False
+        return not self.began_elsewhere(name)
 
     def familiar_photos(self, name: str) -> set[int]:
         """The photos that a model has learned from, and all others of the same patients."""

@@ -107,6 +107,14 @@ class Photos:
     def all(self) -> list[PhotoRecord]:
         return self._records("ORDER BY id")
 
+    def ids(self) -> list[PhotoId]:
+        return [photo for (photo,) in self._database.rows("SELECT id FROM photos")]
+
+    @property
+    def are_copies(self) -> bool:
+        """Whether the study is a packet."""
+        return bool(self._database.rows("SELECT 1 FROM photos WHERE origin != '' LIMIT 1"))
+
     def of_patient(self, patient: str) -> list[PhotoRecord]:
         return self._records("WHERE patient = ? ORDER BY id", patient)
 
@@ -163,6 +171,9 @@ class Photos:
     def proposal_summaries(self, maker: str) -> dict[PhotoId, Summary]:
         rows = self._database.rows("SELECT photo, avr, risk, doubt, flawed FROM proposals WHERE maker = ?", maker)
         return {row[0]: Summary._make(row[1:]) for row in rows}
+
+    def drop_proposals(self, photos: Iterable[PhotoId], maker: str) -> None:
+        self._for_each(photos, "DELETE FROM proposals WHERE maker = ? AND photo = ?", maker)
 
     def store_proposal(self, photo: PhotoId, maker: str, proposal: Encoded, summary: Summary) -> None:
         """Does nothing for a photo that was removed while its proposal was being made.

@@ -47,6 +47,17 @@ class ReadingRecord:
         return f"{self.id}.{self.revision}"
 
 
+class Work(NamedTuple):
+    """What went into a reading."""
+
+    key: ReadingKey
+    state: State
+    edits: int
+    seconds: float
+    note: str
+    reason: str
+
+
 class AvrAtReview(NamedTuple):
     """Zone B's AVR as it stood when a reading was finished."""
 
@@ -75,6 +86,44 @@ class Readings:
     def rename_grader(self, old: str, new: str) -> None:
         with self._database.transaction():
             self._database.rows("UPDATE graders SET name = ? WHERE name = ?", new, old)
+
+    def remove_grader(self, name: str) -> None:
+        """One who has no readings, with the time that they spent looking."""
+        with self._database.transaction():
+            self._database.rows("DELETE FROM remarks WHERE grader = (SELECT id FROM graders WHERE name = ?)", name)
+            self._database.rows("DELETE FROM graders WHERE name = ?", name)
+
+    def idle_graders(self) -> list[str]:
+        """Those without any reading."""
+        query = "SELECT name FROM graders WHERE id NOT IN (SELECT grader FROM readings) ORDER BY id"
+        return [name for (name,) in self._database.rows(query)]
+
+    def photos(self) -> set[PhotoId]:
+        """Those that have a reading."""
+        return {photo for (photo,) in self._database.rows("SELECT DISTINCT photo FROM readings")}
+
+    def count(self, grader: str, round_: int) -> int:
+        query = "SELECT count(*) FROM readings JOIN graders ON graders.id = grader WHERE name = ? AND round = ?"
+        return self._database.value(query, grader, round_)
+
+    def finishers(self, but: str) -> dict[PhotoId, int]:
+        """How many graders, other than this one, have finished each photo."""
+        query = "SELECT photo, count(DISTINCT grader) FROM readings JOIN graders ON graders.id = grader"
+        query += " WHERE name != ? AND round = ? AND state != ? GROUP BY photo"
+        return dict(self._database.rows(query, but, FIRST, State.IN_PROGRESS))
+
+    def work(self) -> list[Work]:
+        """Of every reading, later variants last."""
+        rows = self._database.rows(
+            "SELECT photo, name, round, variant, state, position,"
+            " coalesce(seconds, 0), coalesce(note, ''), coalesce(reason, '') FROM readings"
+            " LEFT JOIN remarks USING (photo, grader, round, variant) JOIN graders ON graders.id = grader"
+            " ORDER BY variant"
+        )
+        return [Work(ReadingKey(*row[:4]), State(row[4]), *row[5:]) for row in rows]
+
+    def of_grader(self, grader: str) -> list[ReadingRecord]:
+        return self._records("WHERE name = ? ORDER BY readings.id", grader)
 
     def all(self) -> list[ReadingRecord]:
         return self._records("ORDER BY readings.id")

@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 
     settled: list[str]  # the readings that the reference takes in
     pair: list[str]  # the two under adjudication
-    choices: list[bool]  # so far; True where the second of them won
+    choices: list[bool | str]  # so far: whether the second of them won, or else a label or "neither"
 
 
 class Notebook:

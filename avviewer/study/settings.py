@@ -72,6 +72,9 @@ class Settings:
     assistance = _Setting("assistance", Assistance, Assistance.LABELS)
     repeat_share = _Setting("repeats", float, 0.0)
     readings_needed = _Setting("readings_needed", int, 1)
+    round_model = _Setting("round model", str, "")  # empty for the shipped one
+    # A model whose training is not on record, and the id of the last photo that a user has said is new to it.
+    vouched_model = _Setting("vouched model", str, "")
 
     # What `analyze` last set in the study of a results folder, to tell that from a later choice in the window.
     analyzed_model = _Setting("analyzed with model", str, "")
@@ -93,6 +96,29 @@ class Settings:
     @cameras.setter
     def cameras(self, cameras: tuple[Camera, ...]) -> None:
         self._write("cameras", json.dumps([each._asdict() for each in cameras]))
+
+    @property
+    def other_models(self) -> dict[int, str]:
+        """The photos whose cached proposals are not by the round's own model, with the name of theirs."""
+        return dict(json.loads(self._read("other models") or "[]"))
+
+    @other_models.setter
+    def other_models(self, models: dict[int, str]) -> None:
+        self._write("other models", json.dumps(list(models.items())))
+
+    @property
+    def coordinators(self) -> dict[str, int]:
+        """Who has said that they grade no more photos, and how many they had begun by then."""
+        return dict(json.loads(self._read("coordinators") or "{}"))
+
+    @coordinators.setter
+    def coordinators(self, coordinators: dict[str, int]) -> None:
+        self._write("coordinators", json.dumps(coordinators))
+
+    def forget_grader(self, grader: str) -> None:
+        with self._database.transaction():
+            self._database.rows("DELETE FROM settings WHERE name = ?", f"last photo of {grader}")
+            self.coordinators = {name: begun for name, begun in self.coordinators.items() if name != grader}
 
     def last_shown(self, grader: str) -> ReadingKey | None:
         """Where this grader closed the study."""

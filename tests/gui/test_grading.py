@@ -60,7 +60,8 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     dialog = app.window.findChild(AdjudicationWindow)
     app.wait(lambda: dialog.case and dialog.isActiveWindow())
     assert dialog.question.text() == "Difference 1 of 2: which is right?"
-    for key in (Qt.Key.Key_Left, Qt.Key.Key_Backspace, Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Return):
+    ours, theirs = (Qt.Key.Key_Left, Qt.Key.Key_Right)[:: -1 if dialog.case.sides[0] else 1]
+    for key in (ours, Qt.Key.Key_Backspace, theirs, theirs, Qt.Key.Key_Return):
         QTest.keyClick(dialog, key)
     assert dialog.heading.text() == "Nothing is left to adjudicate."
     QTest.keyClick(dialog, Qt.Key.Key_Escape)

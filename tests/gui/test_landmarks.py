@@ -135,7 +135,7 @@ def test_a_fovea_and_a_side_are_adjudicated(right_eye):
     dialog = right_eye.window.findChild(AdjudicationWindow)
     right_eye.wait(lambda: dialog.case and dialog.isActiveWindow())
     assert dialog.question.text() == "Difference 1 of 2: which is right?"
-    theirs = dialog.choice_buttons[dialog.case.pair[1].key.grader == "Bo"]
+    theirs = dialog.choice_buttons[dialog.case.sides.index(dialog.case.pair[1].key.grader == "Bo")]
     QTest.mouseClick(theirs, LEFT)
     assert theirs.text().startswith("Take “left eye (OS)”")
     QTest.mouseClick(theirs, LEFT)

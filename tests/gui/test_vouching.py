@@ -202,7 +202,8 @@ def test_the_round_sets_the_readings_needed_and_adjudication_asks_whether_a_phot
     dialog = doubtful.window.findChild(AdjudicationWindow)
     doubtful.wait(lambda: dialog.case and dialog.isActiveWindow())
     assert dialog.question.text() == "Can this photo be graded?"
-    for key in (Qt.Key.Key_Right, Qt.Key.Key_Return, Qt.Key.Key_Escape):
+    theirs = Qt.Key.Key_Left if dialog.case.sides[0] else Qt.Key.Key_Right
+    for key in (theirs, Qt.Key.Key_Return, Qt.Key.Key_Escape):
         QTest.keyClick(dialog, key)
     assert standings(study)[1].reading.state is State.UNGRADABLE
 

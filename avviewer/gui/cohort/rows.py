@@ -67,6 +67,8 @@ class Rows(QAbstractListModel):
             state = (f"Checked in {entry.finished_in}", theme.GOOD)  # the AVR beside it is zone B's
         if catalog.problem(entry.key):
             state = ("Cannot be used", theme.BAD)
+        elif others := catalog.finished_by_others(entry.key):
+            state = (f"Finished by {others} {'other' if others == 1 else 'others'}", theme.TEXT)
         elif entry.summary is None:
             state = ("Waiting…", theme.QUIET) if entry.state is State.NEW else (f"{state[0]} · …", state[1])
         elif entry.summary.flawed:

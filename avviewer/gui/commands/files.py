@@ -105,6 +105,9 @@ class Files(QObject):
     def ask_pdf(self, stem: str) -> Path | None:
         return self._ask_file_to_write("Save a report", stem, ".pdf", "PDF (*.pdf)")
 
+    def ask_new_table(self, stem: str) -> Path | None:
+        return self._ask_file_to_write("Save the table", stem, ".csv", "Tables (*.csv)")
+
     def ask_table(self) -> Path | None:
         kinds = "Tables (*.csv *.xlsx *.xls *.ods *.tsv *.txt);;All files (*)"
         return self._ask_file("A table of image, patient, eye, visit and scale", kinds)

@@ -102,7 +102,12 @@ class ModelCommands(QObject):
         if path := self._files.ask_model():
             name = import_model(catalog.study, path).name
             self._propose_again(catalog)
-            self._messages.tell(f"Model {name} is in use. Model › Models switches back.")
+            when = (
+                " once this round has ended. Graders › Grading round can choose it now"
+                if catalog.rules.in_round
+                else ""
+            )
+            self._messages.tell(f"Model {name} is in use{when}. Model › Models switches back.")
 
     def use_method(self, catalog: Catalog, method: str) -> None:
         catalog.study.settings.method = method
@@ -114,7 +119,11 @@ class ModelCommands(QObject):
 
         def done(outcome: Outcome) -> None:
             catalog.reload_proposer()
-            when = "once the grading round has ended" if catalog.rules.in_round else "from the next photo on"
+            when = (
+                "once this grading round has ended, or in a round for which you choose it"
+                if catalog.rules.in_round
+                else "from the next photo on"
+            )
             sentence = f"{outcome.sentence} It proposes {when}." if outcome.passed else outcome.sentence
             self._messages.report_verdict(sentence, outcome.skipped, outcome.record.figures if outcome.record else ())
 

@@ -1,36 +1,28 @@
-"""Commands for several graders: who grades, the rules, packets, adjudication and agreement."""
+"""Commands for several graders: who grades, the rules, progress, packets, adjudication and agreement."""
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPushButton, QSpinBox, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
 from avviewer.drawing.look import Look
+from avviewer.gui.cohort.progress import ProgressWindow
 from avviewer.gui.commands.files import Files
+from avviewer.gui.commands.round_form import RoundForm
 from avviewer.gui.compare.adjudication import AdjudicationWindow
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.jobs.progress import Progress
-from avviewer.study.settings import Assistance
-from avviewer.workflows.rules.grading import (
-    MOST_READINGS_NEEDED,
-    MOST_REPEATED,
-    Rules,
-    enroll,
-    rename_grader,
-    set_rules,
-    study_rules,
-)
+from avviewer.study.photos import PhotoId
+from avviewer.study.readings import FIRST, REFERENCE, ReadingKey
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.rules.grading import enroll, removable_graders, remove_grader, rename_grader
+from avviewer.workflows.rules.masking import masked_photos
 from avviewer.workflows.rules.truth import standings
 from avviewer.workflows.team.agreement import Agreement, measure_agreement
-from avviewer.workflows.team.agreement_report import agreement_page, write_agreement
+from avviewer.workflows.team.agreement_report import agreement_page, write_agreement, write_columns
 from avviewer.workflows.team.packets import Merged, export_packet, merge_packet
-
-_ASSISTANCE = {
-    Assistance.LABELS: "vessels and labels",
-    Assistance.VESSELS: "vessels without labels",
-    Assistance.NONE: "the bare photo",
-}
+from avviewer.workflows.team.progress_table import write_progress
 
 
 class TeamCommands(QObject):
@@ -52,34 +44,56 @@ class TeamCommands(QObject):
             finally:
                 self._session.start_over()
 
+    def delete_grader(self, catalog: Catalog) -> None:
+        if not (removable := removable_graders(catalog.study)):
+            raise UserError(
+                "Only a grader who has no readings, and who is not grading now, can be deleted. There is none."
+            )
+        name = QComboBox()
+        name.addItems(removable)
+        note = "These graders have no readings here. Merging a packet of theirs would bring them back."
+        if dialogs.ask_form(self._window, "Delete a grader", note, {"Grader": name}):
+            remove_grader(catalog.study, name.currentText())
+            self._messages.tell(f"{name.currentText()} is no longer a grader of this study.")
+
     def change_rules(self, catalog: Catalog) -> None:
-        rules = study_rules(catalog.study)
-        running, shown, repeats = QCheckBox("A round is under way"), QComboBox(), QSpinBox(suffix="%")
-        running.setChecked(True)
-        shown.addItems(list(_ASSISTANCE.values()))
-        shown.setCurrentText(_ASSISTANCE[rules.assistance])
-        repeats.setMaximum(round(100 * MOST_REPEATED))
-        repeats.setValue(round(100 * rules.repeat_share))
-        needed = QSpinBox(minimum=1, maximum=MOST_READINGS_NEEDED, value=rules.readings_needed)
-        for widget in (shown, repeats):
-            running.toggled.connect(widget.setEnabled)
-        note = (
-            "In a round, every grader starts from the shipped model. Without labels, the AVR and Check next are"
-            " hidden too. With repeats, the worklist is shuffled and shows no names. Clear the box to end the round."
-            "\n\nA photo is ground truth once enough graders have finished it and no contradiction is left."
-            " That holds after the round too."
-        )
-        fields: dict[str, QWidget] = {"": running, "Graders start from": shown, "Photos that come up again": repeats}
-        fields["Readings that a photo needs"] = needed
-        if dialogs.ask_form(self._window, "Grading round", note, fields):
+        if (form := RoundForm(catalog.study)).ask(self._window):
             self._session.show(None)
-            assistance = list(_ASSISTANCE)[shown.currentIndex()]
-            set_rules(catalog.study, Rules(running.isChecked(), assistance, repeats.value() / 100, needed.value()))
-            self._session.start_over()
+            try:
+                form.store()
+            finally:
+                self._session.start_over()
+
+    def show_progress(self, catalog: Catalog, look: Look) -> None:
+        self._session.save_effort()
+        window = ProgressWindow(self._window, catalog.study)
+
+        def show_photo(photo: PhotoId) -> None:
+            window.accept()
+            own, reference = (ReadingKey(photo, catalog.study.grader, round_) for round_ in (FIRST, REFERENCE))
+            self._session.show(reference if reference in catalog.entries else own)
+
+        def save() -> None:
+            try:
+                if path := self._files.ask_new_table("progress"):
+                    write_progress(window.rows.table, window.rows.rows, path)
+                    window.note.setText(f"Saved the listed photos in {path}")
+            except (UserError, OSError) as error:
+                window.note.setText(str(error))
+
+        window.photo_wanted.connect(show_photo)
+        window.adjudication_wanted.connect(
+            lambda photo: self._open_adjudication(window, catalog, look, photo).finished.connect(window.reload)
+        )
+        window.saving_wanted.connect(save)
+        _open(window)
 
     def export_packet(self, catalog: Catalog) -> None:
         name = dialogs.grader_box(catalog.study, "")
-        note = "A packet is a folder with coded copies of the photos, this round's rules, and nobody's readings."
+        note = (
+            "A packet is a folder with coded copies of the photos that this grader has yet to finish."
+            " It holds this round's rules and model, and nobody's readings."
+        )
         if not dialogs.ask_form(self._window, "Export a packet", note, {"For the grader": name}):
             return
         grader = name.currentText()
@@ -108,11 +122,17 @@ class TeamCommands(QObject):
         if not any(len(standing.ready) > 1 for standing in standings(catalog.study).values()):
             self._tell_all_agree()
             return
+        self._open_adjudication(self._window, catalog, look).found_nothing.connect(self._tell_all_agree)
+
+    def _open_adjudication(
+        self, parent: QWidget, catalog: Catalog, look: Look, only: PhotoId | None = None
+    ) -> AdjudicationWindow:
         self._session.show(None)
-        dialog = AdjudicationWindow(self._window, catalog.study, look)
+        dialog = AdjudicationWindow(parent, catalog.study, look, only)
+        dialog.resize(self._window.size())
         dialog.finished.connect(self._session.start_over)
-        dialog.found_nothing.connect(self._tell_all_agree)
         _open(dialog)
+        return dialog
 
     def _tell_all_agree(self) -> None:
         self._messages.tell("There is nothing to adjudicate: no finished readings contradict each other.")
@@ -120,22 +140,23 @@ class TeamCommands(QObject):
     def show_agreement(self, catalog: Catalog) -> None:
 
         def work(progress: Progress) -> tuple[Agreement, str]:
-            agreement = measure_agreement(catalog.study, progress)
+            agreement = measure_agreement(catalog.study, progress, masked_photos(catalog.study))
             return agreement, agreement_page(agreement)
 
         catalog.jobs.start("Comparing", work, lambda result: self._show_page(*result))
 
     def _show_page(self, agreement: Agreement, page: str) -> None:
-        dialog, browser, save = QDialog(self._window), QTextBrowser(), QPushButton("Save the page and the table…")
+        dialog, browser, save = QDialog(self._window), QTextBrowser(), QPushButton("Save the page and the tables…")
         dialog.setWindowTitle("Agreement")
-        dialog.resize(950, 660)
+        dialog.resize(1100, 660)
         browser.setHtml(page)
 
         def write() -> None:
             if out := self._files.ask_empty_folder("Save into", "Agreement"):
                 write_agreement(agreement, page, out)
+                write_columns(out)
                 dialog.accept()
-                self._messages.tell(f"Saved agreement.html and agreement.csv in {out}")
+                self._messages.tell(f"Saved agreement.html and its tables in {out}")
 
         save.clicked.connect(write)
         layout = QVBoxLayout(dialog)

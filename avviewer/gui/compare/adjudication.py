@@ -1,71 +1,96 @@
-"""Two readings side by side, stepped through one difference at a time."""
+"""Two unnamed readings with the merged map between them, stepped through one difference at a time."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from html import escape
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
+from avviewer.editing.differences import NEITHER
 from avviewer.gui.compare.pane import ComparisonPane
+from avviewer.gui.compare.pane_views import PaneViews
 from avviewer.gui.state.background import Job, Worker
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.actions import action_button
+from avviewer.gui.widgets.actions import Button, action_button
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Landmark
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.worklist import load_photo
-from avviewer.workflows.team.adjudication import Adjudication, Pair, disputes
+from avviewer.workflows.team.adjudication import Adjudication, dispute, disputes
 
 _Loaded = tuple[Adjudication, str, Pyramid, list[Overlay]]
+_OTHER_ANSWERS = {
+    Label.ARTERY: ("Neither: artery", "A"),
+    Label.VEIN: ("Neither: vein", "V"),
+    Label.NOT_VESSEL: ("Neither: not a vessel", "X"),
+    NEITHER: ("Neither: I will set it", "N"),
+    Label.UNDECIDED: ("Undecided", "U"),
+}
+_NOTE_LETTERS = 200  # about three lines under a pane; the tooltip has the rest
 
 
 class AdjudicationWindow(QDialog):
     found_nothing = Signal()
 
-    def __init__(self, parent: QWidget, study: Study, look: Look) -> None:
+    def __init__(self, parent: QWidget, study: Study, look: Look, only: PhotoId | None = None) -> None:
+        """It goes through all photos in dispute, or `only` one."""
         super().__init__(parent)
-        self._study, self._worker = study, Worker(self)
-        self._skipped: set[int] = set()
-        self._photo = 0
+        self._study, self._worker, self._only = study, Worker(self), only
+        self._waiting: list[PhotoId] = []  # the first is in view
         self._search = Job("Comparing the readings")
+        self._skipped = 0
         self.case: Adjudication | None = None
         self.setWindowTitle("Adjudication")
         self.resize(parent.size())
-        self._panes = [ComparisonPane(second, replace(look, hidden=False)) for second in (False, True)]
-        self._panes[0].link(self._panes[1])
+        self.panes = [ComparisonPane(False, replace(look, hidden=False)) for _ in range(3)]  # left, right and merged
+        self._views = PaneViews(self, self.panes, self._worker)
         self.heading, self.question = theme.plain_label(role="heading"), theme.plain_label()
-        self._says = [theme.plain_label(role="figure", wrap=False) for _ in self._panes]
-        self._choices = [
-            self._action("Take the left", "Left", partial(self._decide, Adjudication.choose, False)),
-            self._action("Take the right", "Right", partial(self._decide, Adjudication.choose, True)),
-        ]
+        self._says = [theme.plain_label(role="figure", wrap=False) for _ in self.panes]
+        self.notes = [theme.plain_label() for _ in range(2)]
+        self._choices, self._rest = (
+            [
+                self._action(text.format(side), keys.format(side.title()), partial(self._take, step, place))
+                for place, side in enumerate(("left", "right"))
+            ]
+            for text, keys, step in (
+                ("Take the {}", "{}", Adjudication.choose),
+                ("For all the rest", "Ctrl+{}", Adjudication.choose_all),
+            )
+        )
         self.choice_buttons = [action_button(action, primary=True) for action in self._choices]
         self._choice_texts = [button.text() for button in self.choice_buttons]
-        self._rest = [
-            self._action("Left for all the rest", "Ctrl+Left", partial(self._decide, Adjudication.choose_all, False)),
-            self._action("Right for all the rest", "Ctrl+Right", partial(self._decide, Adjudication.choose_all, True)),
-        ]
-        self._back = self._action("Back", "Backspace", partial(self._decide, lambda case, _: case.step_back(), False))
+        self._answers = {
+            answer: action_button(self._action(text, key, partial(self._answer, answer)))
+            for answer, (text, key) in _OTHER_ANSWERS.items()
+        }
+        self._back = self._action("Back", "Backspace", partial(self._decide, Adjudication.step_back))
         self._conclude = self._action("Make it the reference", "Return", self._finish)
-        bare = self._action("Bare photo", "H", self._toggle_overlay)
-        skip = self._action("Skip this photo", "PgDown", self._skip)
-        self._lay_out([self._back, bare, skip, self._action("Close", "Esc", self.reject)])
+        self._conclude.setShortcuts([QKeySequence("Return"), QKeySequence("Enter")])
+        self._conclude_button = action_button(self._conclude, primary=True)
+        self._skip = self._action("Skip this photo", "PgDown", self._skip_photo)
+        self._lay_out([self._back, self._skip, self._action("Close", "Esc", self.reject)])
         self.finished.connect(self._close)
-        self._searching = True
         self.heading.setText(f"{self._search.title}…")
         self._show()
         # The first search may compare many maps. The study keeps what it finds, so later ones are quick.
-        self._worker.submit(partial(disputes, study, self._search.report), self._on_searched, self.heading.setText)
+        self._worker.submit(
+            lambda: [only] if only else list(disputes(study, self._search.report)),
+            self._on_searched,
+            self.heading.setText,
+        )
 
-    def _on_searched(self, found: dict[PhotoId, Pair]) -> None:
-        self._searching = False
-        if found:
+    def _on_searched(self, photos: list[PhotoId]) -> None:
+        self._waiting = photos
+        if photos:
             self._open_next()
         else:
             self.reject()
@@ -83,56 +108,80 @@ class AdjudicationWindow(QDialog):
 
     def _lay_out(self, others: list[QAction]) -> None:
         grid, row, layout = QGridLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for column, pane in enumerate(self._panes):
-            self._says[column].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            buttons = QHBoxLayout()
-            buttons.addWidget(self.choice_buttons[column], 1)
-            buttons.addWidget(action_button(self._rest[column]))
-            grid.addWidget(self._says[column], 0, column)
-            grid.addWidget(pane, 1, column)
-            grid.addLayout(buttons, 2, column)
+        for place, column in enumerate((0, 2, 1)):
+            buttons, holder = QHBoxLayout(), QWidget()
+            holder.setLayout(buttons)
+            buttons.setContentsMargins(0, 0, 0, 0)
+            if place < len(self.notes):
+                buttons.addWidget(self.choice_buttons[place], 1)
+                buttons.addWidget(action_button(self._rest[place]))
+                self.notes[place].setAlignment(Qt.AlignmentFlag.AlignTop)
+                self.notes[place].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+                grid.addWidget(self.notes[place], 3, column)
+            else:
+                for button in (*self._answers.values(), self._conclude_button):
+                    buttons.addWidget(button)
+            for line, widget in enumerate((self._says[place], self.panes[place], holder)):
+                widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+                grid.addWidget(widget, line, column)
             grid.setColumnStretch(column, 1)
         grid.setRowStretch(1, 1)
         row.addWidget(self.question, 1)
-        for action in [self._conclude, *others]:
-            row.addWidget(action_button(action, primary=action is self._conclude))
+        row.addWidget(views := Button("View"))
+        views.setMenu(self._views.menu)
+        for action in others:
+            row.addWidget(action_button(action))
         layout.addWidget(self.heading)
         layout.addLayout(grid, 1)
         layout.addLayout(row)
 
     def _open_next(self) -> None:
-        if self._searching:
-            return
         self.case = None
-        waiting = {photo: pair for photo, pair in disputes(self._study).items() if photo not in self._skipped}
-        self.heading.setText(f"Photos left: {len(waiting)}" if waiting else "Nothing is left to adjudicate.")
-        for pane in self._panes:
+        for pane in self.panes:
             pane.shown = None
         self._show()
-        if waiting:
-            self._photo, pair = next(iter(waiting.items()))
-            self._worker.submit(partial(self._load, pair), self._on_loaded, self.question.setText)
+        if self._waiting:
+            self.heading.setText(f"Photos left: {len(self._waiting)}")
+            photo = self._waiting[0]
+            self._worker.submit(partial(self._load, photo), partial(self._on_loaded, photo), self.question.setText)
+        elif self._only:
+            self.accept()
+        elif self._skipped:
+            self.heading.setText(f"That was the last photo. Skipped, and still in conflict: {self._skipped}")
+        else:
+            self.heading.setText("Nothing is left to adjudicate.")
 
-    def _load(self, pair: Pair) -> _Loaded:
-        record = self._study.photos.get(pair[0].key.photo)
-        assert record is not None
+    def _load(self, photo: PhotoId) -> _Loaded | None:
+        record, pair = self._study.photos.get(photo), dispute(self._study, photo)
+        if record is None or pair is None:
+            return None
         picture, case = Pyramid(load_photo(record)), Adjudication(self._study, pair)
         return case, record.path.name, picture, [Overlay(case.comparison.first), Overlay(case.comparison.second)]
 
-    def _on_loaded(self, loaded: _Loaded) -> None:
-        case, name, picture, overlays = loaded
-        if case.pair[0].key.photo == self._photo and self._photo not in self._skipped:
-            self.case = case
-            self.heading.setText(f"{name} · {self.heading.text()}")
-            for pane, overlay in zip(self._panes, overlays, strict=True):
-                pane.shown = (picture, overlay, case.comparison)
-            self._show()
+    def _on_loaded(self, photo: PhotoId, loaded: _Loaded | None) -> None:
+        if self._waiting[:1] != [photo]:
+            return
+        if loaded is None:
+            del self._waiting[0]
+            self._open_next()
+            return
+        self.case, name, picture, overlays = loaded
+        self.heading.setText(f"{name} · {self.heading.text()}")
+        for pane, second in zip(self.panes, self.case.sides, strict=False):
+            pane.second, pane.shown = second, (picture, overlays[second], self.case.comparison)
+        self._show()
 
-    def _decide(self, step: Callable[[Adjudication, bool], None], second: bool) -> None:
+    def _take(self, step: Callable[[Adjudication, bool], None], place: int) -> None:
+        self._decide(lambda case: step(case, case.sides[place]))
+
+    def _answer(self, answer: str) -> None:
+        self._decide(lambda case: case.answer(answer))
+
+    def _decide(self, step: Callable[[Adjudication], None]) -> None:
         try:
             if self.case:
-                step(self.case, second)
-            self._show()
+                step(self.case)
+                self._show()
         except UserError as error:
             self.question.setText(f"Not saved. {error}")
 
@@ -140,24 +189,16 @@ class AdjudicationWindow(QDialog):
         try:
             if self.case:
                 self.case.conclude(self._study.grader)
-            self._open_next()
+                if dispute(self._study, self._waiting[0]) is None:  # or a third reading is next
+                    del self._waiting[0]
+                self._open_next()
         except UserError as error:
             self.question.setText(f"Not saved. {error}")
 
-    def _skip(self) -> None:
-        self._skipped.add(self._photo)
+    def _skip_photo(self) -> None:
+        del self._waiting[0]
+        self._skipped += 1
         self._open_next()
-
-    def _toggle_overlay(self) -> None:
-        for pane in self._panes:
-            pane.look = replace(pane.look, hidden=not pane.look.hidden)
-            pane.redraw()
-
-    def _choice_text(self, second: bool) -> str:
-        """Under a right eye, "Take the left" would be read as the left eye."""
-        if (case := self.case) and case.current and case.current.landmark is Landmark.SIDE:
-            return f"Take “{case.opinion(second)}”  ({'→' if second else '←'})"
-        return self._choice_texts[second]
 
     def _show(self) -> None:
         case = self.case
@@ -165,15 +206,48 @@ class AdjudicationWindow(QDialog):
         for action in (*self._choices, *self._rest):
             action.setEnabled(current is not None)
         self._back.setEnabled(bool(case and case.choices))
+        self._skip.setEnabled(bool(self._waiting))
         self._conclude.setEnabled(case is not None and current is None)
-        self.question.clear()
-        for side, (pane, says) in enumerate(zip(self._panes, self._says, strict=True)):
-            says.clear()
-            self.choice_buttons[side].setText(self._choice_text(bool(side)))
-            if case:
-                key, pane.open = case.pair[side].key, case.comparison.differences[len(case.choices) :]
-                opinion = f": {case.opinion(bool(side))}" if current else ""
-                says.setText(("The reference so far" if key.round == REFERENCE else key.grader) + opinion)
+        self._conclude_button.setVisible(current is None)
+        for answer, button in self._answers.items():
+            button.setVisible(case is not None and answer in case.other_answers)
+        self.question.setText(case.question if case else "")
+        for place in range(2):
+            self._show_side(place)
+        self._says[2].setText(("Merged so far" if current else "The reference") if case else "")
+        for pane in self.panes:
+            pane.open = case.comparison.differences[len(case.choices) :] if case else []
         if case:
-            self.question.setText(case.question)
-        self._panes[0].look_at(current.points if current else None)
+            choices = case.choices
+
+            def merge() -> tuple[VesselMap, Overlay]:
+                # Answers may come faster than maps are merged.
+                vessels = case.merged(choices) if choices is case.choices else case.comparison.first
+                return vessels, Overlay(vessels)
+
+            self._worker.submit(merge, partial(self._on_merged, case, choices), self.question.setText)
+        self._views.refresh()
+        self.panes[0].look_at(current.points if current else None)
+
+    def _on_merged(self, case: Adjudication, choices: object, merged: tuple[VesselMap, Overlay]) -> None:
+        if case is self.case and choices is case.choices and (shown := self.panes[0].shown):
+            self.panes[2].merged, self.panes[2].shown = merged[0], (shown[0], merged[1], case.comparison)
+            self.panes[2].redraw()
+
+    def _show_side(self, place: int) -> None:
+        says, note, button = self._says[place], self.notes[place], self.choice_buttons[place]
+        says.clear()
+        note.clear()
+        button.setText(self._choice_texts[place])
+        if (case := self.case) is None:
+            return
+        second = case.sides[place]
+        name = "The reference so far" if case.pair[second].key.round == REFERENCE else f"Reading {place + 1}"
+        says.setText(f"{name}: {case.opinion(second)}" if case.current else name)
+        note.setText(
+            f"Note: {text[:_NOTE_LETTERS]}{'…' if text[_NOTE_LETTERS:] else ''}" if (text := case.notes[second]) else ""
+        )
+        note.setToolTip(f"<p>{escape(text)}</p>" if text else "")
+        # Under a right eye, "Take the left" would be read as the left eye.
+        if case.current and case.current.landmark is Landmark.SIDE:
+            button.setText(f"Take “{case.opinion(second)}”  ({'←→'[place]})")

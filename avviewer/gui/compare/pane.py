@@ -1,22 +1,26 @@
-"""One of two maps of a photo, with the places where they differ."""
+"""One map of a photo, with the places where two maps of it differ."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from avviewer.drawing.look import Look
+from avviewer.drawing.look import Look, Style, View
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.editing.differences import Comparison, Difference
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_highlight, draw_pixels
 from avviewer.measure.zone import Zone
+from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
 
 
 class ComparisonPane(ZoomView):
     def __init__(self, second: bool, look: Look) -> None:
         super().__init__()
-        self._second, self.look = second, look
+        self.second, self.look = second, look
         self.shown: tuple[Pyramid, Overlay, Comparison] | None = None
+        self.merged: VesselMap | None = None  # the overlay's map, where that is neither of the two
+        self.enhanced: Pyramid | None = None  # the photo as the look's view has it
         self.open: list[Difference] = []  # the first is the one being asked about
 
     def photo_size(self) -> tuple[int, int]:
@@ -25,31 +29,38 @@ class ComparisonPane(ZoomView):
     def paint_scene(self, painter: QPainter) -> None:
         if self.shown is None:
             return
-        (picture, overlay, comparison), viewport = self.shown, self.viewport
-        draw_pixels(painter, self.look.tone.applied_to(picture.render(viewport)), viewport)
-        if self.look.hidden:
-            return
-        painter.setOpacity(self.look.opacity)
-        draw_pixels(painter, overlay.render(viewport, self.look), viewport)
-        painter.setOpacity(1)
+        (picture, overlay, comparison), viewport, look = self.shown, self.viewport, self.look
+        if look.view is View.MASK and not look.hidden:
+            draw_pixels(painter, overlay.render_mask(viewport), viewport)
+        else:
+            pixels = (self.enhanced or picture).render(viewport, look.view.channel, look.view.even)
+            draw_pixels(painter, look.tone.applied_to(pixels), viewport)
+            if look.hidden:
+                return
+            painter.setOpacity(look.opacity if look.style is Style.FILLED else 1)
+            draw_pixels(painter, overlay.render(viewport, look), viewport)
+            painter.setOpacity(1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        own = comparison.second if self._second else comparison.first
-        if own.disc:
+        own = self.merged or (comparison.second if self.second else comparison.first)
+        # A disc or a fovea that is asked about shows whatever the look.
+        landmarks = look.measures or any(each.labels is None for each in self.open[:1])
+        if own.disc and landmarks:
             draw_disc(painter, viewport, own.disc, Zone.B)
-        if own.fovea:
+        if own.fovea and landmarks:
             draw_fovea(painter, viewport, own.fovea)
+        self._draw_differences(painter, comparison)
+
+    def _draw_differences(self, painter: QPainter, comparison: Comparison) -> None:
+        def outline(difference: Difference, color: QColor) -> None:
+            draw_highlight(painter, self.viewport, comparison.first, difference.in_first, color)
+            draw_highlight(painter, self.viewport, comparison.second, difference.only_in_second, color)
+
         for difference in self.open[1:]:
-            for vessels, keys in (
-                (comparison.first, difference.in_first),
-                (comparison.second, difference.only_in_second),
-            ):
-                draw_highlight(painter, viewport, vessels, keys, QColor(255, 255, 255, 70))
+            outline(difference, QColor(255, 255, 255, 70))
         for difference in self.open[:1]:
-            # Each map shows only its own vessel, so that an outline never passes for one.
-            if not self._second:
-                draw_highlight(painter, viewport, comparison.first, difference.in_first, QColor("white"))
-            else:
-                draw_highlight(painter, viewport, comparison.second, difference.only_in_second, QColor("white"))
-            points = viewport.to_screen(difference.points)
+            # Only where the map has a vessel, so that an outline never passes for one.
+            if difference.labels and not self.merged and difference.labels[self.second] is not Label.NOT_VESSEL:
+                outline(difference, QColor("white"))
+            points = self.viewport.to_screen(difference.points)
             painter.setPen(QPen(QColor(theme.WARNING), 1.5, Qt.PenStyle.DashLine))
             painter.drawRoundedRect(QRectF(*(points.min(0) - 14), *(points.max(0) - points.min(0) + 28)), 8, 8)

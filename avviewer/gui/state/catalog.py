@@ -15,7 +15,7 @@ from avviewer.jobs.progress import Progress, counted
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
 from avviewer.study.photos import PhotoId, Summary
-from avviewer.study.readings import ReadingKey
+from avviewer.study.readings import FIRST, ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
@@ -30,6 +30,7 @@ from avviewer.workflows.review.worklist import (
 )
 from avviewer.workflows.rules.earlier import align_ahead
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.round_models import drop_outdated_proposals
 from avviewer.workflows.rules.visits import eye_series
 
 
@@ -72,6 +73,9 @@ class Catalog(QObject):
     def reload(self) -> None:
         self.rules = study_rules(self.study)
         self._generation += 1
+        drop_outdated_proposals(self.study, self.proposer)
+        self._finishers = self.study.readings.finishers(but=self.study.grader)
+        self._grades = self.study.readings.count(self.study.grader, FIRST) > 0
         self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
         self.order = list(self.entries)
         self._lacking = any(entry.summary is None for entry in self.entries.values())
@@ -113,6 +117,20 @@ class Catalog(QObject):
     def next_unfinished(self, after: ReadingKey | None) -> ReadingKey | None:
         rest = (key for key in self.following(after) if key != after and not self.problem(key))
         return next((key for key in rest if not self.entries[key].state.finished), None)
+
+    def finished_by_others(self, key: ReadingKey) -> int:
+        """How many have, where that says more than "new". To a grader, a single colleague's reading does not."""
+        others = self._finishers.get(key.photo, 0) if self.entries[key].state is State.NEW else 0
+        return others if others > 1 or not self._grades else 0
+
+    @property
+    def when_finished(self) -> str:
+        """What to tell a grader who has finished every listed photo."""
+        if not self.study.photos.are_copies:
+            return "Every listed photo is finished. Export (Ctrl+E) writes the results."
+        if left := sum(not (each.state.finished or self.problem(key)) for key, each in self.entries.items()):
+            return f"Every listed photo is finished. Clear the filter to see the rest of the packet ({left})."
+        return f"The packet is finished. Close AV Viewer, and send this file back: {self.study.path.absolute()}"
 
     def problem(self, key: ReadingKey) -> str:
         return self.entries[key].photo.problem or self._failures.get(key.photo, "")

@@ -17,6 +17,7 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.rules.earlier import Earlier, EarlierReadings, began_with, set_began_with
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.misread import examine, why_unmeasurable
+from avviewer.workflows.rules.round_models import freeze_proposal
 
 
 class FinishedError(UserError):
@@ -178,6 +179,7 @@ class Review:
         summary = Summary() if state is State.UNGRADABLE else summarize(vessels, None if self.unassisted else calibers)
         with self._study.database.transaction():
             if isinstance(reading, Encoded):
+                freeze_proposal(self._study, self.key.photo, vessels)
                 reading = readings.start(self.key, reading, state, summary)
                 set_began_with(self._study, reading, self.earlier)
             if new is not None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.scale import Scale
@@ -25,6 +24,7 @@ from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.grading import study_rules, turns
 from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.rules.models import model_in_use
+from avviewer.workflows.rules.round_models import proposer_for, round_proposer
 from avviewer.workflows.rules.truth import load_reading
 
 _FIND_IT = "File › Find moved photos looks for the original."
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 def entries(study: Study, maker: str) -> list[Entry]:
     """The worklist of the study's grader. Nothing in it depends on another grader's work."""
     proposals, grader, rules = _proposal_summaries(study, maker), study.grader, study_rules(study)
-    readings = {reading.key: reading for reading in study.readings.all() if reading.key.grader == grader}
+    readings = {reading.key: reading for reading in study.readings.of_grader(grader)}
     photos = study.photos.all()
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
     listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
@@ -142,9 +142,10 @@ def load_photo(record: PhotoRecord) -> Bytes:
 
 
 def study_proposer(study: Study) -> Proposer:
-    """During a grading round, never a retrained model: it would show one grader's readings to another."""
-    model = shipped_model() if study_rules(study).in_round else model_in_use(study)
-    return Proposer(model, study.settings.method)
+    """During a grading round, not the model in use: it could show one grader's readings to another."""
+    if study_rules(study).in_round:
+        return round_proposer(study)
+    return Proposer(model_in_use(study), study.settings.method)
 
 
 def study_scale(study: Study, photo: PhotoRecord) -> Scale:
@@ -156,7 +157,10 @@ def study_scale(study: Study, photo: PhotoRecord) -> Scale:
 
 
 def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summary:
-    vessels = proposer(load_photo(photo))
+    own = proposer_for(study, photo.id, proposer)
+    vessels = own(load_photo(photo))
+    if proposer_for(study, photo.id, proposer).name != own.name:  # it was given another patient meanwhile
+        return make_proposal(study, photo, proposer)
     summary = summarize(vessels)
     study.photos.store_proposal(photo.id, proposer.maker, encode_map(vessels), summary)
     return summary
@@ -164,4 +168,4 @@ def make_proposal(study: Study, photo: PhotoRecord, proposer: Proposer) -> Summa
 
 def proposal_of(study: Study, photo: PhotoRecord, proposer: Proposer) -> VesselMap:
     stored = study.photos.proposal(photo.id, proposer.maker)
-    return decode_map(stored) if stored else proposer(load_photo(photo))
+    return decode_map(stored) if stored else proposer_for(study, photo.id, proposer)(load_photo(photo))

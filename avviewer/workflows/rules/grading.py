@@ -19,11 +19,12 @@ MOST_READINGS_NEEDED = 9
 
 @dataclass(frozen=True)
 class Rules:
-    in_round: bool = False  # everyone sees the shipped model's proposals
+    in_round: bool = False  # everyone sees the same proposals, whichever model is in use
     assistance: Assistance = Assistance.LABELS
     repeat_share: float = 0.0
     # Finished readings, by as many graders, before a photo is ground truth. Ending the round does not lower it.
     readings_needed: int = 1
+    model: str = ""  # the name of the one that proposes the photos which are new to it; empty for the shipped one
 
     @property
     def unassisted(self) -> bool:
@@ -54,7 +55,7 @@ def study_rules(study: Study) -> Rules:
         in_round = len(study.readings.graders()) > 1
     if not in_round:
         return Rules(readings_needed=settings.readings_needed)
-    return Rules(True, settings.assistance, settings.repeat_share, settings.readings_needed)
+    return Rules(True, settings.assistance, settings.repeat_share, settings.readings_needed, settings.round_model)
 
 
 def set_rules(study: Study, rules: Rules) -> None:
@@ -63,6 +64,7 @@ def set_rules(study: Study, rules: Rules) -> None:
         study.settings.assistance = rules.assistance
         study.settings.repeat_share = rules.repeat_share
         study.settings.readings_needed = rules.readings_needed
+        study.settings.round_model = rules.model
 
 
 def enroll(study: Study, name: str) -> str:
@@ -93,6 +95,20 @@ def rename_grader(study: Study, name: str) -> None:
         study.readings.rename_grader(study.grader, name)
         study.readings.add_grader(name)
         study.settings.grader = name
+
+
+def removable_graders(study: Study) -> list[str]:
+    return [name for name in study.readings.idle_graders() if name != study.grader]
+
+
+def remove_grader(study: Study, name: str) -> None:
+    """The rules stay as they are: a packet may still be out."""
+    with study.database.transaction():
+        if name not in removable_graders(study):
+            raise UserError(f"{name} has readings or is grading now, and cannot be deleted.")
+        set_rules(study, study_rules(study))
+        study.readings.remove_grader(name)
+        study.settings.forget_grader(name)
 
 
 def turns(

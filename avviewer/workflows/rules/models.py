@@ -3,14 +3,21 @@
 from pathlib import Path
 
 from avviewer.analysis.model import Model, read_model, shipped_model
-from avviewer.study.models import ModelRecord
+from avviewer.study.models import RELEASE, ModelRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 
 
 def history(study: Study) -> list[ModelRecord]:
     """The newest first, and the shipped model last."""
-    return [*study.models.all(), ModelRecord(shipped_model().name, "Shipped with AV Viewer")]
+    shipped = ModelRecord(shipped_model().name, "Shipped with AV Viewer")
+    return [*(record for record in study.models.all() if record.name != shipped.name), shipped]
+
+
+def keep_shipped_model(study: Study) -> None:
+    """So that the study still has it once AV Viewer ships another."""
+    if study.models.content(name := shipped_model().name) is None:
+        study.models.add(ModelRecord(name, "Shipped with an earlier AV Viewer", RELEASE), shipped_model().to_bytes())
 
 
 def stored_model(study: Study, name: str) -> Model:

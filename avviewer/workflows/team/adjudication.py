@@ -1,9 +1,10 @@
 """Settle two readings of a photo into its reference reading. The originals stay."""
 
+import hashlib
 from dataclasses import replace
 from itertools import combinations
 
-from avviewer.editing.differences import Comparison, Difference, compare
+from avviewer.editing.differences import NEITHER, Choice, Comparison, Difference, compare
 from avviewer.editing.landmark_differences import landmark_in_words
 from avviewer.jobs.progress import Progress, counted, quietly
 from avviewer.measure.zone import Zone
@@ -13,6 +14,7 @@ from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
 from avviewer.study.remarks import Verdict
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.contradictions import Relation, differing_avrs, finds_gradable, relation
@@ -25,6 +27,11 @@ def disputes(study: Study, progress: Progress = quietly) -> dict[PhotoId, Pair]:
     """For each photo whose readings contradict each other, the next two to compare."""
     photos = counted(list(standings(study).items()), progress)
     return {photo: _next_pair(study, standing.ready) for photo, standing in photos if standing.disputed}
+
+
+def dispute(study: Study, photo: PhotoId) -> Pair | None:
+    standing = standings(study).get(photo)
+    return _next_pair(study, standing.ready) if standing and standing.disputed else None
 
 
 def _next_pair(study: Study, ready: list[ReadingRecord]) -> Pair:
@@ -54,6 +61,10 @@ class Adjudication:
         self._name = [*self._versions, str(len(self.comparison.differences))]
         self._earlier = study.notebook.verdict(self._photo)
         self.choices = self._earlier.choices if self._earlier.pair == self._name else []
+        # By chance, since the pair is in the order of the graders' work, and alike whenever it is opened again.
+        lot = hashlib.sha256(" ".join([study.settings.identity, *self._versions]).encode()).digest()
+        self.sides = (True, False) if lot[0] % 2 else (False, True)  # whether the left and the right are the second
+        self.notes = [study.notebook.remarks(each.key).note for each in pair]
 
     @property
     def current(self) -> Difference | None:
@@ -63,12 +74,32 @@ class Adjudication:
     def question(self) -> str:
         if not self._verdicts:
             place = f"Difference {len(self.choices) + 1} of {len(self.comparison.differences)}: which is right?"
-            return place if self.current else "No difference is left."
+            if self.current:
+                return place
+        if NEITHER in self.choices and self.current is None:
+            return "The reference will stay in progress. Open it from your worklist, and finish it there."
         if self.current is None:
-            return f"You chose “{self._verdicts[self.choices[0]]}”."
+            return f"You chose “{self._verdicts[self._taken]}”." if self._verdicts else "No difference is left."
         if all(map(finds_gradable, self.pair)):
             return "The labels agree, but the widths do not. Which reading is right?"
         return "Can this photo be graded?"
+
+    @property
+    def other_answers(self) -> list[str]:
+        """What may be chosen besides the two sides. Whether a photo is gradable has no third answer."""
+        if (current := self.current) is None or not all(map(finds_gradable, self.pair)):
+            return []
+        if current.labels:
+            return [label for label in Label if label not in current.labels or label is Label.UNDECIDED]
+        return [NEITHER, Label.UNDECIDED] if current.landmark else [NEITHER]
+
+    def merged(self, choices: list[Choice]) -> VesselMap:
+        """The reference after these choices."""
+        if not self._verdicts:
+            return self.comparison.resolved(choices)
+        if not choices:
+            return replace(self.comparison.first, segments={}, disc=None, fovea=None)
+        return self.comparison.second if choices[0] is True else self.comparison.first
 
     def opinion(self, second: bool) -> str:
         """What one side says to the current question."""
@@ -84,15 +115,23 @@ class Adjudication:
         if self.current is not None:
             self._store([*self.choices, second])
 
+    def answer(self, other: str) -> None:
+        """With one of `other_answers`, or with the label that one side has."""
+        labels = self.current.labels if self.current else None
+        if labels and other in labels:
+            self.choose(other == labels[1])
+        elif other in self.other_answers:
+            self._store([*self.choices, other])
+
     def choose_all(self, second: bool) -> None:
-        self._store(self.choices + [second] * (len(self.comparison.differences) - len(self.choices)))
+        self._store([*self.choices, *(second for _ in self.comparison.differences[len(self.choices) :])])
 
     def step_back(self) -> None:
         self._store(self.choices[:-1])
 
     def conclude(self, adjudicator: str) -> None:
         """Store the reference: accepted if either reading was, since every departure from it has been judged."""
-        taken = self.choices[0] if self._verdicts else False
+        taken = self._taken
         vessels = self._maps[taken] if self._verdicts else self.comparison.resolved(self.choices)
         if not finds_gradable(self.pair[taken]):
             self._store_reference(adjudicator, self._maps[taken], State.UNGRADABLE, Zone.B, self._reason(taken))
@@ -102,7 +141,12 @@ class Adjudication:
             (each for state in (State.ACCEPTED, State.CHECKED) for each in gradable if each.state is state), None
         )
         state, zone = (best.state, best.zone) if best else (State.UNSETTLED, gradable[0].zone)
-        self._store_reference(adjudicator, vessels, state, zone, "")
+        self._store_reference(adjudicator, vessels, State.IN_PROGRESS if NEITHER in self.choices else state, zone, "")
+
+    @property
+    def _taken(self) -> bool:
+        """Whether the second reading was taken whole."""
+        return bool(self._verdicts) and self.choices[0] is True
 
     def _compare(self) -> Comparison:
         first, second = self._maps
@@ -148,6 +192,6 @@ class Adjudication:
             notebook.set_remarks(key, notebook.remarks(key)._replace(reason=reason))
             notebook.set_verdict(self._photo, Verdict(self._earlier.settled + self._versions, [], []))
 
-    def _store(self, choices: list[bool]) -> None:
+    def _store(self, choices: list[Choice]) -> None:
         self._study.notebook.set_verdict(self._photo, Verdict(self._earlier.settled, self._name, choices))
         self.choices = choices

@@ -1,29 +1,52 @@
-"""The agreement figures as a table and as one self-contained page."""
+"""The agreement figures as tables and as one self-contained page."""
 
 import base64
 import io
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
+from avviewer.analysis.columns import names
 from avviewer.analysis.row import Row
 from avviewer.formats.tables import write_table
 from avviewer.measure.agreement import limit_of_agreement
+from avviewer.reports.columns import AGREEMENT, COLUMNS_FILE, column_rows
 from avviewer.vessels.arrays import Floats
 from avviewer.workflows.team.agreement import CALIBERS, LIMIT_SDS, Agreement, Pairing
 
-_COLUMNS = ("kind", "first", "second", "figure", "value", "low", "high", "photos", "patients")
+AGREEMENT_FILES = (_PAGE, _FIGURES, _PHOTOS) = ("agreement.html", "agreement.csv", "agreement_photos.csv")
+_OF_A_PHOTO = {
+    "vessel_dice": "Vessel Dice",
+    "artery_dice": "Artery Dice",
+    "vein_dice": "Vein Dice",
+    "kappa": "Kappa",
+    "changed": "Changed",
+    "agreement_on_changes": "Agreement there",
+    "avr_first": "First AVR",
+    "avr_second": "Second AVR",
+}
+_MOST_PHOTOS_ON_PAGE = 200  # of each pairing; the window's viewer takes seconds to lay out thousands
 
 
 def write_agreement(agreement: Agreement, page: str, out: Path) -> None:
-    rows = []
+    figures, photos, columns = list[Row](), list[Row](), names(AGREEMENT[_FIGURES])
     for pairing in agreement.pairings:
         for figure in pairing.figures:
             numbers = [None if number is None else round(number, 4) for number in figure.estimate]
             cells = (pairing.kind, pairing.first, pairing.second, figure.name, *numbers, figure.photos, figure.patients)
-            rows.append(Row(zip(_COLUMNS, cells, strict=True)))
+            figures.append(Row(zip(columns, cells, strict=True)))
+        for pair in pairing.photos:
+            row: Row = {"kind": pairing.kind, "first": pairing.first, "second": pairing.second}
+            row |= {name: round(float(value), 4) for name, value in pair.values.items() if name in _OF_A_PHOTO}
+            photos.append(row | {"photo": pair.photo.name, "reason": pair.reason})
     out.mkdir(parents=True, exist_ok=True)
-    write_table(out / "agreement.csv", _COLUMNS, rows)
-    (out / "agreement.html").write_text(page, encoding="utf-8")
+    write_table(out / _FIGURES, columns, figures)
+    write_table(out / _PHOTOS, names(AGREEMENT[_PHOTOS]), photos)
+    (out / _PAGE).write_text(page, encoding="utf-8", errors="replace")
+
+
+def write_columns(out: Path) -> None:
+    write_table(out / COLUMNS_FILE, names(AGREEMENT[COLUMNS_FILE]), column_rows(AGREEMENT))
 
 
 def agreement_page(agreement: Agreement) -> str:
@@ -34,25 +57,45 @@ def agreement_page(agreement: Agreement) -> str:
 
 
 def _section(pairing: Pairing) -> str:
-    title = f"<h2>{escape(f'{pairing.kind}: {pairing.first} and {pairing.second}')}</h2>"
-    if not pairing.figures:
-        return f"{title}<p>Too few photos: maps need one accepted by both, and calibers three with an AVR.</p>"
-    rows = ["".join(f'<th align="left">{name}</th>' for name in ("Figure", "Value", "Interval", "Photos", "Patients"))]
+    parts = [f"<h2>{escape(f'{pairing.kind}: {pairing.first} and {pairing.second}')}</h2>"]
+    if pairing.caveat:
+        parts.append(f"<p><b>{escape(pairing.caveat)}</b></p>")
+    rows = []
     for figure in pairing.figures:
         value, low, high = figure.estimate
-        cells = (
-            figure.name,
-            f"{value:.3f}",
-            "" if low is None else f"{low:.3f} to {high:.3f}",
-            figure.photos,
-            figure.patients,
-        )
-        rows.append("".join(f"<td>{cell}</td>" for cell in cells))
-    table = f'<table cellpadding="4">{"".join(f"<tr>{row}</tr>" for row in rows)}</table>'
-    if not len(pairing.calibers):
-        return title + table
-    picture = base64.b64encode(_bland_altman(pairing.calibers)).decode()
-    return f'{title}{table}<p><img alt="Bland–Altman plots" width="880" src="data:image/png;base64,{picture}"></p>'
+        interval = "too few patients" if low is None else f"{low:.3f} to {high:.3f}"
+        rows.append((figure.name, f"{value:.3f}", interval, figure.photos, figure.patients))
+    if rows:
+        parts.append(_table(("Figure", "Value", "Interval", "Photos", "Patients"), rows))
+    for why in dict.fromkeys(pairing.missing.values()):
+        missing = ", ".join(name for name, reason in pairing.missing.items() if reason == why)
+        parts.append(f"<p>Missing: {escape(missing)}. {escape(why)}</p>")
+    if len(pairing.calibers):
+        picture = base64.b64encode(_bland_altman(pairing.calibers)).decode()
+        parts.append(f'<p><img alt="Bland–Altman plots" width="880" src="data:image/png;base64,{picture}"></p>')
+    return "".join(parts) + (_photo_table(pairing) if pairing.photos else "")
+
+
+def _photo_table(pairing: Pairing) -> str:
+    pairs = sorted(pairing.photos, key=lambda pair: pair.values.get("artery_dice", 2) + pair.values.get("vein_dice", 2))
+    shown = [name for name in _OF_A_PHOTO if any(name in pair.values for pair in pairs)]
+    rows = [
+        (pair.photo.name, *(f"{pair.values[name]:.3f}" if name in pair.values else "" for name in shown), pair.reason)
+        for pair in pairs[:_MOST_PHOTOS_ON_PAGE]
+    ]
+    headings = (
+        "Photo",
+        *(_OF_A_PHOTO[name] for name in shown),
+        "Why a figure is missing" if any(row[-1] for row in rows) else "",
+    )
+    rest = f"<p>{_PHOTOS} has all {len(pairs):,} photos.</p>" if len(pairs) > len(rows) else ""
+    return f"<h3>Each photo, the least agreement first</h3>{_table(headings, rows)}{rest}"
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = ["".join(f'<th align="left">{name}</th>' for name in headings)]
+    lines += ["".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows]
+    return f'<table cellpadding="4">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
 
 
 def _bland_altman(calibers: Floats) -> bytes:

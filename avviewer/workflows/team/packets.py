@@ -19,6 +19,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.workflows.review.worklist import add_photo, load_photo
 from avviewer.workflows.rules.fitting import fitted_steps
 from avviewer.workflows.rules.grading import enroll, enroll_other, set_rules, study_rules
+from avviewer.workflows.rules.round_models import carry_models
 
 
 @dataclass
@@ -36,14 +37,18 @@ class Merged:
 def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> list[str]:
     """Write a study of its own for one grader: coded copies of the photos, the rules, and nobody's readings.
 
-    Returns why photos were left out.
+    It has the photos that this grader has yet to finish. Returns why any of those were left out.
     """
     make_empty_folder(out)
     grader = enroll_other(study, grader)
+    finished = {each.key for each in study.readings.of_grader(grader) if each.state.finished}
+    photos = [photo for photo in study.photos.all() if ReadingKey(photo.id, grader) not in finished]
+    if not photos:
+        raise UserError(f"No photo is left for {grader} to grade. Add the next photos to the study first.")
     set_rules(study, rules := replace(study_rules(study), in_round=True))
     # Listed by code, so that the order does not tell which photo is which either.
-    coded = sorted(((secrets.token_hex(5), photo) for photo in study.photos.all()), key=lambda pair: pair[0])
-    problems = []
+    coded = sorted(((secrets.token_hex(5), photo) for photo in photos), key=lambda pair: pair[0])
+    problems, copies = [], {}
     with Study(out / f"packet{SUFFIX}", create=True) as packet:
         packet.settings.grader = enroll(packet, grader)
         packet.settings.method = study.settings.method
@@ -56,9 +61,10 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
             except UserError as error:
                 problems.append(str(error))
                 continue
-            copy = add_photo(packet, path)
+            copy = copies[photo.id] = add_photo(packet, path)
             packet.photos.set_origin(copy, photo.origin or photo.hash)
             packet.photo_facts.add_missing(copy, study.photo_facts.shared(photo.id))
+        carry_models(study, packet, copies)
         manifest = [
             {"image": each.path.name, "sha256": each.hash, "original_sha256": each.origin}
             for each in packet.photos.all()

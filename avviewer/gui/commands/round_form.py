@@ -1,0 +1,77 @@
+"""The form in which a coordinator sets a round's rules and its model."""
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QSpinBox, QWidget
+
+from avviewer.gui.widgets import dialogs
+from avviewer.study.settings import Assistance
+from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
+from avviewer.workflows.rules.grading import MOST_READINGS_NEEDED, MOST_REPEATED, Rules, set_rules, study_rules
+from avviewer.workflows.rules.round_models import Candidate, candidates, vouch_for_model
+
+_ASSISTANCE = {
+    Assistance.LABELS: "vessels and labels",
+    Assistance.VESSELS: "vessels without labels",
+    Assistance.NONE: "the bare photo",
+}
+_NOTE = (
+    "In a round, all graders start from the same proposals. A model of your own proposes only photos that nobody has"
+    " begun, of patients that it has not learned from. The shipped model proposes the others.\n\n"
+    "Without labels, the AVR and Check next are hidden too. With repeats, the worklist is shuffled and shows no names."
+    " Clear the first box to end the round."
+)
+
+
+class RoundForm:
+    def __init__(self, study: Study) -> None:
+        self._study, self._rules = study, study_rules(study)
+        self._running, self._shown = QCheckBox("A round is under way"), QComboBox()
+        self._running.setChecked(True)
+        self._shown.addItems(list(_ASSISTANCE.values()))
+        self._shown.setCurrentText(_ASSISTANCE[self._rules.assistance])
+        self._repeats = QSpinBox(suffix="%", maximum=round(100 * MOST_REPEATED))
+        self._repeats.setValue(round(100 * self._rules.repeat_share))
+        self._needed = QSpinBox(minimum=1, maximum=MOST_READINGS_NEEDED, value=self._rules.readings_needed)
+        self._candidates, self._model = candidates(study), QComboBox()
+        photos = len(study.photos.ids())
+        self._model.addItem("the shipped model", "")
+        for record, fresh, _ in self._candidates:
+            self._model.addItem(
+                f"{record.name} of {record.made_at[:10]}, for {fresh:,} of {photos:,} photos", record.name
+            )
+        self._model.setCurrentIndex(max(self._model.findData(self._rules.model), 0))
+        self._vouched = QCheckBox("I know that it has learned from none of these patients")
+        self._vouched.setToolTip("The study has no full record of this model's training.")
+        self._model.currentIndexChanged.connect(lambda: self._vouched.setChecked(False))
+        for signal in (self._running.toggled, self._model.currentIndexChanged):
+            signal.connect(self._enable)
+        self._enable()
+
+    def ask(self, window: QWidget) -> bool:
+        fields: dict[str, QWidget] = {"": self._running, "Graders start from": self._shown, "Proposed by": self._model}
+        if not all(each.on_record for each in self._candidates):
+            fields[" "] = self._vouched
+        fields |= {"Photos that come up again": self._repeats, "Readings that a photo needs": self._needed}
+        return dialogs.ask_form(window, "Grading round", _NOTE, fields)
+
+    def store(self) -> None:
+        running, name = self._running.isChecked(), self._model.currentData()
+        assistance, repeats = list(_ASSISTANCE)[self._shown.currentIndex()], self._repeats.value() / 100
+        with self._study.database.transaction():
+            if self._vouched.isEnabled() and self._vouched.isChecked():
+                vouch_for_model(self._study, name)
+            elif self._vouched.isEnabled() and name != self._rules.model:
+                raise UserError(
+                    f"The round was not changed. The study does not know all that model {name} has learned from."
+                    " Choose another, or confirm that it has learned from none of these patients."
+                )
+            set_rules(self._study, Rules(running, assistance, repeats, self._needed.value(), name if running else ""))
+
+    def _chosen(self) -> Candidate | None:
+        return self._candidates[self._model.currentIndex() - 1] if self._model.currentIndex() else None
+
+    def _enable(self) -> None:
+        running, chosen = self._running.isChecked(), self._chosen()
+        for widget in (self._shown, self._model, self._repeats):
+            widget.setEnabled(running)
+        self._vouched.setEnabled(running and chosen is not None and not chosen.on_record)
