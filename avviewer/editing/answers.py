@@ -67,8 +67,13 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
             Answer(Reply.AS_SHOWN, "It is a branch", dismiss),
             _not_a_vessel(question),
         ]
-    yes, no = ("One vessel", "Two: measure…") if concern is Concern.FUSED else ("Width is right", "Measure here…")
-    return [Answer(Reply.AS_SHOWN, yes, dismiss), Answer(Reply.MEASURE_HERE, no, None), exclude]
+    if concern is Concern.FUSED:
+        return [Answer(Reply.AS_SHOWN, "One vessel", dismiss), Answer(Reply.SEPARATE, "Two: separate…", None), exclude]
+    return [
+        Answer(Reply.AS_SHOWN, "Width is right", dismiss),
+        Answer(Reply.MEASURE_HERE, "Measure here…", None),
+        exclude,
+    ]
 
 
 def _about_label(question: Question) -> list[Answer]:

@@ -1,9 +1,13 @@
 """What a reviewer should look at next."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+
+import numpy as np
 
 from avviewer.measure.avr import Calibers
 from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -20,6 +24,17 @@ class Question:
     concern: Concern = Concern.LABEL
     vessel: ZoneVessel | None = None
     place: Floats | None = None  # in the photo, where the trouble is at one spot
+    offered: tuple[Stroke, ...] = ()  # what the map lacks, and the answer "yes" would add
+
+    @property
+    def identity(self) -> Hashable:
+        """The same for this question when it is found again after an edit elsewhere."""
+        return self.concern, self.shown, tuple(each.path.tobytes() for each in self.offered[:1])
+
+    def points(self, vessels: VesselMap) -> Floats:
+        """Along all that it is about, which must be more than the disc."""
+        lines = [vessels.segments[key].shape.centerline for key in self.shown]
+        return np.concatenate([*lines, *(each.path for each in self.offered)])
 
 
 def questions_for_avr(vessels: VesselMap, calibers: Calibers) -> list[Question]:

@@ -2,7 +2,7 @@ import os
 import random
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -14,7 +14,24 @@ from tests.gui.driver import LEFT
 
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
-    *("Shift+G", "Shift+X", "Shift+W", "Shift+W", "Ctrl+1", "W", "Shift+E", "Shift+D", "Shift+S", "Shift+C", "Ctrl+K"),
+    *(
+        "Shift+G",
+        "Shift+X",
+        "Shift+W",
+        "Shift+W",
+        "Ctrl+1",
+        "W",
+        "Shift+Q",
+        "Shift+Q",
+        "Shift+Y",
+        "C",
+        "F",
+        "Shift+E",
+        "Shift+D",
+        "Shift+S",
+        "Shift+C",
+        "Ctrl+K",
+    ),
     *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Shift+N", "Shift+N", "Shift+J", "Shift+V", "Shift+I", "Shift+O", "Ctrl+Alt+I", "Ctrl+Alt+O"),
@@ -26,6 +43,17 @@ MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, 
 def decline():
     if dialog := QApplication.activeModalWidget():
         QTest.keyClick(dialog, Qt.Key.Key_Escape)
+
+
+def move_edges(bar, chance):
+    slider = bar.width_slider
+    if chance.random() < 0.3:
+        QTest.mouseClick(bar.snap, LEFT)
+    else:
+        to = QPoint(chance.randrange(slider.width()), 5)
+        QTest.mousePress(slider, LEFT, pos=slider.rect().center())
+        QTest.mouseMove(slider, to)
+        QTest.mouseRelease(slider, LEFT, pos=to)
 
 
 def click_in_panel(measures, chance):
@@ -76,6 +104,8 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
             if key == "M":
                 QApplication.processEvents()
                 sample.activate()
+        elif kind < 0.7 and sample.window.panel.edges.isVisible():
+            move_edges(sample.window.panel.edges, chance)
         elif kind < 0.58:
             click_in_panel(sample.window.panel.measures, chance)
         elif kind < 0.78:

@@ -103,9 +103,12 @@ class PhotoView(ZoomView):
         picture = (session.enhanced if look.view.enhanced else None) or session.picture
         if picture is None:
             return None
-        key = (picture, self.viewport, look.view.channel, look.tone)
+        key = (picture, self.viewport, look.view, look.tone)
         if self._photo_layer is None or self._photo_layer[0] != key:
-            self._photo_layer = (key, look.tone.applied_to(picture.render(self.viewport, look.view.channel)))
+            self._photo_layer = (
+                key,
+                look.tone.applied_to(picture.render(self.viewport, look.view.channel, look.view.even)),
+            )
         return self._photo_layer[1]
 
     def _draw_notice(self, painter: QPainter, text: str) -> None:

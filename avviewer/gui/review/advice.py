@@ -1,5 +1,7 @@
 """What the panel tells the reviewer to do next."""
 
+from collections import Counter
+
 from avviewer.editing.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.measure.avr import TOLERANCE
@@ -7,9 +9,11 @@ from avviewer.vessels.reading import State
 from avviewer.workflows.review.disputes import why_asked
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
+from avviewer.workflows.review.walk import Kind, Stop
 
 _POINTING = {
     Reply.MEASURE_HERE: "Click the vessel where it runs alone and both its walls are clear. Then press N.",
+    Reply.SEPARATE: "Drag along the stretch where the artery and the vein run together. Then press N.",
     Reply.MOVE_DISC: "Drag the disc to its place, or drag a ring to resize it. Then press N.",
 }
 
@@ -27,17 +31,20 @@ def advice(review: Review, attention: Attention) -> str:
         return f"Vessels in zone {calibers.zone} have no label yet. Point at each and press A, V, U or X."
     if review.unassisted:
         count = sum(each.unlabeled for each in review.vessels.segments.values())
-        return f"Segments without a label: {count}. Draw what is missing with Trace (P)."
+        return f"Segments without a label: {count}. Draw what is missing with Trace (P), and accept the map (M)."
+    if isinstance(stop := attention.question, Stop):
+        return f"{len(attention.stops_ahead)} left. {stop.words}"
     if question := attention.question:
         lead = "The AVR is not settled. " if attention.warned and calibers.ratio else ""
         return lead + why_asked(review, question) + in_words(question)
     if attention.pointing_for:
         return _POINTING[attention.pointing_for]
     if attention.whole_map:
-        count = sum(segment.uncertain for segment in review.vessels.segments.values())
-        return f"Uncertain segments in the whole map: {count}."
+        return _about_walk(attention)
     if review.vessels.disc is None:
         return "If the disc is in view, drag across it with the Disc tool (D)."
+    if attention.on_map:
+        return "The whole map counts in a round. Walk over it (W), draw what is missing, and accept it (M)."
     if calibers.settled:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
     if cannot_be_settled(calibers):
@@ -46,3 +53,12 @@ def advice(review: Review, attention: Attention) -> str:
     if calibers.ratio:
         return f"Open questions may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
     return "Check the disc and the labels around it."
+
+
+def _about_walk(attention: Attention) -> str:
+    if ahead := attention.stops_ahead:
+        kinds = Counter(each.kind if isinstance(each, Stop) else Kind.DOUBT for each in ahead)
+        listed = ", ".join(f"{kind}: {count}" for kind, count in kinds.most_common())
+        return f"{len(ahead)} left to look at ({listed}). Press N."
+    skipped = f", but for {count} that you skipped (N)" if (count := len(attention.stops)) else ""
+    return f"The walk is done{skipped}. Draw what is missing, set the edges (Shift+W), and accept the map (M)."

@@ -45,6 +45,8 @@ class Panel(QWidget):
         self.answers = AnswerButtons(attention, actions)
         self.edges = EdgeBar(edges)
         self._next = action_button(actions["check_next"])
+        self._walk = action_button(actions["whole_map"], "Walk the map")
+        self._accept = action_button(actions["accept"])
         self._overrule = action_button(actions["overrule"])
         self._checked = action_button(actions["checked"], primary=True)
         self._reopen = action_button(actions["reopen"], primary=True)
@@ -57,7 +59,7 @@ class Panel(QWidget):
         self._legend.setTextFormat(Qt.TextFormat.RichText)
 
         onward, overlay = QHBoxLayout(), QHBoxLayout()
-        for button in (self._next, self._overrule):
+        for button in (self._next, self._walk, self._overrule):
             onward.addWidget(button)
         overlay.addWidget(theme.plain_label("Overlay", "quiet"))
         overlay.addWidget(self.opacity, 1)
@@ -73,7 +75,7 @@ class Panel(QWidget):
         layout.addWidget(self.edges)
         layout.addLayout(overlay)
         layout.addWidget(self._legend)
-        for button in (self._checked, self._reopen, action_button(actions["accept"])):
+        for button in (self._checked, self._reopen, self._accept):
             layout.addWidget(button)
 
         self._show_look()
@@ -99,7 +101,14 @@ class Panel(QWidget):
         flawed = bool(review and review.vessels.flaw)
         self._overrule.setVisible(flawed)
         self._next.setVisible(not (flawed or (review and review.unassisted)))
-        self._next.setText("Skip  (N)" if asking else "Check next  (N)")
+        walking, on_map = self._attention.whole_map, self._attention.on_map
+        self._next.setText("Skip  (N)" if asking else "Next stop  (N)" if walking else "Check next  (N)")
+        self._walk.setVisible(on_map and not (asking or finished or self._next.isHidden()))
+        self._walk.setText("End the walk  (W)" if walking else "Walk the map  (W)")
+        for button, primary in ((self._checked, not on_map), (self._accept, on_map and not finished)):
+            if button.property("primary") != primary:
+                button.setProperty("primary", primary)
+                button.style().polish(button)
         self.origin.setText(origin(review) if review and not asking else "")
         self.origin.setVisible(bool(self.origin.text()))
         self.advice.setText(advice(review, self._attention) if review else "")

@@ -30,6 +30,7 @@ from avviewer.gui.tools.fovea import FoveaTool
 from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.measure import MeasureTool
+from avviewer.gui.tools.mend import MendTool
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.tools.reshape import EdgesTool, SplitTool
 from avviewer.gui.widgets import dialogs
@@ -162,6 +163,7 @@ class Menus:
                 partial(self._label, label), lambda: session.record, group="tool")
         menu.addSeparator()
         for name, text, key, tool in (
+            ("mend", "Mend", "Shift+Q", MendTool(self.pen.pen)),
             ("trace", "Trace", "P", TraceTool(self.pen.pen)),
             ("brush", "Brush", "G", BrushTool(self.pen.pen)),
             ("eraser", "Eraser", "Shift+G", EraserTool(self.pen.pen)),
@@ -205,6 +207,8 @@ class Menus:
         menu.addSeparator()
         switch("color_blind", "Color-blind-safe colors", "Ctrl+B", "Yellow arteries and blue veins")
         switch("measures", "Disc, fovea, zone and cross-sections", "Z", "Show what the AVR rests on")
+        add("suggestions", "Faint vessels that the map lacks", "Shift+Y", "Dotted. A click with Mend adds one",
+            canvas.toggle_suggestions, checked=lambda: canvas.shows_suggestions)
         switch("side_by_side", "The plain photo beside it", "Shift+S", "Both zoom and pan together")
         switch("coverage", "Veil what I have not seen up close", "Shift+C", "Zoom in and pan to lift the veil")
         switch("hidden", "Hide the overlay (or hold Space)", "H", "See the bare photo")
@@ -226,7 +230,7 @@ class Menus:
         for name, text, keys, tip, reply in _REPLIES:
             add(name, text, keys, tip, partial(self._reply, reply), partial(attention.offered, reply))
         add("dismiss", "Stop checking", "Esc", "Drop the question, picked vessel, gesture or message", self._dismiss)
-        add("whole_map", "Check the whole map, not just the AVR", "W", "Ask about the longest doubtful vessels first",
+        add("whole_map", "Walk over the whole map", "W", "Doubtful labels, loose ends and faint vessels, one by one",
             lambda: attention.set_whole_map(not attention.whole_map), checked=lambda: attention.whole_map)
         add("zone_c", "Measure in the wider zone C", "Ctrl+K", "0.5 to 2 disc diameters from the disc's margin",
             lambda: session.set_zone(Zone.B if self._zone() is Zone.C else Zone.C), lambda: session.review,
@@ -300,7 +304,7 @@ class Menus:
         toolbar = QToolBar("Tools", movable=False)
         toolbar.toggleViewAction().setVisible(False)
         labels = ["swap", *(name for name, *_ in _LABEL_TOOLS)]
-        drawing = ["trace", "brush", "eraser", "split", "edges"]
+        drawing = ["mend", "trace", "brush", "eraser", "split", "edges"]
         for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "measure"]):
             toolbar.addActions([self.actions[name] for name in names])
             toolbar.addSeparator()

@@ -32,7 +32,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.widgets.actions import Actions
 
-_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc"}
+_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "mend"}
 
 
 class Window(QMainWindow):

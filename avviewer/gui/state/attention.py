@@ -1,9 +1,12 @@
 """What the reviewer is looking at: a measured vessel, or the question that Check next asks."""
 
+from collections.abc import Hashable
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from avviewer.editing.answers import Answer, Reply, answers_to
+from avviewer.editing.snapping import Measured
 from avviewer.editing.steering import distances_from
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
@@ -14,10 +17,10 @@ from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
-from avviewer.vessels.segment import Concern, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.disputes import disputes, questions
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
+from avviewer.workflows.review.walk import Stop, nearest_first, stops_of
 
 _SAME_POINT_PX = 0.01
 
@@ -32,7 +35,8 @@ class Attention(QObject):
         self._session, self._messages = session, messages
         self._picked: Floats | None = None  # a point of its centerline, which outlasts a split or a merge
         self._found: tuple[Calibers, ZoneVessel | None] | None = None
-        self._skipped: set[tuple[Concern, tuple[SegmentId, ...]]] = set()
+        self._skipped: set[Hashable] = set()
+        self._walked_to: Floats | None = None
         self._warned_in: Zone | None = None
         self._surveying = self._asked = False
         self.question: Question | None = None
@@ -66,8 +70,31 @@ class Attention(QObject):
 
     @property
     def answers(self) -> list[Answer]:
+        if isinstance(self.question, Stop):
+            return list(self.question.answers)
         review = self._session.review
         return answers_to(self.question, review.vessels) if self.question and review else []
+
+    @property
+    def on_map(self) -> bool:
+        """Whether the work is a gold standard, in which the whole map matters and not just the AVR."""
+        catalog = self._session.catalog
+        return self.whole_map or bool(catalog and catalog.rules.in_round)
+
+    @property
+    def stops(self) -> list[Question]:
+        """All that the walk over the whole map has yet to settle, with what was skipped. Disputes come first."""
+        review = self._session.review
+        if review is None or review.unassisted:
+            return []
+        first = disputes(review)
+        asked = {key for question in first for key in question.shown}
+        others = [each for each in stops_of(review.vessels) if asked.isdisjoint(each.shown)]
+        return [*first, *nearest_first(others, review.vessels, self._walked_to)]
+
+    @property
+    def stops_ahead(self) -> list[Question]:
+        return [each for each in self.stops if each.identity not in self._skipped]
 
     @property
     def warned(self) -> bool:
@@ -89,7 +116,7 @@ class Attention(QObject):
             self._ask(questions(review) if review.calibers.ratio else [])
 
     def clear(self) -> None:
-        self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
+        self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = self._walked_to = None
         self._surveying = self._asked = self.misses_zone = False
         self._skipped.clear()
         self.changed.emit()
@@ -97,6 +124,8 @@ class Attention(QObject):
     def set_whole_map(self, whole_map: bool) -> None:
         self.whole_map = whole_map
         self.clear()
+        if whole_map and self._session.editable and self.stops:
+            self.ask_next()
 
     def pick(self, vessel: ZoneVessel, zoom: bool = True) -> None:
         self.question = self.pointing_for = self.left_out = None
@@ -118,9 +147,10 @@ class Attention(QObject):
         if review is None:
             return
         if self.question:
-            self._skipped.add((self.question.concern, self.question.shown))
-        found = questions(review, self.whole_map)
-        if all((each.concern, each.shown) in self._skipped for each in found):
+            self._skipped.add(self.question.identity)
+        found = self.stops if self.whole_map else questions(review)
+        # The walk comes to an end before it goes through what was skipped.
+        if all(each.identity in self._skipped for each in found) and not (self.whole_map and self.question):
             self._skipped.clear()
         if not found:
             self._messages.tell("Nothing is left to check on this photo.")
@@ -138,10 +168,13 @@ class Attention(QObject):
             self.pointing_wanted.emit(answer.kind)
             self.changed.emit()
             return
-        self._session.apply(answer.edit)
+        picture, adds = self._session.picture, self.question and self.question.offered
+        self._session.apply(Measured(answer.edit, picture.rgb) if picture and adds else answer.edit)
         if self.question is None and (review := self._session.review):
-            disputed = any((each.concern, each.shown) not in self._skipped for each in disputes(review))
-            if not (self.whole_map or disputed) and (review.calibers.settled or cannot_be_settled(review.calibers)):
+            disputed = any(each.identity not in self._skipped for each in disputes(review))
+            if self.whole_map:
+                self._ask(self.stops)
+            elif not disputed and (review.calibers.settled or cannot_be_settled(review.calibers)):
                 self._ask([])
             else:
                 self.ask_next()
@@ -153,12 +186,14 @@ class Attention(QObject):
             self._picked, self._found = points[len(points) // 2], (review.calibers, vessel)
 
     def _ask(self, found: list[Question]) -> None:
-        self.question = next((each for each in found if (each.concern, each.shown) not in self._skipped), None)
+        self.question = next((each for each in found if each.identity not in self._skipped), None)
         self._asked |= self.question is not None
         self._hold(self.question.vessel if self.question else None)
         self.pointing_for, self._surveying = None, False
         review = self._session.review
-        self.look_at.emit(_to_be_seen(self.question, review.vessels) if self.question and review else None)
+        points = _to_be_seen(self.question, review.vessels) if self.question and review else None
+        self._walked_to = None if points is None else points.mean(0)
+        self.look_at.emit(points)
         self.changed.emit()
 
     def _on_edited(self) -> None:
@@ -168,7 +203,8 @@ class Attention(QObject):
             self.changed.emit()
 
     def _on_stepped(self, change: Change, undone: bool) -> None:
-        if (review := self._session.review) and not undone and (segments := vouched_by(change)):
+        # On the walk, what counts for the AVR is beside the point.
+        if (review := self._session.review) and not (undone or self.whole_map) and (segments := vouched_by(change)):
             self.left_out = left_out(review.calibers, segments)
             self.misses_zone = misses_zone(review.vessels, review.calibers, segments)
             if self.left_out or self.misses_zone:
@@ -179,9 +215,13 @@ def _to_be_seen(question: Question, vessels: VesselMap) -> Floats:
     """The vessel, or the disc. Where the trouble is at one spot, that lies in the middle."""
     if question.vessel:
         points = section_points(vessels, question.vessel)
-    elif question.shown:
-        points = np.concatenate([vessels.segments[key].shape.centerline for key in question.shown])
+    elif question.shown or question.offered:
+        points = question.points(vessels)
     else:
         assert vessels.disc is not None
         points = np.array([[vessels.disc.x, vessels.disc.y]]) + vessels.disc.diameter
-    return points if question.place is None else np.concatenate([points, 2 * question.place - points])
+    return (
+        points
+        if question.place is None or isinstance(question, Stop)
+        else np.concatenate([points, 2 * question.place - points])
+    )

@@ -15,12 +15,12 @@ _ROOM, _BORDER, _SPOT_RADIUS = 16, 2, 24  # screen units
 
 
 def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, question: Question) -> None:
-    if not question.shown:
+    if not (question.shown or question.offered):
         return
     veil = QImage(*viewport.device_size, QImage.Format.Format_ARGB32_Premultiplied)
     veil.setDevicePixelRatio(viewport.ratio)
     # Beside dimmed neighbors a vein would look as bright as an artery.
-    veil.fill(Qt.GlobalColor.transparent if question.concern is Concern.LABEL else _VEIL)
+    veil.fill(Qt.GlobalColor.transparent if question.concern in (Concern.LABEL, Concern.GAP) else _VEIL)
     # Of a segment that two vessels share, only this one's half.
     course = question.vessel.course if question.vessel else None
     own = {each.id: piece.at for each, piece in zip(course.segments, course.pieces, strict=True)} if course else {}
@@ -29,6 +29,10 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
         (polygon(viewport.to_screen(shape.centerline[own.get(key, slice(None))])), shape.width * viewport.zoom)
         for key, shape in shapes.items()
     ]
+    offered = [
+        (polygon(viewport.to_screen(each.path)), 2 * each.radii.max() * viewport.zoom) for each in question.offered
+    ]
+    lines += offered
     with QPainter(veil) as cutter:
         cutter.setRenderHint(QPainter.RenderHint.Antialiasing)
         modes = QPainter.CompositionMode
@@ -41,7 +45,11 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
                 cutter.setPen(pen)
                 cutter.drawPolyline(line)
     painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), veil)
-    if question.place is not None:
+    if question.concern is Concern.GAP:
+        painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DotLine))
+        for line, _ in offered:
+            painter.drawPolyline(line)
+    elif question.place is not None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         radius = _SPOT_RADIUS + max(width for _, width in lines) / 2
         for color, width in ((QColor(0, 0, 0, 160), 5), (QColor("white"), 2)):
