@@ -29,6 +29,11 @@ class View(StrEnum):
         return self.name.startswith("ENHANCED")
 
     @property
+    def key(self) -> str:
+        """The digits are taken by the first nine, and by Fit."""
+        return "Ctrl+1" if self is View.EVEN else str(list(View).index(self) + 1)
+
+    @property
     def even(self) -> bool:
         return self is View.EVEN
 

@@ -1,14 +1,13 @@
-"""Edits that split, merge, widen or erase the segments of a map."""
+"""Edits that split, merge or erase the segments of a map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.tracing.strokes import Stroke, as_points, from_patch, gap, holds, runs, segments_near, share_out
+from avviewer.tracing.strokes import Stroke, gap, holds, runs, segments_near, share_out
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Join
@@ -71,41 +70,6 @@ class Merge:
         joined = Join(lower.id, upper.id).change(vessels).applied_to(vessels)
         adopted = [replace(joined.segments[child], parent=upper.id) for child in joined.children[lower.id]]
         return Change.between("merge two segments", vessels, joined.updated([merged, *adopted], removed=[lower.id]))
-
-
-@dataclass(frozen=True)
-class Resize:
-    """Move both edges of a segment's pixels outward, or inward for a negative step."""
-
-    segment: SegmentId
-    step_px: int
-
-    def change(self, vessels: VesselMap) -> Change:
-        segment, size = vessels.segments[self.segment], vessels.size
-        shape, reach = segment.shape, abs(self.step_px)
-        if not len(shape.pixels):
-            return Change("")
-        points = as_points(shape.pixels, size)
-        corner = np.maximum(points.min(0) - 2 * reach, 0)
-        width, height = np.minimum(points.max(0) + 2 * reach + 1, size[::-1]) - corner
-        own, others = np.zeros((2, height, width), np.uint8)
-        for each in segments_near(vessels.segments.values(), points, 2 * reach):
-            x, y = (as_points(each.shape.pixels, size) - corner).T
-            within = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-            (own if each is segment else others)[y[within], x[within]] = 1
-        disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
-        if self.step_px > 0:
-            resized = own | cv2.dilate(own, disk) & ~others
-        else:
-            # It keeps its hold on its neighbors, and never thins to nothing.
-            spine = cv2.polylines(np.zeros_like(own), [np.rint(shape.centerline - corner).astype(np.int32)], False, 1)
-            resized = own & (cv2.erode(own | others, disk) | spine)
-        pixels = from_patch(resized > 0, corner, size)
-        if len(pixels) == len(shape.pixels):
-            return Change("")
-        shape = replace(shape, pixels=pixels, widths=np.maximum(shape.widths + 2 * self.step_px, 1))
-        title = "widen a segment" if self.step_px > 0 else "narrow a segment"
-        return Change.replacing(title, vessels, [replace(segment, shape=shape, dismissed=frozenset())])
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from avviewer.editing.answers import Reply, answers_to, in_words
 from avviewer.editing.forks import MeasureFork, Part, fork_of
 from avviewer.editing.options import options_for
 from avviewer.editing.painting import Paint
-from avviewer.editing.reshaping import Erase, Merge, Resize, Split
+from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.steering import Count, Dismiss, ExcludeVessel, LabelVessel, MeasureAt, distances_from
 from avviewer.measure.avr import measure_calibers
 from avviewer.measure.check_next import questions_for_avr
@@ -159,7 +159,7 @@ def test_steering_follows_a_split_and_a_merge_and_never_counts_a_broken_vessel_t
 
 
 @pytest.mark.parametrize(
-    "edit", [Resize(20, 2), Erase(stroke(along(50), along(52))), Paint(stroke(along(104), along(116), radius=7), V)]
+    "edit", [Erase(stroke(along(50), along(52))), Paint(stroke(along(104), along(116), radius=7), V)]
 )
 def test_redrawing_a_vessel_brings_its_question_back(edit):
     vessels = eye(radial(20, V, 15, 5.5, (50, 104), **SURE))

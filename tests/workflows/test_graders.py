@@ -9,8 +9,9 @@ from PIL import Image
 
 from avviewer.analysis.model import shipped_model
 from avviewer.editing.differences import compare
+from avviewer.editing.edges import SetEdges
 from avviewer.editing.painting import Paint
-from avviewer.editing.reshaping import Erase, Resize, Split
+from avviewer.editing.reshaping import Erase, Split
 from avviewer.jobs.progress import quietly
 from avviewer.photo.read import hash_file, read_photo
 from avviewer.study.codec import encode_map
@@ -181,7 +182,11 @@ def test_the_reference_keeps_what_either_grader_vouched_for(study):
 
 def test_differences_are_labels_and_missing_vessels_but_not_edges():
     second = edited(
-        TRUNK, Resize(0, 1), Paint(stroke((60, 20), (60, 70)), V), Split(0, np.array([200, 100])), Relabel({2: V})
+        TRUNK,
+        SetEdges(125, frozenset({0})),
+        Paint(stroke((60, 20), (60, 70)), V),
+        Split(0, np.array([200, 100])),
+        Relabel({2: V}),
     )
     comparison = compare(TRUNK, second)
     assert [each.labels for each in comparison.differences] == [(A, V), (Label.NOT_VESSEL, V)]

@@ -12,10 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avviewer.editing.edges import SetEdges
 from avviewer.editing.forks import MeasureFork, Part, fork_of
 from avviewer.editing.options import options_for
 from avviewer.editing.painting import MarkCrossing, Paint
-from avviewer.editing.reshaping import Erase, Merge, Resize, Split
+from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.steering import Count, Dismiss, MeasureAt
 from avviewer.measure.avr import measure_calibers
 from avviewer.study.codec import encode_map
@@ -72,7 +73,7 @@ edits = st.one_of(
     st.builds(MarkCrossing, strokes),
     st.builds(Split, keys, spots.map(np.array)),
     st.builds(Merge, keys, st.integers(12, 16)),
-    st.builds(Resize, keys, st.sampled_from([-1, 2])),
+    st.builds(SetEdges, st.sampled_from([70, 130]), st.frozensets(keys, max_size=2), st.booleans()),
     st.builds(Join, keys, keys),
     st.builds(PlaceDisc, st.none() | st.builds(Disc, st.floats(250, 350), st.floats(250, 350), st.floats(50, 150))),
     st.builds(PlaceFovea, st.none() | spots.map(lambda spot: Fovea(*spot, vouched=True))),

@@ -28,8 +28,8 @@ class PaneViews(QObject):
         for index, pane in enumerate(panes):
             for other in panes[:index]:
                 other.link(pane)
-        for view, key in zip(View, [*"123456789", "Ctrl+1"], strict=True):
-            self._choice("view", view, key)
+        for view in View:
+            self._choice("view", view, view.key)
         self.menu.addSeparator()
         for style, key in zip(Style, "IOL", strict=True):
             self._choice("style", style, key)

@@ -177,7 +177,7 @@ class Menus:
         ):
             add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
         menu.addSeparator()
-        add("ink", "Next ink", "Q", "The label that Trace and Brush draw with", self.pen.next_ink)
+        add("ink", "Next ink", "Q", "The label that is drawn, or that the eraser takes", self.pen.next_ink)
         add("larger", "Larger brush, or wider edges", "]", "One step", partial(self._grow, 1)).setAutoRepeat(True)
         add("smaller", "Smaller brush, or narrower edges", "[", "One step", partial(self._grow, -1)).setAutoRepeat(True)
         menu.addSeparator()
@@ -199,8 +199,8 @@ class Menus:
             add(setting, text, key, tip, lambda: canvas.change_look(**{setting: not getattr(canvas.look, setting)}),
                 checked=lambda: getattr(canvas.look, setting))
 
-        for view, key in zip(View, [*"123456789", "Ctrl+1"], strict=True):
-            choice("view", view, key, f"Show the photo as: {view.lower()}")
+        for view in View:
+            choice("view", view, view.key, f"Show the photo as: {view.lower()}")
         menu.addSeparator()
         for style, key in zip(Style, "IOL", strict=True):
             choice("style", style, key, f"Draw the labels as: {style.lower()}")
@@ -256,8 +256,12 @@ class Menus:
     def _graders(self, menu: QMenu) -> None:
         add, team = partial(self.actions.add, menu, when=lambda: self.session.catalog), self.team
         add("grader", "Who is grading…", "Ctrl+G", "Change, add or rename a grader", self._on_study(team.change_grader))
-        add("rules", "Grading round…", "Ctrl+Shift+G", "Assistance, repeats and readings per photo",
+        add("delete_grader", "Delete a grader…", "Ctrl+Alt+G", "One who has no readings",
+            self._on_study(team.delete_grader))
+        add("rules", "Grading round…", "Ctrl+Shift+G", "The model, assistance, repeats and readings per photo",
             self._on_study(team.change_rules))
+        add("progress", "Progress…", "Shift+F8", "Each photo by grader, with time, edits, notes and conflicts",
+            self._on_study(lambda catalog: team.show_progress(catalog, self.canvas.look)))
         menu.addSeparator()
         add("packet", "Export a packet…", "F5", "Photos for a grader's own computer",
             self._on_study(team.export_packet))

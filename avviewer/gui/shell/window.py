@@ -153,6 +153,7 @@ class Window(QMainWindow):
         self.canvas.look_changed.connect(self._on_look)
         self.canvas.link(self.plain)
         self.canvas.tool_changed.connect(self.pen.setVisible)
+        self.canvas.tool_chosen.connect(self.pen.show_for)
         self.pen.changed.connect(self.canvas.update)
         self.commands["edges"].toggled.connect(self.edges.set_active)
         self.edges.tried.connect(self.canvas.redraw)

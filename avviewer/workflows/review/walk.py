@@ -115,12 +115,12 @@ def _facing_ends(pieces: Pieces, unit_px: float) -> Iterator[tuple[End, End]]:
         crossed = pieces.others_at[first] or pieces.others_at[second]
         near = crossed or abs(first.tip - second.tip) <= _LONGEST_GAP_PX * unit_px
         if near and one is not other and not (one.at_disc and other.at_disc):
-            found.append((misfit(first, second), *pair))
+            found.append((misfit(first, second), pair))
     taken: set[int] = set()
-    for fit, *indices in sorted(found):
+    for fit, indices in sorted(found):
         if fit <= _MOST_MISFIT and taken.isdisjoint(indices):
             taken.update(indices)
-            yield ends[int(indices[0])], ends[int(indices[1])]
+            yield ends[indices[0]], ends[indices[1]]
 
 
 def _pieces_apart(
@@ -141,9 +141,8 @@ def _pieces_apart(
         if start and piece.label.decided and any(each.label is piece.label.opposite for each in met):
             lead = f"It seems to come from {_A[piece.label.opposite]} in the white circle. "
             yield _about_label(vessels, Kind.CHANGE, replace(question, place=as_xy([start.tip])[0]), lead)
-        elif vessels.disc and not piece.at_rim and length >= _LEAST_STRAY_PX * unit_px:
-            if not (start and _nearly_joins(start, piece, pieces, unit_px)):
-                yield _about_label(vessels, Kind.STRAY, question, "It never reaches the disc. ")
+        elif vessels.disc and length >= _LEAST_STRAY_PX * unit_px and _is_stray(piece, start, pieces, unit_px):
+            yield _about_label(vessels, Kind.STRAY, question, "It never reaches the disc. ")
 
 
 def _inner_end(piece: Piece, vessels: VesselMap) -> End | None:
@@ -152,9 +151,10 @@ def _inner_end(piece: Piece, vessels: VesselMap) -> End | None:
     return min(piece.loose_ends, key=lambda end: abs(end.tip - complex(disc.x, disc.y)), default=None)
 
 
-def _nearly_joins(end: End, piece: Piece, pieces: Pieces, unit_px: float) -> bool:
-    near = pieces.lines.touched(as_xy([end.tip]), _NEAR_END_PX * unit_px)
-    return any(each.label is piece.label and pieces.of[each.id] is not piece for each in near)
+def _is_stray(piece: Piece, start: End | None, pieces: Pieces, unit_px: float) -> bool:
+    """Whether it neither comes in from the field's rim nor begins beside a vessel of its own class."""
+    near = pieces.lines.touched(as_xy([start.tip]), _NEAR_END_PX * unit_px) if start else []
+    return not piece.at_rim and not any(each.label is piece.label and pieces.of[each.id] is not piece for each in near)
 
 
 def _about_label(vessels: VesselMap, kind: Kind, question: Question, lead: str = "") -> Stop:
