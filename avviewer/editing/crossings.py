@@ -185,7 +185,12 @@ class _Crossings:
         if not (in_own | (others.clearance(line, self._slack_px)[0] <= self._slack_px)).all():
             return None
         before, after = (self._arm(end, line[at]) for end, at in ((first, 0), (second, -1)))
-        return _Passage((first.segment, second.segment), line, np.vstack([before[::-1], line, after]))
+        with_arms = np.vstack([before[::-1], line, after])
+        # At a slant, the other vessel reaches farther back than the anchors.
+        buried = others.clearance(with_arms, reach)[0] < min(first.width, second.width) / 4
+        buried[len(before) : len(before) + len(line)] = True
+        run = next(each for each in runs(buried) if each.start <= len(before) < each.stop)
+        return _Passage((first.segment, second.segment), with_arms[run], with_arms)
 
     def _arm(self, end: End, anchor: Floats) -> Floats:
         line = end.segment.shape.centerline[:: -1 if end.at else 1]

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, map_coordinates
+from scipy.ndimage import gaussian_filter1d
 
 from avviewer.editing.crossings import with_crossings
-from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, ends_of, grid_unit_px, offsets_from
+from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, curve, ends_of, grid_unit_px, offsets_from
 from avviewer.editing.joining import hung, joined
 from avviewer.editing.reshaping import split
 from avviewer.editing.snapping import Measured
-from avviewer.tracing.strokes import Stroke, as_points, gap, segments_near, smoothed
+from avviewer.tracing.strokes import Stroke, as_points, gap, holds, segments_near, smoothed
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
@@ -19,13 +19,16 @@ from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shap
 from avviewer.vessels.vessel_map import VesselMap
 
 _LEAST_ALONG = 0.8  # cosine of the angle between a stroke and a vessel that it follows
+_LEAST_FACING = 0.5  # and of that between the stretch and a vessel that goes on from it
 # In widths of the fused stretch.
 _SHORTEST = 1.5
-_END_REACH = 1.5  # from an end of the stretch to a vessel that goes on from it
+_END_REACH = 2.0  # from an end of the stretch to a vessel that goes on from it
+_SHORT_BY = 3.0
 _LEAST_SIDE = 0.2  # that a vessel must lie to one side, to tell which side has its label
 _NARROWEST = 0.3  # of either vessel
 _WIDEST_WALLS = 0.8  # walls that lie farther apart are those of the pair
-_PROFILE_POINTS = 21
+_MOST_BEYOND_OUTLINE = 1.5  # of its own width
+_PROFILE_POINTS, _HEADING_POINTS = 21, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,18 @@ class Separate:
             strokes[label] = Stroke(path, middle.widths * abs(edge - self.parting) / 2)
         return strokes
 
+    def onward(self, vessels: VesselMap) -> list[tuple[Label, Stroke]]:
+        """The ways from the pair to the other vessels that it will be led on to."""
+        others, found = [each for each in vessels.segments.values() if each.id not in self.stretches], []
+        fused = {vessels.segments[key].label for key in self.stretches}
+        for label, stroke in self.strokes.items():
+            own = Segment(-1, replace(self.middle, centerline=stroke.path, widths=2 * stroke.radii))
+            going_on = _going_on([each for each in others if each.label is label and label not in fused], self.middle)
+            for start, ends in zip(ends_of([own]), going_on, strict=True):
+                if ends and (way := _way_on(start, ends[0], SPACING_PX * grid_unit_px(vessels))):
+                    found.append((label, way))
+        return found
+
     def change(self, vessels: VesselMap) -> Change:
         change = Measured(_Unmeasured(self), self.rgb).change(vessels)
         pair = sorted(each.id for each in change.after)[-2:]
@@ -55,7 +70,8 @@ class Separate:
     def _with_own_walls(self, segment: Segment) -> Segment:
         """Where no light shows between the two, the walls that are found are the pair's, or the neighbor's."""
         walls, widths = segment.shape.walls, segment.shape.widths
-        own = (np.ptp(walls, axis=1) < _WIDEST_WALLS * self.middle.widths) & (np.abs(walls.mean(1)) < widths / 2)
+        own = np.ptp(walls, axis=1) < np.minimum(_WIDEST_WALLS * self.middle.width, _MOST_BEYOND_OUTLINE * widths)
+        own &= np.abs(walls.mean(1)) < widths / 2
         return replace(segment, shape=replace(segment.shape, walls=np.where(own[:, None], walls, np.float32("nan"))))
 
 
@@ -70,6 +86,8 @@ def separate_along(
     path = smoothed(Stroke(path, np.ones(len(path))).resampled(spacing).path, 2)
     if not (followed := _followed(vessels, path, tolerance_px)):
         return None
+    if len(longer := _led_to_other_class(vessels, path, followed, spacing)) > len(path):
+        followed = _followed(vessels, longer, tolerance_px) or followed
     parts = [(vessels.segments[key].shape, at) for key, at in followed.items()]
     line, widths = (
         np.concatenate([getattr(shape, name)[at] for shape, at in parts]) for name in ("centerline", "widths")
@@ -109,13 +127,43 @@ class _Unmeasured:
         for label, segment in pair.items():
             kin = [each for each in result.segments.values() if each.label is label and each.id != segment.id]
             linked = [key for key in parents if result.segments[key].label is label]
-            linked += [ends[0].segment.id for ends in _going_on(kin, middle) if ends]
-            for key in linked:
+            going_on = [ends[0] if ends else None for ends in _going_on(kin, middle)]
+            for key in linked + [end.segment.id for end in going_on if end]:
                 result = joined(result, key, segment.id)
+            result = _led_on(result, segment.id, going_on)
         for orphan in orphans:
             if result.segments[orphan.id].parent is None:
                 result = hung(result, orphan.id, pair.get(orphan.label, pair[plan.labels[0]]).id)
         return Change.between("separate an artery and a vein", vessels, result)
+
+
+def _led_on(vessels: VesselMap, key: SegmentId, going_on: Sequence[End | None]) -> VesselMap:
+    """Lengthen one of the pair to the ends that continue it. What is left of the fused vessel gives way."""
+    segment, spacing = vessels.segments[key], SPACING_PX * grid_unit_px(vessels)
+    shape = segment.shape
+    for own, other in zip(ends_of([segment]), going_on, strict=True):
+        if other is None or (way := _way_on(own, other, spacing)) is None:
+            continue
+        line, widths, pixels = way.path.astype(np.float32), 2 * way.radii.astype(np.float32), way.pixels(vessels.size)
+        for each in segments_near(vessels.segments.values(), line, own.width):
+            kept = each.shape.pixels[~holds(pixels, each.shape.pixels)]
+            if each.label is segment.label:
+                pixels = pixels[~holds(each.shape.pixels, pixels)]
+            elif 0 < len(kept) < len(each.shape.pixels):
+                vessels = vessels.updated([replace(each, shape=replace(each.shape, pixels=kept))])
+        line, widths = (
+            np.concatenate([old, new[1:]] if own.at else [new[:0:-1], old])
+            for old, new in ((shape.centerline, line), (shape.widths, widths))
+        )
+        shape = Shape(line, widths, np.union1d(shape.pixels, pixels), np.full(line.shape, np.nan, np.float32))
+    return vessels.updated([replace(segment, shape=shape)])
+
+
+def _way_on(start: End, stop: End, spacing_px: float) -> Stroke | None:
+    if ((stop.tip - start.tip) / start.heading).real < spacing_px:
+        return None
+    line = curve(start.tip, start.heading, stop.tip, -stop.heading, spacing_px)
+    return Stroke(line, np.full(len(line), min(start.width, stop.width) / 2))
 
 
 def _followed(vessels: VesselMap, path: Floats, tolerance_px: float) -> dict[SegmentId, Ints]:
@@ -149,15 +197,33 @@ def _followed(vessels: VesselMap, path: Floats, tolerance_px: float) -> dict[Seg
     return {key: at for _, _, key, at, _ in sorted(spans, key=lambda span: span[0])}
 
 
+def _led_to_other_class(
+    vessels: VesselMap, path: Floats, followed: Mapping[SegmentId, Ints], spacing_px: float
+) -> Floats:
+    """A stroke that stops just short of where the hidden vessel shows again is meant to go that far."""
+    for key, at in (next(iter(followed.items())), next(reversed(list(followed.items())))):
+        fused, last = vessels.segments[key], complex(*path[0])
+        reach = _SHORT_BY * float(np.median(fused.shape.widths[at]))
+        heading = np.exp(1j * np.angle(last - complex(*path[min(len(path) - 1, _HEADING_POINTS)])))
+        near = segments_near(vessels.segments.values(), path[:1], reach)
+        ends = ends_of(each for each in near if each.label.decided and each.label is not fused.label)
+        offsets = [(end.tip - last) / heading for end in ends if (end.heading / heading).real < -_LEAST_FACING]
+        ahead = min((each.real for each in offsets if abs(each) < reach and abs(each.imag) < reach / 3), default=0)
+        path = np.vstack([as_xy(last + heading * np.arange(spacing_px, ahead + spacing_px, spacing_px))[::-1], path])
+        path = path[::-1]
+    return path
+
+
 def _parting(middle: Shape, rgb: Bytes) -> tuple[float, int]:
-    """Where the mean green profile has a bright ridge, or else its middle, and the side that is darker."""
+    """Where the mean profile of red and green has a bright ridge, or else its middle, and the side that is darker."""
     across = np.linspace(-0.5, 0.5, _PROFILE_POINTS)
     spots = middle.centerline[:, None] + (middle.normals * middle.widths[:, None])[:, None] * across[:, None]
-    profile = map_coordinates(rgb[..., 1], [spots[..., 1], spots[..., 0]], float, order=1, mode="nearest").mean(0)
+    x, y = np.moveaxis(np.rint(spots).astype(int).clip(0, (rgb.shape[1] - 1, rgb.shape[0] - 1)), 2, 0)
+    profile = gaussian_filter1d(rgb[y, x, :2].mean((0, 2)), 1)
     ridge = profile - np.maximum(np.minimum.accumulate(profile), np.minimum.accumulate(profile[::-1])[::-1])
     ridge[np.abs(across) > 0.5 - _NARROWEST] = 0
     at = int(ridge.argmax()) if ridge.max() > 0 else _PROFILE_POINTS // 2
-    return float(across[at]), 1 if profile[at + 1 :].mean() < profile[:at].mean() else -1
+    return float(across[at]), 1 if profile[at + 1 :].min() < profile[:at].min() else -1
 
 
 def _vein_side(vessels: VesselMap, stretches: Mapping[SegmentId, tuple[int, int]], middle: Shape) -> int:
@@ -180,7 +246,7 @@ def _vein_side(vessels: VesselMap, stretches: Mapping[SegmentId, tuple[int, int]
 def _side(ends: Sequence[End], middle: Shape, at: int) -> float:
     if not ends:
         return 0
-    behind = as_xy([ends[0].anchor - ends[0].heading * middle.width])[0]
+    behind = as_xy([ends[0].anchor])[0]
     return float((behind - middle.centerline[at]) @ middle.normals[at])
 
 
@@ -189,7 +255,13 @@ def _going_on(segments: Sequence[Segment], middle: Shape) -> list[list[End]]:
     reach = _END_REACH * middle.width
     ends, found = ends_of(segments_near(segments, middle.centerline, reach)), []
     for own in ends_of([Segment(-1, middle)]):
-        facing = [end for end in ends if abs(end.tip - own.tip) <= reach and (end.heading / own.heading).real < 0]
+        facing = [
+            end
+            for end in ends
+            if abs(end.tip - own.tip) <= reach
+            and abs(((end.tip - own.tip) / own.heading).imag) <= middle.width
+            and (end.heading / own.heading).real < -_LEAST_FACING
+        ]
         found.append(sorted(facing, key=lambda end: abs(end.tip - own.tip)))
     return found
 

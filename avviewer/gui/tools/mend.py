@@ -56,7 +56,8 @@ def _separation(gesture: Gesture) -> Separate | None:
 
 def _draw_separation(painter: QPainter, gesture: Gesture) -> None:
     if separate := _separation(gesture):
-        lines = [(each.path, 2 * float(each.radii.mean()), label) for label, each in separate.strokes.items()]
+        strokes = [*separate.strokes.items(), *separate.onward(gesture.vessels)]
+        lines = [(each.path, 2 * float(each.radii.mean()), label) for label, each in strokes]
         _draw_vessels(painter, gesture, lines)
         text = "Separate · hold Shift to swap the sides"
     else:
