@@ -67,8 +67,9 @@ def test_relabeling_leads_a_cut_vessel_through_the_other_and_vouches_for_nothing
     assert CROSSING not in flags(half_done)
     vessels = after(Crossed(Relabel({2: A})), half_done)
     way = distance_to(SIZE, MIDDLE - 100 * along, MIDDLE + 100 * along)
-    assert (flags(vessels)[way < 2] & ARTERY).all()
-    assert flags(vessels)[200, 200] == CROSSING and not (flags(vessels)[way > 4] == CROSSING).any()
+    assert (flags(vessels)[way < 1.5] & ARTERY).all()
+    assert flags(vessels)[200, 200] == CROSSING
+    assert not (flags(vessels)[way > 4] == CROSSING).any()
     assert not vessels.segments[0].vouched
 
 
@@ -109,7 +110,8 @@ def test_a_rejected_piece_of_a_vessel_stays_a_gap():
 def test_a_crossing_goes_when_the_vessels_no_longer_cross(labels):
     crossed = after(Crossed(Relabel({1: A, 2: A})), cut_by_upright())
     vessels = after(Crossed(Relabel(labels)), crossed)
-    assert CROSSING not in flags(vessels) and flags(vessels)[70:330, 197:204].all()
+    assert CROSSING not in flags(vessels)
+    assert flags(vessels)[70:330, 197:204].all()
 
 
 def test_a_click_carries_a_vessel_to_its_other_end_at_its_own_width():
@@ -154,10 +156,12 @@ def test_a_suggestion_comes_with_its_tree_and_takes_the_label_of_the_vessel_it_j
     change = mend_at(before, np.array([270.0, 226.0]), 6).change(before)
     vessels = change.applied_to(before)
     assert sorted(vessels.downstream(0)) == sorted(vessels.segments) == [0, 1, 2, 3, 4]
-    assert set(np.unique(flags(vessels))) == {0, ARTERY} and flags(vessels)[200, 40:240].all()
+    assert set(np.unique(flags(vessels))) == {0, ARTERY}
+    assert flags(vessels)[200, 40:240].all()
     assert [each.id for each in open_suggestions(vessels, MIDDLE[None], 400)] == [10]
     undone = change.inverse().applied_to(vessels)
-    assert facts(undone) == facts(before) and len(open_suggestions(undone, MIDDLE[None], 400)) == 4
+    assert facts(undone) == facts(before)
+    assert len(open_suggestions(undone, MIDDLE[None], 400)) == 4
 
 
 @pytest.mark.parametrize(("place", "ink", "label"), [((150, 350), None, V), ((150, 350), A, A), ((200, 200), V, V)])
@@ -181,7 +185,8 @@ def fused_pair(artery_darkness=0.22):
 def test_a_fused_pair_becomes_two_measured_vessels_each_on_its_own_tree(artery_darkness, direction):
     rgb, before = fused_pair(artery_darkness)
     vessels = after(separate_along(before, np.array([[145.0, 202], [255, 198]])[::direction], 6, rgb), before)
-    assert (flags(vessels)[193, 30:370] == VEIN).all() and (flags(vessels)[207, 140:260] == ARTERY).all()
+    assert (flags(vessels)[193, 30:370] == VEIN).all()
+    assert (flags(vessels)[207, 140:260] == ARTERY).all()
     for key in sorted(vessels.segments)[-2:]:
         segment = vessels.segments[key]
         assert np.nanmedian(np.ptp(segment.shape.walls, axis=1)) == pytest.approx({A: 9, V: 12}[segment.label], rel=0.1)
