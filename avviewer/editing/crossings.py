@@ -61,7 +61,7 @@ def with_crossings(change: Change, vessels: VesselMap) -> Change:
     An artery and a vein that cross both own the pixels there, a vessel that a rejected one crossed is whole,
     and one that now merely ends on the other class shares nothing with it.
     """
-    changed = [each for each in change.after if _is_new_or_relabeled(each, vessels)]
+    changed = [each for each in change.after if _is_new_or_relabeled(each, change, vessels)]
     if not changed:
         return change
     after = change.applied_to(vessels)
@@ -222,6 +222,8 @@ class _Crossings:
         if any(each is not segment for each in own.touched(tip, self.unit_px)):
             return  # it forks there
         touched, old = others.touched(tip, reach), self._before.get(segment.id)
+        if old is None and segment.id not in self._changed:
+            return  # a piece of a split segment
         were_kin = (self._before.get(each.id) for each in (*touched, *self._edited.touched(tip, reach)))
         if old and not any(each and each is not old and each.label is old.label for each in were_kin):
             return
@@ -238,8 +240,8 @@ class _Crossings:
         return np.any([np.zeros(len(pixels), bool), *(holds(self._pixels_of(each), pixels) for each in segments)], 0)
 
 
-def _is_new_or_relabeled(segment: Segment, vessels: VesselMap) -> bool:
-    old = vessels.segments.get(segment.id)
+def _is_new_or_relabeled(segment: Segment, change: Change, vessels: VesselMap) -> bool:
+    old = vessels.segments.get(segment.id) or change.split_from(segment)
     return old is None or old.label is not segment.label
 
 

@@ -78,6 +78,9 @@ class Mend:
 
     def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId | None) -> VesselMap:
         line, key = bridge.line.astype(np.float32), vessels.next_id
+        # What was found in order has to be looked at again, now that it goes on.
+        met = (vessels.segments[each] for each in (start, stop) if each is not None)
+        vessels = vessels.updated([replace(each, dismissed=frozenset()) for each in met])
         if bridge.stroke.along[-1] > grid_unit_px(vessels):
             widths, walls = np.full(len(line), bridge.width_px, np.float32), np.full(line.shape, np.nan, np.float32)
             vessels = self._with(vessels, Shape(line, widths, bridge.stroke.pixels(vessels.size), walls))
@@ -239,6 +242,7 @@ class _Surroundings:
             for heading in (end.heading, -other.heading if other else chord)
         )
         line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * self._unit_px)
+        line = line.clip(0, np.array(self._vessels.size[::-1]) - 1)
         return Bridge(line, end.width, end.segment, way.stop)
 
     def crosses_other_class(self, bridge: Bridge, piece: Sequence[SegmentId]) -> bool:

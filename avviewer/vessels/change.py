@@ -1,7 +1,8 @@
 """An edit, recorded as what it changed, so that undo and reopening never rerun an algorithm."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
@@ -43,6 +44,27 @@ class Change:
     def empty(self) -> bool:
         facts = (self.discs, self.flaws, self.foveas, self.sides, self.judged, self.signs)
         return not (self.before or self.after or any(facts))
+
+    @cached_property
+    def meant(self) -> tuple[Segment, ...]:
+        """The segments that the grader judged or drew, without those that were only split, rehung or led through.
+
+        Of a change that judges none, all.
+        """
+        return (*self.inverse()._newly_judged(), *self._newly_judged()) or (*self.before, *self.after)
+
+    def _newly_judged(self) -> Iterator[Segment]:
+        before = {each.id: each for each in self.before}
+        for segment in (each for each in self.after if each.vouched):
+            old = before.get(segment.id) or self.split_from(segment)
+            if old is None or (old.label, old.provenance) != (segment.label, segment.provenance):
+                yield segment
+
+    def split_from(self, piece: Segment) -> Segment | None:
+        """The segment that had this one's centerline before, as a whole or as a part of its own."""
+        line = piece.shape.centerline
+        marks = line[[0, len(line) // 2, -1], None]
+        return next((each for each in self.before if (each.shape.centerline == marks).all(2).any(1).all()), None)
 
     def inverse(self) -> "Change":
         return Change(

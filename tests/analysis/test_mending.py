@@ -10,6 +10,8 @@ from avviewer.editing.crossings import Crossed
 from avviewer.editing.mending import mend_at
 from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured
+from avviewer.editing.steering import LabelVessel
+from avviewer.measure.avr import measure_calibers
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
@@ -93,6 +95,23 @@ def test_what_does_not_cross_gets_no_crossing(others):
     vessels = drawn(UPRIGHT, *others)
     for keys in ([0], [each.id for each in others]):
         assert CROSSING not in flags(after(Crossed(Relabel(dict.fromkeys(keys, A))), vessels))
+
+
+def test_an_answer_about_a_vessel_of_the_zone_keeps_its_crossings_right():
+    before = cut_by_upright(V, A)
+    asked = next(each for each in measure_calibers(before).vessels if each.course.segments[0].id == 1)
+    assert flags(after(LabelVessel(asked, (1,), A), before))[200, 200] == CROSSING
+
+
+def test_a_new_branch_leaves_the_rest_of_its_trunk_and_that_trunks_crossings_alone():
+    trunk, twig = vessel(1, A, (30, 200), (340, 200)), vessel(5, A, (120, 190), (140, 120), 3)
+    before = drawn(UPRIGHT, trunk, suggestions=[twig])
+    change = mend_at(before, np.array([130.0, 155.0]), 6).change(before)
+    assert len(change.applied_to(before).tree(1)) == 4
+    assert CROSSING not in flags(change.applied_to(before))
+    assert (
+        [each.shape.width for each in change.meant] == [each.shape.width for each in change.inverse().meant] == [3, 3]
+    )
 
 
 def test_rejecting_one_of_two_crossing_vessels_leaves_no_hole():
