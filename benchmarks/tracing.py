@@ -1,5 +1,6 @@
 """How often Trace, with one click on either side of an experts' crossing, follows the right vessel through it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from avviewer.vessels.label_image import CROSSING, label_image
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks import common
-from benchmarks.grading.faults import CLASSES, Experts
+from benchmarks.grading.faults import CLASSES, Experts, Kind
 from benchmarks.grading.hand import Hand
 
 _REACH = (1 / 40, 1 / 10)  # of the field's width: how far along the vessel each click is from the crossing
@@ -29,14 +30,14 @@ _ON_COURSE = 0.9  # of the experts' line that the trace must cover, and of the t
 
 
 class Passage(NamedTuple):
-    """One vessel's way through one crossing."""
+    """A stretch of one of the experts' vessels, with a click near each end."""
 
     label: Label
     line: Floats
     clicks: Floats
     radius_px: float
     tolerance_px: float
-    carried: bool  # the proposal has this crossing
+    carried: bool  # the proposal has the crossing in it
 
     def followed_by(self, stroke: Stroke) -> bool:
         path = stroke.resampled(1).path
@@ -58,6 +59,14 @@ def passages(experts: Experts, proposal: VesselMap, random: np.random.Generator)
                 radius, carried = experts.radius_px(label, line), crossed[tuple(crossing.astype(int).T[::-1])].any()
                 clicks = hand.click(line[[0, -1]])
                 yield Passage(label, line, clicks, radius, max(radius, experts.slack_px), bool(carried))
+
+
+def missed_stretches(experts: Experts, proposal: VesselMap, random: np.random.Generator) -> Iterator[Passage]:
+    hand = Hand(experts.field_px, random)
+    for fault in experts.judge(proposal).stretches:
+        if fault.kind is Kind.MISSED:
+            radius, clicks = experts.radius_px(fault.label, fault.path), hand.click(fault.path[[0, -1]])
+            yield Passage(fault.label, fault.path, clicks, radius, max(radius, experts.slack_px), False)
 
 
 def _through(graph: csr_array, points: Floats, middle: int, reaches: Floats, experts: Experts) -> Floats | None:
@@ -84,20 +93,26 @@ def _through(graph: csr_array, points: Floats, middle: int, reaches: Floats, exp
 def main() -> None:
     data, rows = common.arguments(__doc__).data, []
     for group in (*(common.validation_group(data, name) for name in ("hrf", "gave")), common.report_group(data)):
-        results = []
+        results = defaultdict[str, list[list[bool]]](list)
         for seed, item in enumerate(group.items):
-            rgb = read_photo(item.photo).rgb
+            rgb, random = read_photo(item.photo).rgb, np.random.default_rng(seed)
             field = find_field(rgb)
             seen, experts = group.model.network(rgb, field), Experts(item.read_labels(rgb.shape), field)
             proposal = Proposer(group.model).from_seen(rgb, field, seen)
-            guides = Guide(rgb, field, seen), Guide(rgb, field)
-            for each in passages(experts, proposal, np.random.default_rng(seed)):
-                strokes = (trace_stroke(guide, each.clicks, each.label) for guide in guides)
-                results.append([each.carried, *map(each.followed_by, strokes)])
-        table = np.array(results)
-        for name, own in (("all", table), ("not in the proposal", table[~table[:, 0]])):
-            rows.append([group.title, name, len(own), *(f"{share:.1%}" for share in own[:, 1:].mean(0))])
-    header = ["Photos", "Crossings", "Traces", "With the network", "From the photo alone"]
+            guides, crossings = (Guide(rgb, field, seen), Guide(rgb, field)), list(passages(experts, proposal, random))
+            for name, own in (
+                ("All crossings", crossings),
+                ("Crossings that the proposal lacks", [each for each in crossings if not each.carried]),
+                ("Stretches that the proposal lacks", missed_stretches(experts, proposal, random)),
+            ):
+                results[name] += [
+                    [each.followed_by(trace_stroke(guide, each.clicks, each.label)) for guide in guides] for each in own
+                ]
+        rows += [
+            [group.title, name, len(own), *(f"{share:.1%}" for share in np.mean(own, 0))]
+            for name, own in results.items()
+        ]
+    header = ["Photos", "Where", "Traces", "With the network", "From the photo alone"]
     common.print_table("Traces that follow the right vessel", header, rows)
 
 

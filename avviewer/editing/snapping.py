@@ -8,7 +8,6 @@ from scipy.ndimage import gaussian_filter1d, percentile_filter
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.painting import Paint
 from avviewer.measure.walls import measure_more, rough_walls
-from avviewer.photo.sample import sample
 from avviewer.tracing.guide import Guide
 from avviewer.tracing.strokes import Stroke, segments_near, smoothed
 from avviewer.tracing.trace import SPACING_PX
@@ -19,8 +18,8 @@ from avviewer.vessels.segment import Label, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 _WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's width nearby
+_LOOKS = 2  # at the walls, of which the second is centered by the first
 _NEARBY_POINTS = 31  # longer than twice any crossing
-_ACROSS_PX = np.arange(-14, 14.1, 0.25)  # on the tracing grid, where the widest vessel is about 20 across
 
 
 def trace_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
@@ -28,28 +27,16 @@ def trace_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
     spacing = SPACING_PX / guide.grid.scale
     way = guide.way(np.asarray(waypoints, float), label).resampled(spacing)
     path, widths = smoothed(way.path, 1), np.full(len(way.path), 2 * np.median(way.radii))
-    for _ in range(2):
+    for _ in range(_LOOKS):
         shape = Shape(path, widths, np.zeros(0, np.int32), np.zeros_like(path))
-        walls = _outlined_walls(guide, shape)
+        walls = guide.outlined_walls(shape)
         if (unseen := np.isnan(walls[:, 0])).mean() > 0.3:
             walls[unseen] = rough_walls(guide.rgb, shape)[unseen]
         if np.isnan(walls).all():
             break
         middles, widths = _steadied(walls)
-        path = smoothed(path + middles[:, None] * shape.normals, 1)
+        path = path + middles[:, None] * shape.normals
     return Stroke(path, np.maximum(widths / 2, 0.5))
-
-
-def _outlined_walls(guide: Guide, shape: Shape) -> Floats:
-    """Where the proposal would put the edges of the vessel under each point. NaN where it has none."""
-    if guide.vessel is None:
-        return np.full(shape.centerline.shape, np.nan)
-    points = guide.grid.from_photo(shape.centerline)[:, None] + _ACROSS_PX[:, None] * shape.normals[:, None]
-    zoom = np.divide(guide.vessel.shape, guide.grid.inside.shape)[::-1]
-    outside, middle = sample(guide.vessel, (points + 0.5) * zoom - 0.5) <= 127, len(_ACROSS_PX) // 2
-    steps = np.column_stack([outside[:, middle::-1].argmax(1), outside[:, middle:].argmax(1)])
-    walls = (steps - 0.5) * (-1, 1) * (_ACROSS_PX[1] - _ACROSS_PX[0]) / guide.grid.scale
-    return np.where(steps.min(1, keepdims=True) > 0, walls, np.nan)
 
 
 def _steadied(walls: Floats) -> tuple[Floats, Floats]:

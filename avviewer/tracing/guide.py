@@ -24,25 +24,28 @@ from avviewer.photo.sample import sample
 from avviewer.tracing.strokes import Stroke
 from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
-from avviewer.vessels.segment import Label
+from avviewer.vessels.segment import Label, Shape
 
-_BARE_COST = 8.0  # of a pixel where nothing is to be seen
-_OTHER_CLASS_COST = 1.5  # added for a pixel that is surely the other class's
+_BARE_COST = 12.0  # of a pixel where nothing is to be seen
+_OTHER_CLASS_COST = 4.0  # added for a pixel that is surely the other class's
 _CLASS_CHANGE_COST = 10.0
-_TURN_COST = 20.0  # for a radian squared
+_TURN_COST = 7.0  # for a radian squared
 _WIDTH_CHANGE_COST = 4.0  # for a factor of e
-_MISS_COST = 3.0  # for each pixel squared between a click and the way
+_MISS_COST = 8.0  # for each pixel squared between a click and the way
 _SURE_PROBABILITY = 0.4  # the cost levels off there, or a wide vessel nearby would lure the way from a faint one
+_FAINT_POWER = 0.5  # of a probability. Even a slight one marks the course of a vessel that was missed
 _RIDGE_TRUST = 0.5  # in the photo's darkest line, where the network sees none
 _FAINTEST_RIDGE, _HALF_RIDGE = 0.06, 0.2  # in the photo's mean absolute detail
-_FAINTEST_LAYER_RIDGE = 0.03  # of a probability
+_FAINTEST_LAYER_RIDGE = 0.015  # of a probability
+_SURE_CLASS = 0.3  # of 1
 _LOGIT_SOFTENING = 2.0
 _LONGEST_STEP_PX, _LONGEST_TURNING_STEP_PX = 26, 10
 _MOST_TURN = 0.6  # radians, at either end of a longer step
 _RIM_PX, _NEAR_RIM_PX = 3, 16
 _MOST_RIDGE_POINTS = 12_000  # of the photo's own; the rest are noise
-_FIRST_LIMIT, _LAST_LIMIT = 150, 8000  # of a search's costs, which doubles until it gets there
+_MOST_SEARCHES = 32  # that are remembered, of half a megabyte each
 _LEEWAY = 60  # a way that is this much dearer at one waypoint may still be the best to the next
+_ACROSS_PX = np.arange(-14, 14.1, 0.25)  # the widest vessel is about 20 across
 _NEAREST_POINTS = 16  # at which a way may pass a click
 
 
@@ -65,12 +68,13 @@ class Guide:
     def __init__(self, rgb: Bytes, field: Field, evidence: Evidence | None = None) -> None:
         grid = frame_field(rgb, field, GRID_PX)
         self.rgb, self.grid = rgb, grid
-        self.vessel = evidence.vessel if evidence else None  # covers the grid, at a resolution of its own
+        self._vessel = evidence.vessel if evidence else None  # covers the grid, at a resolution of its own
         depth = cv2.distanceTransform(np.pad(grid.inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
         ridges, likeness = _photo_ridges(grid.rgb, depth)
         arterial = np.zeros_like(likeness)  # from -1 on a sure vein to 1 on a sure artery
         if evidence is not None:
             ridges, likeness, arterial = _with_evidence(ridges, likeness, evidence)
+        self._arterial = arterial.astype(np.float32)
         self._ridges = ridges[sample(depth, ridges.points) > _RIM_PX]
         self._tree = KDTree(self._ridges.points)
         self._graphs = _graphs(self._ridges, self._tree, 1 / (likeness + (1 - likeness) / _BARE_COST), arterial)
@@ -79,7 +83,13 @@ class Guide:
     def way(self, waypoints: Floats, label: Label) -> Stroke:
         """Roughly along the vessel through two or more points. Where there is none, it goes straight."""
         clicks, label = self.grid.from_photo(waypoints), label if label.decided else Label.UNDECIDED
+        disputed = sample(self._arterial, clicks) * (-1 if label is Label.ARTERY else 1) > _SURE_CLASS
+        if disputed.all() or disputed[1:-1].any():
+            label = Label.UNDECIDED  # the grader points at the other class on purpose, so the network has it wrong
         chosen = self._cheapest(clicks, label) if len(self._ridges.points) >= _NEAREST_POINTS else []
+        if len(chosen) < 2 and len(waypoints) > 2:
+            legs = [self.way(np.array(ends), label) for ends in pairwise(waypoints)]
+            return Stroke(np.vstack([leg.path for leg in legs]), np.concatenate([leg.radii for leg in legs]))
         if len(chosen) < 2:
             return Stroke(waypoints, np.full(len(waypoints), 1.5 / self.grid.scale))
         passed = self._ridges[np.array(chosen)]
@@ -87,22 +97,36 @@ class Guide:
         path = np.vstack([path, _beside(clicks[-1], passed[np.array([-1])])])
         return Stroke(self.grid.to_photo(path), passed.widths / 2 / self.grid.scale)
 
+    def outlined_walls(self, shape: Shape) -> Floats:
+        """Where a proposal would put the edges of the vessel under each point. NaN where it would have none."""
+        if self._vessel is None:
+            return np.full(shape.centerline.shape, np.nan)
+        points = self.grid.from_photo(shape.centerline)[:, None] + _ACROSS_PX[:, None] * shape.normals[:, None]
+        zoom, middle = np.divide(self._vessel.shape, self._arterial.shape)[::-1], len(_ACROSS_PX) // 2
+        classes = sample(self._arterial, points)
+        # An artery and a vein that run side by side have no gap between them.
+        outside = (sample(self._vessel, (points + 0.5) * zoom - 0.5) <= 127) | (classes * classes[:, [middle]] < -0.02)
+        steps = np.column_stack([outside[:, middle::-1].argmax(1), outside[:, middle:].argmax(1)])
+        walls = (steps - 0.5) * (-1, 1) * (_ACROSS_PX[1] - _ACROSS_PX[0]) / self.grid.scale
+        return np.where(steps.min(1, keepdims=True) > 0, walls, np.nan)
+
     def _cheapest(self, clicks: Floats, label: Label) -> list[int]:
-        """The points passed. While only the last click moves, as in a preview, little is searched again."""
-        known, searches = self._searches, list[_Search]()
+        """The points passed, or none if a leg is better taken straight. A preview reuses the earlier searches."""
+        searches = list[_Search]()
         states, costs = self._arrivals(clicks[0])
         for start, end in pairwise(clicks):
-            key = (label, clicks[: len(searches) + 1].tobytes())
+            key, length = (label, clicks[: len(searches) + 1].tobytes()), float(np.hypot(*(end - start)))
             goals, misses = self._arrivals(end)
-            search = next((each for each in known if each.key == key), None)
-            limit = search.limit if search else _FIRST_LIMIT + 2 * float(np.hypot(*(end - start)))
-            while search is None or (search.limit < (search.costs[goals] + misses).min() + _LEEWAY and limit < np.inf):
-                limit = limit if search is None else 2 * limit if limit < _LAST_LIMIT else np.inf
+            straight = _BARE_COST * length + _LEEWAY
+            search = next((each for each in self._searches if each.key == key), None)
+            while search is None or search.limit < min((search.costs[goals] + misses).min() + _LEEWAY, straight):
+                limit = 2 * search.limit if search else 2 * (length + _LEEWAY)
                 search = _Search(key, limit, *_spread(self._graphs[label], states, costs - costs.min(), limit))
             searches.append(search)
-            self._searches = searches
+            self._searches = [search, *(each for each in self._searches if each.key != key)][:_MOST_SEARCHES]
+            first_miss = costs.min() if len(searches) == 1 else 0
             states, costs = goals, search.costs[goals] + misses
-            if np.isinf(costs.min()):
+            if first_miss + costs.min() > straight:
                 return []
         way = [int(states[costs.argmin()])]
         for search in reversed(searches):
@@ -150,7 +174,7 @@ def _with_evidence(ridges: Ridges, likeness: Floats, evidence: Evidence) -> tupl
         layers = [probability * np.minimum(1 + sign * arterial, 1) for sign in (1, -1)]
     found = [find_ridges(layer, _FAINTEST_LAYER_RIDGE)[0] for layer in layers]
     missed = ridges[sample(probability, ridges.points) < _SURE_PROBABILITY]
-    likeness = np.maximum(np.minimum(probability / _SURE_PROBABILITY, 1), _RIDGE_TRUST * likeness)
+    likeness = 1 - (1 - np.minimum(probability / _SURE_PROBABILITY, 1) ** _FAINT_POWER) * (1 - _RIDGE_TRUST * likeness)
     return Ridges.joined([*found, missed]), likeness, arterial
 
 

@@ -199,6 +199,8 @@ class Canvas(PhotoView):
         # Cross-sections would hide the color by which a label is judged, and a tag the end of a vessel.
         self.shows_sections = not (question and question.concern is Concern.LABEL)
         self.shows_names = not (question and question.concern is Concern.BREAKS_OFF)
+        if self._attention.whole_map and self._attention.vessel is None:
+            self.shows_sections = self.shows_names = False
         self.redraw()
 
     def _hide_overlay(self, hidden: bool) -> None:

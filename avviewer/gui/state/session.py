@@ -198,7 +198,7 @@ class Session(QObject):
                 self.finished.emit(state)
             if (following := catalog.next_unfinished(self.key)) is None:
                 self.save_effort()
-                self._messages.tell("Every listed photo is finished. Export (Ctrl+E) writes the results.")
+                self._messages.tell(catalog.when_finished)
             else:
                 self.show(following)
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSlider, QWidget
 
 from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, Pen, TraceTool
+from avviewer.gui.tools.mend import MendTool
 from avviewer.gui.tools.tool import Tool
 
 
@@ -41,10 +42,10 @@ class PenBar(QWidget):
         """Only the settings that `tool` uses."""
         erases, paints = isinstance(tool, EraserTool), isinstance(tool, BrushTool | TraceTool)
         self._cycled = self._erased if erases else self._ink
-        self._rows.setRowVisible(self._ink, paints)
+        self._rows.setRowVisible(self._ink, paints or isinstance(tool, MendTool))
         self._rows.setRowVisible(self._over, paints)
         self._rows.setRowVisible(self._erased, erases)
-        self._rows.setRowVisible(self._size, not isinstance(tool, TraceTool))
+        self._rows.setRowVisible(self._size, not isinstance(tool, TraceTool | MendTool))
 
     def next_ink(self) -> None:
         self._cycled.setCurrentIndex((self._cycled.currentIndex() + 1) % self._cycled.count())
