@@ -11,6 +11,7 @@ from avviewer.formats.data_set import read_data_set
 from avviewer.jobs.workers import use_one_thread
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
+from avviewer.tracing.guide import Guide
 from benchmarks import grading
 from benchmarks.common import print_table
 from benchmarks.grading.faults import Experts
@@ -32,7 +33,11 @@ def main() -> None:
         field = find_field(rgb)
         seen, experts = proposer.model.network(rgb, field), Experts(item.read_labels(rgb.shape), field)
         vessels = proposer.from_seen(rgb, field, seen)
-        work = grade(vessels, experts, Moves(rgb, experts, Hand(experts.field_px, np.random.default_rng(seed))))
+        work = grade(
+            vessels,
+            experts,
+            Moves(Guide(rgb, field, seen), experts, Hand(experts.field_px, np.random.default_rng(seed))),
+        )
         before, after = (experts.judge(each, exactly=True) for each in (vessels, work.vessels))
         tools += work.actions
         rows.append([work.actions.total(), work.for_stretches, len(before.stretches), len(after.stretches)])

@@ -63,6 +63,7 @@ class Experts:
         self.slack_px, self.stretch_px = round(_SAME_PLACE * self.field_px), _STRETCH * self.field_px
         self._lines = {label: _points(skeletonize(flags & FLAGS[label] > 0)) for label in CLASSES}
         self._scored = np.nonzero(skeletonize(flags > 0) & ((flags == ARTERY) | (flags == VEIN)))
+        self.centerline_px = len(self._scored[0])
         self._near_any = self._near(flags > 0)
         self._near_class = {label: self._near(flags & (FLAGS[label] | UNDECIDED) > 0) for label in CLASSES}
         self._depths = {label: _depth(flags & FLAGS[label] > 0) for label in CLASSES}
@@ -74,13 +75,19 @@ class Experts:
     def line(self, label: Label) -> Floats:
         return self._lines[label]
 
+    def has_other_class_beside(self, fault: Fault) -> bool:
+        distances = KDTree(self._lines[fault.label.opposite]).query(fault.points)[0]
+        return bool(np.mean(distances < 3.5 * self.slack_px) > 0.5)
+
     def right_px(self, segment: Segment, label: Label) -> float:
         """How much of a segment would be right with this label."""
-        line = segment.shape.centerline
+        return self.right_share(segment.shape.centerline, label) * segment.shape.length
+
+    def right_share(self, line: Floats, label: Label) -> float:
         if label is Label.UNDECIDED:
             return 0
         right = ~_at(self._near_any, line) if label is Label.NOT_VESSEL else _at(self._near_class[label], line)
-        return float(right.mean()) * segment.shape.length
+        return float(right.mean())
 
     def judge(self, vessels: VesselMap, exactly: bool = False) -> Findings:
         """Unless `exactly`, the map's own centerlines stand in for the skeleton of its pixels, which takes longer."""

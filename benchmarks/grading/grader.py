@@ -12,6 +12,7 @@ from benchmarks.grading.moves import Moves
 
 CENTERLINE_ACCURACY, CROSSINGS = 0.92, 0.9  # at which a grader is content
 _SHORTEST = 0.4  # of a stretch; nobody mends less
+_GAIN_OF_A_MEND = 2  # of a short fault's length; its ends, which pass as near enough, are mended too
 _MOST_ACTIONS = 300
 
 
@@ -24,7 +25,7 @@ class Work:
 
 
 def grade(vessels: VesselMap, experts: Experts, moves: Moves) -> Work:
-    """Mend the stretches, then the crossings, and then shorter faults for as long as the map is not good enough."""
+    """Mend the stretches, then the crossings, and then shorter faults if that can make the map good enough."""
     work, given_up = Work(vessels, experts.judge(vessels)), list[Fault]()
     while work.actions.total() < _MOST_ACTIONS:
         wanted = (each for each in _to_mend(work.findings, experts) if not any(_same(each, old) for old in given_up))
@@ -41,16 +42,19 @@ def _to_mend(findings: Findings, experts: Experts) -> list[Fault]:
     faults = list(findings.stretches)
     if findings.crossings_found < CROSSINGS:
         faults += [each for each in findings.faults if each.kind is Kind.CROSSING]
-    if findings.centerline_accuracy < CENTERLINE_ACCURACY:
-        short = (each for each in findings.faults if each.kind in (Kind.SWAPPED, Kind.MISSED))
-        faults += [each for each in short if len(each.points) > _SHORTEST * experts.stretch_px]
+    short = [each for each in findings.faults if each.kind in (Kind.SWAPPED, Kind.MISSED)]
+    short = [each for each in short if len(each.points) > _SHORTEST * experts.stretch_px]
+    # Where the experts' line runs just beside a vessel, it counts as wrong, and no short mend makes up for that.
+    lacking_px = (CENTERLINE_ACCURACY - findings.centerline_accuracy) * experts.centerline_px
+    if 0 < lacking_px < _GAIN_OF_A_MEND * sum(len(each.points) for each in short):
+        faults += short
     return faults
 
 
 def _mend(fault: Fault, work: Work, experts: Experts, moves: Moves) -> bool:
     """A gesture that does not help is undone, and both count."""
-    for move in moves.against(fault, work.vessels):
-        work.actions[move.tool] += move.actions
+    for move in moves.against(fault, work.vessels, work.findings):
+        work.actions[move.tool] += 1
         try:
             change = move.edit.change(work.vessels)
         except UserError:
