@@ -88,7 +88,7 @@ class Moves:
                 return
 
     def _labeling(self, fault: Fault, vessels: VesselMap, findings: Findings) -> Iterator[Move]:
-        """A click on a segment, alone, with its branches or with its tree; or a drag along the fault, or across its like."""
+        """A click on a segment, its branches or its tree; or a drag along the fault, or across its like."""
         overlay, options = Overlay(vessels), [set[SegmentId]()]
         for aim in _spaced(fault.path, 7)[1:-1]:
             if (key := overlay.segment_near(self._hand.click(aim), self._hand.tolerance_px)) is not None:
