@@ -101,7 +101,7 @@ def test_columns_that_are_not_understood_can_be_assigned(cohort, tmp_path):
     cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
     (photo,) = (photo for photo in cohort.session.catalog.study.photos.all() if photo.patient)
     assert (photo.name, photo.patient, photo.eye, photo.um_per_px) == ("0.png", "P1", "OD", 4)
-    assert 'not needed: "Alter".' in cohort.banner
+    assert 'only copied to the results: "Alter".' in cohort.banner
 
 
 def test_a_moved_photo_is_found_and_a_damaged_study_is_restored(sample, tmp_path):
