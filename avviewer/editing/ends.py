@@ -20,7 +20,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # In widths of the vessel. A tip bends where another vessel cuts it off, so the heading is taken behind the bend.
 _BEND, _HEADING = 0.8, 3.0
-_LEAST_HEADING_POINTS = 5
+_LEAST_BEND_POINTS, _LEAST_HEADING_POINTS = 2, 5
 _MOST_TURN = math.radians(55)  # of each end, toward the other
 
 
@@ -91,7 +91,8 @@ def ends_of(segments: Iterable[Segment]) -> list[End]:
 
 def misfit(first: End, second: End) -> float:
     """Zero for two ends of one straight vessel, about one for a poor match, and infinite if they do not face."""
-    chord = second.anchor - first.anchor
+    # From a pixel farther back, since the anchors of two very short segments may coincide.
+    chord = (second.anchor - second.heading) - (first.anchor - first.heading)
     turns = abs(cmath.phase(chord / first.heading)), abs(cmath.phase(-chord / second.heading))
     if first.segment is second.segment or max(turns) > _MOST_TURN:
         return math.inf
@@ -123,7 +124,7 @@ def offsets_from(line: Floats, points: Floats) -> tuple[Floats, Ints]:
 def _approach(shape: Shape, last: bool) -> tuple[complex, complex, complex]:
     line = shape.centerline[::-1] if last else shape.centerline
     step = max(shape.length / (len(line) - 1), 1e-3)
-    bend = min(round(_BEND * shape.width / step), len(line) // 4)
+    bend = min(max(round(_BEND * shape.width / step), _LEAST_BEND_POINTS), len(line) // 4)
     behind = min(bend + max(round(_HEADING * shape.width / step), _LEAST_HEADING_POINTS), len(line) - 1)
     tip, anchor, far = (complex(*line[at].tolist()) for at in (0, bend, behind))
     return tip, anchor, cmath.exp(1j * cmath.phase(anchor - far))

@@ -1,48 +1,27 @@
 """What one click mends: it carries a broken vessel through a crossing or a gap, or adds a suggestion to its tree."""
 
-import cmath
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from avviewer.editing.candidates import connected_suggestions, open_suggestions, suggestion_near
+from avviewer.editing.candidates import connected_suggestions, suggestion_near
 from avviewer.editing.crossings import crossings_along, with_crossings
-from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, curve, ends_of, grid_unit_px, misfit
+from avviewer.editing.ends import End, as_xy, ends_of, grid_unit_px, misfit
 from avviewer.editing.joining import forked, from_disc, hung, joined, own_root
-from avviewer.tracing.strokes import Stroke, as_points, gap, holds, runs, segments_near
-from avviewer.tracing.trace import SPACING_PX
+from avviewer.editing.ways import TO_OTHER_LABEL, TO_SIDE, Bridge, Surroundings, Way
+from avviewer.tracing.strokes import as_points, gap, holds, segments_near
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
-# Pixels of the tracing grid, tuned on the training photos of three data sets.
-_LONGEST_GAP_PX = 60  # between two ends in line
-_LONGEST_TO_SIDE_PX = 40  # from an end to the vessel that it branches from
-_LONGEST_RUN_PX = 35  # inside the vessel that it crosses
-_SLACK_PX = 3  # between two vessels that still touch
-_BEYOND_PX = 5  # how far a vessel with no other end is led out of the one that it crosses
-_MOST_TURN_TO_SIDE = math.radians(40)
-# Costs, on the scale of `misfit`. The cheapest way wins.
-_TO_SIDE, _TO_OTHER_LABEL, _TO_SUGGESTION, _TO_NOTHING, _OFF_POINTER = 0.7, 0.5, 0.2, 2.0, 1.0
-_SURE_OF_OTHER = 1.0
+# Costs of ways, tuned on the training photos of three data sets.
+_OFF_POINTER = 1.0  # of a way that passes the pointer at a click's tolerance
+_SURE_OF_OTHER = 1.0  # of joining a suggestion to a vessel whose label it surely does not have
 _MOST_TO_JOIN = 2.2  # a suggestion with no cheaper way to a tree is added loose, with its own label
 _MOST_TO_RELABEL = 1.1  # a way that costs more is no reason to change a label
-
-
-class Bridge(NamedTuple):
-    line: Floats
-    width_px: float
-    start: Segment  # of the map, or a suggestion
-    stop: Segment | None
-
-    @property
-    def stroke(self) -> Stroke:
-        return Stroke(self.line, np.full(len(self.line), max(self.width_px / 2, 0.5)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +92,14 @@ def mend_at(vessels: VesselMap, point: Floats, tolerance_px: float, ink: Label |
 def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = None) -> Mend:
     """With all that hangs together with it. Without ink it takes the label of the vessel that it fits best."""
     members = connected_suggestions(vessels, suggestion)
-    around = _Surroundings(vessels, np.concatenate([each.shape.centerline for each in members]), with_suggestions=False)
+    around = Surroundings(vessels, np.concatenate([each.shape.centerline for each in members]), with_suggestions=False)
     ways = [way for end in _loose(ends_of(members), members, around.slack_px) for way in around.ways_from(end)]
     ways = [way for way in ways if way.stop and (ink is None or way.stop.label is ink)]
     if ink is None:
         ways = [way._replace(cost=way.cost + _cost_of_overruling(way)) for way in ways]
     ways = sorted((way for way in ways if way.cost <= _MOST_TO_JOIN), key=lambda way: way.cost)
     label = ink or next((way.stop.label for way in ways if way.stop and way.stop.label.decided), suggestion.label)
-    chosen: list[_Way] = []
+    chosen: list[Way] = []
     for way in ways:
         # Past the first, only a vessel that goes on in line belongs to it.
         fits = way.stop and way.stop.label is label and (not chosen or way.other_end)
@@ -131,7 +110,7 @@ def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = 
 
 def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Mend | None:
     """Continue the broken vessel whose way on passes the point. None if there is none."""
-    around, place = _Surroundings(vessels, point[None]), complex(*point)
+    around, place = Surroundings(vessels, point[None]), complex(*point)
     if not around.segments:
         return None
     under, found = around.lines.touched(point[None], tolerance_px), []
@@ -155,108 +134,11 @@ def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Men
     return _crossing_at(vessels, under, point, tolerance_px + around.longest_px / 3)
 
 
-class _Way(NamedTuple):
-    """How an end might go on."""
-
-    cost: float
-    start: End
-    target: complex
-    stop: Segment | None
-    other_end: End | None = None
-
-    @property
-    def label(self) -> Label:
-        return self.start.segment.label
-
-
-class _Surroundings:
-    def __init__(self, vessels: VesselMap, points: Floats, with_suggestions: bool = True) -> None:
-        self._vessels, self._unit_px = vessels, grid_unit_px(vessels)
-        self.slack_px, self.longest_px = _SLACK_PX * self._unit_px, _LONGEST_GAP_PX * self._unit_px
-        near = segments_near(vessels.segments.values(), points, self.longest_px)
-        self.segments = [each for each in near if each.label is not Label.NOT_VESSEL]
-        self._suggestions = open_suggestions(vessels, points, self.longest_px / 2) if with_suggestions else []
-        self.ends = ends_of([*self.segments, *self._suggestions])
-        if self.segments:
-            self.lines = Centerlines(self.segments)
-            self._points = as_complex(self.lines.points)
-
-    def is_suggestion(self, segment: Segment) -> bool:
-        return self._vessels.segments.get(segment.id) is not segment
-
-    def is_loose(self, end: End) -> bool:
-        """Whether no vessel of its label goes on from it."""
-        return not any(each.label is end.segment.label for each in self._touched(end))
-
-    def ways_from(self, end: End) -> Iterator[_Way]:
-        """To each end that faces it, and to the side of each vessel ahead."""
-        if not self.segments:
-            return
-        for other in self.ends:
-            distance = abs(other.tip - end.tip)
-            if distance <= self.longest_px and (fit := misfit(end, other)) < math.inf:
-                forks = not self.is_suggestion(other.segment) and not self.is_loose(other)
-                cost = fit + distance / self.longest_px + (_TO_SIDE if forks else 0)
-                yield _Way(cost, end, other.tip, other.segment, other)
-        ahead = (self._points - end.anchor) / end.heading
-        distances, turns = np.abs(self._points - end.tip) - self.lines.radii, np.abs(np.angle(ahead))
-        costs = _TO_SIDE + turns + distances / (_LONGEST_TO_SIDE_PX * self._unit_px)
-        within = np.flatnonzero((turns < _MOST_TURN_TO_SIDE) & (distances < _LONGEST_TO_SIDE_PX * self._unit_px))
-        within = within[np.argsort(costs[within])]
-        for at in within[np.unique(self.lines.owners[within], return_index=True)[1]]:
-            if (segment := self.segments[self.lines.owners[at]]) is not end.segment:
-                yield _Way(float(costs[at]), end, complex(self._points[at]), segment)
-
-    def ways_through(self, end: End, place: complex, tolerance_px: float) -> Iterator[_Way]:
-        """Through a vessel of the other class at this place, to just beyond it."""
-        others = np.array([each.label is end.segment.label.opposite for each in self.segments])[self.lines.owners]
-        near = others & (np.abs(self._points - place) < self.longest_px)
-        # The farther off the pointer is, the more it steers.
-        heading = cmath.exp(1j * cmath.phase(place - end.anchor + end.heading * tolerance_px))
-        turn = abs(cmath.phase(heading / end.heading))
-        ray = end.tip + heading * np.arange(_LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
-        inside = (np.abs(ray[:, None] - self._points[near]) <= self.lines.radii[near] + self._unit_px).any(1)
-        for run in runs(inside) if end.segment.label.decided and turn < _MOST_TURN_TO_SIDE else ():
-            at_pointer = np.abs(ray[run] - place).min() <= tolerance_px + end.width / 2
-            if at_pointer and run.stop <= _LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
-                cost = _TO_NOTHING + turn + run.start / _LONGEST_GAP_PX
-                yield _Way(cost, end, complex(ray[run.stop + _BEYOND_PX - 1]), None)
-
-    def cost_of_labels(self, way: _Way) -> float:
-        suggested = any(each and self.is_suggestion(each) for each in (way.start.segment, way.stop))
-        differs = way.stop and way.stop.label is not way.label
-        return (_TO_SUGGESTION if suggested else 0) + (_TO_OTHER_LABEL if differs else 0)
-
-    def goes_on_in_line(self, end: End, fit: float) -> bool:
-        """Whether a vessel of its label continues it with less than this misfit."""
-        return any(
-            misfit(end, each) < fit for each in ends_of(self._touched(end)) if each.segment.label is end.segment.label
-        )
-
-    def bridge(self, way: _Way) -> Bridge:
-        end, other = way.start, way.other_end
-        chord = cmath.exp(1j * cmath.phase(way.target - end.tip))
-        # Tips that lie side by side, or have passed each other, are joined straight.
-        leaving, arriving = (
-            heading if (heading / chord).real > 0.5 else chord
-            for heading in (end.heading, -other.heading if other else chord)
-        )
-        line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * self._unit_px)
-        line = line.clip(0, np.array(self._vessels.size[::-1]) - 1)
-        return Bridge(line, end.width, end.segment, way.stop)
-
-    def crosses_other_class(self, bridge: Bridge, piece: Sequence[SegmentId]) -> bool:
-        touched = self.lines.touched(bridge.line, self.slack_px)
-        return any(each.label is bridge.start.label.opposite and each.id not in piece for each in touched)
-
-    def _touched(self, end: End) -> list[Segment]:
-        near = np.abs(self._points - end.tip) <= self.lines.radii + self._unit_px
-        return [each for index in set(self.lines.owners[near]) if (each := self.segments[index]) is not end.segment]
-
-
-def _carried(vessels: VesselMap, way: _Way, around: _Surroundings) -> Mend | None:
-    """None if the way leads to a vessel whose other label has to stand."""
+def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
+    """None if the way passes through its own class, or leads to a vessel whose other label has to stand."""
     bridge, stop = around.bridge(way), way.stop
+    if around.passes_own_class(bridge):
+        return None
     mend = Mend("carry a vessel through", way.label, (bridge,))
     if around.is_suggestion(way.start.segment):
         return replace(mend, added=tuple(connected_suggestions(vessels, way.start.segment)))
@@ -266,7 +148,7 @@ def _carried(vessels: VesselMap, way: _Way, around: _Surroundings) -> Mend | Non
         return mend
     if way.other_end is None or not way.label.decided:
         return None
-    if way.cost > _MOST_TO_RELABEL + (0 if around.is_loose(way.other_end) else _TO_SIDE / 2):
+    if way.cost > _MOST_TO_RELABEL + (0 if around.is_loose(way.other_end) else TO_SIDE / 2):
         return None
     if around.goes_on_in_line(way.other_end, misfit(way.start, way.other_end)):
         return None
@@ -278,13 +160,13 @@ def _carried(vessels: VesselMap, way: _Way, around: _Surroundings) -> Mend | Non
     return replace(mend, relabeled=piece) if wins or around.crosses_other_class(bridge, piece) else None
 
 
-def _cost_of_overruling(way: _Way) -> float:
+def _cost_of_overruling(way: Way) -> float:
     """A suggestion that is surely of the other class than the vessel ahead more likely crosses it than joins it."""
     if way.stop is None or way.stop.label is way.label or not way.label.decided:
         return 0
     sureness = 1 - 2 * way.start.segment.doubt
     # Where a grader changed the tree's label, the model is as likely wrong about its twigs.
-    return _TO_OTHER_LABEL + (0 if way.stop.provenance is Provenance.CORRECTED else _SURE_OF_OTHER * sureness)
+    return TO_OTHER_LABEL + (0 if way.stop.provenance is Provenance.CORRECTED else _SURE_OF_OTHER * sureness)
 
 
 def _piece_beyond(vessels: VesselMap, end: End) -> tuple[SegmentId, ...]:

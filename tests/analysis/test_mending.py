@@ -75,6 +75,12 @@ def test_relabeling_leads_a_cut_vessel_through_the_other_and_vouches_for_nothing
     assert not vessels.segments[0].vouched
 
 
+def test_thin_vessels_that_meet_in_one_point_cross_too():
+    tips = [(203, 100), (197, 300), (100, 230), (300, 170)]
+    arms = drawn(*(vessel(key, V, tip, MIDDLE, 1.2) for key, tip in enumerate(tips)))
+    assert flags(after(Crossed(Relabel({2: A, 3: A})), arms))[200, 200] == CROSSING
+
+
 def test_relabeling_the_vessel_that_cut_another_makes_a_crossing_too():
     vessels = after(Crossed(Relabel({0: A})), cut_by_upright())
     assert flags(vessels)[200, 200] == CROSSING

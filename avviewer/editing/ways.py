@@ -1,0 +1,146 @@
+"""The ways in which the loose end of a vessel might go on, each with a cost."""
+
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from avviewer.editing.candidates import open_suggestions
+from avviewer.editing.ends import Centerlines, End, as_complex, curve, ends_of, grid_unit_px, misfit
+from avviewer.tracing.strokes import Stroke, runs, segments_near
+from avviewer.tracing.trace import SPACING_PX
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.segment import Label, Segment, SegmentId
+from avviewer.vessels.vessel_map import VesselMap
+
+# Pixels of the tracing grid, tuned on the training photos of three data sets.
+_LONGEST_GAP_PX = 60  # between two ends in line
+_LONGEST_TO_SIDE_PX = 40  # from an end to the vessel that it branches from
+_LONGEST_RUN_PX = 35  # inside the vessel that it crosses
+_SLACK_PX = 3  # between two vessels that still touch
+_BEYOND_PX = 5  # how far a vessel with no other end is led out of the one that it crosses
+_MOST_TURN_TO_SIDE, _MOST_TURN_THROUGH = math.radians(40), math.radians(55)
+# Costs, on the scale of `misfit`. The cheapest way wins.
+TO_SIDE, TO_OTHER_LABEL, _TO_SUGGESTION, _TO_NOTHING = 0.7, 0.5, 0.2, 2.0
+
+
+class Bridge(NamedTuple):
+    line: Floats
+    width_px: float
+    start: Segment  # of the map, or a suggestion
+    stop: Segment | None
+
+    @property
+    def stroke(self) -> Stroke:
+        return Stroke(self.line, np.full(len(self.line), max(self.width_px / 2, 0.5)))
+
+
+class Way(NamedTuple):
+    """How an end might go on."""
+
+    cost: float
+    start: End
+    target: complex
+    stop: Segment | None
+    other_end: End | None = None
+
+    @property
+    def label(self) -> Label:
+        return self.start.segment.label
+
+
+class Surroundings:
+    """The vessels and open suggestions around some points."""
+
+    def __init__(self, vessels: VesselMap, points: Floats, with_suggestions: bool = True) -> None:
+        self._vessels, self._unit_px = vessels, grid_unit_px(vessels)
+        self.slack_px, self.longest_px = _SLACK_PX * self._unit_px, _LONGEST_GAP_PX * self._unit_px
+        near = segments_near(vessels.segments.values(), points, self.longest_px)
+        self.segments = [each for each in near if each.label is not Label.NOT_VESSEL]
+        self._suggestions = open_suggestions(vessels, points, self.longest_px / 2) if with_suggestions else []
+        self.ends = ends_of([*self.segments, *self._suggestions])
+        if self.segments:
+            self.lines = Centerlines(self.segments)
+            self._points = as_complex(self.lines.points)
+
+    def is_suggestion(self, segment: Segment) -> bool:
+        return self._vessels.segments.get(segment.id) is not segment
+
+    def is_loose(self, end: End) -> bool:
+        """Whether no vessel of its label goes on from it."""
+        return not any(each.label is end.segment.label for each in self._touched(end))
+
+    def ways_from(self, end: End) -> Iterator[Way]:
+        """To each end that faces it, and to the side of each vessel ahead."""
+        if not self.segments:
+            return
+        for other in self.ends:
+            distance = abs(other.tip - end.tip)
+            if distance <= self.longest_px and (fit := misfit(end, other)) < math.inf:
+                forks = not self.is_suggestion(other.segment) and not self.is_loose(other)
+                cost = fit + distance / self.longest_px + (TO_SIDE if forks else 0)
+                yield Way(cost, end, other.tip, other.segment, other)
+        ahead = (self._points - end.anchor) / end.heading
+        distances, turns = np.abs(self._points - end.tip) - self.lines.radii, np.abs(np.angle(ahead))
+        costs = TO_SIDE + turns + distances / (_LONGEST_TO_SIDE_PX * self._unit_px)
+        within = np.flatnonzero((turns < _MOST_TURN_TO_SIDE) & (distances < _LONGEST_TO_SIDE_PX * self._unit_px))
+        within = within[np.argsort(costs[within])]
+        for at in within[np.unique(self.lines.owners[within], return_index=True)[1]]:
+            if (segment := self.segments[self.lines.owners[at]]) is not end.segment:
+                yield Way(float(costs[at]), end, complex(self._points[at]), segment)
+
+    def ways_through(self, end: End, place: complex, tolerance_px: float) -> Iterator[Way]:
+        """Through a vessel of the other class at this place, to just beyond it."""
+        others = np.array([each.label is end.segment.label.opposite for each in self.segments])[self.lines.owners]
+        near = others & (np.abs(self._points - place) < self.longest_px)
+        # The farther off the pointer is, the more it steers.
+        heading = cmath.exp(1j * cmath.phase(place - end.anchor + end.heading * tolerance_px))
+        turn = abs(cmath.phase(heading / end.heading))
+        ray = end.tip + heading * np.arange(_LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
+        inside = (np.abs(ray[:, None] - self._points[near]) <= self.lines.radii[near] + self._unit_px).any(1)
+        for run in runs(inside) if end.segment.label.decided and turn < _MOST_TURN_THROUGH else ():
+            at_pointer = np.abs(ray[run] - place).min() <= tolerance_px + end.width / 2
+            if at_pointer and run.stop <= _LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
+                cost = _TO_NOTHING + turn + run.start / _LONGEST_GAP_PX
+                yield Way(cost, end, complex(ray[run.stop + _BEYOND_PX - 1]), None)
+
+    def cost_of_labels(self, way: Way) -> float:
+        suggested = any(each and self.is_suggestion(each) for each in (way.start.segment, way.stop))
+        differs = way.stop and way.stop.label is not way.label
+        return (_TO_SUGGESTION if suggested else 0) + (TO_OTHER_LABEL if differs else 0)
+
+    def goes_on_in_line(self, end: End, fit: float) -> bool:
+        """Whether a vessel of its label continues it with less than this misfit."""
+        return any(
+            misfit(end, each) < fit for each in ends_of(self._touched(end)) if each.segment.label is end.segment.label
+        )
+
+    def bridge(self, way: Way) -> Bridge:
+        end, other = way.start, way.other_end
+        chord = cmath.exp(1j * cmath.phase(way.target - end.tip))
+        # Tips that lie side by side, or have passed each other, are joined straight.
+        leaving, arriving = (
+            heading if (heading / chord).real > 0.5 else chord
+            for heading in (end.heading, -other.heading if other else chord)
+        )
+        line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * self._unit_px)
+        line = line.clip(0, np.array(self._vessels.size[::-1]) - 1)
+        return Bridge(line, end.width, end.segment, way.stop)
+
+    def passes_own_class(self, bridge: Bridge) -> bool:
+        """An artery does not cross an artery, nor a vein a vein."""
+        if not (bridge.start.label.decided and len(bridge.line) > 2):
+            return False
+        clearance, nearest = self.lines.clearance(bridge.line, 0)
+        own = np.array([each.label is bridge.start.label for each in self.segments])[self.lines.owners[nearest]]
+        return any(run.start > 0 and run.stop < len(own) - 2 for run in runs(own & (clearance < 0)))
+
+    def crosses_other_class(self, bridge: Bridge, piece: Sequence[SegmentId]) -> bool:
+        touched = self.lines.touched(bridge.line, self.slack_px)
+        return any(each.label is bridge.start.label.opposite and each.id not in piece for each in touched)
+
+    def _touched(self, end: End) -> list[Segment]:
+        near = np.abs(self._points - end.tip) <= self.lines.radii + self._unit_px
+        return [each for index in set(self.lines.owners[near]) if (each := self.segments[index]) is not end.segment]
