@@ -168,7 +168,8 @@ class Worklist(QWidget):
     def _count_up(self) -> None:
         if catalog := self._session.catalog:
             entries = catalog.entries.values()
-            self._count.setText(f"{sum(entry.state.finished for entry in entries):,} of {len(entries):,} finished")
+            finished, whose = sum(entry.state.finished for entry in entries), " by you" if catalog.shared else ""
+            self._count.setText(f"{finished:,} of {len(entries):,} finished{whose}")
             # A photo counts once. Its reference, if it has one, is listed last.
             avrs = [avr for avr in {entry.key.photo: entry.avr for entry in entries}.values() if avr is not None]
             self.histogram.show_values([] if catalog.rules.coded else avrs)

@@ -54,6 +54,7 @@ class AdjudicationWindow(QDialog):
         self.panes = [ComparisonPane(False, replace(look, hidden=False)) for _ in range(3)]  # left, right and merged
         self._views = PaneViews(self, self.panes, self._worker)
         self.heading, self.question = theme.plain_label(role="heading"), theme.plain_label()
+        self.question.setStyleSheet(f"color: {theme.WARNING}; font-weight: bold")
         self._says = [theme.plain_label(role="figure", wrap=False) for _ in self.panes]
         self.notes = [theme.plain_label() for _ in range(2)]
         self._choices, self._rest = (
@@ -126,12 +127,12 @@ class AdjudicationWindow(QDialog):
                 grid.addWidget(widget, line, column)
             grid.setColumnStretch(column, 1)
         grid.setRowStretch(1, 1)
-        row.addWidget(self.question, 1)
+        row.addWidget(self.heading, 1)
         row.addWidget(views := Button("View"))
         views.setMenu(self._views.menu)
         for action in others:
             row.addWidget(action_button(action))
-        layout.addWidget(self.heading)
+        layout.addWidget(self.question)
         layout.addLayout(grid, 1)
         layout.addLayout(row)
 
@@ -141,7 +142,7 @@ class AdjudicationWindow(QDialog):
             pane.shown = None
         self._show()
         if self._waiting:
-            self.heading.setText(f"Photos left: {len(self._waiting)}")
+            self.heading.setText("" if self._only else f"Photos left: {len(self._waiting)}")
             photo = self._waiting[0]
             self._worker.submit(partial(self._load, photo), partial(self._on_loaded, photo), self.question.setText)
         elif self._only:
@@ -166,7 +167,7 @@ class AdjudicationWindow(QDialog):
             self._open_next()
             return
         self.case, name, picture, overlays = loaded
-        self.heading.setText(f"{name} · {self.heading.text()}")
+        self.heading.setText(" · ".join(filter(None, (name, self.heading.text()))))
         for pane, second in zip(self.panes, self.case.sides, strict=False):
             pane.second, pane.shown = second, (picture, overlays[second], self.case.comparison)
         self._show()

@@ -55,11 +55,13 @@ class ComparisonPane(ZoomView):
             draw_highlight(painter, self.viewport, comparison.first, difference.in_first, color)
             draw_highlight(painter, self.viewport, comparison.second, difference.only_in_second, color)
 
-        for difference in self.open[1:]:
+        filled = self.look.style is Style.FILLED  # an outline would cover the color of a thin line
+        for difference in self.open[1:] if filled else ():
             outline(difference, QColor(255, 255, 255, 70))
         for difference in self.open[:1]:
             # Only where the map has a vessel, so that an outline never passes for one.
-            if difference.labels and not self.merged and difference.labels[self.second] is not Label.NOT_VESSEL:
+            labels = difference.labels if filled and not self.merged else None
+            if labels and labels[self.second] is not Label.NOT_VESSEL:
                 outline(difference, QColor("white"))
             points = self.viewport.to_screen(difference.points)
             painter.setPen(QPen(QColor(theme.WARNING), 1.5, Qt.PenStyle.DashLine))

@@ -75,6 +75,7 @@ class Catalog(QObject):
         self._generation += 1
         drop_outdated_proposals(self.study, self.proposer)
         self._finishers = self.study.readings.finishers(but=self.study.grader)
+        self.shared = bool(self._finishers)  # other graders have finished photos here
         self._grades = self.study.readings.count(self.study.grader, FIRST) > 0
         self.entries = {entry.key: entry for entry in entries(self.study, self.proposer.maker)}
         self.order = list(self.entries)

@@ -31,6 +31,7 @@ QLabel[role="quiet"] {{ color: {QUIET}; }}
 QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
 QLabel[role="figure"] {{ font-size: 17pt; }}
 QLabel[role="title"] {{ font-size: 26pt; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px; }}
 QListView, QTableView {{ border: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar::item {{ border: none; }}

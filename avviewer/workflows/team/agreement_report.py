@@ -21,7 +21,7 @@ _OF_A_PHOTO = {
     "vein_dice": "Vein Dice",
     "kappa": "Kappa",
     "changed": "Changed",
-    "agreement_on_changes": "Agreement there",
+    "agreement_on_changes": "Agreement on changes",
     "avr_first": "First AVR",
     "avr_second": "Second AVR",
 }
@@ -95,7 +95,7 @@ def _photo_table(pairing: Pairing) -> str:
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     lines = ["".join(f'<th align="left">{name}</th>' for name in headings)]
     lines += ["".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows]
-    return f'<table cellpadding="4">{"".join(f"<tr>{line}</tr>" for line in lines)}</table>'
+    return f'<table cellpadding="4">{"".join(f"<tr>{line}</tr>" for line in lines)}</table><br>'
 
 
 def _bland_altman(calibers: Floats) -> bytes:
