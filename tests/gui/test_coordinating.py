@@ -62,7 +62,7 @@ def test_a_coordinator_finds_a_conflict_in_the_table_and_settles_it_blind(doubtf
     QTest.keyPress(dialog.focusWidget(), Qt.Key.Key_Space)
     assert merged.look.hidden
     QTest.keyClick(dialog, Qt.Key.Key_Return)
-    assert listed()[0] == "Adjudicated"
+    assert listed()[:2] == ["Adjudicated", "Accepted"]
     QTest.keyClick(progress, Qt.Key.Key_Escape)
     app.activate()
 

@@ -192,8 +192,9 @@ class ProgressWindow(QDialog):
 def _summary(table: ProgressTable, listed: int) -> str:
     if table.masked and not table.rows:
         return "This round has repeats, so its photos are listed only once you have finished them all."
-    conflicts = sum(row.status is Status.CONFLICT for row in table.rows)
-    text = f"Listed: {listed:,} of {table.photos:,}. In conflict: {conflicts:,}."
+    text = f"Listed: {listed:,} of {table.photos:,}."
+    if not any(row.status in (Status.MASKED, Status.COMPARING) for row in table.rows):
+        text += f" In conflict: {sum(row.status is Status.CONFLICT for row in table.rows):,}."
     if table.masked:
         return f"{text} The others' work is hidden on the photos that you have yet to finish ({table.masked:,})."
     return f"{text} A double click opens a photo, or the adjudication of its conflict."

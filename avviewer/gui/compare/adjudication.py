@@ -80,13 +80,13 @@ class AdjudicationWindow(QDialog):
         self._skip = self._action("Skip this photo", "PgDown", self._skip_photo)
         self._lay_out([self._back, self._skip, self._action("Close", "Esc", self.reject)])
         self.finished.connect(self._close)
-        self.heading.setText(f"{self._search.title}…")
         self._show()
+        self.question.setText(f"{self._search.title}…")
         # The first search may compare many maps. The study keeps what it finds, so later ones are quick.
         self._worker.submit(
             lambda: [only] if only else list(disputes(study, self._search.report)),
             self._on_searched,
-            self.heading.setText,
+            self.question.setText,
         )
 
     def _on_searched(self, photos: list[PhotoId]) -> None:
@@ -147,10 +147,13 @@ class AdjudicationWindow(QDialog):
             self._worker.submit(partial(self._load, photo), partial(self._on_loaded, photo), self.question.setText)
         elif self._only:
             self.accept()
-        elif self._skipped:
-            self.heading.setText(f"That was the last photo. Skipped, and still in conflict: {self._skipped}")
         else:
-            self.heading.setText("Nothing is left to adjudicate.")
+            self.heading.setText(
+                f"Skipped, and still in conflict: {self._skipped}"
+                if self._skipped
+                else "Nothing is left to adjudicate."
+            )
+            self._says[2].setText("That was the last photo.")
 
     def _load(self, photo: PhotoId) -> _Loaded | None:
         record, pair = self._study.photos.get(photo), dispute(self._study, photo)

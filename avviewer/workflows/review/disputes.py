@@ -1,17 +1,17 @@
 """Check next's questions on vessels that two visits label differently, and the words for where labels came from."""
 
-from avviewer.measure.check_next import Question, questions_for_avr, questions_for_map
+from avviewer.measure.check_next import Question, questions_for_avr
 from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.workflows.review.review import Review
 
 _WIDE, _LONG = 0.05, 0.25  # disc diameters: about the narrowest vessel that counts, and half of zone B
 
 
-def questions(review: Review, whole_map: bool = False) -> list[Question]:
+def questions(review: Review) -> list[Question]:
     """The disputes first, and then the weightiest."""
     vessels, first = review.vessels, disputes(review)
     asked = {key for question in first for key in question.shown}
-    usual = questions_for_map(vessels) if whole_map else questions_for_avr(vessels, review.calibers)
+    usual = questions_for_avr(vessels, review.calibers)
     return [*first, *(each for each in usual if each.concern is not Concern.LABEL or not asked.issuperset(each.shown))]
 
 

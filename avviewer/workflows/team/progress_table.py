@@ -73,7 +73,8 @@ def progress_table(study: Study) -> ProgressTable:
     by_grader: dict[str, list[Work]] = defaultdict(list)
     by_photo: dict[PhotoId, list[Work]] = defaultdict(list)
     for each in work:
-        by_grader[each.key.grader].append(each)
+        if each.key.round != REFERENCE:
+            by_grader[each.key.grader].append(each)
         by_photo[each.key.photo].append(each)
     graders = [name for name in study.readings.graders() if not coordinates(study, name) or name in by_grader]
     rules, rows = study_rules(study), []
@@ -127,7 +128,6 @@ def _status(readings: list[Work], needed: int, masked: bool) -> Status:
 
 
 def _total(grader: str, work: list[Work]) -> Total:
-    work = [each for each in work if each.key.round != REFERENCE]
     latest = {each.key[:3]: each for each in work}.values()
     counts = Counter((each.key.round == FIRST, each.state.finished) for each in latest)
     seconds, edits = sum(each.seconds for each in latest), sum(each.edits for each in latest)
