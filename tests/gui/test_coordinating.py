@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
 from avviewer.drawing.look import View
 from avviewer.gui.cohort.progress import ProgressWindow
@@ -25,7 +25,7 @@ def test_a_coordinator_finds_a_conflict_in_the_table_and_settles_it_blind(doubtf
         study.readings.put(key, [encode_map(vessels)], State.ACCEPTED, Summary())
         study.notebook.set_remarks(key, Remarks(f"<b>{label}", seconds=75))
     enroll_other(study, "Typo")
-    app.answer("Ctrl+Alt+G")
+    app.answer("Ctrl+Alt+G", button="OK")
     assert "Typo" not in study.readings.graders()
     app.session.catalog.reload()
     assert "Finished by 2 others" in app.window.worklist.list.model().index(0).data(Qt.ItemDataRole.AccessibleTextRole)
@@ -40,7 +40,15 @@ def test_a_coordinator_finds_a_conflict_in_the_table_and_settles_it_blind(doubtf
     assert listed() == ["Hidden from you", "", "", "", *["Finished", "", ""] * 2, ""]
     QTest.mouseClick(progress.coordinating, LEFT, PLAIN, QPoint(8, 8))
     assert listed() == ["Conflict", *["Accepted", "1:15", "0"] * 2, "Ada: <b>artery | Bo: <b>vein"]
-    app.answer(lambda: QTest.mouseClick(progress.save, LEFT), text=tmp_path / "saved.csv")
+
+    def name_the_file():
+        chooser = QApplication.activeModalWidget()
+        field = chooser.findChild(QLineEdit, "fileNameEdit")
+        field.setText(str(tmp_path / "saved.csv"))
+        QTest.keyClick(field, Qt.Key.Key_Return)
+
+    QTimer.singleShot(0, name_the_file)
+    QTest.mouseClick(progress.save, LEFT)
     assert [(row["grader"], row["seconds"]) for row in table(tmp_path / "saved.csv")] == [("Ada", "75"), ("Bo", "75")]
     QTest.keyClicks(progress.filter, "nowhere")
     assert not progress.rows.rows
