@@ -35,7 +35,8 @@ class Change:
     @classmethod
     def between(cls, title: str, old: VesselMap, new: VesselMap) -> "Change":
         before, after = (
-            tuple(segment for key, segment in own.segments.items() if other.segments.get(key) != segment)
+            # `in` tries identity first, which settles nearly all of them without comparing fields.
+            tuple(segment for key, segment in own.segments.items() if segment not in (other.segments.get(key),))
             for own, other in ((old, new), (new, old))
         )
         return cls(title, before, after)
