@@ -42,7 +42,7 @@ class Pyramid:
         return shown if channel is None else cv2.cvtColor(cv2.extractChannel(shown, channel), cv2.COLOR_GRAY2RGB)
 
     @cached_property
-    def _lighting_gain(self) -> Bytes | None:
+    def _lighting_gain(self) -> Ints | None:
         try:
             return lighting_gain(self._levels[-1], find_field(self._levels[-1]))
         except NoFieldError:

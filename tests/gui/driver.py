@@ -86,20 +86,20 @@ class Driver:
     def screen(self, point):
         return QPointF(*self.canvas.viewport.to_screen(np.array(point))).toPoint()
 
-    def hover(self, point, buttons=Qt.MouseButton.NoButton):
+    def hover(self, point, buttons=Qt.MouseButton.NoButton, modifiers=PLAIN):
         at = QPointF(self.screen(point))
-        event = QMouseEvent(QMouseEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, buttons, PLAIN)
+        event = QMouseEvent(QMouseEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, buttons, modifiers)
         QApplication.sendEvent(self.canvas, event)
 
     def click(self, segment, modifiers=PLAIN):
         QTest.mouseClick(self.canvas, LEFT, modifiers, self.screen(self.middle(segment)))
 
-    def drag(self, *points, button=LEFT):
-        QTest.mousePress(self.canvas, button, PLAIN, self.screen(points[0]))
+    def drag(self, *points, button=LEFT, modifiers=PLAIN):
+        QTest.mousePress(self.canvas, button, modifiers, self.screen(points[0]))
         for point in points[1:]:
-            self.hover(point, button)
+            self.hover(point, button, modifiers)
             self.canvas.repaint()
-        QTest.mouseRelease(self.canvas, button, PLAIN, self.screen(points[-1]))
+        QTest.mouseRelease(self.canvas, button, modifiers, self.screen(points[-1]))
 
     def choose_tool(self, name):
         QApplication.sendEvent(self.canvas, QEvent(QEvent.Type.Leave))

@@ -32,7 +32,7 @@ KEYS = [
         "Shift+C",
         "Ctrl+K",
     ),
-    *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del"),
+    *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del", "Backspace"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Shift+N", "Shift+N", "Shift+J", "Shift+V", "Shift+I", "Shift+O", "Ctrl+Alt+I", "Ctrl+Alt+O"),
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
@@ -86,6 +86,8 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
     def spot():
         segments = list(sample.vessels.segments.values())
         near = sample.middle(chance.choice(segments)) if segments else np.array([400, 400])
+        if (ends := [*segments, *sample.vessels.suggestions.values()]) and chance.random() < 0.3:
+            near = chance.choice(ends).shape.centerline[-1]
         if (fovea := sample.vessels.fovea) and chance.random() < 0.2:
             near = np.array([fovea.x, fovea.y])
         return near + np.array([chance.gauss(0, 1), chance.gauss(0, 1)]) * chance.choice([0, 5, 300])
@@ -111,7 +113,7 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
         elif kind < 0.78:
             QTest.mouseClick(sample.canvas, LEFT, chance.choice(MODIFIERS), sample.screen(spot()))
         else:
-            sample.drag(*(spot() for _ in range(chance.randint(2, 4))))
+            sample.drag(*(spot() for _ in range(chance.randint(2, 4))), modifiers=chance.choice(MODIFIERS))
         QApplication.processEvents()
 
     assert checks > 10

@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avviewer.editing.crossings import Crossed
 from avviewer.editing.edges import SetEdges
 from avviewer.editing.forks import MeasureFork, Part, fork_of
+from avviewer.editing.mending import mend_at
 from avviewer.editing.options import options_for
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
+from avviewer.editing.separating import separate_along
 from avviewer.editing.steering import Count, Dismiss, MeasureAt
 from avviewer.measure.avr import measure_calibers
 from avviewer.study.codec import encode_map
@@ -32,6 +35,7 @@ from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance
 from avviewer.workflows.review.review import FinishedError, Review
+from avviewer.workflows.review.walk import stops_of
 from tests.conftest import start_review
 from tests.drawn import facts, radial, zone_map
 
@@ -63,13 +67,48 @@ class Steer:
         return Change("")
 
 
+@dataclass
+class MendAlong:
+    """A click on the tip of a segment, or a drag along it."""
+
+    segment: int
+    drag: bool
+
+    def change(self, vessels):
+        line, rgb = vessels.segments[self.segment].shape.centerline, np.full((*vessels.size, 3), 128, np.uint8)
+        edit = separate_along(vessels, line, 6, rgb) if self.drag else mend_at(vessels, line[-1], 20)
+        return edit.change(vessels) if edit else Change("")
+
+
+@dataclass
+class Walk:
+    """One of the answers at one of the walk's stops."""
+
+    choice: int
+
+    def change(self, vessels):
+        answers = [answer for stop in stops_of(vessels) for answer in stop.answers]
+        return answers[self.choice % len(answers)].edit.change(vessels) if answers else Change("")
+
+
+@dataclass
+class Swap:
+    segment: int
+
+    def change(self, vessels):
+        return Crossed(Relabel({self.segment: vessels.segments[self.segment].label.opposite})).change(vessels)
+
+
 edits = st.one_of(
+    st.builds(MendAlong, keys, st.booleans()),
+    st.builds(Walk, st.integers(0, 20)),
+    st.builds(Swap, keys),
     st.builds(Steer, keys, st.integers(0, 9)),
     st.builds(Steer, st.just(0), st.integers(0, 9)),
     st.builds(Relabel, st.dictionaries(keys, st.sampled_from(Label), max_size=3)),
     st.builds(Cut, keys),
-    st.builds(Paint, strokes, st.sampled_from([Label.ARTERY, Label.VEIN, Label.UNDECIDED])),
-    st.builds(Erase, strokes),
+    st.builds(Paint, strokes, st.sampled_from([Label.ARTERY, Label.VEIN, Label.UNDECIDED]), over=st.booleans()),
+    st.builds(Erase, strokes, only=st.sampled_from([None, Label.ARTERY, Label.VEIN])),
     st.builds(MarkCrossing, strokes),
     st.builds(Split, keys, spots.map(np.array)),
     st.builds(Merge, keys, st.integers(12, 16)),
@@ -95,7 +134,9 @@ def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
     with tempfile.TemporaryDirectory() as folder:
         study = Study(Path(folder, "study"), create=True)
         fork = [radial(0, A, 9, 0, (60, 124)), radial(12, A, 7, 0, (124, 190)), radial(13, A, 6, 0.05, (124, 190))]
-        review = start_review(study, zone_map(range(5, 11), range(7, 13), fork))
+        broken = [radial(14, A, 6, 5.6, (60, 120)), radial(15, A, 6, 5.6, (132, 190))]
+        vessels = zone_map(range(5, 11), range(7, 13), [*fork, *broken])
+        review = start_review(study, replace(vessels, suggestions={0: radial(0, A, 3, 0.45, (196, 270))}))
         history, position = [facts(review.vessels)], 0
         for step in [*steps, "restart", *["undo"] * len(steps)]:
             if step == "restart":

@@ -57,7 +57,7 @@ class EdgeBar(QWidget):
             self.width_slider.setValue(control.percent)
         text = f"Width: {control.percent}%"
         if control.outlines is None:
-            text += " (preparing…)" if control.usable else ""
+            text += " (preparing…)" if control.waiting else ""
         elif control.to_walls:
             text += " of the measured width"
         elif control.percent != 100:

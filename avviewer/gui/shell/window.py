@@ -150,6 +150,8 @@ class Window(QMainWindow):
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
         self.attention.pointing_wanted.connect(lambda reply: self.commands[_POINTING_TOOLS[reply]].trigger())
+        # The photo moves under a resting pointer, whose outline would then hide what is being asked about.
+        self.attention.look_at.connect(self.canvas.forget_pointer)
         self.canvas.look_changed.connect(self._on_look)
         self.canvas.link(self.plain)
         self.canvas.tool_changed.connect(self.pen.setVisible)

@@ -39,7 +39,7 @@ class EdgeControl(QObject):
         self._preparing: Future[Outlines] | None = None
         self._generation = 0
         self._due = self._applying = False
-        session.photo_changed.connect(lambda: self.pick(frozenset()))
+        session.photo_changed.connect(self._on_photo_changed)
         session.loaded.connect(self._on_loaded)
         session.edited.connect(self._on_edited)
 
@@ -47,14 +47,20 @@ class EdgeControl(QObject):
     def usable(self) -> bool:
         return self._base is not None
 
+    @property
+    def waiting(self) -> bool:
+        return self._preparing is not None and self.outlines is None
+
     def set_active(self, active: bool) -> None:
         self._end_trial()
         self.active = active
         self._start_over()
+        self._prepare()
 
     def set_scope(self, scope: Scope) -> None:
         self.scope = scope
         self._start_over()
+        self._prepare()
 
     def pick(self, segments: frozenset[SegmentId]) -> None:
         """None of them stands for the whole map."""
@@ -63,10 +69,12 @@ class EdgeControl(QObject):
 
     def set_to_walls(self, to_walls: bool) -> None:
         self.to_walls, self.percent, self._due = to_walls, 100, True
+        self._drop_outlines()
         self._prepare()
 
     def try_out(self, percent: int) -> None:
         self.percent = min(max(percent, LEAST_PERCENT), MOST_PERCENT)
+        self._prepare()
         if self.outlines and (overlay := self._session.overlay) and self.percent != self._shown:
             for segment, pixels in self.outlines.between(*sorted((self._shown, self.percent))):
                 overlay.try_out(segment, pixels, present=self.percent > self._shown)
@@ -93,16 +101,21 @@ class EdgeControl(QObject):
                 self._start_over()
 
     def _start_over(self) -> None:
+        """New outlines wait until they are wanted, since the tool may stay chosen through a run of other edits."""
         review = self._session.review
         self._base = review.vessels if review and self.active and self._session.editable else None
         self.percent, self._shown, self.to_walls, self._due = 100, 100, False, False
-        self._prepare()
+        self._drop_outlines()
+        self.changed.emit()
 
-    def _prepare(self) -> None:
+    def _drop_outlines(self) -> None:
         self._end_trial()
         self.outlines, self._generation = None, self._generation + 1
         if self._preparing:
             self._preparing.cancel()
+        self._preparing = None
+
+    def _prepare(self) -> None:
         base, to_walls, generation = self._base, self.to_walls, self._generation
 
         def done(outlines: Outlines) -> None:
@@ -112,10 +125,10 @@ class EdgeControl(QObject):
                     self.keep()
                 self.try_out(self.percent)
 
-        if base and (catalog := self._session.catalog):
+        if base and self._preparing is None and (catalog := self._session.catalog):
             keys = self._segments(base)
             self._preparing = catalog.jobs.submit(lambda: Outlines(base, keys, to_walls), done, self._messages.fail)
-        self.changed.emit()
+            self.changed.emit()
 
     def _segments(self, vessels: VesselMap) -> frozenset[SegmentId] | None:
         if label := {Scope.ARTERIES: Label.ARTERY, Scope.VEINS: Label.VEIN}.get(self.scope):
@@ -126,6 +139,10 @@ class EdgeControl(QObject):
         if self.active and (overlay := self._session.overlay):
             overlay.end_trial()
             self.tried.emit()
+
+    def _on_photo_changed(self) -> None:
+        self.picked, self.scope = frozenset(), Scope.MAP
+        self._start_over()
 
     def _on_loaded(self) -> None:
         if self.active and not self.usable:

@@ -80,7 +80,7 @@ class _AddAs:
     label: Label
 
     def change(self, vessels: VesselMap) -> Change:
-        return add_suggestion(vessels, self.suggestion, self.label).change(vessels)
+        return _adding(vessels, self.suggestion, self.label).change(vessels)
 
 
 @lru_cache(maxsize=1)
@@ -198,7 +198,7 @@ def _suggestions(vessels: VesselMap, pieces: Pieces, unit_px: float) -> Iterator
         length = sum(each.shape.length for each in members)
         from_end = loose.query(np.concatenate([each.shape.centerline[[0, -1]] for each in members]))[0].min()
         if length >= (_SHORT_SUGGESTION_PX if from_end <= _NEAR_END_PX * unit_px else _LONG_SUGGESTION_PX) * unit_px:
-            mend = add_suggestion(vessels, first)
+            mend = _adding(vessels, first)
             label, other = mend.label, mend.label.opposite
             yield Stop(
                 label=label,
@@ -214,6 +214,12 @@ def _suggestions(vessels: VesselMap, pieces: Pieces, unit_px: float) -> Iterator
                     Answer(Reply.NOT_A_VESSEL, "Not a vessel", RejectSuggestions(tuple(members))),
                 ),
             )
+
+
+def _adding(vessels: VesselMap, suggestion: Segment, label: Label | None = None) -> Mend:
+    """Joined at one end only. Whether it goes on at the other is a question of its own."""
+    mend = add_suggestion(vessels, suggestion, label)
+    return replace(mend, bridges=mend.bridges[:1])
 
 
 def _strokes(mend: Mend) -> tuple[Stroke, ...]:
