@@ -23,7 +23,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 TITLE = "move the edges"
 LEAST_PERCENT, MOST_PERCENT = 50, 150
-_MOST_PACE = 3  # so that a hairline at most doubles or so while the trunks widen
+_MOST_PACE = 2  # or thin vessels would be hairlines before the trunks had visibly moved
 _NEVER = 255  # percent
 _CROSSING_POINTS = 5  # of the centerline, around a crossing, at which a vessel may grow into the other class
 

@@ -33,7 +33,7 @@ class Flash(QObject):
     def draw(self, painter: QPainter, viewport: Viewport, vessels: VesselMap) -> None:
         if (change := self._change) is None:
             return
-        pen, shapes = QPen(QColor(_COLOR), 2.6), {each.id: each.shape for each in (*change.before, *change.after)}
+        pen, shapes = QPen(QColor(_COLOR), 2.6), {each.id: each.shape for each in change.meant}
         if change.title != edges.TITLE:  # an outline would hide just what is being judged
             draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
         if change.discs and (disc := change.discs[1] or change.discs[0]):

@@ -23,6 +23,7 @@ from avviewer.workflows.review.open_points import cannot_be_settled, left_out, m
 from avviewer.workflows.review.walk import Stop, nearest_first, stops_of
 
 _SAME_POINT_PX = 0.01
+_LEAST_AROUND_STOP_PX = 50  # in a small photo, a faint vessel dissolves if it is enlarged further
 
 
 class Attention(QObject):
@@ -220,8 +221,6 @@ def _to_be_seen(question: Question, vessels: VesselMap) -> Floats:
     else:
         assert vessels.disc is not None
         points = np.array([[vessels.disc.x, vessels.disc.y]]) + vessels.disc.diameter
-    return (
-        points
-        if question.place is None or isinstance(question, Stop)
-        else np.concatenate([points, 2 * question.place - points])
-    )
+    if isinstance(question, Stop):
+        return np.concatenate([points, points.mean(0) + np.array([[-1], [1]]) * _LEAST_AROUND_STOP_PX])
+    return points if question.place is None else np.concatenate([points, 2 * question.place - points])

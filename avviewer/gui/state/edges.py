@@ -92,12 +92,13 @@ class EdgeControl(QObject):
         self._due = self.outlines is None
         if self.outlines and (review := self._session.review):
             edit, self._shown, self._applying = ChooseOutline(self.outlines, self.percent), self.percent, True
+            before = review.vessels
             try:
                 self._session.apply(edit)
             finally:
                 self._applying = False
             self._end_trial()
-            if not edit.change(review.vessels).empty:  # it could not be saved
+            if review.vessels is before and not edit.change(before).empty:  # it could not be saved
                 self._start_over()
 
     def _start_over(self) -> None:

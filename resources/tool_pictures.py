@@ -1,0 +1,185 @@
+"""Remake the pictures of the drawing tools: the real window on the sample photo, before and after a gesture."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageQt
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from scipy.spatial import KDTree
+
+from avviewer.assets import asset
+from avviewer.editing.painting import Paint
+from avviewer.editing.reshaping import Erase
+from avviewer.gui.shell.app import prepare
+from avviewer.gui.shell.window import Window
+from avviewer.tracing.strokes import Stroke, as_points, runs
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.label_image import CROSSING, label_image
+from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.walk import Kind, stops_of
+from benchmarks.window import gaps_until
+
+_CROP = (380, 230)
+_LEFT, _PLAIN, _SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
+
+
+@dataclass
+class Studio:
+    window: Window
+
+    def choose(self, *actions: str) -> None:
+        for name in actions:
+            self.window.commands[name].trigger()
+
+    def look_at(self, point: Floats, zoom: float) -> None:
+        canvas = self.window.canvas
+        canvas.viewport, canvas.fitted = replace(canvas.viewport, x=point[0], y=point[1], zoom=zoom), False
+        canvas.redraw()
+
+    def drag(self, *points: Floats, modifier: Qt.KeyboardModifier = _PLAIN) -> None:
+        QTest.mousePress(self.window.canvas, _LEFT, modifier, self._screen(points[0]))
+        for point in points[1:]:
+            at = QPointF(self._screen(point))
+            move = QMouseEvent(QMouseEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, _LEFT, modifier)
+            QApplication.sendEvent(self.window.canvas, move)
+        QTest.mouseRelease(self.window.canvas, _LEFT, modifier, self._screen(points[-1]))
+
+    def save(self, name: str, gesture: Callable[[], object]) -> None:
+        """Before and after, side by side. Then all edits are taken back."""
+        before = self._crop()
+        gesture()
+        self.window.canvas.forget_pointer()
+        gaps_until(lambda: not self.window.canvas.flash.caption)
+        both = Image.new("RGB", (2 * _CROP[0] + 6, _CROP[1]), "white")
+        both.paste(before)
+        both.paste(self._crop(), (_CROP[0] + 6, 0))
+        both.save(Path(__file__).with_name(f"{name}.jpg"), quality=85)
+        while (review := self.window.session.review) and review.next_undo:
+            self.window.session.undo()
+
+    def _crop(self) -> Image.Image:
+        gaps_until(lambda: not self.window.canvas.flash.caption)
+        box = QRect(0, 0, *_CROP)
+        box.moveCenter(self.window.canvas.rect().center())
+        return ImageQt.fromqpixmap(self.window.canvas.grab(box)).convert("RGB")
+
+    def _screen(self, point: Floats) -> QPoint:
+        return QPointF(*self.window.canvas.viewport.to_screen(point)).toPoint()
+
+
+def main() -> None:
+    prepare(QApplication([]))
+    with tempfile.TemporaryDirectory() as home:
+        window = Window(Path(home))
+        window.resize(1366, 768)
+        window.show()
+        window.open([asset("sample.jpg")])
+        gaps_until(lambda: window.session.review)
+        studio = Studio(window)
+        studio.choose("measures")
+        _mending(studio)
+        _drawing(studio)
+        _whole_map(studio)
+        window.close()
+
+
+def _wide_vein(vessels: VesselMap) -> Segment:
+    veins = (each for each in vessels.segments.values() if each.label is Label.VEIN)
+    return max(veins, key=lambda each: min(each.shape.length, 200) * min(each.shape.width, 9))
+
+
+def _middle(segment: Segment) -> Floats:
+    return segment.shape.centerline[len(segment.shape.widths) // 2].astype(float)
+
+
+def _mending(studio: Studio) -> None:
+    session = studio.window.session
+    assert session.review is not None
+    vessels = session.review.vessels
+    crossings = as_points(
+        np.flatnonzero(label_image(vessels.size, vessels.segments.values()) == CROSSING), vessels.size
+    )
+    crossing = crossings[np.hypot(*(crossings - _middle(_wide_vein(vessels))).T).argsort()[:40]].mean(0)
+    studio.look_at(crossing, 3)
+    studio.choose("eraser", "ink", *["larger"] * 11)
+    studio.save("eraser", lambda: studio.drag(crossing, crossing + 1))
+    session.apply(Erase(Stroke(np.array([crossing, crossing + 1]), np.full(2, 18.0)), only=Label.ARTERY))
+    studio.choose("mend")
+    studio.save("carry", lambda: studio.drag(crossing))
+
+    stop = max((each for each in stops_of(vessels) if each.kind is Kind.SUGGESTION), key=lambda each: each.weight)
+    middle = stop.offered[0].path[len(stop.offered[0].path) // 2]
+    studio.look_at(middle, 2)
+    studio.choose("suggestions")
+    studio.save("faint", lambda: studio.drag(middle))
+    studio.choose("suggestions")
+
+    # Where an artery and a vein run side by side, a broad stroke fuses them.
+    wide = [each for each in vessels.segments.values() if each.shape.width > 5]
+    veins = np.concatenate([each.shape.centerline for each in wide if each.label is Label.VEIN])
+    pairs = []
+    for line in (each.shape.centerline for each in wide if each.label is Label.ARTERY):
+        distances, nearest = KDTree(veins).query(line)
+        pairs += [(line[run], veins[nearest[run]]) for run in runs((distances > 7) & (distances < 19))]
+    artery, vein = max(pairs, key=lambda pair: len(pair[0]))
+    between = Stroke((artery + vein) / 2, np.hypot(*(artery - vein).T) / 2 + 4)
+    session.apply(Erase(between))
+    session.apply(Paint(between, Label.VEIN))
+    studio.look_at(between.path.mean(0), 2.5)
+    studio.save("separate", lambda: studio.drag(*between.path))
+
+
+def _drawing(studio: Studio) -> None:
+    session = studio.window.session
+    assert session.review is not None
+    segment = _wide_vein(session.review.vessels)
+    line = segment.shape.centerline.astype(float)
+    middle = _middle(segment)
+    stretch = line[np.hypot(*(line - middle).T) < 45]
+    studio.look_at(middle, 2.2)
+
+    session.apply(Erase(Stroke(stretch, np.full(len(stretch), segment.shape.width))))
+    studio.choose("trace")
+    gaps_until(lambda: session.guides.complete)
+    ends = line[np.hypot(*(line - middle).T) < 58][[0, -1]]
+    studio.save("trace", lambda: [studio.drag(end) for end in ends])
+
+    session.apply(Paint(Stroke(stretch, np.full(len(stretch), 6.0)), Label.ARTERY, over=True))
+    studio.choose("brush", *["smaller"] * 8)
+    studio.save("brush", lambda: studio.drag(*stretch, modifier=_SHIFT))
+
+    def split_and_swap() -> None:
+        studio.drag(middle)
+        studio.choose("swap")
+        studio.drag(stretch[-1])
+
+    studio.choose("split")
+    studio.save("split", split_and_swap)
+
+
+def _whole_map(studio: Studio) -> None:
+    window = studio.window
+    studio.choose("edges")
+    gaps_until(lambda: window.edges.outlines)
+    studio.look_at(np.array([330.0, 430]), 1.3)
+    studio.save("edges", lambda: window.panel.edges.width_slider.setValue(65))
+    studio.choose("swap", "hidden")
+    studio.look_at(np.full(2, 705.0), 0.16)
+    studio.save("even", lambda: studio.choose("view_even"))
+    studio.choose("view_original", "hidden", "measures", "whole_map")
+    while (stop := window.attention.question) and not stop.offered:
+        window.attention.ask_next()
+    gaps_until(lambda: not window.canvas.flash.caption)
+    picture = ImageQt.fromqpixmap(window.grab()).convert("RGB").crop((420, 150, 1366, 745))
+    picture.save(Path(__file__).with_name("walk.jpg"), quality=82)
+
+
+if __name__ == "__main__":
+    main()
