@@ -81,8 +81,9 @@ def clicks(window: Window, modifier: Qt.KeyboardModifier) -> list[float]:
 def drawing(window: Window) -> dict[str, list[float]]:
     """Strokes and traces of 100 to 300 screen pixels, from the middle of the photo outward."""
     canvas, times, left = window.canvas, defaultdict(list), Qt.MouseButton.LeftButton
-    for name, angle in itertools.product(("brush", "trace"), range(5)):
+    for name, angle in itertools.product(("brush", "trace", "eraser"), range(5)):
         window.commands[name].trigger()
+        gaps_until(lambda: window.session.guides.complete)
         before, start = window.session.review.vessels, QPointF(canvas.rect().center())
         QTest.mousePress(canvas, left, pos=start.toPoint())
         for distance in np.linspace(5, 100 + 50 * angle, 20):
@@ -90,9 +91,9 @@ def drawing(window: Window) -> dict[str, list[float]]:
             move = QMouseEvent(
                 QEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, left, Qt.KeyboardModifier.NoModifier
             )
-            times[f"Repaint during a {name}"].append(timed(partial(QApplication.sendEvent, canvas, move)))
-        times[f"Release of a {name}"].append(timed(partial(QTest.mouseRelease, canvas, left, pos=at.toPoint())))
-        assert window.session.review.vessels is not before
+            times[f"Repaint during {name}"].append(timed(partial(QApplication.sendEvent, canvas, move)))
+        times[f"Release of {name}"].append(timed(partial(QTest.mouseRelease, canvas, left, pos=at.toPoint())))
+        assert window.session.review.vessels is not before or name == "eraser"
         window.session.undo()
     window.commands["swap"].trigger()
     return times

@@ -22,11 +22,16 @@ _LOOKS = 2  # at the walls, of which the second is centered by the first
 _NEARBY_POINTS = 31  # longer than twice any crossing
 
 
+def rough_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
+    """The way that `trace_stroke` takes, before it looks for the walls. It is quick enough for a preview."""
+    way = guide.way(np.asarray(waypoints, float), label).resampled(SPACING_PX / guide.grid.scale)
+    return Stroke(smoothed(way.path, 1), np.full(len(way.path), np.median(way.radii)))
+
+
 def trace_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
     """The vessel through two or more points, on its middle and with its widths."""
-    spacing = SPACING_PX / guide.grid.scale
-    way = guide.way(np.asarray(waypoints, float), label).resampled(spacing)
-    path, widths = smoothed(way.path, 1), np.full(len(way.path), 2 * np.median(way.radii))
+    rough = rough_stroke(guide, waypoints, label)
+    path, widths = rough.path, 2 * rough.radii
     for _ in range(_LOOKS):
         shape = Shape(path, widths, np.zeros(0, np.int32), np.zeros_like(path))
         walls = guide.outlined_walls(shape)

@@ -97,6 +97,11 @@ class Guide:
         path = np.vstack([path, _beside(clicks[-1], passed[np.array([-1])])])
         return Stroke(self.grid.to_photo(path), passed.widths / 2 / self.grid.scale)
 
+    def likelier_label(self, waypoints: Floats) -> Label | None:
+        """Of the way through these points. None where the evidence does not tell."""
+        arterial = sample(self._arterial, self.grid.from_photo(self.way(waypoints, Label.UNDECIDED).path)).mean()
+        return None if abs(arterial) < _SURE_CLASS else Label.ARTERY if arterial > 0 else Label.VEIN
+
     def outlined_walls(self, shape: Shape) -> Floats:
         """Where a proposal would put the edges of the vessel under each point. NaN where it would have none."""
         if self._vessel is None:

@@ -14,6 +14,7 @@ from avviewer.vessels.segment import Segment
 
 _SUBPIXEL_BITS = 4
 _DABS_A_RADIUS, _LEAST_DAB_SPACING_PX = 3, 0.4
+_MANY_PIXELS, _SQUARE_PX = 400, 6  # for each line; with fewer, looking up every pixel is as quick
 _CIRCLE_EXCESS_PX = 0.35  # OpenCV's circles come out about this much larger than they are asked to
 
 
@@ -85,8 +86,16 @@ def share_out(pixels: Ints, lines: Sequence[Floats], size: tuple[int, int]) -> l
     """Each line's pixels: those that are nearer to it than to any other."""
     if len(lines) == 1 or not len(pixels):
         return [pixels for _ in lines]
-    owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
-    nearest = owners[KDTree(np.concatenate(lines)).query(as_points(pixels, size))[1]]
+    points, owners = as_points(pixels, size), np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    nearest, close = np.zeros(len(pixels), int), np.ones(len(pixels), bool)
+    if len(pixels) > _MANY_PIXELS * len(lines):
+        # Most pixels lie in a square that is plainly nearer to one line than to any other.
+        squares, square = np.unique(points // _SQUARE_PX @ (1, size[1]), return_inverse=True)
+        middles = as_points(squares, size) * _SQUARE_PX + (_SQUARE_PX - 1) / 2
+        distances = np.array([KDTree(line).query(middles)[0] for line in lines])
+        first, second = np.sort(distances, axis=0)[:2]
+        nearest, close = distances.argmin(0)[square], (second - first <= np.sqrt(2) * _SQUARE_PX)[square]
+    nearest[close] = owners[KDTree(np.concatenate(lines)).query(points[close])[1]]
     return [pixels[nearest == index] for index in range(len(lines))]
 
 

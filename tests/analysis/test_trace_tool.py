@@ -8,6 +8,7 @@ from avviewer.editing.snapping import trace_stroke
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame
 from avviewer.tracing.guide import Guide
+from avviewer.tracing.strokes import as_points, share_out
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from tests.analysis.test_editing import TRUNK, A, V, at, drawn, edited, flags, stroke
 
@@ -108,3 +109,15 @@ def test_the_eraser_takes_one_label_at_a_crossing():
     vessels = edited(before, Erase(stroke((150, 80), (150, 120), radius=9), V))
     assert np.array_equal(flags(vessels) & ARTERY, flags(before) & ARTERY)
     assert not (flags(vessels)[80:120] & VEIN).any()
+
+
+def test_many_pixels_each_go_to_the_nearest_line():
+    lines, pixels = [WINDING, STRAIGHT, HAIRPIN], np.arange(20_000, 150_000, 13)
+    nearest = np.argmin([KDTree(line).query(as_points(pixels, SIZE))[0] for line in lines], axis=0)
+    for index, share in enumerate(share_out(pixels, lines, SIZE)):
+        assert np.array_equal(share, pixels[nearest == index])
+
+
+def test_the_guide_tells_the_label_of_a_way_only_where_the_network_saw_it(guide):
+    ways = (WINDING[[200, 400]], STRAIGHT[[200, 400]], HAIRPIN[[20, 200]])
+    assert [guide.likelier_label(ends) for ends in ways] == [A, V, None]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.editing.painting import MarkCrossing
 from avviewer.editing.reshaping import Erase
-from avviewer.editing.snapping import drawing, trace_stroke
+from avviewer.editing.snapping import drawing, rough_stroke, trace_stroke
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.marks import polygon
 from avviewer.tracing.strokes import Stroke
@@ -39,6 +39,8 @@ class Pen:
         touched = [label for label in labels if label is not Label.NOT_VESSEL] or [Label.UNDECIDED]
         if self.ink is None and over and touched[0].decided and touched == [touched[0]] * 2:
             return touched[0].opposite
+        if self.ink is None and gesture.guide and len(set(touched)) > 1 and all(each.decided for each in touched):
+            return gesture.guide.likelier_label(gesture.path) or touched[0]  # one end only lies beside its vessel
         return self.ink or touched[0]
 
 
@@ -118,7 +120,10 @@ class TraceTool(Tool):
 
     def edit(self, gesture: Gesture) -> Edit | None:
         span = self._span(gesture)
-        return _painting(span, stroke, self._pen, self._pen.over) if (stroke := self._traced(span)) else None
+        if span.guide is None or len(span.path) < 2:
+            return None
+        stroke = trace_stroke(span.guide, span.path, self._pen.label(span, self._pen.over))
+        return _painting(span, stroke, self._pen, self._pen.over)
 
     def release(self, gesture: Gesture) -> Edit | None:
         span = self._span(gesture)
@@ -131,8 +136,9 @@ class TraceTool(Tool):
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
         span = self._span(gesture)
-        if stroke := self._traced(span):
-            _draw_stroke(painter, span, stroke, QColor(*gesture.look.color(self._pen.label(span, self._pen.over))))
+        if span.guide and len(span.path) > 1:
+            label = self._pen.label(span, self._pen.over)
+            _draw_stroke(painter, span, rough_stroke(span.guide, span.path, label), QColor(*gesture.look.color(label)))
         else:
             draw_path(painter, span, span.path)
         painter.setPen(QPen(QColor("black"), 1))
@@ -153,11 +159,6 @@ class TraceTool(Tool):
         points = self._waypoints or [gesture.path[0]]
         moved = replace(gesture, path=np.array([points[-1], gesture.path[-1]])).is_drag
         return replace(gesture, path=np.array([*points, gesture.path[-1]] if moved else points))
-
-    def _traced(self, span: Gesture) -> Stroke | None:
-        if span.guide is None or len(span.path) < 2:
-            return None
-        return trace_stroke(span.guide, span.path, self._pen.label(span, self._pen.over))
 
 
 def _painting(gesture: Gesture, stroke: Stroke, pen: Pen, over: bool) -> Edit | None:

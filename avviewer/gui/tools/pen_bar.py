@@ -1,7 +1,7 @@
 """The settings of the drawing tools."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QWidget
 
 from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, Pen, TraceTool
 from avviewer.gui.tools.mend import MendTool
@@ -15,7 +15,8 @@ class PenBar(QWidget):
         super().__init__()
         self.pen = Pen()
         self._ink, self._erased, self._size = QComboBox(), QComboBox(), QSlider(Qt.Orientation.Horizontal)
-        self._over = QCheckBox("Paint over other labels")
+        self._over = QComboBox()
+        self._over.addItems(["Leave them", "Paint over them"])
         self._over.setToolTip(
             "A stroke along a vessel gives that stretch your ink. A vessel that it only crosses stays."
         )
@@ -26,7 +27,12 @@ class PenBar(QWidget):
         self._cycled = self._ink
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
-        rows = (("Ink (Q)", self._ink), ("Erase (Q)", self._erased), ("Size ([ ])", self._size), ("", self._over))
+        rows = (
+            ("Ink (Q)", self._ink),
+            ("Erase (Q)", self._erased),
+            ("Size ([ ])", self._size),
+            ("Other labels", self._over),
+        )
         for name, widget in rows:
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._rows.addRow(name, widget)
@@ -34,7 +40,7 @@ class PenBar(QWidget):
             self._ink.currentIndexChanged,
             self._erased.currentIndexChanged,
             self._size.valueChanged,
-            self._over.toggled,
+            self._over.currentIndexChanged,
         ):
             signal.connect(self._read)
 
@@ -55,5 +61,5 @@ class PenBar(QWidget):
 
     def _read(self) -> None:
         self.pen.ink, self.pen.erased = INKS[self._ink.currentText()], ERASED[self._erased.currentText()]
-        self.pen.size, self.pen.over = self._size.value(), self._over.isChecked()
+        self.pen.size, self.pen.over = self._size.value(), self._over.currentIndex() > 0
         self.changed.emit()
