@@ -43,6 +43,7 @@ _LONGEST_STEP_PX, _LONGEST_TURNING_STEP_PX = 26, 10
 _MOST_TURN = 0.6  # radians, at either end of a longer step
 _RIM_PX, _NEAR_RIM_PX = 3, 16
 _MOST_RIDGE_POINTS = 12_000  # of the photo's own; the rest are noise
+_LOOKAHEAD = 1.5  # a second search goes this much farther than it must, since the pointer moves on
 _MOST_SEARCHES = 32  # that are remembered, of half a megabyte each
 _LEEWAY = 60  # a way that is this much dearer at one waypoint may still be the best to the next
 _ACROSS_PX = np.arange(-14, 14.1, 0.25)  # the widest vessel is about 20 across
@@ -125,7 +126,7 @@ class Guide:
             straight = _BARE_COST * length + _LEEWAY
             search = next((each for each in self._searches if each.key == key), None)
             while search is None or search.limit < min((search.costs[goals] + misses).min() + _LEEWAY, straight):
-                limit = 2 * search.limit if search else 2 * (length + _LEEWAY)
+                limit = _LOOKAHEAD * straight if search else 2 * (length + _LEEWAY)
                 search = _Search(key, limit, *_spread(self._graphs[label], states, costs - costs.min(), limit))
             searches.append(search)
             self._searches = [search, *(each for each in self._searches if each.key != key)][:_MOST_SEARCHES]

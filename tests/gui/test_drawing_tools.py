@@ -51,6 +51,9 @@ def test_erasing_one_label_tracing_by_waypoints_and_painting_over(doubtful, monk
     QTest.keyPress(app.canvas, Qt.Key.Key_Shift)
     QTest.mouseRelease(app.canvas, LEFT, SHIFT, app.screen((800, 450)))
     assert [label_at(app, x) for x in (690, 760, 830)] == [Label.ARTERY, Label.VEIN, Label.ARTERY]
+    QTest.mousePress(app.canvas, LEFT, SHIFT, app.screen((700, 450)))
+    QTest.mouseRelease(app.canvas, LEFT, SHIFT, app.screen((820, 450)))
+    assert [label_at(app, x) for x in (690, 760, 830)] == [Label.ARTERY] * 3
 
 
 class Seeing:

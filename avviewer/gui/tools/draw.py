@@ -1,5 +1,6 @@
 """Trace, brush, eraser and crossing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
 
+_LABEL_SAMPLES, _NEARLY_ALL = 20, 0.8  # along a stroke, and the share of them that leaves room for a crossing
 INKS = {"As the vessel it starts on": None, "Artery": Label.ARTERY, "Vein": Label.VEIN, "Undecided": Label.UNDECIDED}
 ERASED = {
     "Any vessel": None,
@@ -32,16 +34,16 @@ class Pen:
     over: bool = False  # Brush and Trace paint over other labels
     erased: Label | None = None  # the only label that the eraser takes
 
-    def label(self, gesture: Gesture, over: bool) -> Label:
-        """A stroke that paints `over` one label from end to end means the other."""
-        keys = (gesture.segment_at(at) for at in (0, -1))
-        labels = (gesture.vessels.segments[key].label for key in keys if key is not None)
-        touched = [label for label in labels if label is not Label.NOT_VESSEL] or [Label.UNDECIDED]
-        if self.ink is None and over and touched[0].decided and touched == [touched[0]] * 2:
-            return touched[0].opposite
+    def label(self, gesture: Gesture) -> Label:
+        touched = _labels_at(gesture, (0, -1)) or [Label.UNDECIDED]
         if self.ink is None and gesture.guide and len(set(touched)) > 1 and all(each.decided for each in touched):
             return gesture.guide.likelier_label(gesture.path) or touched[0]  # one end only lies beside its vessel
         return self.ink or touched[0]
+
+
+def _labels_at(gesture: Gesture, indices: Iterable[int]) -> list[Label]:
+    labels = (gesture.vessels.segments[key].label for at in indices if (key := gesture.segment_at(at)) is not None)
+    return [label for label in labels if label is not Label.NOT_VESSEL]
 
 
 class _StrokeTool(Tool):
@@ -72,13 +74,23 @@ class BrushTool(_StrokeTool):
     needs_only_the_photo = True
 
     def edit(self, gesture: Gesture) -> Edit | None:
-        return _painting(gesture, self._stroke(gesture), self._pen, self._over(gesture))
+        return _painting(gesture, self._stroke(gesture), self._label(gesture), self._over(gesture))
+
+    def _label(self, gesture: Gesture) -> Label:
+        """Without an ink, painting over nothing but the label that the stroke starts on means the other."""
+        label = self._pen.label(gesture)
+        if self._pen.ink or not (label.decided and self._over(gesture)):
+            return label
+        stroke = self._stroke(gesture)
+        path = stroke.resampled(max(stroke.along[-1] / _LABEL_SAMPLES, 1)).path
+        under = _labels_at(replace(gesture, path=path), range(len(path)))
+        return label.opposite if under.count(label) > _NEARLY_ALL * len(path) else label
 
     def _over(self, gesture: Gesture) -> bool:
         return self._pen.over or bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
 
     def _color(self, gesture: Gesture) -> QColor:
-        return QColor(*gesture.look.color(self._pen.label(gesture, self._over(gesture))))
+        return QColor(*gesture.look.color(self._label(gesture)))
 
 
 class EraserTool(_StrokeTool):
@@ -122,8 +134,8 @@ class TraceTool(Tool):
         span = self._span(gesture)
         if span.guide is None or len(span.path) < 2:
             return None
-        stroke = trace_stroke(span.guide, span.path, self._pen.label(span, self._pen.over))
-        return _painting(span, stroke, self._pen, self._pen.over)
+        stroke = trace_stroke(span.guide, span.path, self._pen.label(span))
+        return _painting(span, stroke, self._pen.label(span), self._pen.over)
 
     def release(self, gesture: Gesture) -> Edit | None:
         span = self._span(gesture)
@@ -137,7 +149,7 @@ class TraceTool(Tool):
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
         span = self._span(gesture)
         if span.guide and len(span.path) > 1:
-            label = self._pen.label(span, self._pen.over)
+            label = self._pen.label(span)
             _draw_stroke(painter, span, rough_stroke(span.guide, span.path, label), QColor(*gesture.look.color(label)))
         else:
             draw_path(painter, span, span.path)
@@ -161,8 +173,8 @@ class TraceTool(Tool):
         return replace(gesture, path=np.array([*points, gesture.path[-1]] if moved else points))
 
 
-def _painting(gesture: Gesture, stroke: Stroke, pen: Pen, over: bool) -> Edit | None:
-    return None if gesture.rgb is None else drawing(stroke, pen.label(gesture, over), gesture.rgb, over)
+def _painting(gesture: Gesture, stroke: Stroke, label: Label, over: bool) -> Edit | None:
+    return None if gesture.rgb is None else drawing(stroke, label, gesture.rgb, over)
 
 
 def _draw_stroke(painter: QPainter, gesture: Gesture, stroke: Stroke, color: QColor) -> None:
