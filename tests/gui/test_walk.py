@@ -61,3 +61,8 @@ def test_the_walk_goes_from_neighbor_to_neighbor_remembers_and_leads_to_accept(a
     assert len(app.vessels.segments) == 9
     assert app.window.panel.advice.text().startswith("The walk is done.")
     assert "accept the map (M)" in app.window.panel.advice.text()
+
+    app.session.catalog.study.settings.in_round = True
+    app.restart()
+    assert not app.window.attention.whole_map
+    assert app.window.panel.advice.text().startswith("The whole map counts in a round.")
