@@ -6,6 +6,7 @@ from collections import OrderedDict
 import numpy as np
 
 from avviewer.analysis import propose
+from avviewer.analysis.model import Model
 from avviewer.network.runtime import Runner
 from avviewer.workflows.cohort import batch
 
@@ -21,7 +22,7 @@ def remembering(function, key_of):
 
     def remembered(*arguments):
         key = key_of(*arguments)
-        known[key] = found = known.pop(key, None) or function(*arguments)
+        known[key] = found = known.pop(key) if key in known else function(*arguments)
         if len(known) > MOST_REMEMBERED:
             known.popitem(last=False)
         return found
@@ -40,9 +41,22 @@ def install(patch):
             *fingerprint(evidence.vessel, evidence.artery_logit, evidence.crossing_logit, grid.inside),
         )
 
+    def of_labels(flags, grid, disc):
+        return grid.box, disc, *fingerprint(flags, grid.inside, grid.rgb)
+
+    def of_walls(rgb, shapes):
+        return *fingerprint(rgb), *shapes
+
+    def of_features(shapes, frame, artery_logit):
+        return *fingerprint(frame.rgb, artery_logit), *shapes
+
     run = remembering(Runner.__call__, of_run)
     patch.setattr(Runner, "__call__", lambda *arguments: [each.copy() for each in run(*arguments)])
     patch.setattr(propose, "trace_evidence", remembering(propose.trace_evidence, of_tracing))
+    patch.setattr(propose, "segments_from_labels", remembering(propose.segments_from_labels, of_labels))
+    patch.setattr(propose, "measure_walls", remembering(propose.measure_walls, of_walls))
+    patch.setattr(propose, "segment_features", remembering(propose.segment_features, of_features))
+    patch.setattr(Model, "to_bytes", remembering(Model.to_bytes, lambda model: (model.name, model.basis)))
     by_filter = remembering(propose.segment_by_matched_filter, lambda rgb, field: fingerprint(rgb, field.outline))
     by_texture = remembering(propose.shipped_lbp_mlp(), lambda rgb, field: fingerprint(rgb, field.outline))
     patch.setitem(propose.SEGMENTERS, "matched-filter", lambda _: by_filter)
