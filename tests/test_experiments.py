@@ -54,7 +54,10 @@ def test_every_segmenter_finds_drawn_vessels_and_a_second_observer_is_scored(dra
     assert min(dice[name] for name in ("lbp-mlp", "network", "matched-filter")) > 0.55
 
 
-def test_enhancement_raises_contrast(drawn_set, tmp_path):
+def test_enhancement_raises_contrast(drawn_set, tmp_path, monkeypatch):
+    # Ten perceptrons are trained on the way. How good they are is not the point here.
+    monkeypatch.setattr("avviewer.segmenters.lbp_mlp.PAPER_FIELD_PX", 180)
+    monkeypatch.setattr("avviewer.segmenters.lbp_mlp._SAMPLES_PER_PHOTO", 1000)
     report_of("enhancement", drawn_set, tmp_path)
     none, *others = (float(row["Contrast"]) for row in table(tmp_path / "enhancement.csv"))
     assert len(others) == 4
