@@ -1,7 +1,6 @@
 """How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
 
 import compileall
-import itertools
 import os
 import subprocess
 import sys
@@ -19,10 +18,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import avviewer
+from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.review.edge_bar import EdgeBar
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
 from avviewer.photo.find import find_photos
+from avviewer.vessels.arrays import Floats
 from benchmarks import common
+
+Times = defaultdict[str, list[float]]
+_LEFT, _NO_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 
 def gaps_until(condition: Callable[[], object]) -> list[float]:
@@ -78,23 +83,58 @@ def clicks(window: Window, modifier: Qt.KeyboardModifier) -> list[float]:
     return times
 
 
-def drawing(window: Window) -> dict[str, list[float]]:
-    """Strokes and traces of 100 to 300 screen pixels, from the middle of the photo outward."""
-    canvas, times, left = window.canvas, defaultdict(list), Qt.MouseButton.LeftButton
-    for name, angle in itertools.product(("brush", "trace", "eraser"), range(5)):
-        window.commands[name].trigger()
+def move(canvas: Canvas, at: QPointF, held: Qt.MouseButton) -> float:
+    event = QMouseEvent(QEvent.Type.MouseMove, at, at, _NO_BUTTON, held, Qt.KeyboardModifier.NoModifier)
+    return timed(partial(QApplication.sendEvent, canvas, event))
+
+
+def drag(window: Window, name: str, path: Floats, times: Times) -> bool:
+    """Hover up to a place of the screen, press, go along the path if there is one, and release. Any edit is undone."""
+    canvas, before, points = window.canvas, window.session.review.vessels, [QPointF(*each) for each in path]
+    previews = [move(canvas, points[0] - QPointF(off, off), _NO_BUTTON) for off in (24, 16, 8, 0)]
+    QTest.mousePress(canvas, _LEFT, pos=points[0].toPoint())
+    times[f"Preview of {name}"] += previews + [move(canvas, at, _LEFT) for at in points[1:]]
+    spent = timed(partial(QTest.mouseRelease, canvas, _LEFT, pos=points[-1].toPoint()))
+    if edited := window.session.review.vessels is not before:
+        times[f"Release of {name}"].append(spent)
+        timed(window.session.undo)
+    return edited
+
+
+def drawing(window: Window) -> Times:
+    """Along the five longest segments, and straight across everything for 100 to 300 screen pixels."""
+    canvas, times, vessels = window.canvas, Times(list), window.session.review.vessels
+    longest = sorted(vessels.segments.values(), key=lambda each: -each.shape.length)[:5]
+    lines = [canvas.viewport.to_screen(each.shape.centerline) for each in longest]
+    along = [line[np.linspace(0, len(line) - 1, 20).astype(int)] for line in lines]
+    middle = np.array([canvas.width(), canvas.height()]) / 2
+    across = [middle + np.outer(np.linspace(0, 100 + 50 * turn, 20), (np.cos(turn), np.sin(turn))) for turn in range(5)]
+    for tool in ("brush", "trace", "eraser"):
+        window.commands[tool].trigger()
         gaps_until(lambda: window.session.guides.complete)
-        before, start = window.session.review.vessels, QPointF(canvas.rect().center())
-        QTest.mousePress(canvas, left, pos=start.toPoint())
-        for distance in np.linspace(5, 100 + 50 * angle, 20):
-            at = start + QPointF(np.cos(angle), np.sin(angle)) * distance
-            move = QMouseEvent(
-                QEvent.Type.MouseMove, at, at, Qt.MouseButton.NoButton, left, Qt.KeyboardModifier.NoModifier
-            )
-            times[f"Repaint during {name}"].append(timed(partial(QApplication.sendEvent, canvas, move)))
-        times[f"Release of {name}"].append(timed(partial(QTest.mouseRelease, canvas, left, pos=at.toPoint())))
-        assert window.session.review.vessels is not before or name == "eraser"
-        window.session.undo()
+        assert sum(drag(window, tool, path, times) for path in across + along) >= 5
+    window.commands["mend"].trigger()
+    faint = sorted(vessels.suggestions.values(), key=lambda each: -each.shape.length)[:10]
+    places = [each.shape.centerline[len(each.shape.widths) // 2] for each in faint]
+    roots = [vessels.segments[key] for key in vessels.children[None]]
+    places += [each.shape.centerline[0 if vessels.runs_outward(each) else -1] for each in roots[:20]]
+    assert sum(drag(window, "a mending click", canvas.viewport.to_screen(at[None]), times) for at in places) >= 5
+    assert sum(drag(window, "a separating drag", path, times) for path in along) >= 3
+    window.commands["swap"].trigger()
+    return times
+
+
+def edges(window: Window) -> Times:
+    """The Width slider, on the whole map."""
+    times, slider = Times(list), window.findChild(EdgeBar).width_slider
+    window.commands["edges"].trigger()
+    gaps_until(lambda: window.edges.outlines)
+    for percents in (range(102, 122, 2), range(118, 78, -4), range(82, 102, 2)):
+        before = window.session.review.vessels
+        slider.setSliderDown(True)
+        times["Preview of edges"] += [timed(partial(slider.setValue, percent)) for percent in percents]
+        times["Release of edges"].append(timed(partial(slider.setSliderDown, False)))
+        assert window.session.review.vessels is not before
     window.commands["swap"].trigger()
     return times
 
@@ -118,6 +158,7 @@ def main() -> None:
             "Click to repaint, with the new AVR": clicks(window, Qt.KeyboardModifier.NoModifier),
             "The same for a whole tree": clicks(window, Qt.KeyboardModifier.ControlModifier),
             **drawing(window),
+            **edges(window),
             "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
             "Next photo": [timed(window.commands["accept"].trigger, lambda: session.review) for _ in photos[1:]],
         }

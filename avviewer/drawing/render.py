@@ -1,17 +1,17 @@
 """Draw the photo and the labels for one viewport. The cost follows the screen's size, not the photo's."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from avviewer.drawing.look import Look, Style
 from avviewer.drawing.viewport import Viewport
 from avviewer.photo.field import NoFieldError, find_field
 from avviewer.photo.lighting import GAIN_STEPS, evenly_lit, lighting_gain
+from avviewer.tracing.strokes import union
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN
@@ -20,6 +20,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 _VESSEL = CROSSING | UNDECIDED
 _UNCERTAIN, _REJECTED = 8, 16
+_MOST_REDRAWN = 40  # changed shapes; more of them span most of the view
 _SURROUND = (14, 15, 17)
 
 
@@ -49,6 +50,13 @@ class Pyramid:
             return None
 
 
+@dataclass
+class _Rendered:
+    key: tuple[Viewport, Style, bool]
+    rgba: Bytes
+    outdated: list[Ints]  # the photo's pixels that have changed since
+
+
 class Overlay:
     """A map as two photo-sized images: flags to draw, and segment ids to hit."""
 
@@ -56,30 +64,41 @@ class Overlay:
         self._vessels = vessels
         self._flags = np.zeros(vessels.size, np.uint8)
         self._ids = np.zeros(vessels.size, np.int32)  # one more than the id; zero for none
-        self._overlapping = DisjointSet()
+        self._shared: dict[SegmentId, Ints] = {}  # at least those of its pixels that another segment has too
+        self._rendered: _Rendered | None = None
         self._trial: Bytes | None = None  # flags that are drawn instead, while an edit is tried out
         self._paint(vessels.segments.values())
 
     def update(self, vessels: VesselMap, change: Change) -> None:
-        self._vessels, self._trial = vessels, None
-        for segment in change.before:
-            self._flags.reshape(-1)[segment.shape.pixels] = self._ids.reshape(-1)[segment.shape.pixels] = 0
+        self._vessels = vessels
+        self.end_trial()
+        unchanged = {*map(_appearance, change.before)} & {*map(_appearance, change.after)}
+        gone = [each for each in change.before if _appearance(each) not in unchanged]
+        new = [each for each in change.after if _appearance(each) not in unchanged]
+        for segment in gone:
+            pixels = segment.shape.pixels.astype(np.intp)
+            self._flags.reshape(-1)[pixels] = self._ids.reshape(-1)[pixels] = 0
+            self._shared.pop(segment.id, None)
         # Clearing a crossing also took it from the other vessel.
-        touched = {key for segment in change.before for key in self._overlapping.subset(segment.id)}
-        touched |= {segment.id for segment in change.after}
-        self._paint(segment for key, segment in vessels.segments.items() if key in touched)
+        self._repaint_shared()
+        self._paint(new)
+        self._repaint_shared()
+        if self._rendered:
+            self._rendered.outdated += [each.shape.pixels for each in (*gone, *new) if len(each.shape.pixels)]
 
     def try_out(self, segment: Segment, pixels: Ints, present: bool) -> None:
         """Draw a segment with or without these pixels, until the next update or `end_trial`."""
         if self._trial is None:
             self._trial = self._flags.copy()
+        self._rendered, pixels = None, pixels.astype(np.intp)
         if present:
             self._trial.reshape(-1)[pixels] |= _flags_of(segment)
         else:
             self._trial.reshape(-1)[pixels] &= ~np.uint8(_flags_of(segment))
 
     def end_trial(self) -> None:
-        self._trial = None
+        if self._trial is not None:
+            self._trial = self._rendered = None
 
     def segment_near(self, point: Floats, tolerance_px: float) -> SegmentId | None:
         reach = int(np.ceil(tolerance_px))
@@ -99,40 +118,76 @@ class Overlay:
         return {key - 1 for key in np.unique(self._ids[y[within], x[within]]).tolist() if key}
 
     def render(self, viewport: Viewport, look: Look) -> Bytes:
-        """Premultiplied RGBA, at full opacity."""
+        """Premultiplied RGBA, at full opacity. After an edit, only the part that it changed is drawn again."""
+        key, last = (viewport, look.style, look.color_blind), self._rendered
+        if last is None or last.key != key or look.style is not Style.FILLED or len(last.outdated) > _MOST_REDRAWN:
+            whole = np.array([(0, 0), viewport.device_size])
+            last = self._rendered = _Rendered(key, self._render(viewport, look, whole), [])
+        elif last.outdated:
+            rows, columns = np.divmod(np.concatenate(last.outdated), self._flags.shape[1])
+            corners = np.array([(columns.min() - 1, rows.min() - 1), (columns.max() + 1, rows.max() + 1)])
+            box = (viewport.to_screen(corners) * viewport.ratio + [[-2], [2]]).clip(0, viewport.device_size).astype(int)
+            (left, top), (right, bottom) = box
+            last = self._rendered = _Rendered(key, last.rgba.copy(), [])
+            if left < right and top < bottom:
+                last.rgba[top:bottom, left:right] = self._render(viewport, look, box)
+        return last.rgba
+
+    def _render(self, viewport: Viewport, look: Look, box: Ints) -> Bytes:
+        """The device pixels between two corners. Only the filled style can be drawn in part."""
         # Flags cannot be averaged, so thin vessels are kept smooth by drawing finer and averaging the colors.
         finer = viewport.ratio < 1.5 and viewport.zoom < 3 and viewport.width * viewport.height < 1_500_000
         fine = replace(viewport, ratio=viewport.ratio * (1 + finer))
-        flags = self._centerlines(fine) if look.style is Style.CENTERLINE else self._sampled(fine)
+        (left, top), (right, bottom) = fine_box = box * (1 + finer)
+        size = (1 + finer) * viewport.device_size[1], (1 + finer) * viewport.device_size[0]
+        flags = self._centerlines(fine, size) if look.style is Style.CENTERLINE else self._sampled(fine, fine_box)
         if look.style is Style.OUTLINE:
             pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(fine.ratio) + 1,) * 2)
             flags = cv2.dilate(flags, pen) * (flags == 0)
-        flags |= _stripes(flags.shape, fine.ratio)
+        flags |= _stripes(size, fine.ratio)[top:bottom, left:right]
         rgba = cv2.LUT(flags, _color_table(look.color_blind)).view(np.uint8).reshape(*flags.shape, 4)
-        return cv2.resize(rgba, viewport.device_size, interpolation=cv2.INTER_AREA) if finer else rgba
+        return cv2.resize(rgba, (box[1] - box[0]).tolist(), interpolation=cv2.INTER_AREA) if finer else rgba
 
     def render_mask(self, viewport: Viewport) -> Bytes:
-        return cv2.cvtColor((self._sampled(viewport) & _VESSEL > 0).view(np.uint8) * 255, cv2.COLOR_GRAY2RGB)
+        flags = self._sampled(viewport, np.array([(0, 0), viewport.device_size]))
+        return cv2.cvtColor((flags & _VESSEL > 0).view(np.uint8) * 255, cv2.COLOR_GRAY2RGB)
 
     def _paint(self, segments: Iterable[Segment]) -> None:
         for segment in segments:
-            self._overlapping.add(segment.id)
-            under = self._ids.reshape(-1)[segment.shape.pixels]
-            for other in set(under[(under > 0) & (under != segment.id + 1)].tolist()):
-                self._overlapping.merge(segment.id, other - 1)
-            self._flags.reshape(-1)[segment.shape.pixels] |= _flags_of(segment)
-            self._ids.reshape(-1)[segment.shape.pixels] = segment.id + 1
+            pixels = segment.shape.pixels.astype(np.intp)
+            under = self._ids.reshape(-1)[pixels]
+            if len(taken := np.flatnonzero(under)):
+                shared, under = pixels[taken], under[taken] - 1
+                self._shared[segment.id] = shared
+                for other in set(under.tolist()):
+                    self._shared[other] = union(self._shared.get(other, shared[:0]), shared[under == other])
+            self._flags.reshape(-1)[pixels] |= _flags_of(segment)
+            self._ids.reshape(-1)[pixels] = segment.id + 1
 
-    def _sampled(self, viewport: Viewport) -> Bytes:
-        flags = self._flags if self._trial is None else self._trial
-        return cv2.warpAffine(flags, viewport.matrix(), viewport.device_size, flags=cv2.INTER_NEAREST)
+    def _repaint_shared(self) -> None:
+        """In the map's order, so that a click on a crossing hits the same vessel whatever was edited last."""
+        flags, ids = self._flags.reshape(-1), self._ids.reshape(-1)
+        for key, segment in self._vessels.segments.items():
+            if (pixels := self._shared.get(key)) is not None:
+                flags[pixels] |= _flags_of(segment)
+                ids[pixels] = key + 1
 
-    def _centerlines(self, viewport: Viewport) -> Bytes:
-        flags = np.zeros(viewport.device_size[::-1], np.uint8)
+    def _sampled(self, viewport: Viewport, box: Ints) -> Bytes:
+        flags, matrix = self._flags if self._trial is None else self._trial, viewport.matrix().copy()
+        matrix[:, 2] -= box[0]
+        return cv2.warpAffine(flags, matrix, (box[1] - box[0]).tolist(), flags=cv2.INTER_NEAREST)
+
+    def _centerlines(self, viewport: Viewport, size: tuple[int, int]) -> Bytes:
+        flags = np.zeros(size, np.uint8)
         for segment in self._vessels.segments.values():
             line = np.rint((viewport.to_screen(segment.shape.centerline) * viewport.ratio - 0.5) * 8).astype(np.int32)
             cv2.polylines(flags, [line], False, (_flags_of(segment),), round(1.5 * viewport.ratio), shift=3)
         return flags
+
+
+def _appearance(segment: Segment) -> tuple[SegmentId, int, int]:
+    """Equal for two states of a segment that are drawn alike."""
+    return segment.id, id(segment.shape.pixels), _flags_of(segment)
 
 
 def _flags_of(segment: Segment) -> int:

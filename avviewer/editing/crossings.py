@@ -21,7 +21,7 @@ from avviewer.editing.ends import (
     offsets_from,
     points_of,
 )
-from avviewer.tracing.strokes import Stroke, as_points, holds, runs, share_out
+from avviewer.tracing.strokes import Stroke, as_points, holds, runs, share_out, union
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
@@ -213,7 +213,7 @@ class _Crossings:
         for owner, share in zip(passage.owners, share_out(lacking, lines, self._size), strict=True):
             points, box = as_points(share, self._size), owner.shape.box
             if len(share := share[((points >= box[:2]) & (points <= box[2:])).all(1)]):
-                self._pixels[owner.id] = np.union1d(self._pixels_of(owner), share)
+                self._pixels[owner.id] = union(self._pixels_of(owner), share)
 
     def _withdraw(self, end: End, other_width: float, own: Centerlines, others: Centerlines) -> None:
         """Take a vessel that this edit left ending on the other class out of that vessel's pixels."""

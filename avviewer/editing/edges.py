@@ -69,7 +69,8 @@ class Outlines:
     def between(self, narrower: int, wider: int) -> Iterator[tuple[Segment, Ints]]:
         """The pixels that each segment gains from one percentage to the other."""
         for key, (pixels, percents) in self.bands.items():
-            yield self.segments[key], pixels[(percents > narrower) & (percents <= wider)]
+            if len(gained := np.flatnonzero((percents > narrower) & (percents <= wider))):
+                yield self.segments[key], pixels[gained]
 
     def _bands_of(self, label: Label, vessels: VesselMap, flags: Bytes, inside: Bytes) -> dict[SegmentId, Band]:
         size, flag = vessels.size, FLAGS[label]

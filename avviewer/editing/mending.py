@@ -1,6 +1,7 @@
 """What one click mends: it carries a broken vessel through a crossing or a gap, or adds a suggestion to its tree."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from avviewer.editing.crossings import crossings_along, with_crossings
 from avviewer.editing.ends import End, as_xy, ends_of, grid_unit_px, misfit
 from avviewer.editing.joining import forked, from_disc, hung, joined, own_root
 from avviewer.editing.ways import TO_OTHER_LABEL, TO_SIDE, Bridge, Surroundings, Way
-from avviewer.tracing.strokes import as_points, gap, holds, segments_near
+from avviewer.tracing.strokes import as_points, gap, segments_near, union, without
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Relabel
@@ -72,7 +73,7 @@ class Mend:
         pixels: Ints = shape.pixels
         for other in segments_near(vessels.segments.values(), shape.centerline, shape.width):
             if other.label is self.label:
-                pixels = pixels[~holds(other.shape.pixels, pixels)]
+                pixels = without(pixels, other.shape.pixels)
         shape = replace(shape, pixels=pixels if len(pixels) else shape.pixels)
         return vessels.updated([Segment(vessels.next_id, shape, self.label, artery_probability, Provenance.CORRECTED)])
 
@@ -113,7 +114,7 @@ def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Men
     around, place = Surroundings(vessels, point[None]), complex(*point)
     if not around.segments:
         return None
-    under, found = around.lines.touched(point[None], tolerance_px), []
+    under, found = around.lines.touched(point[None], tolerance_px), list[Way]()
     for end in around.ends:
         ahead, reach = (place - end.tip) / end.heading, tolerance_px + end.width + around.slack_px
         if not (-reach < ahead.real < around.longest_px and abs(ahead.imag) < reach + ahead.real):
@@ -125,13 +126,25 @@ def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Men
             if around.is_suggestion(end.segment) and way.stop and (way.other_end or way.stop.label is not way.label):
                 continue
             if _distance_to_chord(place, end.tip, way.target) < 2 * reach:
-                off = gap(np.vstack([around.bridge(way).line, as_xy([end.anchor])]), point[None])
-                if off < reach:
-                    found.append((way.cost + around.cost_of_labels(way) + _OFF_POINTER * off / tolerance_px, way))
-    for _, way in sorted(found, key=lambda each: each[0]):
+                found.append(way)
+    for way in _cheapest_first(found, around, point, tolerance_px):
         if mend := _carried(vessels, way, around):
             return mend
     return _crossing_at(vessels, under, point, tolerance_px + around.longest_px / 3)
+
+
+def _cheapest_first(ways: Sequence[Way], around: Surroundings, point: Floats, tolerance_px: float) -> Iterator[Way]:
+    """Those that pass the point. A way's curve, which can only add to its cost, is not made before its turn comes."""
+    queue = sorted((way.cost + around.cost_of_labels(way), index, False) for index, way in enumerate(ways))
+    while queue:
+        cost, index, final = heapq.heappop(queue)
+        way = ways[index]
+        if final:
+            yield way
+            continue
+        off = gap(np.vstack([around.bridge(way).line, as_xy([way.start.anchor])]), point[None])
+        if off < tolerance_px + way.start.width + around.slack_px:
+            heapq.heappush(queue, (cost + _OFF_POINTER * off / tolerance_px, index, True))
 
 
 def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
@@ -194,7 +207,7 @@ def _distance_to_chord(place: complex, start: complex, stop: complex) -> float:
 
 
 def _gained(segment: Segment, vessels: VesselMap) -> Ints:
-    return segment.shape.pixels[~holds(vessels.segments[segment.id].shape.pixels, segment.shape.pixels)]
+    return without(segment.shape.pixels, vessels.segments[segment.id].shape.pixels)
 
 
 def _crossing_at(vessels: VesselMap, under: Sequence[Segment], point: Floats, reach_px: float) -> Mend | None:
@@ -205,5 +218,5 @@ def _crossing_at(vessels: VesselMap, under: Sequence[Segment], point: Floats, re
     for segment in crossings_along(vessels, [each.id for each in under]):
         old, gained = vessels.segments[segment.id].shape, _gained(segment, vessels)
         if len(gained := gained[np.hypot(*(as_points(gained, vessels.size) - point).T) <= reach_px]):
-            reshaped.append(replace(segment, shape=replace(old, pixels=np.union1d(old.pixels, gained))))
+            reshaped.append(replace(segment, shape=replace(old, pixels=union(old.pixels, gained))))
     return Mend("mark a crossing", reshaped[0].label, reshaped=tuple(reshaped)) if reshaped else None

@@ -9,7 +9,18 @@ from scipy.spatial import KDTree
 from avviewer.editing.overpainting import painted_over
 from avviewer.editing.reshaping import split
 from avviewer.photo.field import Field
-from avviewer.tracing.strokes import Stroke, as_points, gap, holds, runs, segments_near, share_out, smoothed
+from avviewer.tracing.strokes import (
+    Stroke,
+    as_points,
+    gap,
+    holds,
+    runs,
+    segments_near,
+    share_out,
+    smoothed,
+    union,
+    without,
+)
 from avviewer.tracing.trace import GRID_PX, SPACING_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
@@ -49,7 +60,7 @@ class Paint:
         kin = [each for each in near if each.label is self.label and _touches(line, [each], spacing).any()]
         for segment in near:
             if segment.label is self.label:
-                pixels = pixels[~holds(segment.shape.pixels, pixels)]
+                pixels = without(pixels, segment.shape.pixels)
         if not len(pixels):
             return vessels
         free = ~_touches(line, kin, 0) if kin else np.ones(len(line.path), bool)
@@ -106,7 +117,7 @@ def _touches(line: Stroke, segments: Sequence[Segment], slack_px: float) -> Mask
 
 def _with_pixels(segments: Sequence[Segment], shares: Sequence[Ints]) -> list[Segment]:
     return [
-        replace(segment, shape=replace(segment.shape, pixels=np.union1d(segment.shape.pixels, share)))
+        replace(segment, shape=replace(segment.shape, pixels=union(segment.shape.pixels, share)))
         for segment, share in zip(segments, shares, strict=True)
         if len(share)
     ]

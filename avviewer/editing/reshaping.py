@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.tracing.strokes import Stroke, gap, holds, runs, segments_near, share_out
+from avviewer.tracing.strokes import Stroke, gap, runs, segments_near, share_out, union, without
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Join
@@ -54,7 +54,7 @@ class Merge:
         shape = Shape(
             np.concatenate([part.shape.centerline[::turn] for part, turn in parts]),
             np.concatenate([part.shape.widths[::turn] for part, turn in parts]),
-            np.union1d(upper.shape.pixels, lower.shape.pixels),
+            union(upper.shape.pixels, lower.shape.pixels),
             np.concatenate([part.shape.walls[::turn, ::turn] * turn for part, turn in parts]),
         )
         merged = replace(
@@ -82,7 +82,7 @@ class Erase:
         dabs = self.stroke.dabs()
         nearest_dab = KDTree(dabs.path)
         for segment in segments_near(vessels.segments.values(), dabs.path, dabs.radii.max()):
-            pixels = segment.shape.pixels[~holds(erased, segment.shape.pixels)]
+            pixels = without(segment.shape.pixels, erased)
             if len(pixels) == len(segment.shape.pixels) or self.only not in (None, segment.label):
                 continue
             line = segment.shape.centerline

@@ -11,7 +11,7 @@ from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, curve, en
 from avviewer.editing.joining import hung, joined
 from avviewer.editing.reshaping import split
 from avviewer.editing.snapping import Measured
-from avviewer.tracing.strokes import Stroke, as_points, gap, holds, segments_near, smoothed
+from avviewer.tracing.strokes import Stroke, as_points, gap, segments_near, smoothed, union, without
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
@@ -111,7 +111,7 @@ class _Unmeasured:
     def change(self, vessels: VesselMap) -> Change:
         plan, middle = self.plan, self.plan.middle
         result, fused = _cut_out(vessels, plan.stretches)
-        pixels = np.unique(np.concatenate([each.shape.pixels for each in fused]))
+        pixels = union(*(each.shape.pixels for each in fused))
         offsets, nearest = offsets_from(middle.centerline, as_points(pixels, vessels.size))
         beyond = offsets > plan.parting * middle.widths[nearest]
         pair: dict[Label, Segment] = {}
@@ -146,16 +146,16 @@ def _led_on(vessels: VesselMap, key: SegmentId, going_on: Sequence[End | None]) 
             continue
         line, widths, pixels = way.path.astype(np.float32), 2 * way.radii.astype(np.float32), way.pixels(vessels.size)
         for each in segments_near(vessels.segments.values(), line, own.width):
-            kept = each.shape.pixels[~holds(pixels, each.shape.pixels)]
+            kept = without(each.shape.pixels, pixels)
             if each.label is segment.label:
-                pixels = pixels[~holds(each.shape.pixels, pixels)]
+                pixels = without(pixels, each.shape.pixels)
             elif 0 < len(kept) < len(each.shape.pixels):
                 vessels = vessels.updated([replace(each, shape=replace(each.shape, pixels=kept))])
         line, widths = (
             np.concatenate([old, new[1:]] if own.at else [new[:0:-1], old])
             for old, new in ((shape.centerline, line), (shape.widths, widths))
         )
-        shape = Shape(line, widths, np.union1d(shape.pixels, pixels), np.full(line.shape, np.nan, np.float32))
+        shape = Shape(line, widths, union(shape.pixels, pixels), np.full(line.shape, np.nan, np.float32))
     return vessels.updated([replace(segment, shape=shape)])
 
 

@@ -12,7 +12,7 @@ from avviewer.editing.ends import Centerlines, End, as_complex, curve, ends_of, 
 from avviewer.tracing.strokes import Stroke, runs, segments_near
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Label, Segment, SegmentId
+from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Pixels of the tracing grid, tuned on the training photos of three data sets.
@@ -60,6 +60,7 @@ class Surroundings:
         near = segments_near(vessels.segments.values(), points, self.longest_px)
         self.segments = [each for each in near if each.label is not Label.NOT_VESSEL]
         self._suggestions = open_suggestions(vessels, points, self.longest_px / 2) if with_suggestions else []
+        self._touching: dict[tuple[Shape, int], list[Segment]] = {}
         self.ends = ends_of([*self.segments, *self._suggestions])
         if self.segments:
             self.lines = Centerlines(self.segments)
@@ -142,5 +143,8 @@ class Surroundings:
         return any(each.label is bridge.start.label.opposite and each.id not in piece for each in touched)
 
     def _touched(self, end: End) -> list[Segment]:
-        near = np.abs(self._points - end.tip) <= self.lines.radii + self._unit_px
-        return [each for index in set(self.lines.owners[near]) if (each := self.segments[index]) is not end.segment]
+        if (key := (end.segment.shape, end.at)) not in self._touching:
+            near = np.abs(self._points - end.tip) <= self.lines.radii + self._unit_px
+            owners = (self.segments[index] for index in set(self.lines.owners[near].tolist()))
+            self._touching[key] = [each for each in owners if each is not end.segment]
+        return self._touching[key]

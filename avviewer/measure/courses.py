@@ -114,9 +114,12 @@ class Course:
 def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]:
     """The courses of all segments that come within `reach` disc diameters of the disc's center."""
     known, segments, pieces = _known_pieces(disc), [], []
+    if new := [each.shape for each in vessels.segments.values() if each.shape not in known]:
+        alike = {_geometry(shape): (shape, own) for shape, own in known.items()}
+        for shape in new:
+            twin = alike.get(_geometry(shape))
+            known[shape] = twin[1] if twin else _pieces(shape, disc)
     for segment in vessels.segments.values():
-        if segment.shape not in known:
-            known[segment.shape] = _pieces(segment.shape, disc)
         for piece in known[segment.shape]:
             if piece.nearest <= reach:
                 segments.append(segment)
@@ -159,6 +162,11 @@ _known_course = lru_cache(maxsize=256)(Course)
 def _known_pieces(disc: Disc) -> WeakKeyDictionary[Shape, list[_Piece]]:
     """Every click measures again, and hardly any changes a shape or the disc."""
     return WeakKeyDictionary()
+
+
+def _geometry(shape: Shape) -> tuple[int, ...]:
+    """Equal for two living shapes of which one was made of the other by changing only its pixels."""
+    return id(shape.centerline), id(shape.widths), id(shape.walls)
 
 
 def _pieces(shape: Shape, disc: Disc) -> list[_Piece]:

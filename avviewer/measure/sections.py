@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.sparse import csr_array, diags_array
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse import csr_array
 
 from avviewer.photo.sample import sample
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
@@ -36,7 +36,7 @@ class Sections:
         return cls(
             np.concatenate([shape.centerline for shape in shapes]),
             np.concatenate([shape.normals for shape in shapes]),
-            np.concatenate([median_filter(shape.widths, _MEDIAN_POINTS, mode="reflect") for shape in shapes]),
+            _running_medians(np.concatenate([shape.widths for shape in shapes]), counts),
             np.repeat([shape.length for shape in shapes] / (counts - 1), counts),
             np.repeat(np.arange(len(shapes)), counts),
         )
@@ -48,12 +48,11 @@ class Sections:
         """The matrix of a Gaussian mean along each segment, with its sigma in sections."""
         count = len(self.owners)
         reach = min(round(2.5 * sigma), count - 1)
-        steps = list(range(-reach, reach + 1))
-        bands = [
-            (self.owners[abs(step) :] == self.owners[: count - abs(step)]) * np.exp(-0.5 * (step / sigma) ** 2)
-            for step in steps
-        ]
-        weights = diags_array(bands, offsets=steps, shape=(count, count), format="csr", dtype=np.float32)
+        steps = np.arange(-reach, reach + 1, dtype=np.int32)
+        within = sliding_window_view(np.pad(self.owners, reach, constant_values=-1), len(steps)) == self.owners[:, None]
+        bell = np.broadcast_to(np.exp(-0.5 * (steps / sigma) ** 2).astype(np.float32), within.shape)
+        columns, starts = np.arange(count, dtype=np.int32)[:, None] + steps, np.append(0, within.sum(1).cumsum())
+        weights = csr_array((bell[within], columns[within], starts.astype(np.int32)), (count, count))
         weights.data /= np.repeat(weights.sum(1), np.diff(weights.indptr))
         return weights
 
@@ -72,14 +71,19 @@ class Sections:
 
         `shapes` starts with those of these sections, and may go on with their neighbors.
         """
-        owners = np.zeros(size[0] * size[1], np.int16)
+        # Only the rows that are looked at, since a stroke spans few of a photo's.
+        reach = self.widths.max() + _BESIDE_PX + 1
+        rows = np.clip([self.points[:, 1].min() - reach, self.points[:, 1].max() + reach + 1], 0, size[0]).astype(int)
+        first, last = (rows * size[1]).tolist()
+        owners = np.zeros(last - first + 1, np.int16)
         for owner, shape in enumerate(shapes, 1):
-            owners[shape.pixels] = np.where(owners[shape.pixels], -1, owner)
+            pixels = shape.pixels[(shape.pixels >= first) & (shape.pixels < last)] - np.intp(first)
+            owners[pixels] = np.where(owners[pixels], -1, owner)
 
         def taken(directions: Floats, offsets: Floats) -> Mask:
             x, y = (np.rint(self.points[:, [k]] + offsets * directions[:, [k]]).astype(int) for k in (0, 1))
             in_photo = (x >= 0) & (x < size[1]) & (y >= 0) & (y < size[0])
-            met = owners[np.where(in_photo, y * size[1] + x, 0)]
+            met = owners[np.where(in_photo, y * size[1] + x - first, 0)]
             return (~in_photo | ((met != 0) & (met != self.owners[:, None] + 1))).any(1)
 
         across = _BESIDE * (self.widths[:, None] + _BESIDE_PX)
@@ -91,6 +95,14 @@ class Sections:
 def with_walls(shapes: Sequence[Shape], walls: Floats) -> list[Shape]:
     parts = np.split(walls.astype(np.float32), np.cumsum([len(shape.widths) for shape in shapes])[:-1])
     return [replace(shape, walls=part) for shape, part in zip(shapes, parts, strict=True)]
+
+
+def _running_medians(values: Floats, counts: Ints) -> Floats:
+    """Within each segment, mirrored at its ends. One call for all is many times quicker than a filter for each."""
+    lengths, starts = (np.repeat(each, counts)[:, None] for each in (counts, counts.cumsum() - counts))
+    half = _MEDIAN_POINTS // 2
+    places = (np.arange(len(values))[:, None] - starts + np.arange(-half, half + 1)) % (2 * lengths)
+    return np.sort(values[starts + np.minimum(places, 2 * lengths - 1 - places)], axis=1)[:, half]
 
 
 def _as_complex(points: Floats) -> Floats:

@@ -54,17 +54,20 @@ class WallFinder:
         scaled = profiles - profiles.mean(2, keepdims=True)
         scaled /= np.sqrt(np.square(scaled).mean(2, keepdims=True)) + 1e-3
         blur = np.log(np.float32(self._blur_px) / span)
-        sides = np.stack([self._wall(side, blur) for side in (scaled[..., ::-1], scaled)], 2)
+        # Pooling and mirroring commute, so one pooling serves both walls.
+        around = (self._context @ scaled.reshape(len(scaled), -1)).reshape(scaled.shape)
+        blurs = blur, self._context @ blur
+        sides = np.stack([self._wall((scaled[..., ::turn], around[..., ::turn]), blurs) for turn in (-1, 1)], 2)
         reach, error = np.exp(sides.clip(*_LOG_RANGE)).swapaxes(0, 1)
         walls = middles_px[:, None] + _CALIBRATION * reach * span * np.array([-0.5, 0.5], np.float32)
         green = self._context @ profiles[:, 0]
         beside = [green[:, (side > 0.6) & (side < 1)].mean(1) for side in (-OFFSETS, OFFSETS)]
         return Found(walls, np.hypot(*error.T), _depth(green), np.maximum(*beside))
 
-    def _wall(self, profiles: Floats, blur: Floats) -> Floats:
-        """The logs of the last wall's distance, in half spans, and of its error."""
-        given = np.hstack([profiles.reshape(len(profiles), -1), blur])
-        seen = _layer("features", np.hstack([_layer("here", given), _layer("around", self._context @ given)]))
+    def _wall(self, profiles: tuple[Floats, Floats], blurs: tuple[Floats, Floats]) -> Floats:
+        """The logs of the last wall's distance, in half spans, and of its error. Each pair is as it is and pooled."""
+        here, around = (np.hstack([own.reshape(len(own), -1), blur]) for own, blur in zip(profiles, blurs, strict=True))
+        seen = _layer("features", np.hstack([_layer("here", here), _layer("around", around)]))
         hidden = _layer("hidden", _layer("joined", np.hstack([seen, self._context @ seen])))
         result: Floats = hidden @ _weights()["wall.weight"].T + _weights()["wall.bias"]
         return result

@@ -43,7 +43,8 @@ _LONGEST_STEP_PX, _LONGEST_TURNING_STEP_PX = 26, 10
 _MOST_TURN = 0.6  # radians, at either end of a longer step
 _RIM_PX, _NEAR_RIM_PX = 3, 16
 _MOST_RIDGE_POINTS = 12_000  # of the photo's own; the rest are noise
-_LOOKAHEAD = 1.5  # a second search goes this much farther than it must, since the pointer moves on
+_LOOKAHEAD = 1.2  # a further search goes this much farther than it must, since the pointer moves on
+_MOST_GROWTH = 1.5  # of the limit that it must reach, while no goal is found to tell
 _MOST_SEARCHES = 32  # that are remembered, of half a megabyte each
 _LEEWAY = 60  # a way that is this much dearer at one waypoint may still be the best to the next
 _ACROSS_PX = np.arange(-14, 14.1, 0.25)  # the widest vessel is about 20 across
@@ -125,8 +126,8 @@ class Guide:
             goals, misses = self._arrivals(end)
             straight = _BARE_COST * length + _LEEWAY
             search = next((each for each in self._searches if each.key == key), None)
-            while search is None or search.limit < min((search.costs[goals] + misses).min() + _LEEWAY, straight):
-                limit = _LOOKAHEAD * straight if search else 2 * (length + _LEEWAY)
+            while search is None or search.limit < (needed := _limit_needed(search.costs[goals], misses, straight)):
+                limit = _LOOKAHEAD * min(needed, _MOST_GROWTH * search.limit) if search else 2 * (length + _LEEWAY)
                 search = _Search(key, limit, *_spread(self._graphs[label], states, costs - costs.min(), limit))
             searches.append(search)
             self._searches = [search, *(each for each in self._searches if each.key != key)][:_MOST_SEARCHES]
@@ -207,6 +208,12 @@ def _graphs(ridges: Ridges, tree: KDTree, pixel_costs: Floats, arterial: Floats)
         own = costs + _OTHER_CLASS_COST * lengths * np.maximum(sign * classes, 0).mean(0)
         graphs[label] = csr_array((np.tile(own.astype(float), 2), tuple(steps)), size)
     return graphs
+
+
+def _limit_needed(costs: Floats, misses: Floats, straight: float) -> float:
+    """How far a search has to go to find every goal that matters, given the costs of those that it has found."""
+    dearest = min((costs + misses).min() + _LEEWAY, straight)
+    return float(dearest - misses[np.isinf(costs)].min(initial=np.inf))
 
 
 def _spread(graph: csr_array, states: Ints, costs: Floats, limit: float) -> tuple[Floats, Ints]:

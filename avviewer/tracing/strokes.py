@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.segment import Segment
@@ -15,6 +16,7 @@ from avviewer.vessels.segment import Segment
 _SUBPIXEL_BITS = 4
 _DABS_A_RADIUS, _LEAST_DAB_SPACING_PX = 3, 0.4
 _MANY_PIXELS, _SQUARE_PX = 400, 6  # for each line; with fewer, looking up every pixel is as quick
+_LONG_LINE_POINTS = 200  # with fewer, trying every point is quicker than a tree
 _CIRCLE_EXCESS_PX = 0.35  # OpenCV's circles come out about this much larger than they are asked to
 
 
@@ -75,6 +77,24 @@ def holds(pixels: Ints, wanted: Ints) -> Mask:
     return pixels[np.minimum(np.searchsorted(pixels, wanted), len(pixels) - 1)] == wanted
 
 
+def without(pixels: Ints, others: Ints) -> Ints:
+    """Both are ascending. Only the rows that they have in common are searched, and for the fewer of the two."""
+    if not (len(pixels) and len(others)):
+        return pixels
+    others = others[slice(*np.searchsorted(others, pixels[[0, -1]] + np.array([0, 1], pixels.dtype)))]
+    if len(others) > len(pixels):
+        return pixels[~holds(others, pixels)]
+    places = np.searchsorted(pixels, others)
+    shared = places[pixels[places] == others]
+    return np.delete(pixels, shared) if len(shared) else pixels
+
+
+def union(*pixels: Ints) -> Ints:
+    """Of ascending pixels, which a stable sort only has to merge. `np.union1d` takes ten times as long."""
+    merged = np.sort(np.concatenate(pixels), kind="stable")
+    return merged[np.diff(merged, prepend=-1) != 0]
+
+
 def segments_near(segments: Iterable[Segment], points: Floats, reach_px: float) -> list[Segment]:
     """Those that may come within reach of the points, judged by bounding boxes."""
     (left, top), (right, bottom) = (points.min(0) - reach_px).tolist(), (points.max(0) + reach_px).tolist()
@@ -92,11 +112,18 @@ def share_out(pixels: Ints, lines: Sequence[Floats], size: tuple[int, int]) -> l
         # Most pixels lie in a square that is plainly nearer to one line than to any other.
         squares, square = np.unique(points // _SQUARE_PX @ (1, size[1]), return_inverse=True)
         middles = as_points(squares, size) * _SQUARE_PX + (_SQUARE_PX - 1) / 2
-        distances = np.array([KDTree(line).query(middles)[0] for line in lines])
+        distances = np.array([_distances(middles, line) for line in lines])
         first, second = np.sort(distances, axis=0)[:2]
         nearest, close = distances.argmin(0)[square], (second - first <= np.sqrt(2) * _SQUARE_PX)[square]
     nearest[close] = owners[KDTree(np.concatenate(lines)).query(points[close])[1]]
     return [pixels[nearest == index] for index in range(len(lines))]
+
+
+def _distances(points: Floats, line: Floats) -> Floats:
+    """From each point to the nearest of the line. A tree is slow to rule out the points of a line that is far off."""
+    if len(line) > _LONG_LINE_POINTS:
+        return KDTree(line).query(points)[0]
+    return np.sqrt(cdist(line, points, "sqeuclidean").min(0))
 
 
 def runs(marked: Mask) -> list[slice]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QTabletEvent
 
 from avviewer.gui.canvas.crossing_tour import CrossingTour
@@ -20,6 +20,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Concern, Segment
 from avviewer.workflows.review.review import Review
 
+_FRAME_MS = 16
 _PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 _MODIFIER_KEYS = {
     Qt.Key.Key_Shift: Qt.KeyboardModifier.ShiftModifier,
@@ -42,6 +43,7 @@ class Canvas(PhotoView):
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
         self._pressure = 1.0
         self._modifiers = Qt.KeyboardModifier.NoModifier
+        self._showing_edit = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Photo")
@@ -49,7 +51,7 @@ class Canvas(PhotoView):
         attention.changed.connect(self._on_attention)
         attention.look_at.connect(self.look_at)
         session.photo_changed.connect(self.cancel_gesture)
-        session.edited.connect(self._refresh)
+        session.edited.connect(self._on_edited)
         session.loaded.connect(self._prepare_tool)
         session.guided.connect(self.update)
         self.moved.connect(self._on_moved)
@@ -86,16 +88,21 @@ class Canvas(PhotoView):
             draw_spotlight(painter, self.viewport, self.session.review.vessels, question)
 
     def paint_over(self, painter: QPainter) -> None:
+        """An edit is shown first. Its outline, and a preview that has to search, follow a frame later."""
         if review := self.session.review:
             if not self.look.hidden:
                 self.tour.draw(painter)
                 self._paint_pointed(painter, review)
-            self.flash.draw(painter, self.viewport, review.vessels)
+            if not self._showing_edit:
+                self.flash.draw(painter, self.viewport, review.vessels)
+        if self._showing_edit:
+            self._showing_edit = False
+            QTimer.singleShot(_FRAME_MS, self, self.update)
 
     def _paint_pointed(self, painter: QPainter, review: Review) -> None:
         if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
             draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
-        elif gesture and self.session.editable and not self._blind:
+        elif gesture and self.session.editable and not self._blind and not (self._showing_edit and self._tool.searches):
             self._tool.preview(painter, gesture)
 
     def event(self, event: QEvent) -> bool:
@@ -192,6 +199,10 @@ class Canvas(PhotoView):
         tags = vessel_tags(self.viewport, gesture.vessels, gesture.calibers)
         return next((tag for tag in tags if tag.box.adjusted(-1, -1, 1, 1).contains(at)), None)
 
+    def _on_edited(self) -> None:
+        self._showing_edit = True
+        self._refresh()
+
     def _on_attention(self) -> None:
         question = self._attention.question
         if self._attention.scrutinizing:
@@ -212,6 +223,7 @@ class Canvas(PhotoView):
 
     def _track(self, event: QMouseEvent) -> None:
         self._pointer, self._modifiers = as_array(event.position()), event.modifiers()
+        self._showing_edit = False
         if self.session.editable:
             self.session.effort.tick()
         self._refresh()

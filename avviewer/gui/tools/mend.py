@@ -1,5 +1,8 @@
 """One tool for what a proposal gets wrong in its shape: broken vessels, faint ones, and fused pairs."""
 
+from functools import lru_cache
+
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
@@ -13,6 +16,7 @@ from avviewer.gui.widgets.marks import draw_caption, draw_outlines, draw_suggest
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import VesselMap
 
 _SUGGESTIONS_WITHIN = 110  # screen units from the pointer
 _THINNEST = 2.5  # screen units; a preview has to be seen at any zoom
@@ -20,7 +24,7 @@ _THINNEST = 2.5  # screen units; a preview has to be seen at any zoom
 
 class MendTool(Tool):
     hint = "Click a gap, a crossing or a dotted vessel to mend it · drag along a fused pair to separate it · Q: ink"
-    draws = True
+    draws = searches = True
 
     def __init__(self, pen: Pen) -> None:
         self._pen = pen
@@ -44,7 +48,13 @@ class MendTool(Tool):
     def _mend(self, gesture: Gesture) -> Mend | None:
         if gesture.rgb is None:
             return None
-        return mend_at(gesture.vessels, gesture.path[0], gesture.tolerance_px, self._pen.ink)
+        return _mend_at(gesture.vessels, tuple(gesture.path[0]), gesture.tolerance_px, self._pen.ink)
+
+
+@lru_cache(maxsize=1)
+def _mend_at(vessels: VesselMap, point: tuple[float, ...], tolerance_px: float, ink: Label | None) -> Mend | None:
+    """The press and the release ask what the last hovering has asked."""
+    return mend_at(vessels, np.array(point), tolerance_px, ink)
 
 
 def _separation(gesture: Gesture) -> Separate | None:

@@ -54,6 +54,7 @@ class Tool:
     draws = False  # it uses the pen
     needs_only_the_photo = False  # it works while the overlay is hidden
     guided = False  # it follows the vessels of the photo
+    searches = False  # its preview takes long enough to hold up the showing of an edit
     repeats = False  # the second click of a double click counts
 
     def edit(self, gesture: Gesture) -> Edit | None:
