@@ -84,7 +84,7 @@ _LANDMARKS_AND_ZONE_C = (
 _OF_A_REVIEW = (
     Column("avr_at_review", "", "Zone B's AVR as it was when the reading was finished, by the method of that day"),
     Column("avr_automatic", "", "The AVR of the model's own proposal, in the same zone and by the same method as avr"),
-    Column("edits", "count", "The grader's edits and confirmations, without those that were undone"),
+    Column("edits", "count", "Edits and confirmations that were not undone. For a reference, those of all its graders"),
     Column("disc_moved", "", "yes if the grader moved, resized, placed or removed the disc, and else no"),
     Column("app_version", "", "The version of AV Viewer that made the export"),
 )

@@ -221,10 +221,11 @@ class _Export:
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if at_review := study.readings.avr_at_review(reading.key):
                 row["avr_at_review"] = round(at_review.avr, 4)
-            row |= review_cells(study, reading, vessels, self._proposer.maker, self._zone)
+            row |= review_cells(study, standing.sources, vessels, self._proposer.maker, self._zone)
             if state is State.UNGRADABLE:
                 row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
                 return
+            vessels = standing.with_agreed_signs(vessels)
             if not self._outcome.tables_only and (truth := ground_truth(vessels, state)):
                 entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
                 self._add_truth(photo, stem, vessels, state, entry)

@@ -1,8 +1,10 @@
 """Which reading of a photo stands for it, for training and export."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 
+from avviewer.editing.marking import agreed_signs
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import FIRST, REFERENCE, REPEAT, ReadingRecord
 from avviewer.study.study import Study
@@ -66,6 +68,20 @@ class Standing:
         others = {each.key.grader for each in finished if relation(self._study, reading, each) in alike}
         return sorted({reading.key.grader, *others})
 
+    @property
+    def sources(self) -> list[ReadingRecord]:
+        """The readings that its map was made in, the oldest first: before a reference, those that it took in."""
+        if (reading := self.reading) is None:
+            return []
+        return [*self._firsts_taken_in, reading] if reading is self._reference else [reading]
+
+    def with_agreed_signs(self, vessels: VesselMap) -> VesselMap:
+        """The map of its reading. Marks send no photo to adjudication, so those of the other graders join it here."""
+        for other in self.ready:
+            if other is not self.reading and finds_gradable(other):
+                vessels = replace(vessels, signs=agreed_signs(vessels, load_reading(self._study, other)[0]))
+        return vessels
+
     def state_in(self, zone: str) -> str:
         """The photo's state, to stand beside its values in `zone`."""
         if reading := self.reading:
@@ -87,9 +103,15 @@ class Standing:
         return None
 
     @property
-    def _readers(self) -> int:
+    def _firsts_taken_in(self) -> list[ReadingRecord]:
+        """Also those that have changed since."""
         taken_in = {int(version.partition(".")[0]) for version in self._taken_in}
-        return len({each.key.grader for each in self._firsts if each.state.finished or each.id in taken_in})
+        return [each for each in self._firsts if each.id in taken_in]
+
+    @property
+    def _readers(self) -> int:
+        finished = [each for each in self._firsts if each.state.finished]
+        return len({each.key.grader for each in (*finished, *self._firsts_taken_in)})
 
 
 def standings(study: Study) -> dict[PhotoId, Standing]:
