@@ -15,13 +15,13 @@ from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 NOT_THE_SAME_EYE = "The vessels of the two photos do not match. They show different eyes, or too little of one."
-_Z_90 = 1.645
+_Z_90, _SD_PER_MAD = 1.645, 1.4826  # of a normal distribution
 # Lengths are in disc diameters. The rest was fitted to the repeats' tuning eyes (benchmarks.follow_up).
 _OUTLIER = 0.15  # a section whose change, as a logarithm, differs this much from its vessel's has half the weight
 _LEAST_SECTIONS = 8  # of one vessel
 _LEAST_VESSELS, _LEAST_LENGTH = 3, 2.0  # of each class
 _SHARED_NOISE = 4  # this many neighboring sections count as one
-# Standard deviations of a change's logarithm: of one vessel beyond its sections', and of both classes alike.
+# Standard deviations of a change's logarithm: the least of one vessel beyond its sections', and of both classes alike.
 _VESSEL_ERROR, _COMMON_ERROR = 0.04, 0.015
 # The more a class's vessels differ in their changes, the less its mean is worth: by this share, however many they are.
 _CLASS_SCATTER, _LEAST_SCATTER = 0.3, 0.02
@@ -106,7 +106,7 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
     sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
     magnification = float(np.median(alignment.matches.magnifications))
     softening = (later.blur_px * magnification) ** 2 - baseline.blur_px**2 if later.blur_px and baseline.blur_px else 0
-    found, estimates = [], []
+    found, estimates, departures = [], [], []
     for place, label in enumerate(CLASSES):
         keys, counts = np.unique(sections.vessels[sections.labels == place], return_counts=True)
         parts = [sections.where(sections.vessels == key) for key in keys[counts >= _LEAST_SECTIONS]]
@@ -119,7 +119,11 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
         scatter = max(math.sqrt(shares @ (changes - shares @ changes) ** 2), _LEAST_SCATTER)
         error = scatter * math.sqrt(shares @ shares + _CLASS_SCATTER**2)
         estimates.append(_Estimate(shares @ changes, error, shares @ by_focus, shares @ widths))
-        found += [_described(label, part, each, alignment, step) for part, each in zip(parts, own, strict=True)]
+        found += [(label, part, each) for part, each in zip(parts, own, strict=True)]
+        departures += np.abs(changes - np.median(changes)).tolist()
+    # Where the focus differs from place to place, most vessels depart from their class. A few that do have changed.
+    vessel_error = max(_VESSEL_ERROR, _SD_PER_MAD * float(np.median(departures)))
+    described = [_described(*each, vessel_error, alignment, step) for each in found]
     arteries, veins = estimates
     ratio_error = math.hypot(arteries.error, veins.error, _FOCUS_ERROR * arteries.by_focus / 2)
     return Comparison(
@@ -128,7 +132,7 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
         arteries=arteries.percent(),
         veins=veins.percent(),
         avr=Percent.of(arteries.change - veins.change, ratio_error),
-        vessels=sorted(found, key=lambda vessel: -vessel.length * vessel.width_px**2),
+        vessels=sorted(described, key=lambda vessel: -vessel.length * vessel.width_px**2),
     )
 
 
@@ -176,10 +180,12 @@ def _vessel_estimate(sections: _Sections, softening: float) -> _Estimate:
     return _Estimate(change - by_focus, error, by_focus, width_px / math.exp(change / 2))
 
 
-def _described(label: Label, sections: _Sections, own: _Estimate, alignment: Alignment, step: float) -> VesselChange:
+def _described(
+    label: Label, sections: _Sections, own: _Estimate, error: float, alignment: Alignment, step: float
+) -> VesselChange:
     baseline, later = (
         {key: np.unique(lines.at[at][lines.segments[at] == key]) for key in np.unique(lines.segments[at]).tolist()}
         for lines, at in ((alignment.fixed, sections.baseline), (alignment.moving, sections.later))
     )
-    change = own.percent(_VESSEL_ERROR, own.by_focus)
+    change = own.percent(error, own.by_focus)
     return VesselChange(label, baseline, later, own.width_px, step * len(sections.changes), change)

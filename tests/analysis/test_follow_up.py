@@ -56,6 +56,20 @@ def test_narrowing_is_reported_for_the_class_that_has_it(proposal, veins, expect
     assert widest.change.low < -10 < widest.change.high < 0
 
 
+def test_a_vessel_stands_out_only_from_the_noise_that_the_others_show(proposal):
+    def widened(factors):
+        pairs = zip(proposal.segments.values(), factors, strict=True)
+        return proposal.with_segments(
+            replace(each, shape=replace(each.shape, walls=each.shape.walls * factor)) for each, factor in pairs
+        )
+
+    noisy = compare(proposal, widened(np.random.default_rng(0).lognormal(0, 0.15, len(proposal.segments))))
+    assert np.mean([each.change.exceeds_noise for each in noisy.vessels]) < 0.2
+    one = noisy.vessels[0].baseline
+    focal = compare(proposal, widened([0.85 if key in one else 1 for key in proposal.segments]))
+    assert next(each for each in focal.vessels if each.baseline.keys() == one.keys()).change.exceeds_noise
+
+
 def test_the_other_eye_is_caught(proposal):
     comparison = compare(proposal, rephotographed(proposal, mirror=-1))
     assert (comparison.same_eye, comparison.reason, comparison.avr) == (False, NOT_THE_SAME_EYE, None)
