@@ -5,7 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Protocol, TypeVar
 
-_STARTS = ("screening", "pre|preop|before", "baseline|bl|initial|first")
+_STARTS = (
+    "screening",
+    "pre|preop|before",
+    "baseline|bl|initial|first|enroll?ment|inclusion|entry|randomi[sz]ation",
+    "^(visit|v|t) 0*[01]$",
+)
 _ORDINALS = ("second", "third", "fourth", "fifth")
 _ENDS = "final|last|end|exit"
 _DAYS = {"days?|d": 1.0, "weeks?|wks?|w": 7.0, "months?|mos?|m": 30.44, "years?|yrs?|y": 365.25}
@@ -36,11 +41,9 @@ def visit_order(visit: str) -> tuple[int, float, list[str]]:
     def has(pattern: str) -> bool:
         return re.search(rf"\b({pattern})\b", words) is not None
 
-    for unit, days in _DAYS.items():
-        if found := re.search(rf"\b(?:{unit}) ({_NUMBER})\b", words) or re.search(
-            rf"\b({_NUMBER}) (?:{unit})\b", words
-        ):
-            return 1, float(found[1]) * days, _counting(text)
+    if (days := _days(words)) is not None:
+        before = re.search(r"(^|[\s(])[-−]\d", text) is not None
+        return -1 if before else 1, -days if before else days, _counting(text)
     if not has("post|after|follow|followup"):
         for place, start in enumerate(_STARTS):
             if has(start):
@@ -71,6 +74,17 @@ def eye_series(
         for photo, eye in own:
             series[patient, eye or only].append(photo)
     return dict(series)
+
+
+def _days(words: str) -> float | None:
+    """Of a time such as "week 6" or "1 year 6 months"."""
+    units = "|".join(_DAYS)
+    times = re.findall(rf"\b({units}) ({_NUMBER})\b", words)
+    # In "1 year 6 months", the 6 does not count years.
+    if len(after := re.findall(rf"\b({_NUMBER}) ({units})\b", words)) > len(times):
+        times = [(name, number) for number, name in after]
+    each = [float(number) * days for name, number in times for unit, days in _DAYS.items() if re.fullmatch(unit, name)]
+    return sum(each) if each else None
 
 
 def _counting(text: str) -> list[str]:
