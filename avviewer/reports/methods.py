@@ -66,7 +66,7 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     if overruled := settings["status"]["overruled"]:
         text.append(f"The program's refusal was overruled for {photos(overruled)}.")
     zones = " or ".join(_zone(Zone(zone)) + _some(settings["zone"], zone) for zone in sorted(settings["zone"]))
-    text.append(f"Widths were measured from wall to wall on the green channel, in {zones}.")
+    text.append(f"Widths were measured from wall to wall on the photo itself, in {zones}.")
     if Zone.B in settings["zone"]:
         text.append(f"Zone B is that of Hubbard et al. {cite(_HUBBARD)}.")
     needed = " or ".join(f"{LEAST_SHARE_IN_VIEW[Zone(zone)]:.0%} of zone {zone}" for zone in sorted(settings["zone"]))

@@ -84,3 +84,8 @@ def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):
     assert doubtful.window.panel.measures.headline.text() in text
     assert "photo.png" in text
     assert len(page.images) == 1
+    assert "Tortuosity" in text
+
+    doubtful.session.review.mark_ungradable("Cataract")
+    doubtful.answer("Ctrl+P", text=tmp_path / "ungradable.pdf")
+    assert "Tortuosity" not in PdfReader(tmp_path / "ungradable.pdf").pages[0].extract_text()

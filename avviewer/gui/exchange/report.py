@@ -107,9 +107,7 @@ def write_report(
                 cells = [name, scale.describe(vessel.width, vessels.disc), share]
                 for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
                     write(left + offset, top + _LINE + line * row, text, min(12, int(0.85 * line)))
-        for row, cells in enumerate(
-            [] if review.unmeasurable else [["", "Arteries", "Veins"], *geometry_rows(vessels)]
-        ):
+        for row, cells in enumerate([["", "Arteries", "Veins"], *geometry_rows(vessels)] if review.measurable else []):
             for left, text in zip((_RIGHT, 530, 610), cells, strict=True):
                 write(left, top + _LINE * row, text, bold=row == 0)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"

@@ -66,7 +66,7 @@ class MoreMeasures(QWidget):
             ratios = other_ratios(review.vessels, review.calibers.zone)
             measured = measure_rows(review.vessels, review.calibers, self._session.scale, region)
             self._measures, rows = list(measured), list(measured.values())
-        elif review and not review.unmeasurable:
+        elif review and review.measurable:
             rows = geometry_rows(review.vessels)
         self.ratios.setText("\n".join(ratios))
         self.region.setVisible(bool(self._measures))

@@ -85,8 +85,12 @@ class Review:
         return self._study.readings.avr_at_review(self.key) if self.state.finished and not self.unassisted else None
 
     @property
+    def measurable(self) -> bool:
+        return not (self.state is State.UNGRADABLE or self.unmeasurable or self.vessels.flaw)
+
+    @property
     def shows_measures(self) -> bool:
-        return not (self.state is State.UNGRADABLE or self.unmeasurable or self.unassisted or self.vessels.flaw)
+        return self.measurable and not self.unassisted
 
     @property
     def in_doubt(self) -> bool:
