@@ -74,6 +74,12 @@ def align(fixed: VesselMap, moving: VesselMap) -> Alignment | None:
     return next((each for each in attempts(fixed, moving) if each.holds), None)
 
 
+def is_sparse(vessels: VesselMap) -> bool:
+    """Whether it has so few vessels that it would match no photo, not even of its own eye."""
+    lines = Centerlines.of(vessels)
+    return lines is None or len(lines.points) * lines.spacing_px < _LEAST_LENGTH * lines.unit_px
+
+
 def attempts(fixed: VesselMap, moving: VesselMap) -> Iterator[Alignment]:
     """The likeliest first. Most pairs need only that one."""
     first, second = Centerlines.of(fixed), Centerlines.of(moving)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avviewer.align.alignment import Alignment, align
+from avviewer.align.alignment import Alignment, align, is_sparse
 from avviewer.measure.courses import NEAREST, vessel_courses
 from avviewer.measure.rings import CLASSES
 from avviewer.vessels.arrays import Floats, Ints, Mask
@@ -102,6 +102,9 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
         if vessels.flaw or not vessels.segments:
             return Comparison(reason=f"The {name} photo is ungradable.")
     if (alignment := align(baseline, later)) is None:
+        for vessels, name in ((baseline, "first"), (later, "later")):
+            if is_sparse(vessels):
+                return Comparison(reason=f"The {name} photo's map has too few vessels to be compared.")
         return Comparison(same_eye=False, reason=NOT_THE_SAME_EYE)
     sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
     magnification = float(np.median(alignment.matches.magnifications))
