@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+from avviewer.jobs.progress import quietly
 from avviewer.study.readings import REPEAT
 from avviewer.study.settings import Assistance
 from avviewer.vessels.edits import PlaceDisc, Relabel
 from avviewer.vessels.label_image import UNREVIEWED
 from avviewer.vessels.reading import State, ground_truth, truth_image
 from avviewer.vessels.segment import Label
+from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.review.disputes import disputes, origin, questions, why_asked
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import entries, study_proposer, summarize_proposal
@@ -55,6 +57,8 @@ def test_a_later_photo_is_proposed_with_the_corrections_and_none_is_ground_truth
     assert study.photo_facts.shared(later.key.photo) == {}
     third = opened(study, add(study, proposal, "visit 11"))
     assert (third.earlier_name, third.vessels.segments[swapped].label) == ("visit 10", Label.VEIN)
+    export_study(study, out := study.path.with_name("export"), quietly, contents=Contents(tables_only=True))
+    assert "For 2 photos, labels and the disc were proposed from" in (out / "cohort.html").read_text("utf-8")
 
 
 def test_the_worklist_has_the_panels_avr_for_as_long_as_the_earlier_reading_stands(

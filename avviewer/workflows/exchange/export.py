@@ -49,7 +49,7 @@ from avviewer.workflows.exchange.follow_up import FollowUp
 from avviewer.workflows.exchange.importing import ORIGINAL, OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.review.worklist import load_photo, proposal_of, study_proposer, study_scale
-from avviewer.workflows.rules.earlier import EarlierReadings
+from avviewer.workflows.rules.earlier import EarlierReadings, began_with
 from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
@@ -127,7 +127,7 @@ def export_study(
             export.add(photo, its_names, standing.get(photo.id))
         rows = export.tables
         rows[CHANGES_FILE] = follow_up.changes(part(progress, _MEASURED, 1))
-        page = follow_up.page(rows[RESULTS_FILE], rows[CHANGES_FILE])
+        page = follow_up.page(rows[RESULTS_FILE], rows[CHANGES_FILE], export.carried)
     (out / PAGE).write_text(page, encoding="utf-8", errors="replace")
     if outcome.key:
         write_table(outcome.key, _KEY, export.key)
@@ -175,6 +175,7 @@ class _Export:
         self._earlier = EarlierReadings(study, self._proposer.maker)
         self.tables: dict[str, list[Row]] = defaultdict(list)
         self.key: list[Row] = []
+        self.carried = 0  # photos with an AVR whose proposals took labels from an earlier reading
 
     def add(self, photo: PhotoRecord, names: Names, standing: Standing | None) -> None:
         details: Row = {"patient": names.patient, "eye": photo.eye, "visit": names.visit}
@@ -212,7 +213,7 @@ class _Export:
             proposal = proposal_of(study, photo, self._proposer)
             vessels, state = self._earlier.proposal(photo.id, proposal), State.NEW
             row |= {"edits": 0, "disc_moved": "no"}
-            if vessels is not proposal:
+            if carried := vessels is not proposal:
                 row["avr_automatic"] = automatic_avr(proposal, self._zone)
         else:
             (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
@@ -221,6 +222,7 @@ class _Export:
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if at_review := study.readings.avr_at_review(reading.key):
                 row["avr_at_review"] = round(at_review.avr, 4)
+            carried = any(began_with(study, each.id) for each in standing.sources)
             row |= review_cells(study, standing.sources, vessels, self._proposer.maker, self._zone)
             if state is State.UNGRADABLE:
                 row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
@@ -238,6 +240,7 @@ class _Export:
             return
         calibers = measure_calibers(vessels, self._zone)
         row |= measured_row(vessels, calibers, study_scale(study, photo))
+        self.carried += carried and "avr" in row
         if standing is None:
             row.setdefault("avr_automatic", row.get("avr"))
         self.tables[VESSELS_FILE] += [{"photo": row["photo"], **each} for each in vessel_rows(vessels, calibers)]

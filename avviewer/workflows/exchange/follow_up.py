@@ -6,7 +6,7 @@ from pathlib import Path
 
 from avviewer.analysis.row import Row
 from avviewer.jobs.progress import Progress, counted
-from avviewer.reports.methods import assumed_discs
+from avviewer.reports.methods import assumed_discs, photos
 from avviewer.reports.page import PICTURE_PX, cohort_page
 from avviewer.reports.picture import labeled_picture, plain_picture
 from avviewer.reports.summary import CohortSummary
@@ -42,9 +42,14 @@ class FollowUp:
         pairs = sorted(later_pairs(self._shots), key=lambda pair: places[pair.baseline.row_name])
         return [pair.row(compare_pair(pair)) for pair in counted(pairs, progress)]
 
-    def page(self, results: Sequence[Row], changes: Sequence[Row]) -> str:
+    def page(self, results: Sequence[Row], changes: Sequence[Row], carried: int) -> str:
+        """`carried` counts the photos whose proposals took labels from an earlier reading."""
         sizes = {size for photo in self._photos.values() if (size := study_scale(self._study, photo).disc_um)}
         assumptions = assumed_discs(sizes, self._study.settings.camera_disc_um)
+        if carried:
+            assumptions.append(
+                f"For {photos(carried)}, labels and the disc were proposed from a grader's earlier reading of that eye."
+            )
         return cohort_page(CohortSummary(results, changes), self._picture, assumptions)
 
     def _picture(self, name: str) -> Bytes | None:
