@@ -11,6 +11,7 @@ _THRESHOLDS = (0.1, 0.17, 0.25, 0.35, 0.5)  # shares of the field's brightness
 _ON_THE_RIM_PX = 2
 _CUT_PX = 4  # a scanned slide is cut at a slight slant
 _LEAST_ROUNDNESS = 0.3  # a square follows its inner circle for a fifth of the way
+_LEAST_ENCLOSED = 0.25  # of the edge, that lies on or within the rim's circle
 _NEARLY_AS_ROUND = 0.85  # of the roundest edge at any threshold
 _MOST_OVAL = 1.4  # long axis to short; a 4:3 picture stretched to 16:9 has 1.33
 # An ellipse fits any edge a little better than a circle does. A field 1% out of round gains more than this.
@@ -119,7 +120,9 @@ def _fit_circle(edge: Ints) -> _Fit:
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
     near = max((np.abs(beyond(circle)) < _ON_THE_RIM_PX for circle in circles), key=np.count_nonzero)
     circle = np.linalg.lstsq(terms[near], squares[near])[0]
-    return _Fit(_share_of_turn(points[near] - circle[:2]), beyond(circle))
+    # A small circle within a ragged stretch of the edge is followed all the way around, and is no rim.
+    encloses = np.mean(beyond(circle) < _ON_THE_RIM_PX) > _LEAST_ENCLOSED
+    return _Fit(_share_of_turn(points[near] - circle[:2]) if encloses else 0, beyond(circle))
 
 
 def _fit_ellipse(edge: Ints) -> _Fit | None:

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -35,3 +36,8 @@ def test_an_expert_s_map_fits_its_own_photo_and_not_the_next(name, maps):
     own, other = (Fit(rgb, find_field(rgb), item.read_labels(rgb.shape)) for item in (first, second))
     assert (own.misplacement(), own.arteries_are_darker()) == ("", False)
     assert "another eye's" in other.misplacement()
+
+
+def test_a_soft_photo_whose_field_is_cut_off_on_all_sides_is_not_taken_for_blank():
+    rgb = read_photo(next((DATA / "mexico-repeats/images").glob("1320_OD_f_3.*"))).rgb
+    assert find_field(cv2.GaussianBlur(rgb, (0, 0), 1)).diameter == pytest.approx(find_field(rgb).diameter, rel=0.02)

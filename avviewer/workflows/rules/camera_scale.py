@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from scipy.stats import trim_mean
-
 from avviewer.measure.scale import Camera, bennett_factor
 from avviewer.study.study import Study
 from avviewer.vessels.vessel_map import VesselMap
@@ -32,6 +30,8 @@ def seen_disc(vessels: VesselMap, patient: str, eye: str, axial_length_mm: float
 
 def settle_cameras(study: Study, discs: Iterable[SeenDisc | None]) -> list[str]:
     """Store the mean disc of each camera that has none yet. Returns what the user should be told."""
+    from scipy.stats import trim_mean  # noqa: PLC0415 - slow to import
+
     cameras, notes = list(study.settings.cameras), []
     for camera, own in _by_camera(filter(None, discs), cameras).items():
         eyes = _by_eye(own)
