@@ -60,7 +60,11 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
     dismiss = Dismiss(vessel, concern)
     exclude = Answer(Reply.EXCLUDE, "Exclude it", ExcludeVessel(vessel))
     if concern is Concern.BREAKS_OFF:
-        return [Answer(Reply.WHOLE_ZONE, "It goes on", across), Answer(Reply.AS_SHOWN, "It ends here", dismiss)]
+        return [
+            Answer(Reply.WHOLE_ZONE, "It goes on", across),
+            Answer(Reply.AS_SHOWN, "It ends here", dismiss),
+            _not_a_vessel(question),
+        ]
     if concern is Concern.LOOSE:
         return [
             Answer(Reply.WHOLE_ZONE, "From the disc", across),
