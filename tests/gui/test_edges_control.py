@@ -45,3 +45,7 @@ def test_the_slider_shows_at_once_what_its_release_makes_one_undo_step(doubtful)
     QTest.mouseClick(bar.snap, LEFT)
     doubtful.wait(lambda: control.outlines)
     assert facts(doubtful.vessels) == facts(first)
+
+    doubtful.click(segment)
+    doubtful.press("]", "M")  # again before the outlines are there
+    assert (review.state, area(review.vessels) > area(first)) == ("accepted", True)

@@ -39,6 +39,7 @@ class EdgeControl(QObject):
         self._preparing: Future[Outlines] | None = None
         self._generation = 0
         self._due = self._applying = False
+        session.leaving.connect(self._keep_now)
         session.photo_changed.connect(self._on_photo_changed)
         session.loaded.connect(self._on_loaded)
         session.edited.connect(self._on_edited)
@@ -52,18 +53,21 @@ class EdgeControl(QObject):
         return self._preparing is not None and self.outlines is None
 
     def set_active(self, active: bool) -> None:
+        self._keep_now()
         self._end_trial()
         self.active = active
         self._start_over()
         self._prepare()
 
     def set_scope(self, scope: Scope) -> None:
+        self._keep_now()
         self.scope = scope
         self._start_over()
         self._prepare()
 
     def pick(self, segments: frozenset[SegmentId]) -> None:
         """None of them stands for the whole map."""
+        self._keep_now()
         self.picked = segments
         self.set_scope(Scope.PICKED if segments else Scope.MAP)
 
@@ -100,6 +104,13 @@ class EdgeControl(QObject):
             self._end_trial()
             if review.vessels is before and not edit.change(before).empty:  # it could not be saved
                 self._start_over()
+
+    def _keep_now(self) -> None:
+        """A width that still waits for its outlines is not dropped when the grader goes on."""
+        if self._due and (base := self._base):
+            self._drop_outlines()
+            self.outlines = Outlines(base, self._segments(base), self.to_walls)
+            self.keep()
 
     def _start_over(self) -> None:
         """New outlines wait until they are wanted, since the tool may stay chosen through a run of other edits."""

@@ -45,6 +45,7 @@ class _Loaded:
 
 class Session(QObject):
     catalog_changed = Signal()
+    leaving = Signal()  # the reading in view is about to be finished or put away: the last moment for an edit
     photo_changed = Signal()  # another photo was chosen; it is not loaded yet
     loaded = Signal()  # its picture or its review has arrived
     guided = Signal()  # a better guide for tracing has arrived
@@ -119,6 +120,8 @@ class Session(QObject):
         self.catalog = self._loader = self.guides = None
 
     def show(self, key: ReadingKey | None) -> None:
+        if self.entry:
+            self.leaving.emit()
         self.save_effort()
         self.key, self.problem, self._enhancing = key, "", False
         self.picture = self.enhanced = self.review = self.overlay = None
@@ -188,6 +191,7 @@ class Session(QObject):
         catalog = self.catalog
         if catalog is None or self.review is None:
             return
+        self.leaving.emit()
         self.effort.tick()
         # Paging through with "Checked" must not undo an earlier verdict.
         stands = self.review.state.finished and state is State.CHECKED
