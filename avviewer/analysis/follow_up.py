@@ -27,9 +27,9 @@ _VESSEL_ERROR, _COMMON_ERROR = 0.04, 0.015
 _CLASS_SCATTER, _LEAST_SCATTER = 0.3, 0.02
 _EVENING = 0.02  # added to each vessel's error when it is weighed, so that no single one decides
 # The wall finder does not take off all of a blur. What is left widens a vessel by this much for each unit of the
-# blur's variance over its squared width: under 1 for a blurred copy, and 2 for a shot that is out of focus.
-_WIDENING, _MOST_BY_FOCUS = 1.0, 0.3
-_FOCUS_ERROR = 1.0  # of that correction
+# blur's variance over its squared width: nothing for a blurred copy, and 2 for a shot that is out of focus.
+_WIDENING, _MOST_BY_FOCUS = 0.5, 0.15
+_FOCUS_ERROR = 2.0  # times that correction
 
 
 class Percent(NamedTuple):
@@ -190,5 +190,5 @@ def _described(
         {key: np.unique(lines.at[at][lines.segments[at] == key]) for key in np.unique(lines.segments[at]).tolist()}
         for lines, at in ((alignment.fixed, sections.baseline), (alignment.moving, sections.later))
     )
-    change = own.percent(error, own.by_focus)
+    change = own.percent(error, _FOCUS_ERROR * own.by_focus)
     return VesselChange(label, baseline, later, own.width_px, step * len(sections.changes), change)
