@@ -3,18 +3,14 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
+from avviewer.align.alignment import align
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item, read_data_set
-from avviewer.measure.avr import measure_calibers
-from avviewer.photo.field import Field, find_field
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.learning.public_data import landmarks_of, other_pictures, validation_items
 from benchmarks import common
@@ -52,35 +48,22 @@ def report_errors(ords: Proposals, idrid: Proposals, marks: dict[str, Floats]) -
     print(f"median distance, in radii: {interval(offsets, 2, np.median)}")
 
 
-def shared_labels(first: tuple[Item, VesselMap], second: tuple[Item, VesselMap]) -> float | None:
+def shared_labels(first: VesselMap, second: VesselMap) -> float | None:
     """The share of equal labels on the centerline that both shots show. None if they cannot be aligned."""
-    features, points, arteries = [], [], []
-    for item, vessels in (first, second):
-        rgb = read_photo(item.photo).rgb
-        inside = cv2.erode(find_field(rgb).mask(rgb.shape).view(np.uint8), np.ones((31, 31), np.uint8))
-        green = cv2.createCLAHE(4).apply(cv2.GaussianBlur(rgb[..., 1], (0, 0), 1.5))
-        features.append(cv2.SIFT_create(3000, contrastThreshold=0.01).detectAndCompute(green, inside))
-        segments = vessels.segments.values()
-        points.append(np.concatenate([each.shape.centerline for each in segments]))
-        arteries.append(np.concatenate([[each.label is Label.ARTERY] * len(each.shape.widths) for each in segments]))
-    matches = cv2.BFMatcher(crossCheck=True).match(features[0][1], features[1][1])
-    pairs = np.float32([(features[0][0][each.queryIdx].pt, features[1][0][each.trainIdx].pt) for each in matches])
-    matrix = cv2.findHomography(pairs[:, 0], pairs[:, 1], cv2.RANSAC, 3)[0]
-    distances, nearest = KDTree(points[1]).query(cv2.perspectiveTransform(points[0][None], matrix)[0])
-    both = distances < Field(second[1].field_outline).diameter / 300
-    return float(np.mean(arteries[0][both] == arteries[1][nearest[both]])) if both.mean() > 0.45 else None
+    if (alignment := align(first, second)) is None:
+        return None
+    keys = alignment.fixed.segments[alignment.matches.fixed], alignment.moving.segments[alignment.matches.moving]
+    pairs = zip(*keys, strict=True)
+    return float(np.mean([first.segments[one].label is second.segments[other].label for one, other in pairs]))
 
 
 def report_repeats(name: str, proposals: Proposals) -> None:
     eyes = defaultdict(list)
     for item, vessels in proposals:
         if not vessels.flaw:
-            eyes[item.details.patient, item.details.eye].append((item, vessels))
+            eyes[item.details.patient, item.details.eye].append(vessels)
     shares = [shared_labels(shots[0], other) for shots in eyes.values() for other in shots[1:]]
     aligned = [share for share in shares if share is not None]
-    ratios = [[ratio.avr for _, each in shots if (ratio := measure_calibers(each).ratio)] for shots in eyes.values()]
-    spread = np.sqrt(np.mean([np.var(own, ddof=1) for own in ratios if len(own) > 1]))
-    print(f"{name}: SD of the AVR within an eye {spread:.3f}; {sum(map(len, ratios))} of {len(proposals)} have one")
     print(f"{name}: two shots agree on {interval(aligned)} of the centerline; {len(aligned)} of {len(shares)} pairs")
 
 
