@@ -151,7 +151,7 @@ def _left_over(items: Sequence[Item], folders: Sequence[Path]) -> list[str]:
             f" the photos are {listed(bare) or 'none'}. Give each map its photo's name."
         )
     notes = (
-        [f"These label maps were left out, since their names do not tell whose they are: {listed(spare)}."]
+        [f"These label maps were left out, since none of the photos is named like them: {listed(spare)}."]
         if spare
         else []
     )

@@ -1,4 +1,4 @@
-"""Widths for the vessels that are too narrow for a photo's blur."""
+"""Where the network's outline knows a vessel's width better than its walls do."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from avviewer.vessels.segment import Shape
 # At this width, in sigmas of the blur, walls and outline have an equal say. It was chosen on the repeats' tuning
 # eyes; a larger one repeats better still, but lowers the AVR against that of the experts' maps (benchmarks.avr).
 _RESOLVED, _STEEPNESS = 4.0, 6
+_MOST_BY_OUTLINE = 1.6  # walls that lie farther apart take in a neighbor. A limit of 1.3 dropped true ones
 _WIDEST_PERCENTILE, _WIDTH_POWER = 97, 4  # the widest vessels set the outline's scale, but no single blob does
 
 
@@ -18,6 +19,7 @@ def with_unresolved_as_outlined(shapes: Sequence[Shape], blur_px: float) -> list
     """Blur makes all narrow vessels look about as wide. The network's outline also goes by how dark they are.
 
     So the narrow ones get the outline's width, at the scale that the walls of the wide ones give it.
+    Walls that lie far outside the outline are dropped.
     This is for the network's own outlines: nobody knows how thickly a given map is drawn.
     """
     walls = np.concatenate([shape.walls[:, 1] - shape.walls[:, 0] for shape in shapes])
@@ -31,5 +33,6 @@ def with_unresolved_as_outlined(shapes: Sequence[Shape], blur_px: float) -> list
         say = expit(_STEEPNESS * np.log(_RESOLVED * blur_px / (scale * max(shape.width, 0.5))))
         middles, widths = shape.walls.mean(1), shape.walls[:, 1] - shape.walls[:, 0]
         widths = widths ** (1 - say) * (scale * shape.widths.clip(0.5)) ** say
+        widths[widths > _MOST_BY_OUTLINE * scale * np.maximum(shape.widths, shape.width)] = np.nan
         blended.append(replace(shape, walls=(middles[:, None] + widths[:, None] * (-0.5, 0.5)).astype(np.float32)))
     return blended

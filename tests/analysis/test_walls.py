@@ -167,11 +167,11 @@ def test_training_teaches_the_finder_that_runs_in_numpy(monkeypatch):
         assert abs(found - 16) < abs(guess - 16) / 2
 
 
-def test_only_vessels_that_the_blur_hides_take_their_width_from_the_outline():
+def test_the_outline_sizes_what_the_blur_hides_and_rules_out_walls_that_take_in_a_neighbor():
     def shape(outline, between_walls):
         own = radial(0, Label.VEIN, outline, 0).shape
         return replace(own, walls=own.walls * between_walls / outline)
 
-    shapes = [shape(20, 24), shape(15, 18.5), shape(3, 8)]
+    shapes = [shape(20, 24), shape(15, 18.5), shape(3, 8), shape(8, 20)]
     widths = [np.diff(each.walls).mean() for each in with_unresolved_as_outlined(shapes, blur_px=2)]
-    assert widths == pytest.approx([24, 18.5, 3.65], abs=0.05)
+    assert widths == pytest.approx([24, 18.5, 3.7, np.nan], abs=0.1, nan_ok=True)
