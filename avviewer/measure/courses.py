@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +23,7 @@ _LIKE_WIDTH = 0.5  # the most by which the logarithms of two widths differ acros
 _DIRECTION_POINTS = 6  # of the centerline, over which an end's direction is taken
 _GAP_COST, _LABEL_COST = 1, 3  # what touches is preferred to what is bridged, and that to another label
 _FORK_LENGTH = 1.0  # a fork of equal branches parts the widths on its two sides as this much length would
+_ADDING = Lock()  # to the known pieces; the window and its workers may measure one photo at the same time
 _CODES = {label: code for code, label in enumerate(Label)}
 
 
@@ -115,10 +117,11 @@ def vessel_courses(vessels: VesselMap, disc: Disc, reach: float) -> list[Course]
     """The courses of all segments that come within `reach` disc diameters of the disc's center."""
     known, segments, pieces = _known_pieces(disc), [], []
     if new := [each.shape for each in vessels.segments.values() if each.shape not in known]:
-        alike = {_geometry(shape): (shape, own) for shape, own in known.items()}
-        for shape in new:
-            twin = alike.get(_geometry(shape))
-            known[shape] = twin[1] if twin else _pieces(shape, disc)
+        with _ADDING:
+            alike = {_geometry(shape): (shape, own) for shape, own in known.items()}
+            for shape in new:
+                twin = alike.get(_geometry(shape))
+                known[shape] = twin[1] if twin else _pieces(shape, disc)
     for segment in vessels.segments.values():
         for piece in known[segment.shape]:
             if piece.nearest <= reach:

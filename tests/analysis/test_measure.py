@@ -1,3 +1,5 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -131,6 +133,16 @@ def test_the_ratio_glides_while_a_fork_passes_through_the_zone_or_the_disc_moves
     assert np.abs(np.diff(passing)).max() < 0.004
     moving = [avr(replace(forked(102), disc=Disc(300 + shift, 300, 100))) for shift in range(-6, 7)]
     assert np.abs(np.diff(moving)).max() < 0.002
+
+
+def test_threads_may_measure_around_one_disc_at_the_same_time():
+    maps, interval = [forked(124) for _ in range(40)], sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert len(set(pool.map(avr, maps))) == 1
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_zone_c_reaches_farther():
