@@ -1,6 +1,8 @@
 """Remake the docs' screenshots from the real window."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -24,7 +26,8 @@ from avviewer.workflows.review.worklist import add_photo, study_proposer
 from benchmarks.window import gaps_until
 
 
-def main() -> None:
+@contextmanager
+def sample_window() -> Iterator[Window]:
     prepare(QApplication([]))
     with tempfile.TemporaryDirectory() as home:
         window = Window(Path(home))
@@ -32,6 +35,12 @@ def main() -> None:
         window.show()
         window.open([asset("sample.jpg")])
         gaps_until(lambda: window.session.review)
+        yield window
+        window.close()
+
+
+def main() -> None:
+    with sample_window() as window:
         review = window.session.review
         assert review is not None
         found = review.calibers.vessels
@@ -45,7 +54,6 @@ def main() -> None:
             show()
             QTest.qWait(300)
             window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=88)
-        window.close()
     with tempfile.TemporaryDirectory() as home:
         follow_up(Path(home))
 

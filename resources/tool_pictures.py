@@ -1,6 +1,5 @@
 """Remake the pictures of the drawing tools: the real window on the sample photo, before and after a gesture."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,10 +12,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial import KDTree
 
-from avviewer.assets import asset
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase
-from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
 from avviewer.tracing.strokes import Stroke, as_points, runs
 from avviewer.vessels.arrays import Floats
@@ -25,6 +22,7 @@ from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.walk import Kind, stops_of
 from benchmarks.window import gaps_until
+from resources.screenshots import sample_window
 
 _CROP = (380, 230)
 _LEFT, _PLAIN, _SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
@@ -75,19 +73,12 @@ class Studio:
 
 
 def main() -> None:
-    prepare(QApplication([]))
-    with tempfile.TemporaryDirectory() as home:
-        window = Window(Path(home))
-        window.resize(1366, 768)
-        window.show()
-        window.open([asset("sample.jpg")])
-        gaps_until(lambda: window.session.review)
+    with sample_window() as window:
         studio = Studio(window)
         studio.choose("measures")
         _mending(studio)
         _drawing(studio)
         _whole_map(studio)
-        window.close()
 
 
 def _wide_vein(vessels: VesselMap) -> Segment:

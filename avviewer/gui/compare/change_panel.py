@@ -8,6 +8,7 @@ from avviewer.analysis import follow_up_wording as wording
 from avviewer.gui.compare.change_colors import change_color
 from avviewer.gui.compare.pair import Pair
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.table import Table
 from avviewer.measure.scale import Scale
 from avviewer.vessels.reading import State
 
@@ -93,21 +94,12 @@ class ChangePanel(QWidget):
 
 
 def _table() -> QTableWidget:
-    table = QTableWidget(0, len(_COLUMNS))
-    table.setAccessibleName("Compared vessels")
+    table = Table("Compared vessels", list(_COLUMNS))
     for column, (title, tip) in enumerate(_COLUMNS.items()):
         table.setHorizontalHeaderItem(column, item := QTableWidgetItem(title))
         item.setToolTip(tip)
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
     table.horizontalHeader().setSectionResizeMode(len(_COLUMNS) - 1, QHeaderView.ResizeMode.ResizeToContents)
-    table.horizontalHeader().setHighlightSections(False)
-    table.verticalHeader().hide()
-    table.verticalHeader().setMinimumSectionSize(10)
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
     table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-    table.setTabKeyNavigation(False)
-    table.setShowGrid(False)
+    table.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     table.setWordWrap(False)
     return table

@@ -5,9 +5,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QHeaderView, QVBoxLayout, QWidget
 
 from avviewer.gui.canvas.view import PhotoView
-from avviewer.gui.review.table import Cell, Table
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.table import Cell, Table
 from avviewer.measure.more_measures import Measure
 from avviewer.measure.regions import RegionName
 from avviewer.measure.rings import CLASSES

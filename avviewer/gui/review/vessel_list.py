@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, Qt, Signa
 from PySide6.QtGui import QColor, QHelpEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from avviewer.gui.review.table import Cell, Table
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.table import Cell, Table
 from avviewer.measure.avr import Calibers
 from avviewer.measure.scale import Scale
 from avviewer.measure.wording import account, share_in_words

@@ -1,4 +1,4 @@
-"""The panel's compact, read-only table."""
+"""A compact, read-only table."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
