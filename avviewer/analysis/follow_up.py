@@ -16,7 +16,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 NOT_THE_SAME_EYE = "The vessels of the two photos do not match. They show different eyes, or too little of one."
 _Z_90, _SD_PER_MAD = 1.645, 1.4826  # of a normal distribution
-# Lengths are in disc diameters. The rest was fitted to the repeats' tuning eyes (benchmarks.follow_up).
+# Lengths are in disc diameters. The rest was fitted to the repeats (benchmarks.follow_up).
 _OUTLIER = 0.15  # a section whose change, as a logarithm, differs this much from its vessel's has half the weight
 _LEAST_SECTIONS = 8  # of one vessel
 _LEAST_VESSELS, _LEAST_LENGTH = 3, 2.0  # of each class

@@ -23,7 +23,7 @@ LEAST_SHARE_IN_VIEW = {Zone.B: 0.57, Zone.C: 0.5}
 TOLERANCE = 0.02  # a change of the AVR that does not matter
 SETTLED_RISK = 0.1  # a chance that what is in doubt moves the AVR by more than that
 
-# The rest was fitted to the repeats' tuning eyes, and to whole photos with their nasal side cut off (benchmarks.avr).
+# The rest was fitted to the repeats, and to whole photos with their nasal side cut off (benchmarks.avr).
 _SEEN_AT = np.linspace(0.6, 1.0, 9)  # disc diameters from its center; a vessel that is not seen here is not known
 _HIDDEN_FLOW = 0.5  # of the usual sum of squared widths, that the vessels of a hidden sector have
 # Relative standard deviations of the AVR: of any photo, for each unit of blur over CRAE, for each unit of hidden

@@ -15,7 +15,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-# Lengths are in disc diameters. The numbers were chosen on the repeats' tuning eyes (benchmarks.avr).
+# Lengths are in disc diameters. The numbers were chosen on the repeats (benchmarks.avr).
 _REACH = 0.5  # beyond the zone, up to which a vessel is followed
 _SMOOTHING = 0.4  # the length along a vessel over which a section's weight falls to 1/e
 _MARGIN = 0.25  # outside the zone, over which a section's weight fades
