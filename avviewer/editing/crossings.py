@@ -12,7 +12,6 @@ import numpy as np
 from avviewer.editing.ends import (
     Centerlines,
     End,
-    as_complex,
     as_xy,
     curve,
     end_of,
@@ -21,7 +20,7 @@ from avviewer.editing.ends import (
     offsets_from,
     points_of,
 )
-from avviewer.tracing.strokes import Stroke, as_points, holds, runs, share_out, union
+from avviewer.tracing.strokes import Stroke, as_complex, as_points, holds, runs, share_out, union
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit

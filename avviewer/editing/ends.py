@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from avviewer.photo.field import Field
+from avviewer.tracing.strokes import as_complex
 from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Complexes, Floats, Ints
 from avviewer.vessels.segment import Segment, Shape
@@ -66,10 +67,6 @@ def points_of(segments: Sequence[Segment]) -> tuple[Floats, Ints, Floats]:
     owners = np.repeat(np.arange(len(segments)), [len(each.shape.widths) for each in segments])
     points = np.concatenate([each.shape.centerline for each in segments], dtype=float)
     return points, owners, np.array([each.shape.width / 2 for each in segments])[owners]
-
-
-def as_complex(points: Floats) -> Complexes:
-    return points[..., 0] + 1j * points[..., 1]
 
 
 def as_xy(points: Complexes | Sequence[complex]) -> Floats:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from avviewer.editing.ends import grid_unit_px
+from avviewer.editing.joining import forked
 from avviewer.editing.overpainting import painted_over
-from avviewer.editing.reshaping import split
-from avviewer.photo.field import Field
 from avviewer.tracing.strokes import (
     Stroke,
     as_points,
@@ -21,7 +21,7 @@ from avviewer.tracing.strokes import (
     union,
     without,
 )
-from avviewer.tracing.trace import GRID_PX, SPACING_PX
+from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Join
@@ -42,7 +42,7 @@ class Paint:
     over: bool = False
 
     def change(self, vessels: VesselMap) -> Change:
-        spacing = SPACING_PX * Field(vessels.field_outline).diameter / GRID_PX
+        spacing = SPACING_PX * grid_unit_px(vessels)
         line, pixels = self.stroke.resampled(spacing), self.stroke.pixels(vessels.size)
         result = vessels
         if self.over:
@@ -152,10 +152,7 @@ def _attached(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], sl
         other = min((each for each in kin if each.id not in drawn), key=distance, default=None)
         if other is None or distance(other) > reach:
             continue
-        line = other.shape.centerline
-        cut = int(np.hypot(*(line - end).T).argmin())
-        if gap(line[[0, -1]], line[[cut]]) > other.shape.width:
-            vessels = split(vessels, other.id, [cut])  # the new fork ends the segment
+        vessels = forked(vessels, other.id, end)
         touched.append(other.id)
 
     def from_disc(other: SegmentId) -> float:

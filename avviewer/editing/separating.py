@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from avviewer.editing.crossings import with_crossings
-from avviewer.editing.ends import Centerlines, End, as_complex, as_xy, curve, ends_of, grid_unit_px, offsets_from
+from avviewer.editing.ends import Centerlines, End, as_xy, curve, ends_of, grid_unit_px, offsets_from
 from avviewer.editing.joining import hung, joined
 from avviewer.editing.reshaping import split
 from avviewer.editing.snapping import Measured
-from avviewer.tracing.strokes import Stroke, as_points, gap, segments_near, smoothed, union, without
+from avviewer.tracing.strokes import Stroke, as_complex, as_points, gap, segments_near, smoothed, union, without
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change

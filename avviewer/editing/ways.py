@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.editing.candidates import open_suggestions
-from avviewer.editing.ends import Centerlines, End, as_complex, curve, ends_of, grid_unit_px, misfit
-from avviewer.tracing.strokes import Stroke, runs, segments_near
+from avviewer.editing.ends import Centerlines, End, curve, ends_of, grid_unit_px, misfit
+from avviewer.tracing.strokes import Stroke, as_complex, runs, segments_near
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape

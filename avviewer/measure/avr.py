@@ -75,10 +75,7 @@ class Calibers:
     @property
     def unlabeled(self) -> list[ZoneVessel]:
         """The vessels that nobody has labeled, and that would count if they were."""
-        narrowest = min((each.width for each in self.vessels if each.counted), default=0)
-        least = narrowest if min(self.on_a_ring) >= MOST_VESSELS else 0
-        waiting = (each for each in self.vessels if each.omission is Omission.NO_LABEL and not each.vouched)
-        return [each for each in waiting if each.width > least and each.presence.mean() > 0.5]
+        return _unlabeled(self.vessels, self.on_a_ring)
 
 
 def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
@@ -93,7 +90,7 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
         return Calibers(zone, reason=reason, share_in_view=share)
     rings = Rings(zone_vessels(vessels, disc, zone, view))
     counts, found = rings.counts(), rings.accounted()
-    arteries, veins = (math.floor(count + 0.5) for count in counts)
+    arteries, veins = _on_a_ring(counts)
     calibers = Calibers(zone, share_in_view=share, vessels=found, on_a_ring=(arteries, veins))
     if min(arteries, veins) < LEAST_VESSELS:
         reason = (
@@ -142,10 +139,8 @@ def temporal_avr(vessels: VesselMap) -> float | None:
         if weight > 0:
             temporal.append(replace(each, presence=each.presence * weight))
     rings = Rings(temporal)
-    counts = tuple(math.floor(count + 0.5) for count in rings.counts())
-    if min(counts) < _LEAST_TEMPORAL_VESSELS:
-        return None
-    if Calibers(Zone.B, vessels=rings.accounted(), on_a_ring=(counts[0], counts[1])).unlabeled:
+    on_a_ring = _on_a_ring(rings.counts())
+    if min(on_a_ring) < _LEAST_TEMPORAL_VESSELS or _unlabeled(rings.accounted(), on_a_ring):
         return None
     crae, crve = rings.equivalents()
     return float(crae / crve)
@@ -154,3 +149,15 @@ def temporal_avr(vessels: VesselMap) -> float | None:
 def _temporal_weight(points: Floats, direction: Floats) -> Floats:
     degrees = np.degrees(np.arccos(np.clip(points @ direction / np.hypot(*points.T), -1, 1)))
     return np.interp(degrees, _TEMPORAL_DEGREES, (1, 0))
+
+
+def _on_a_ring(counts: tuple[float, float]) -> tuple[int, int]:
+    arteries, veins = (math.floor(count + 0.5) for count in counts)
+    return arteries, veins
+
+
+def _unlabeled(vessels: Sequence[ZoneVessel], on_a_ring: tuple[int, int]) -> list[ZoneVessel]:
+    narrowest = min((each.width for each in vessels if each.counted), default=0)
+    least = narrowest if min(on_a_ring) >= MOST_VESSELS else 0
+    waiting = (each for each in vessels if each.omission is Omission.NO_LABEL and not each.vouched)
+    return [each for each in waiting if each.width > least and each.presence.mean() > 0.5]

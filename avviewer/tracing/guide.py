@@ -21,7 +21,7 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, frame_field, resize
 from avviewer.photo.ridges import Ridges, find_ridges
 from avviewer.photo.sample import sample
-from avviewer.tracing.strokes import Stroke
+from avviewer.tracing.strokes import Stroke, as_complex
 from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.segment import Label, Shape
@@ -145,7 +145,7 @@ class Guide:
         """The points near a click, in both directions, and what it costs to pass the click at each."""
         nearest = self._tree.query(click, _NEAREST_POINTS)[1]
         near = self._ridges[nearest]
-        offsets = _complex(click - near.points) * np.exp(-1j * near.angles)
+        offsets = as_complex(click - near.points) * np.exp(-1j * near.angles)
         # A click anywhere on a wide vessel means it.
         aside = np.maximum(np.abs(offsets.imag) - near.widths / 4, 0)
         costs = np.repeat(_MISS_COST * aside**2 + _BARE_COST * np.abs(offsets.real), 2)
@@ -188,7 +188,7 @@ def _with_evidence(ridges: Ridges, likeness: Floats, evidence: Evidence) -> tupl
 def _graphs(ridges: Ridges, tree: KDTree, pixel_costs: Floats, arterial: Floats) -> dict[Label, csr_array]:
     """For each label, the cost of every step. Point n is 2n along its angle, and 2n + 1 against it."""
     pairs = tree.query_pairs(_LONGEST_STEP_PX, output_type="ndarray").T.astype(np.int32)
-    places, headings = _complex(ridges.points).astype(np.complex64), np.exp(1j * ridges.angles).astype(np.complex64)
+    places, headings = as_complex(ridges.points).astype(np.complex64), np.exp(1j * ridges.angles).astype(np.complex64)
     chords = places[pairs[1]] - places[pairs[0]]
     lengths = np.maximum(np.abs(chords), 1e-3)
     cosines = (chords * headings.conj()[pairs]).real / lengths
@@ -232,7 +232,3 @@ def _beside(click: Floats, ridge: Ridges) -> Floats:
     heading = np.array([np.cos(ridge.angles[0]), np.sin(ridge.angles[0])])
     moved = ridge.points[0] + heading * ((click - ridge.points[0]) @ heading)
     return moved if np.hypot(*(moved - click)) < _LONGEST_TURNING_STEP_PX else click
-
-
-def _complex(points: Floats) -> Floats:
-    return points[..., 0] + 1j * points[..., 1]

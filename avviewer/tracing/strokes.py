@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.arrays import Complexes, Floats, Ints, Mask
 from avviewer.vessels.segment import Segment
 
 _SUBPIXEL_BITS = 4
@@ -59,6 +59,10 @@ def smoothed(points: Floats, sigma: int) -> Floats:
     reach = 4 * sigma
     padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
     return gaussian_filter1d(padded, sigma, axis=0)[reach:-reach]
+
+
+def as_complex(points: Floats) -> Complexes:
+    return points[..., 0] + 1j * points[..., 1]
 
 
 def as_points(pixels: Ints, size: tuple[int, int]) -> Ints:
