@@ -38,6 +38,16 @@ def arguments(description: str | None) -> argparse.Namespace:
     return parser.parse_args()
 
 
+def given_data_set(description: str | None) -> tuple[str, list[Item]]:
+    """The name and the photos of the one data set that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data_set", type=Path, help="a folder with images/ and av/")
+    parser.add_argument("--last", type=int, default=0, metavar="N", help="only its last N photos")
+    given = parser.parse_args()
+    use_one_thread()
+    return given.data_set.name, read_data_set(given.data_set)[-given.last :]
+
+
 def validation_group(data: Path, name: str) -> Group:
     return Group(f"{name}, validation photos", validation_items(data, name), shipped_model())
 

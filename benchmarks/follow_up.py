@@ -28,7 +28,7 @@ _NARROWING = 0.9
 _WARPED_FULLY, _WARPED_TO = 1.6, 4.0  # half widths from the centerline
 
 
-def narrowed(rgb: Bytes, vessels: VesselMap, *labels: Label) -> Bytes:
+def narrowed(rgb: Bytes, vessels: VesselMap, *labels: Label, factor: float = _NARROWING) -> Bytes:
     """Squeeze the photo toward the centerlines of these classes."""
     shapes = [each.shape for each in vessels.segments.values() if each.label in labels]
     dense = [Stroke(each.centerline, np.full(len(each.widths), each.width / 2 + 1)).resampled(0.5) for each in shapes]
@@ -37,7 +37,7 @@ def narrowed(rgb: Bytes, vessels: VesselMap, *labels: Label) -> Bytes:
     distances, nearest = KDTree(line).query(grid, distance_upper_bound=_WARPED_TO * halves.max())
     near = np.isfinite(distances)
     reach = np.interp(distances[near] / halves[nearest[near]], (_WARPED_FULLY, _WARPED_TO), (1, 0))
-    grid[near] += (grid[near] - line[nearest[near]]) * (reach * (1 / _NARROWING - 1))[:, None]
+    grid[near] += (grid[near] - line[nearest[near]]) * (reach * (1 / factor - 1))[:, None]
     return cv2.remap(rgb, grid, None, cv2.INTER_LANCZOS4)
 
 

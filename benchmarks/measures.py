@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
-from avviewer.analysis.columns import RESULTS, names
-from avviewer.analysis.row import measured_row
 from avviewer.formats.data_set import read_data_set
 from avviewer.measure import more_measures as more
 from avviewer.measure.avr import measure_calibers
@@ -17,7 +15,7 @@ from avviewer.measure.scale import Camera, Scale
 from avviewer.vessels.segment import Label
 from benchmarks import common
 from benchmarks.avr.proposals import Proposal, proposals_of
-from benchmarks.avr.repeats import HELD_OUT, is_held_out
+from benchmarks.avr.repeats import HELD_OUT, is_held_out, row_as_text
 
 _DISC_UM = 1800
 _LEAST_PHOTOS = 10  # with a value, for figures that mean anything
@@ -66,11 +64,7 @@ def _rows(proposals: Sequence[Proposal], held_out: bool) -> list[dict[str, str]]
     """With a camera's scale, since each of these sets is from one camera."""
     disc_px = median(each.vessels.disc.diameter for each in proposals if each.vessels.disc)
     scale = Scale(camera_disc_um=_DISC_UM, camera=Camera.of(proposals[0].vessels)._replace(disc_px=disc_px))
-    rows = []
-    for item, vessels in filter(is_held_out, proposals) if held_out else proposals:
-        row = measured_row(vessels, measure_calibers(vessels), scale) | {"photo": item.photo.name}
-        rows.append({column: "" if row.get(column) is None else str(row[column]) for column in names(RESULTS)})
-    return rows
+    return [row_as_text(each, scale) for each in proposals if not held_out or is_held_out(each)]
 
 
 def main() -> None:

@@ -1,35 +1,27 @@
 """How many stops the walk over the whole map has, and how many lie at a difference from the experts' map."""
 
-import argparse
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.formats.data_set import read_data_set
-from avviewer.jobs.workers import use_one_thread
 from avviewer.photo.field import Field
 from avviewer.photo.read import read_photo
 from avviewer.tracing.strokes import gap
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.walk import Kind, Stop, stops_of
-from benchmarks.common import print_table
+from benchmarks.common import given_data_set, print_table
 from benchmarks.grading.faults import Experts
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_set", type=Path, help="a folder with images/ and av/")
-    parser.add_argument("--last", type=int, default=0, metavar="N", help="only its last N photos")
-    given = parser.parse_args()
-    use_one_thread()
+    name, items = given_data_set(__doc__)
     proposer = Proposer(shipped_model())
-    photos = ((item, read_photo(item.photo).rgb) for item in read_data_set(given.data_set)[-given.last :])
-    report(given.data_set.name, ((proposer(rgb), item.read_labels(rgb.shape)) for item, rgb in photos))
+    photos = ((item, read_photo(item.photo).rgb) for item in items)
+    report(name, ((proposer(rgb), item.read_labels(rgb.shape)) for item, rgb in photos))
 
 
 def report(name: str, maps: Iterable[tuple[VesselMap, Bytes]]) -> None:

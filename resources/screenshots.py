@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
-import numpy as np
 from PIL import Image
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from scipy.spatial import KDTree
 
 from avviewer.assets import asset
 from avviewer.editing.forks import fork_of
@@ -19,10 +17,10 @@ from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
 from avviewer.photo.read import read_photo
 from avviewer.study.study import Study
-from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Label
-from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.worklist import add_photo, study_proposer
+from benchmarks.accuracy import rotated
+from benchmarks.follow_up import narrowed
 from benchmarks.window import gaps_until
 
 
@@ -63,8 +61,9 @@ def follow_up(home: Path) -> None:
     rgb = read_photo(asset("sample.jpg")).rgb
     with Study(home / "follow-up.avstudy", create=True) as study:
         vessels = study_proposer(study)(rgb)
-        for year, narrower in enumerate((0, 0.05, 0.1)):
-            Image.fromarray(_warped(rgb, vessels, narrower, 2.5 * year)).save(path := home / f"sample-{year + 1}.png")
+        for year, factor in enumerate((1, 0.95, 0.9)):
+            later = rotated(narrowed(rgb, vessels, Label.ARTERY, factor=factor), 2.5 * year, cv2.INTER_CUBIC)
+            Image.fromarray(later).save(path := home / f"sample-{year + 1}.png")
             study.photos.describe([add_photo(study, path)], {"patient": "P1", "visit": f"year {year}"})
     window = Window(home)
     window.resize(1366, 768)
@@ -82,20 +81,6 @@ def follow_up(home: Path) -> None:
     patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=88)
     patient.reject()
     window.close()
-
-
-def _warped(rgb: Bytes, vessels: VesselMap, narrower: float, degrees: float) -> Bytes:
-    """With its arteries narrowed by a share of their width, and turned."""
-    arteries = [each.shape for each in vessels.segments.values() if each.label is Label.ARTERY]
-    points = np.concatenate([shape.centerline for shape in arteries])
-    widths = np.concatenate([np.full(len(shape.widths), shape.width) for shape in arteries])
-    grid = np.stack(np.meshgrid(np.arange(rgb.shape[1]), np.arange(rgb.shape[0])), 2)
-    distances, nearest = KDTree(points).query(grid)
-    fading = np.clip(2 - distances / widths[nearest], 0, 1)[..., None]
-    sources = grid + (grid - points[nearest]) * fading * narrower / (1 - narrower)
-    narrowed = cv2.remap(rgb, sources.astype(np.float32), None, cv2.INTER_CUBIC)
-    turn = cv2.getRotationMatrix2D((rgb.shape[1] / 2, rgb.shape[0] / 2), degrees, 1)
-    return cv2.warpAffine(narrowed, turn, rgb.shape[1::-1], flags=cv2.INTER_CUBIC)
 
 
 if __name__ == "__main__":

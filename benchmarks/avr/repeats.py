@@ -22,12 +22,16 @@ def is_held_out(proposal: Proposal) -> bool:
     return bool(re.match(HELD_OUT[photo.parent.parent.name], photo.stem))
 
 
+def row_as_text(proposal: Proposal, scale: Scale) -> dict[str, str]:
+    """As the scorer would read it from results.csv."""
+    item, vessels = proposal
+    row = measured_row(vessels, measure_calibers(vessels), scale) | {"photo": item.photo.name}
+    return {column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS}
+
+
 def report_repeats(folder: Path, proposals: Sequence[Proposal]) -> None:
     score = runpy.run_path(str(folder.parent.parent / "repeats.py"))["repeatability"]
-    cells = []
-    for item, vessels in proposals:
-        row = measured_row(vessels, measure_calibers(vessels), Scale()) | {"photo": item.photo.name}
-        cells.append({column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS})
+    cells = [row_as_text(each, Scale()) for each in proposals]
     aside = [row for row, proposal in zip(cells, proposals, strict=True) if is_held_out(proposal)]
     rows = []
     for column in _MEASURES:

@@ -1,19 +1,15 @@
-import argparse
 import json
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.formats.data_set import read_data_set
-from avviewer.jobs.workers import use_one_thread
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.tracing.guide import Guide
 from benchmarks import grading
-from benchmarks.common import print_table
+from benchmarks.common import given_data_set, print_table
 from benchmarks.grading.faults import Experts
 from benchmarks.grading.grader import grade
 from benchmarks.grading.hand import Hand
@@ -21,13 +17,8 @@ from benchmarks.grading.moves import Moves
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=grading.__doc__)
-    parser.add_argument("data_set", type=Path, help="a folder with images/ and av/")
-    parser.add_argument("--last", type=int, default=0, metavar="N", help="only its last N photos")
-    given = parser.parse_args()
-    use_one_thread()
+    title, items = given_data_set(grading.__doc__)
     rows, tools, proposer = [], Counter[str](), Proposer(shipped_model())
-    items = read_data_set(given.data_set)[-given.last :]
     for seed, item in enumerate(items):
         rgb = read_photo(item.photo).rgb
         field = find_field(rgb)
@@ -59,7 +50,7 @@ def main() -> None:
         "After",
     ]
     print_table(
-        given.data_set.name,
+        title,
         header,
         [[item.photo.stem, *(f"{each:.3g}" for each in row)] for item, row in zip(items, rows, strict=True)],
     )
