@@ -1,6 +1,7 @@
 """One grader's work on one photo."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,15 +25,18 @@ class Work:
     for_stretches: int = 0  # of the actions
 
 
-def grade(vessels: VesselMap, experts: Experts, moves: Moves) -> Work:
-    """Mend the stretches, then the crossings, and then shorter faults if that can make the map good enough."""
+def grade(vessels: VesselMap, experts: Experts, moves: Moves, overlooks: Callable[[], bool] = bool) -> Work:
+    """Mend the stretches, then the crossings, and then shorter faults if that can make the map good enough.
+
+    `overlooks` is asked once for each fault.
+    """
     work, given_up = Work(vessels, experts.judge(vessels)), list[Fault]()
     while work.actions.total() < _MOST_ACTIONS:
         wanted = (each for each in _to_mend(work.findings, experts) if not any(_same(each, old) for old in given_up))
         if (fault := next(wanted, None)) is None:
             break
         before, is_stretch = work.actions.total(), fault in work.findings.stretches
-        if not _mend(fault, work, experts, moves):
+        if overlooks() or not _mend(fault, work, experts, moves):
             given_up.append(fault)
         work.for_stretches += (work.actions.total() - before) if is_stretch else 0
     return work
