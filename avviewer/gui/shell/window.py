@@ -21,8 +21,10 @@ from avviewer.gui.commands.upkeep import UpkeepCommands
 from avviewer.gui.review.panel import Panel
 from avviewer.gui.shell.banner import Banner
 from avviewer.gui.shell.guide import Guide
-from avviewer.gui.shell.menus import Menus
+from avviewer.gui.shell.menus.bar import build_menus
+from avviewer.gui.shell.menus.parts import Parts
 from avviewer.gui.shell.status_bar import StatusBar
+from avviewer.gui.shell.toolbar import build_toolbar
 from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.edges import EdgeControl
@@ -62,7 +64,7 @@ class Window(QMainWindow):
             ModelCommands(self, session, messages, self.files),
             UpkeepCommands(self, session, messages, self.files),
         )
-        self._toolbar = Menus(
+        parts = Parts(
             self,
             self.commands,
             session,
@@ -73,7 +75,8 @@ class Window(QMainWindow):
             self.pen,
             self.edges,
             self.start_guide,
-        ).build()
+        )
+        self._toolbar = build_toolbar(self.commands, build_menus(parts))
         self.panel = Panel(session, self.attention, self.canvas, self.pen, self.edges, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()

@@ -1,0 +1,13 @@
+"""The names of keys as this computer's keyboard shows them: "Ctrl+Z" on Windows and Linux, "⌘Z" on a Mac."""
+
+from PySide6.QtGui import QKeySequence
+
+
+def key_name(keys: str | QKeySequence) -> str:
+    """`keys` is a shortcut as Qt spells it, such as "Ctrl+Shift+Z"."""
+    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+
+
+def modifier_name(modifier: str) -> str:
+    """The name of "Ctrl", "Shift" or "Alt" alone, as in "Ctrl-click"."""
+    return key_name(f"{modifier}+A").removesuffix("A").removesuffix("+")
