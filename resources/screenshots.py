@@ -76,7 +76,7 @@ def follow_up(home: Path) -> None:
     gaps_until(lambda: all(each.summary for each in catalog.entries.values()))
     patient = PatientWindow(window, catalog, entry, window.canvas.look)
     patient.show()
-    gaps_until(lambda: patient.change.plot.points)
+    gaps_until(lambda: patient.change.visits.points)
     QTest.qWait(300)
     patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=88)
     patient.reject()

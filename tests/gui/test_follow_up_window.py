@@ -45,7 +45,7 @@ def compare(app, look):
         window = QApplication.activeModalWidget()
         try:
             window.activateWindow()
-            app.wait(lambda: window.isActiveWindow() and window.change.plot.points)
+            app.wait(lambda: window.isActiveWindow() and window.change.visits.points)
             look(window.change)
         except BaseException as error:
             failures.append(error)
@@ -69,9 +69,9 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path)
         assert "Check the patient code" in panel.verdict.text()
         assert not photos.flicker.isEnabled()
         assert not panel.table.isVisible()
-        QTest.mouseClick(page.plot.view.viewport(), LEFT, pos=page.plot.position_of(1))
+        QTest.mouseClick(page.visits.plot.view.viewport(), LEFT, pos=page.visits.plot.position_of(1, 0))
         visits.wait(panel.table.isVisible)
-        assert "visit 2\nArteries −15.0%" in page.plot.values.text()
+        assert "visit 2\nArteries −15.0%" in page.visits.plot.values.text()
         assert panel.verdict.text().startswith("The arteries are narrower and the AVR is lower, by more than the noise")
         assert [figure.text() for figure, _ in panel.rows.values()] == ["−15.0%", "0.0%", "−15.0%"]
         colors = {each.vessel.label: change_color(each.vessel.change) for each in left.vessels if each.name}
@@ -113,7 +113,7 @@ def test_a_masked_round_hides_the_change_or_the_visits(visits):
 
     def look(page):
         assert "hidden in an unassisted round" in page.panel.verdict.text()
-        assert [page.plot.isVisible(), page.panel.table.isVisible()] == [False, False]
+        assert [page.visits.isVisible(), page.panel.table.isVisible()] == [False, False]
 
     compare(visits, look)
     set_rules(catalog.study, Rules(True, repeat_share=0.2))

@@ -20,7 +20,6 @@ def test_retraining_by_itself_tells_its_verdict_and_one_click_switches_back(app,
     app.press("R", "M")
     app.wait_for_jobs()
     assert "wrong segments fell" in app.banner
-    assert app.window.banner.plot.isVisible()
     assert app.session.catalog.proposer.model.name != weak_model().name
     seen = []
 

@@ -86,7 +86,7 @@ class ExchangeCommands(QObject):
             last = since_last_visit(catalog.study, catalog.proposer, entry, catalog.entries.values())
             about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.visit, last)
             write_report(path, about, review, session.scale, session.picture, overlay, look)
-            self._messages.tell(f"Saved {path}")
+            self._messages.succeed(f"Saved {path}")
 
     def _import(self, items: list[Item], whole: _Import) -> None:
         if catalog := self._session.catalog:

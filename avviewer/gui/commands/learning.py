@@ -125,7 +125,7 @@ class ModelCommands(QObject):
                 else "from the next photo on"
             )
             sentence = f"{outcome.sentence} It proposes {when}." if outcome.passed else outcome.sentence
-            self._messages.report_verdict(sentence, outcome.skipped, outcome.record.figures if outcome.record else ())
+            self._messages.report(sentence, outcome.skipped)
 
         if self.idle:
             self._accepted = 0

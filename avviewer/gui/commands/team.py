@@ -54,7 +54,7 @@ class TeamCommands(QObject):
         note = "These graders have no readings here. Merging a packet of theirs would bring them back."
         if dialogs.ask_form(self._window, "Delete a grader", note, {"Grader": name}):
             remove_grader(catalog.study, name.currentText())
-            self._messages.tell(f"{name.currentText()} is no longer a grader of this study.")
+            self._messages.succeed(f"{name.currentText()} is no longer a grader of this study.")
 
     def change_rules(self, catalog: Catalog) -> None:
         if (form := RoundForm(catalog.study)).ask(self._window):
@@ -156,7 +156,7 @@ class TeamCommands(QObject):
                 write_agreement(agreement, page, out)
                 write_columns(out)
                 dialog.accept()
-                self._messages.tell(f"Saved agreement.html and its tables in {out}")
+                self._messages.succeed(f"Saved agreement.html and its tables in {out}")
 
         save.clicked.connect(write)
         layout = QVBoxLayout(dialog)

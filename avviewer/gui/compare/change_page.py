@@ -30,7 +30,7 @@ class ChangePage(QWidget):
         self._pair = (0, 0)  # places among the eye's photos
         self._generation = 0
         self.eye, self.baseline, self.later = QComboBox(), QComboBox(), QComboBox()
-        self.photos, self.panel, self.plot = VisitPhotos(look), ChangePanel(), VisitsPlot(look)
+        self.photos, self.panel, self.visits = VisitPhotos(look), ChangePanel(), VisitsPlot(look)
         choices = QHBoxLayout()
         for text, name, box in (
             ("", "Eye", self.eye),
@@ -50,16 +50,16 @@ class ChangePage(QWidget):
         grid.setContentsMargins(0, 8, 0, 0)
         grid.addLayout(choices, 0, 0)
         grid.addWidget(self.photos, 1, 0)
-        grid.addWidget(self.plot, 2, 0)
+        grid.addWidget(self.visits, 2, 0)
         grid.addWidget(self.panel, 0, 1, 3, 1)
         grid.setColumnStretch(0, 1)
         grid.setRowStretch(1, 1)
-        self.plot.setFixedHeight(11 * self.fontMetrics().height())
+        self.visits.setFixedHeight(11 * self.fontMetrics().height())
         self.panel.setFixedWidth(44 * self.fontMetrics().horizontalAdvance("0"))
         self.eye.activated.connect(self._choose_eye)
         self.baseline.activated.connect(lambda place: self._choose(place, self._pair[place != self._pair[1]]))
         self.later.activated.connect(self._choose_later)
-        self.plot.clicked.connect(self._on_plot_clicked)
+        self.visits.clicked.connect(self._on_plot_clicked)
         self.panel.picked.connect(self.photos.pick)
         self.photos.clicked.connect(self._on_vessel_clicked)
         self.panel.show_note("Looking at this patient's photos…")
@@ -122,8 +122,8 @@ class ChangePage(QWidget):
             return
         series, (baseline, later) = self._series, self._pair
         if len(found) == len(series):
-            self.plot.setVisible(any(changes(each) for each in found if each))
-            self.plot.show_points([Point(*each) for each in zip(_names(series), found, strict=True)], later)
+            self.visits.setVisible(any(changes(each) for each in found if each))
+            self.visits.show_points([Point(*each) for each in zip(_names(series), found, strict=True)], later)
         elif len(found) == baseline:
             self._add_to_plot(generation, [*found, None])
         else:

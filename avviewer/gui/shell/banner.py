@@ -1,58 +1,113 @@
-"""The banner above the photo, which shows the window's messages."""
+"""The strip above the photo, which shows the window's messages."""
 
-from collections.abc import Sequence
+import qtawesome
+from PySide6.QtCore import QEvent, QSize, QTimer
+from PySide6.QtGui import QEnterEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QWidget
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QWidget
+from avviewer.gui.state.messages import Message, News
+from avviewer.gui.widgets import dialogs, theme
+from avviewer.gui.widgets.actions import Button
+from avviewer.gui.widgets.short_label import ShortLabel
 
-from avviewer.gui.learning.verdict_plot import VerdictPlot
-from avviewer.gui.widgets import theme
+_ICONS = {
+    News.SUCCESS: ("mdi6.check-circle", theme.GOOD),
+    News.NOTICE: ("mdi6.information", theme.NOTICE),
+    News.FAILURE: ("mdi6.alert", theme.BAD),
+}
+_MOST_LINES = 2
+_WIDEST = 800  # screen units: the photo's column in a window that is 1366 wide
+_SHOWN_MS = 8000
 
 
 class Banner(QFrame):
-    """It floats, so that the photo never moves under the pointer. A failure stays until it is closed."""
+    """It floats, so that the photo never moves under the pointer."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setObjectName("banner")
-        self.label = theme.plain_label()
-        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        close = QPushButton("Close")
-        close.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        close.clicked.connect(self.hide)
-        layout = QHBoxLayout(self)
-        layout.addWidget(self.label, 1)
-        self.plot = VerdictPlot()
-        layout.addWidget(self.plot)
-        layout.addWidget(close)
-        self._timer = QTimer(self, singleShot=True, interval=8000)
-        self._timer.timeout.connect(self.hide)
+        self.message: Message | None = None
+        self._waiting: Message | None = None  # an offer that a later message has covered
+        self.icon, self.label = QLabel(), ShortLabel(_MOST_LINES)
+        self.offer, self.details, self.closer = Button(), Button("Details"), Button()
+        self.closer.setAccessibleName("Close")
+        self.closer.setToolTip("Close (Esc)")
+        self._row = QHBoxLayout(self)
+        self._row.setContentsMargins(10, 3, 4, 3)
+        self._row.setSpacing(8)
+        for widget in (self.icon, self.label, self.offer, self.details, self.closer):
+            self._row.addWidget(widget, 1 if widget is self.label else 0)
+        self._timer = QTimer(self, singleShot=True, interval=_SHOWN_MS)
+        self._timer.timeout.connect(self.dismiss)
+        self.closer.clicked.connect(self.dismiss)
+        self.offer.clicked.connect(self._take_offer)
+        self.details.clicked.connect(self._show_details)
         self.hide()
 
-    def tell(self, text: str) -> None:
-        self._show(text, failure=False)
-        self._timer.start()
-
-    def fail(self, text: str) -> None:
-        self._timer.stop()
-        self._show(text, failure=True)
-
-    def add_plot(self, figures: Sequence[tuple[float, float]]) -> None:
-        """A verdict comes minutes after it was asked for, so it stays until it is closed."""
-        self._timer.stop()
-        self.plot.show_figures(figures)
-        self.place()
-
-    def place(self) -> None:
-        if parent := self.parentWidget():
-            width = min(parent.width() - 40, 720)
-            self.setGeometry((parent.width() - width) // 2, 8, width, self.heightForWidth(width))
-
-    def _show(self, text: str, failure: bool) -> None:
-        self.label.setText(text)
-        self.plot.hide()
-        self.setProperty("failure", failure)
+    def show_message(self, message: Message) -> None:
+        if self.message and self.message.offer:
+            self._waiting = self.message
+        if message.offer:
+            self._waiting = None
+        self.message = message
+        name, color = _ICONS[message.news]
+        self.icon.setPixmap(qtawesome.icon(name, color=color).pixmap(QSize(20, 20), self.devicePixelRatioF()))
+        self.icon.setAccessibleName(message.news.capitalize())
+        self.closer.setIcon(qtawesome.icon("mdi6.close", color=theme.TEXT))
+        self.label.setText("\n".join([message.text, *message.problems]))
+        self.offer.setText(message.offer.text if message.offer else "")
+        self.offer.setVisible(message.offer is not None)
+        self.setProperty("news", message.news.value)
         self.style().polish(self)
         self.place()
         self.show()
         self.raise_()
+        self._count_down()
+
+    def dismiss(self) -> None:
+        waiting = self._waiting
+        self.clear()
+        if waiting:
+            self.show_message(waiting)
+
+    def clear(self) -> None:
+        self.message = self._waiting = None
+        self._timer.stop()
+        self.hide()
+
+    def place(self) -> None:
+        """As narrow and as low as the text allows."""
+        if self.message is None or (parent := self.parentWidget()) is None:
+            return
+        widest = min(parent.width() - 40, _WIDEST)
+        for cut in (False, True):
+            self.details.setVisible(cut)
+            self._row.invalidate()
+            beside = self._row.sizeHint().width() + self._row.spacing()
+            lines = self.label.wrapped(widest - beside)
+            if len(lines) <= _MOST_LINES:
+                break
+        metrics = self.label.fontMetrics()
+        width = min(beside + metrics.horizontalAdvance(lines[0]) + 8, widest) if len(lines) == 1 else widest
+        height = max(self._row.sizeHint().height(), min(len(lines), _MOST_LINES) * metrics.lineSpacing() + 8)
+        self.setGeometry((parent.width() - width) // 2, 4, width, height)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._timer.stop()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._count_down()
+
+    def _count_down(self) -> None:
+        if self.message and not self.message.stays:
+            self._timer.start()
+        else:
+            self._timer.stop()
+
+    def _take_offer(self) -> None:
+        if self.message and (offer := self.message.offer):
+            self.dismiss()
+            offer.run()
+
+    def _show_details(self) -> None:
+        dialogs.show_text(self.window(), "Details", self.label.text().replace("\n", "\n\n"))

@@ -146,9 +146,7 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         session = self.session
-        self.messages.told.connect(self.banner.tell)
-        self.messages.failed.connect(self.banner.fail)
-        self.messages.judged.connect(self.banner.add_plot)
+        self.messages.sent.connect(self.banner.show_message)
         session.catalog_changed.connect(self._on_catalog)
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
@@ -164,7 +162,7 @@ class Window(QMainWindow):
         self.edges.tried.connect(self.canvas.redraw)
         self.edges.changed.connect(self.canvas.update)
         self.canvas.pointed.connect(self.status.pointed.setText)
-        self.commands["dismiss"].triggered.connect(self.banner.hide)
+        self.commands["dismiss"].triggered.connect(self.banner.dismiss)
         self.worklist.chosen.connect(self.canvas.setFocus)
         self.welcome.continued.connect(lambda path: self.open([path]))
 
@@ -179,7 +177,7 @@ class Window(QMainWindow):
             catalog.reloaded.connect(self._refresh)
             catalog.jobs.changed.connect(self._refresh)
         self.welcome.offer(None)
-        self.banner.hide()
+        self.banner.clear()
         self._refresh()
 
     def _refresh(self) -> None:

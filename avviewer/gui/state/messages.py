@@ -1,31 +1,53 @@
 """The channel for all that the window tells its user. Whoever has something to say is given this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-_MOST_PROBLEMS_SHOWN = 4
+
+class News(StrEnum):
+    SUCCESS = "success"
+    NOTICE = "notice"
+    FAILURE = "failure"
+
+
+class Offer(NamedTuple):
+    """A button on a message. Such a message may come minutes after it was asked for, so it stays until closed."""
+
+    text: str
+    run: Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Message:
+    news: News
+    text: str
+    problems: Sequence[str] = ()
+    offer: Offer | None = None
+
+    @property
+    def stays(self) -> bool:
+        return self.news is News.FAILURE or bool(self.problems or self.offer)
 
 
 class Messages(QObject):
-    told = Signal(str)
-    failed = Signal(str)
-    judged = Signal(object)  # the figures that go with the verdict just told
+    sent = Signal(Message)
+
+    def send(self, message: Message) -> None:
+        self.sent.emit(message)
+
+    def succeed(self, text: str) -> None:
+        self.send(Message(News.SUCCESS, text))
 
     def tell(self, text: str) -> None:
-        self.told.emit(text)
+        self.send(Message(News.NOTICE, text))
 
     def fail(self, text: str) -> None:
-        self.failed.emit(text)
+        self.send(Message(News.FAILURE, text))
 
     def report(self, sentence: str, problems: Sequence[str]) -> None:
         """The outcome of a job, which counts as a failure if there were problems."""
-        lines = [sentence, *problems[:_MOST_PROBLEMS_SHOWN]]
-        if len(problems) > _MOST_PROBLEMS_SHOWN:
-            lines.append(f"… and {len(problems) - _MOST_PROBLEMS_SHOWN} more.")
-        (self.fail if problems else self.tell)("\n".join(lines))
-
-    def report_verdict(self, sentence: str, problems: Sequence[str], figures: Sequence[tuple[float, float]]) -> None:
-        """`figures` are the wrong segments of each judged photo, under the old model and the new."""
-        self.report(sentence, problems)
-        self.judged.emit(figures)
+        self.send(Message(News.FAILURE if problems else News.SUCCESS, sentence, problems))

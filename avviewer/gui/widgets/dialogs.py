@@ -3,7 +3,17 @@
 from importlib.metadata import version
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QMessageBox,
+    QPlainTextEdit,
+    QVBoxLayout,
+    QWidget,
+)
 
 from avviewer.gui.widgets.theme import plain_label
 from avviewer.measure.scale import Scale
@@ -39,6 +49,21 @@ def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget])
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return accepted
+
+
+def show_text(parent: QWidget, title: str, text: str) -> None:
+    """A long text, which can be scrolled and copied."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.resize(680, 380)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    layout = QVBoxLayout(dialog)
+    layout.addWidget(QPlainTextEdit(text, readOnly=True))
+    layout.addWidget(buttons)
+    buttons.setFocus()
+    dialog.exec()
+    dialog.deleteLater()
 
 
 def grader_box(study: Study, name: str | None = None) -> QComboBox:

@@ -10,6 +10,7 @@ RAISED = "#2c3037"
 TEXT = "#e4e6ea"
 QUIET = "#9aa0aa"
 ACCENT = "#3d7eaa"
+NOTICE = "#8ec5f0"
 GOOD = "#6fcf97"
 WARNING = "#f2c94c"
 BAD = "#ff8a80"
@@ -30,6 +31,7 @@ QPushButton[primary="true"]:enabled, QPushButton:checked {{ background: {ACCENT}
 QLabel[role="quiet"] {{ color: {QUIET}; }}
 QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
 QLabel[role="figure"] {{ font-size: 17pt; }}
+QLabel[role="values"] {{ background: {RAISED}; border: 1px solid {QUIET}; padding: 2px; }}
 QLabel[role="title"] {{ font-size: 26pt; }}
 QCheckBox::indicator:unchecked {{ border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px; }}
 QListView, QTableView {{ border: none; }}
@@ -38,8 +40,11 @@ QStatusBar::item {{ border: none; }}
 QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {QUIET}; padding: 3px; }}
 #guide {{ background: #1d3447; border-radius: 6px; }}
 QTableView:focus, QSlider:focus, QTabBar:focus {{ background: #22252b; }}
-#banner {{ background: #4a3d14; }}
-#banner[failure="true"] {{ background: #5c2323; }}
+#banner {{ background: #1d3447; border: 1px solid {NOTICE}; border-radius: 6px; }}
+#banner[news="success"] {{ background: #173a28; border-color: {GOOD}; }}
+#banner[news="failure"] {{ background: #5c2323; border-color: {BAD}; }}
+#banner QPushButton {{ background: rgba(255, 255, 255, 28); border-color: transparent; padding: 3px 8px; }}
+#banner QPushButton:hover, #banner QPushButton:focus {{ border-color: {TEXT}; }}
 """
 
 
