@@ -38,6 +38,13 @@ FORMATS = Path(__file__).with_name("formats")
 
 
 @pytest.fixture(scope="session")
+def qapp_cls():
+    from avviewer.gui.shell.application import Application  # noqa: PLC0415 - the other tests run without Qt
+
+    return Application
+
+
+@pytest.fixture(scope="session")
 def fundus():
     return cv2.resize(read_photo(asset("sample.jpg")).rgb, (800, 800), interpolation=cv2.INTER_AREA)
 

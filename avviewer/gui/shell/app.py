@@ -13,17 +13,19 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from avviewer.assets import asset
+from avviewer.gui.shell.application import Application
 from avviewer.gui.shell.window import Window
 from avviewer.gui.widgets.theme import apply_theme
 from avviewer.jobs.workers import use_one_thread
 
 
 def run(paths: Sequence[Path]) -> int:
-    application = QApplication(sys.argv[:1])
+    application = Application(sys.argv[:1])
     prepare(application)
     home = user_data_path("avviewer", appauthor=False, ensure_exists=True)
     window = Window(home)
     sys.excepthook = exception_reporter(window, home / "avviewer.log")
+    application.files_opened.connect(window.open)
     window.show()
     if paths:
         window.open(paths)
