@@ -11,6 +11,7 @@ from pathlib import Path
 
 from avviewer.formats.label_maps import label_map_png
 from avviewer.formats.pairing import same_name
+from avviewer.formats.sqlite_address import sqlite_address
 from avviewer.photo.find import COHORT
 from avviewer.photo.read import hash_if_readable
 from avviewer.vessels.arrays import Bytes
@@ -18,15 +19,20 @@ from avviewer.vessels.errors import UserError
 
 MANIFEST = "manifest.csv"
 UNFINISHED = "UNFINISHED.txt"  # the first file that an export writes, and the last that it removes
+_WINDOWS_FILES = ("desktop.ini", "thumbs.db")  # hidden, so that their folder looks empty
 
 
 def make_empty_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. Export into a new or empty folder.")
-    if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+    if out.exists() and not looks_empty(out):
         # Maps left from an earlier export would pass for ground truth that may since have been withdrawn.
         raise UserError(f"{out} is not empty. Export into a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
+
+
+def looks_empty(folder: Path) -> bool:
+    return all(path.name.startswith(".") or path.name.lower() in _WINDOWS_FILES for path in folder.iterdir())
 
 
 def is_export(folder: Path) -> bool:
@@ -114,7 +120,7 @@ def proposed_in(cohort: Path, labels: Path, flags: Bytes) -> bool:
     hashes = hash_if_readable(labels), hashlib.sha256(label_map_png(flags)).hexdigest()
     # Opened as a plain file, so that it is neither migrated nor kept from the window that has it open.
     with suppress(sqlite3.Error, ValueError):
-        with closing(sqlite3.connect(f"{cohort.resolve().as_uri()}?immutable=1", uri=True)) as connection:
+        with closing(sqlite3.connect(sqlite_address(cohort, "immutable=1"), uri=True)) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             rows = connection.execute("SELECT cells FROM results WHERE labels IN (?, ?)", hashes).fetchall()
         return any(json.loads(cells).get("model") for (cells,) in rows)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from avviewer.formats.file_errors import check_replaceable, explain
 from avviewer.photo.read import hash_if_readable
 from avviewer.vessels.errors import UserError
 
@@ -20,25 +21,31 @@ def report_folder(out: Path, names: Sequence[str]) -> Iterator[Path]:
     """A folder to write the report in. Once that is whole, its files move to `out`.
 
     `names` are those of its files that are known beforehand, the page first. Raises UserError if a file of the user's
-    is in the way: at once for these, and for any other after keeping the report in a folder of its own.
+    is in the way, or one of ours is open in another program: at once if that is known, and else after keeping the
+    report in a folder of its own.
     """
     record = _read_record(out)
     unrecorded = names[0] not in record and _is_from_first_release(out / names[0])
 
-    def in_the_way(wanted: Sequence[str]) -> str:
+    def obstacle(wanted: Sequence[str], advice: str = "") -> str:
+        try:
+            check_replaceable(out / name for name in wanted)
+        except PermissionError as error:
+            return explain(error)
         present = (name for name in wanted if (out / name).exists() and (name in record or not unrecorded))
-        return next((name for name in present if record.get(name) != hash_if_readable(out / name)), "")
+        name = next((name for name in present if record.get(name) != hash_if_readable(out / name)), "")
+        return f"{out / name} is not AV Viewer's, or has been changed since.{advice}" if name else ""
 
-    if name := in_the_way(names):
-        raise UserError(f"{out / name} is not AV Viewer's, or has been changed since. Choose another folder.")
+    if problem := obstacle(names, " Choose another folder."):
+        raise UserError(problem)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
         (draft := Path(scratch, "report")).mkdir()
         yield draft
         written = {path.name: hash_if_readable(path) for path in draft.iterdir()}
-        if name := in_the_way(list(written)):
+        if problem := obstacle(list(written)):
             kept = draft.rename(out / Path(scratch).name.replace(".partial", "report"))
-            raise UserError(f"{out / name} is not AV Viewer's, or has been changed since. The report is in {kept}.")
+            raise UserError(f"{problem} The new report is in {kept}.")
         for name in written:
             (draft / name).replace(out / name)
         (out / _RECORD).write_text(json.dumps(record | written, indent=1))

@@ -124,15 +124,18 @@ def read_table(path: Path, columns: Columns, required: Sequence[str]) -> Table:
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
     partial, plain = path.with_name(path.name + ".partial"), True
-    with partial.open("wb") as file:
-        for row in itertools.chain([{column: column for column in columns}], rows):
-            line = _line(columns, row)
-            plain &= line.isascii()
-            file.write(line)
-    # Excel needs the mark to read accents, but it puzzles scripts, so plain ASCII goes without.
-    if not plain:
-        partial.write_bytes("\ufeff".encode() + partial.read_bytes())
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            for row in itertools.chain([{column: column for column in columns}], rows):
+                line = _line(columns, row)
+                plain &= line.isascii()
+                file.write(line)
+        # Excel needs the mark to read accents, but it puzzles scripts, so plain ASCII goes without.
+        if not plain:
+            partial.write_bytes("\ufeff".encode() + partial.read_bytes())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def append_row(path: Path, columns: Sequence[str], row: Mapping[str, Cell]) -> None:

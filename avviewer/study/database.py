@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from avviewer.formats.sqlite_address import sqlite_address
 from avviewer.study.lock import lock_file
 from avviewer.vessels.errors import UserError
 
@@ -48,7 +49,7 @@ class Database:
             if handle:
                 opened.enter_context(handle)
                 # Not nolock=1: SQLite would take our lock for a writer's, and not roll back after a crash.
-                address = f"{path.absolute().as_uri()}?vfs=unix-none"
+                address = sqlite_address(path, "vfs=unix-none")
             self._connection = sqlite3.connect(
                 address, timeout=0, isolation_level=None, check_same_thread=False, uri=bool(handle)
             )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
+from avviewer.formats.sqlite_address import sqlite_address
 from avviewer.study.backups import FOLDER_SUFFIX, PARTIAL, SUFFIX, backup_folder
 from avviewer.study.database import Database, StudyError
 from avviewer.study.photos import PhotoId, Photos
@@ -58,7 +59,7 @@ def _all_backups(database: Database, lineage: _Lineage) -> Iterator[Path]:
 def _is_related(path: Path, lineage: _Lineage) -> bool | None:
     """None if the file is damaged, or open elsewhere."""
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=0, uri=True)) as other:
+        with closing(sqlite3.connect(sqlite_address(path, "mode=ro"), timeout=0, uri=True)) as other:
             return not lineage.isdisjoint(other.execute(_LINEAGE))
     except sqlite3.Error:
         return None

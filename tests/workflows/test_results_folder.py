@@ -165,7 +165,7 @@ def test_a_report_replaces_only_an_earlier_one_that_is_unchanged():
     write_report("second")
     assert Path("out/roc.csv").read_text() == "second"
     Path("out/roc.csv").write_text("mine")
-    with pytest.raises(UserError, match="The report is in"):
+    with pytest.raises(UserError, match="The new report is in"):
         write_report("third")
     assert sorted(path.read_text() for path in Path("out").rglob("roc.csv")) == ["mine", "third"]
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from avviewer.analysis import model
 from avviewer.assets import asset
+from avviewer.formats.own_folders import looks_empty
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Preferences
@@ -100,7 +101,7 @@ class Files(QObject):
     def ask_empty_folder(self, title: str, name: str) -> Path | None:
         """The chosen folder if it is empty, and else a new one in it."""
         folder = self.ask_directory(title)
-        return folder / f"{name} {datetime.now():%Y-%m-%d %H.%M.%S}" if folder and any(folder.iterdir()) else folder
+        return folder / f"{name} {datetime.now():%Y-%m-%d %H.%M.%S}" if folder and not looks_empty(folder) else folder
 
     def ask_pdf(self, stem: str) -> Path | None:
         return self._ask_file_to_write("Save a report", stem, ".pdf", "PDF (*.pdf)")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from avviewer.analysis.columns import Column, names
 from avviewer.analysis.row import Row
+from avviewer.formats.file_errors import check_replaceable, explain
 from avviewer.formats.pairing import same_name
 from avviewer.formats.tables import append_row, write_table
 from avviewer.photo.find import COHORT, OVERLAYS
@@ -83,6 +84,9 @@ class ResultsFolder:
         write_table(self.path / name, names(self.tables[name]), rows)
         self._note_written(name)
 
+    def write_map(self, result: Result, content: bytes) -> None:
+        (self.path / result.labels).write_bytes(content)
+
     def write_page(self, page: str) -> None:
         (self.path / PAGE).write_text(page, encoding="utf-8", errors="replace")
         self._note_written(PAGE)
@@ -125,13 +129,17 @@ class ResultsFolder:
 
 @contextmanager
 def results_folder(out: Path) -> Iterator[ResultsFolder]:
-    """Raises UserError, before anything is written, where a table or pictures of someone else's are in the way."""
+    """Raises UserError, before anything is written, where a table or pictures of someone else's are in the way.
+
+    Also where one of our files is open in another program: at once for a table, and else when its turn comes.
+    """
     if not (out / COHORT).exists():
         _refuse_if_in_use(out)
     out.mkdir(parents=True, exist_ok=True)
-    with Study(out / COHORT, create=True) as study:
+    with Study(out / COHORT, create=True) as study, _explained():
         if study.settings.analyzed_zone is None:
             _refuse_if_in_use(out)
+        check_replaceable(out / name for name in (RESULTS_FILE, *_REPORTS))
         (out / MAPS).mkdir(exist_ok=True)
         folder = ResultsFolder(study)
         folder.set_edited_table_aside()
@@ -141,6 +149,14 @@ def results_folder(out: Path) -> Iterator[ResultsFolder]:
             yield folder
         finally:
             study.settings.analyzed_table_hash = hash_if_readable(out / RESULTS_FILE)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"{explain(error)} The photos that are done will not be analyzed again.") from error
 
 
 def _refuse_if_in_use(out: Path) -> None:
