@@ -174,11 +174,18 @@ def test_an_export_names_nobody_and_its_key_lies_beside_it(named, tmp_path):
         export_study(named, tmp_path / "out/inner", quietly)
 
 
+def test_an_export_counts_what_the_user_did(named, tmp_path):
+    outcome = export_study(named, tmp_path / "out", quietly, keep_names=True)
+    assert outcome.sentence == "Exported 1 photo: 1 accepted."
+    outcome.photos, outcome.states["new"], outcome.states["checked"] = 17, 3, 13
+    assert outcome.sentence == "Exported 17 photos: 13 checked, 1 accepted, 3 not reviewed."
+
+
 def test_kept_names_may_be_as_long_as_a_file_s(named, tmp_path):
     record = named.photos.get(1)
     named.photos.add(record.hash, record.path.rename(record.path.with_stem("x" * 251)))
     outcome = export_study(named, tmp_path / "out", quietly, keep_names=True)
-    assert (outcome.whole_maps, outcome.key, outcome.problems) == (1, None, [])
+    assert (outcome.states["accepted"], outcome.key, outcome.problems) == (1, None, [])
     (item,) = read_data_set(tmp_path / "out")
     assert (item.labels.name[:200], item.details.patient) == ("x" * 200, "MRN4711")
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
@@ -73,8 +73,7 @@ class Contents(NamedTuple):
 class Exported:
     photos: int
     tables_only: bool = False
-    whole_maps: int = 0
-    partial_maps: int = 0
+    states: Counter[str] = field(default_factory=Counter)  # of the photos, as in the results
     problems: list[str] = field(default_factory=list)
     key: Path | None = None
     columns_left_out: list[str] = field(default_factory=list)
@@ -82,12 +81,14 @@ class Exported:
     @property
     def sentence(self) -> str:
         photos = "1 photo" if self.photos == 1 else f"{self.photos} photos"
-        what = f"{photos}: {self.whole_maps} with an accepted map, {self.partial_maps} partly reviewed"
+        what = f"the tables of {photos}" if self.tables_only else photos
+        ranked = sorted(self.states.items(), key=lambda pair: (pair[0] == State.NEW, -pair[1], pair[0]))
+        counts = ", ".join(f"{count} {'not reviewed' if state == State.NEW else state}" for state, count in ranked)
         key = f" The key to the coded names is {self.key.name}, beside the folder: do not share it." if self.key else ""
         left = (
             f" Columns of yours that were not picked: {listed(self.columns_left_out)}." if self.columns_left_out else ""
         )
-        return f"Exported {f'the tables of {photos}' if self.tables_only else what}.{key}{left}"
+        return f"Exported {what}{f': {counts}' if counts else ''}.{key}{left}"
 
 
 def export_study(
@@ -204,6 +205,7 @@ class _Export:
         others = self._study.photos.other_cells(photo.id)
         row |= {column.name: others.get(heading) for heading, column in self._own_columns.items()}
         self.tables[RESULTS_FILE].append(with_eye_checked(row | {"app_version": self._version}))
+        self._outcome.states[str(row["state"])] += 1
         self._follow_up.add(photo, row)
         self.tables["patients.csv"].append(details | {"image": names.stem, "scale": photo.um_per_px})
 
@@ -259,8 +261,6 @@ class _Export:
         out, name, truth, whole = self._out, f"{stem}.png", truth_image(vessels, state), state is State.ACCEPTED
         labels = f"{WHOLE_MAPS if whole else PARTIAL_MAPS}/{name}"
         write_label_map(out / labels, truth, overruled=vessels.overruled)
-        self._outcome.whole_maps += whole
-        self._outcome.partial_maps += not whole
         if whole:
             masks = {"vessels": truth, "masks/artery": truth & ARTERY, "masks/vein": truth & VEIN}
             for folder, mask in {**masks, "fov": Field(vessels.field_outline).mask(vessels.size)}.items():
