@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 
 from avviewer.drawing.look import Look
+from avviewer.formats.file_errors import explain
 from avviewer.gui.cohort.progress import ProgressWindow
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.round_form import RoundForm
@@ -79,7 +80,7 @@ class TeamCommands(QObject):
                     write_progress(window.rows.table, window.rows.rows, path)
                     window.note.setText(f"Saved the listed photos in {path}")
             except (UserError, OSError) as error:
-                window.note.setText(str(error))
+                window.note.setText(explain(error))
 
         window.photo_wanted.connect(show_photo)
         window.adjudication_wanted.connect(

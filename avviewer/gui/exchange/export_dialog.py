@@ -91,8 +91,6 @@ def ask_export(parent: QWidget, browse: Callable[[], Path | None], headings: Seq
 
 def _column_list(headings: Sequence[str]) -> QListWidget:
     columns = QListWidget()
-    # On the dark theme, an empty box has no outline of its own.
-    columns.setStyleSheet("QListWidget::indicator:unchecked { border: 1px solid gray; }")
     columns.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     for heading in headings:
         QListWidgetItem(heading, columns).setCheckState(Qt.CheckState.Unchecked)

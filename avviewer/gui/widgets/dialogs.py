@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from avviewer.gui.widgets.form_fields import prepare_for_typing
 from avviewer.gui.widgets.theme import plain_label
 from avviewer.measure.scale import Scale
 from avviewer.study.study import Study
@@ -36,14 +37,14 @@ def ask_form(parent: QWidget, title: str, note: str, fields: dict[str, QWidget])
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(420)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.button(QDialogButtonBox.StandardButton.Ok).setProperty("primary", True)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     form = QFormLayout(dialog)
     form.addRow(plain_label(note))
     for name, field in fields.items():
         field.setAccessibleName(name)
-        if isinstance(field, QComboBox) and (text := field.lineEdit()):
-            text.selectAll()  # or a new entry would be typed onto the old one
+        prepare_for_typing(field)
         form.addRow(name, field)
     form.addRow(buttons)
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
@@ -84,7 +85,7 @@ def ask_scale(parent: QWidget, scale: Scale, photos: int) -> Scale | None:
     note = (
         f"The size of a pixel holds for the selected photos ({photos}). Where it is not known, micrometers"
         " can be estimated for the whole study from an assumed disc diameter, such as 1800 µm. A camera's mean disc"
-        " gives all its photos one scale, which is far steadier than each photo's own disc. Zero clears a value."
+        " gives all its photos one scale, which is far steadier than each photo's own disc. Empty a field to clear it."
     )
     fields: dict[str, QWidget] = {"One pixel": exact, "Each photo's disc": own, "Each camera's mean disc": of_camera}
     if ask_form(parent, "Scale", note, fields):

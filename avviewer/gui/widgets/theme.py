@@ -7,9 +7,13 @@ from PySide6.QtWidgets import QApplication, QLabel
 SURROUND = "#0e0f11"
 PANEL = "#1c1e22"
 RAISED = "#2c3037"
+BASE = "#16181b"
+OUTLINE = "#4a4f58"
+DISABLED = "#666b74"
 TEXT = "#e4e6ea"
 QUIET = "#9aa0aa"
 ACCENT = "#3d7eaa"
+SELECTED = "#26394a"
 NOTICE = "#8ec5f0"
 GOOD = "#6fcf97"
 WARNING = "#f2c94c"
@@ -32,8 +36,17 @@ QLabel[role="quiet"] {{ color: {QUIET}; }}
 QLabel[role="heading"] {{ color: {QUIET}; font-weight: bold; }}
 QLabel[role="figure"] {{ font-size: 17pt; }}
 QLabel[role="values"] {{ background: {RAISED}; border: 1px solid {QUIET}; padding: 2px; }}
+QLabel[role="value"] {{ font-size: 13pt; }}
 QLabel[role="title"] {{ font-size: 26pt; }}
-QCheckBox::indicator:unchecked {{ border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px; }}
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItemView::indicator:unchecked,
+QMenu::indicator:unchecked {{ border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px; }}
+QRadioButton::indicator:unchecked, QMenu::indicator:exclusive:unchecked {{ border-radius: 7px; }}
+QCheckBox::indicator:unchecked:disabled, QRadioButton::indicator:unchecked:disabled {{ border-color: {DISABLED}; }}
+QLineEdit {{ background: {BASE}; border: 1px solid {OUTLINE}; border-radius: 3px; padding: 2px; }}
+QLineEdit:focus {{ border-color: {ACCENT}; }}
+#equivalent {{ background: {RAISED}; border-radius: 3px; }}
+#histogram {{ border: 1px solid transparent; }}
+#histogram:focus {{ border-color: {QUIET}; }}
 QListView, QTableView {{ border: none; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QStatusBar::item {{ border: none; }}
@@ -55,8 +68,8 @@ def apply_theme(application: QApplication) -> None:
     role = QPalette.ColorRole
     for text in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
         palette.setColor(text, QColor(TEXT))
-        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor("#666b74"))
-    for part, color in ((role.Base, "#16181b"), (role.Highlight, ACCENT), (role.PlaceholderText, QUIET)):
+        palette.setColor(QPalette.ColorGroup.Disabled, text, QColor(DISABLED))
+    for part, color in ((role.Base, BASE), (role.Highlight, ACCENT), (role.PlaceholderText, QUIET)):
         palette.setColor(part, QColor(color))
     application.setPalette(palette)
     application.setStyleSheet(_STYLE)

@@ -1,0 +1,90 @@
+import pytest
+from PySide6.QtCore import QLocale, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QRadioButton,
+    QWidget,
+)
+
+from avviewer.gui.widgets import dialogs
+from avviewer.gui.widgets.theme import apply_theme
+from avviewer.measure.scale import Scale
+from tests.gui.driver import LEFT
+
+
+@pytest.fixture
+def parent(qtbot, qapp):
+    if not qapp.styleSheet():
+        apply_theme(qapp)
+    qtbot.addWidget(widget := QWidget())
+    return widget
+
+
+def fill_in(act):
+    """In the next dialog: act, press Enter once, and cancel it if it is still there."""
+
+    def respond():
+        dialog = QApplication.activeModalWidget()
+        act(dialog)
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+        if dialog.isVisible():
+            dialog.reject()
+
+    QTimer.singleShot(0, respond)
+
+
+@pytest.mark.parametrize(("typed", "taken"), [("", "Anna"), ("Ann", "Ann"), ("Bo", "Bo")])
+def test_one_enter_takes_a_name_as_it_was_filled_in_or_typed(parent, typed, taken):
+    name = QComboBox(editable=True)
+    name.addItems(["Anna", "Bo"])
+    fill_in(lambda dialog: (name.setFocus(), QTest.keyClicks(name, typed)))
+    assert dialogs.ask_form(parent, "Who is grading?", "", {"Name": name})
+    assert name.currentText() == taken
+
+
+@pytest.mark.parametrize(
+    ("place", "typed", "locale", "scale"),
+    [
+        (0, "3.5", "en_US", Scale(3.5)),
+        (0, "3,5", "en_US", Scale(3.5)),
+        (0, "3.5", "de_DE", Scale(3.5)),
+        (1, "1800", "en_US", Scale(disc_um=1800)),
+        (2, "1,800", "en_US", Scale(camera_disc_um=1800)),
+    ],
+)
+def test_a_number_is_typed_over_none(parent, place, typed, locale, scale):
+    def act(dialog):
+        box = dialog.findChildren(QDoubleSpinBox)[place]
+        box.setLocale(QLocale(locale))
+        box.setFocus()
+        QTest.mouseClick(box.findChild(QLineEdit), LEFT, pos=QPoint(15, 8))
+        QTest.keyClicks(box, typed)
+
+    fill_in(act)
+    assert dialogs.ask_scale(parent, Scale(), 1) == scale
+
+
+def test_an_emptied_scale_is_cleared(parent):
+    def act(dialog):
+        box = dialog.findChild(QDoubleSpinBox)
+        box.setFocus()
+        box.selectAll()
+        QTest.keyClick(box, Qt.Key.Key_Backspace)
+
+    fill_in(act)
+    assert dialogs.ask_scale(parent, Scale(3.5), 1) == Scale()
+
+
+def test_what_is_not_ticked_can_be_seen(parent):
+    listed = QListWidget(parent)
+    QListWidgetItem("", listed).setCheckState(Qt.CheckState.Unchecked)
+    for widget in (QCheckBox(parent), QRadioButton(parent), listed):
+        image = widget.grab().toImage()
+        assert max(image.pixelColor(x, y).lightness() for x in range(16) for y in range(14)) > 120
