@@ -19,7 +19,9 @@ from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 _VESSEL = CROSSING | UNDECIDED
-_UNCERTAIN, _REJECTED = 8, 16
+_UNCERTAIN, _REJECTED, _ON_STRIPE, _CASING = 8, 16, 32, 64
+_CASING_COLOR = (0, 0, 0, 150)
+_LINE_WHITE = 0.3  # the share of white in a thin line's color
 _MOST_REDRAWN = 40  # changed shapes; more of them span most of the view
 _SURROUND = (14, 15, 17)
 
@@ -142,10 +144,15 @@ class Overlay:
         size = (1 + finer) * viewport.device_size[1], (1 + finer) * viewport.device_size[0]
         flags = self._centerlines(fine, size) if look.style is Style.CENTERLINE else self._sampled(fine, fine_box)
         if look.style is Style.OUTLINE:
-            pen = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(fine.ratio) + 1,) * 2)
-            flags = cv2.dilate(flags, pen) * (flags == 0)
+            flags = _outlined(flags, fine.ratio)
+        elif look.style is Style.CENTERLINE:
+            flags = _cased(flags, fine.ratio)
         flags |= _stripes(size, fine.ratio)[top:bottom, left:right]
-        rgba = cv2.LUT(flags, _color_table(look.color_blind)).view(np.uint8).reshape(*flags.shape, 4)
+        rgba = (
+            cv2.LUT(flags, _color_table(look.color_blind, look.style is Style.FILLED))
+            .view(np.uint8)
+            .reshape(*flags.shape, 4)
+        )
         return cv2.resize(rgba, (box[1] - box[0]).tolist(), interpolation=cv2.INTER_AREA) if finer else rgba
 
     def render_mask(self, viewport: Viewport) -> Bytes:
@@ -194,7 +201,22 @@ def _flags_of(segment: Segment) -> int:
     return (FLAGS[segment.label] or _REJECTED) | _UNCERTAIN * segment.uncertain
 
 
-_ON_STRIPE = 32
+def _outlined(flags: Bytes, ratio: float) -> Bytes:
+    """A line just outside each vessel, whose own pixels stay bare."""
+    lines = _cased(_widened(flags, ratio), ratio)
+    return cv2.bitwise_xor(lines, lines, dst=lines, mask=flags)
+
+
+def _widened(flags: Bytes, ratio: float) -> Bytes:
+    """By one screen unit."""
+    return cv2.dilate(flags, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(ratio) + 1,) * 2))
+
+
+def _cased(flags: Bytes, ratio: float) -> Bytes:
+    """With a dark border. No one color stands out from an orange, a pale and a dark fundus, but light on dark does."""
+    cased = _widened(flags, ratio)
+    cased |= _CASING
+    return cv2.copyTo(flags, flags, cased)
 
 
 @lru_cache(maxsize=2)
@@ -204,15 +226,20 @@ def _stripes(shape: tuple[int, int], ratio: float) -> Bytes:
     return (rows[:, None] ^ columns) * np.uint8(_ON_STRIPE)
 
 
-@lru_cache(maxsize=2)
-def _color_table(color_blind: bool) -> Ints:
+@lru_cache(maxsize=4)
+def _color_table(color_blind: bool, filled: bool) -> Ints:
     look = Look(color_blind=color_blind)
     colors = {ARTERY: look.color(Label.ARTERY), VEIN: look.color(Label.VEIN), CROSSING: look.crossing}
     table = np.zeros((256, 4), np.uint8)
     for flags in range(256):
-        if flags & _VESSEL:
-            color = np.array([*colors.get(flags & CROSSING, look.color(Label.UNDECIDED)), 255])
-            table[flags] = (color + 3 * 255) // 4 if flags & _UNCERTAIN and flags & _ON_STRIPE else color
-        elif flags & _REJECTED and flags & _ON_STRIPE:
-            table[flags] = (0, 0, 0, 90)
+        color = np.array([*colors.get(flags & CROSSING, look.color(Label.UNDECIDED)), 255])
+        checkered = flags & _UNCERTAIN and flags & _ON_STRIPE
+        if not flags & _VESSEL:
+            table[flags] = (0, 0, 0, 90) if flags & _REJECTED and flags & _ON_STRIPE and not flags & _CASING else 0
+        elif filled:
+            table[flags] = (color + 3 * 255) // 4 if checkered else color
+        elif flags & _CASING or checkered:
+            table[flags] = _CASING_COLOR
+        else:
+            table[flags] = color + _LINE_WHITE * (255 - color)
     return table.view(np.int32)

@@ -1,7 +1,7 @@
 """Lines and words over the photo: highlights, the disc, the fovea, the zone and the measured vessels."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from avviewer.drawing.look import Look
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.widgets.sections import PICKED
+from avviewer.gui.widgets.shadow import draw_shadowed
 from avviewer.measure.avr import Calibers
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
@@ -50,10 +51,9 @@ def draw_highlight(
 
 def draw_outlines(painter: QPainter, viewport: Viewport, shapes: Iterable[Shape], photo_width: int, pen: QPen) -> None:
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(pen)
     for shape in shapes:
         for outline in _outlines(shape, photo_width):
-            painter.drawPolygon(polygon(viewport.to_screen(outline)))
+            draw_shadowed(painter, pen, partial(painter.drawPolygon, polygon(viewport.to_screen(outline))))
 
 
 def draw_suggestions(painter: QPainter, viewport: Viewport, suggestions: Iterable[Segment]) -> None:
@@ -88,11 +88,9 @@ def draw_caption(painter: QPainter, viewport: Viewport, place: Floats, text: str
 def draw_disc(painter: QPainter, viewport: Viewport, disc: Disc, zone: Zone) -> None:
     center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    painter.setPen(QPen(_LANDMARK_COLOR, 1.3))
-    painter.drawEllipse(center, *[disc.diameter / 2 * viewport.zoom] * 2)
-    painter.setPen(QPen(QColor(255, 255, 255, 170), 1))
-    for radius in zone.radii(disc):
-        painter.drawEllipse(center, *[radius * viewport.zoom] * 2)
+    ring = QPen(QColor(255, 255, 255, 170), 1)
+    for radius, pen in ((disc.diameter / 2, QPen(_LANDMARK_COLOR, 1.3)), *((each, ring) for each in zone.radii(disc))):
+        draw_shadowed(painter, pen, partial(painter.drawEllipse, center, *[radius * viewport.zoom] * 2))
 
 
 def draw_fovea(painter: QPainter, viewport: Viewport, fovea: Fovea) -> None:

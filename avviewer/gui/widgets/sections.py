@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.drawing.viewport import Viewport
+from avviewer.gui.widgets.shadow import draw_shadowed
 from avviewer.measure.courses import Course
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats, Ints
@@ -36,8 +37,7 @@ def draw_sections(painter: QPainter, viewport: Viewport, stretches: Iterable[Str
 def _draw_lines(painter: QPainter, lines: list[QLineF], color: str) -> None:
     if lines:
         # Flat caps, so that a line ends on the wall and not beyond it.
-        painter.setPen(QPen(QColor(color), 1.2, c=Qt.PenCapStyle.FlatCap))
-        painter.drawLines(lines)
+        draw_shadowed(painter, QPen(QColor(color), 1.2, c=Qt.PenCapStyle.FlatCap), lambda: painter.drawLines(lines))
 
 
 @lru_cache(maxsize=64)
