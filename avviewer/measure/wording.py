@@ -16,7 +16,7 @@ _NO_VALUE = "–"
 # In a word for the list, and what follows the vessel's name in a sentence.
 _OMISSIONS = {
     Omission.NARROW: ("narrow", "does not count: six others are wider."),
-    Omission.EXCLUDED: ("left out", "does not count: it is excluded."),
+    Omission.EXCLUDED: ("excluded", "does not count: it is excluded."),
     Omission.NO_LABEL: ("no label", "does not count: it is neither artery nor vein."),
     Omission.REJECTED: ("rejected", "does not count: it is marked as not a vessel."),
     Omission.TOO_SHORT: ("short", "does not count: it is too short to measure."),
@@ -35,15 +35,25 @@ def headline(calibers: Calibers) -> str:
     return f"AVR {ratio.avr:.2f} ({ratio.low:.2f}–{ratio.high:.2f})" if ratio else "No AVR"
 
 
+def equivalents(vessels: VesselMap, calibers: Calibers, scale: Scale) -> list[str]:
+    """CRAE and CRVE."""
+    if (ratio := calibers.ratio) is None:
+        return [_NO_VALUE, _NO_VALUE]
+    return [scale.on(vessels).describe(length, vessels.disc) for length in (ratio.crae_px, ratio.crve_px)]
+
+
 def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
+    """CRAE and CRVE with their conditions, or why there are none."""
+    crae, crve = equivalents(vessels, calibers, scale)
+    return (f"CRAE {crae} · CRVE {crve}\n" if calibers.ratio else "") + conditions(vessels, calibers, scale)
+
+
+def conditions(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
+    """What the AVR was measured under, or why there is none."""
     if (ratio := calibers.ratio) is None:
         return calibers.reason
     scale = scale.on(vessels)
-    crae, crve = (scale.describe(length, vessels.disc) for length in (ratio.crae_px, ratio.crve_px))
-    lines = [
-        f"CRAE {crae} · CRVE {crve}",
-        f"{ratio.count} vessels each · {calibers.share_in_view:.0%} of zone {calibers.zone} in view",
-    ]
+    lines = [f"{ratio.count} vessels each · {calibers.share_in_view:.0%} of zone {calibers.zone} in view"]
     if (source := scale.source(vessels.disc)) == ESTIMATED:
         lines.append("µm are estimated from the disc's size")
     elif scale.is_estimate(vessels.disc):

@@ -17,6 +17,7 @@ def pick_widest_artery(app):
     table = app.window.panel.measures.vessels
     QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(table.item(0, 0)).center())
     app.wait(app.window.panel.measures.picked.plot.isVisible)
+    app.window.panel.grab()  # which lays the axes out
     return app.window.attention.vessel
 
 
@@ -35,11 +36,14 @@ def test_check_next_goes_to_the_vessel_that_matters_and_says_when_to_stop(doubtf
 
 
 def test_a_picked_vessel_can_be_excluded_and_its_edge_moved(doubtful):
-    before, plot = shown_avr(doubtful), doubtful.window.panel.measures.picked.plot
+    before = shown_avr(doubtful)
     assert pick_widest_artery(doubtful).width == pytest.approx(22, abs=0.3)
-    QTest.mousePress(plot, LEFT, PLAIN, QPoint(round(plot.wall_x(0)), 20))
-    QTest.mouseMove(plot, target := QPoint(round(plot.wall_x(0)) - 20, 20))
-    QTest.mouseRelease(plot, LEFT, PLAIN, target)
+    plot = doubtful.window.panel.measures.picked.plot
+    surface = plot.view.viewport()
+    QTest.mousePress(surface, LEFT, PLAIN, QPoint(plot.wall_x(0), 20))
+    assert re.fullmatch(r"Width 2[12]\.\d px", plot.values.text())
+    QTest.mouseMove(surface, target := QPoint(plot.wall_x(0) - 20, 20))
+    QTest.mouseRelease(surface, LEFT, PLAIN, target)
     assert doubtful.window.attention.vessel.width > 25
     assert plot.wall_x(0) == pytest.approx(target.x(), abs=1)
     doubtful.press("Shift+E")
@@ -64,6 +68,7 @@ def test_the_disc_is_moved_resized_by_a_ring_removed_and_drawn(doubtful):
     assert (disc.x, disc.y, disc.diameter) == pytest.approx((480, 450, 180), abs=3)
     doubtful.press("Shift+D")
     assert doubtful.window.panel.measures.basis.text() == "No optic disc is in view."
+    assert doubtful.window.worklist.list.model().lines(0)[-1][0] == "In progress · no disc"
     doubtful.drag((350, 450), (550, 450))
     assert doubtful.vessels.disc.diameter == pytest.approx(200, abs=3)
 
@@ -71,7 +76,12 @@ def test_the_disc_is_moved_resized_by_a_ring_removed_and_drawn(doubtful):
 def test_the_zone_and_the_scale_show_in_the_panel(doubtful):
     doubtful.press("Ctrl+K")
     doubtful.answer("F4", text="4")
-    assert re.search(r"CRAE \d+ µm.*zone C", doubtful.window.panel.measures.basis.text(), re.DOTALL)
+    measures, ratio = doubtful.window.panel.measures, doubtful.session.review.calibers.ratio
+    assert "zone C" in measures.basis.text()
+    assert measures.crae.value.text() == f"{4 * ratio.crae_px:.0f} µm"
+    assert measures.crve.value.text() == f"{4 * ratio.crve_px:.0f} µm"
+    pick_widest_artery(doubtful)
+    assert "(µm)" in measures.picked.plot.item.getAxis("bottom").labelText
 
 
 def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):

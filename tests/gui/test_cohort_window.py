@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
@@ -39,17 +39,21 @@ def test_a_cohort_opens_most_doubtful_first_and_is_filtered_by_avr_and_quality(c
     risks, worklist = [entry.summary.risk for entry in measured], cohort.window.worklist
     assert (risks, soft.name) == (sorted(risks, reverse=True), "-soft.png")
     assert cohort.session.key == measured[0].key
-    width = worklist.histogram.width()
-    QTest.mouseClick(worklist.histogram, LEFT, pos=QPoint(2, 10))
-    assert listed(cohort) == []
-    QTest.mousePress(worklist.histogram, LEFT, pos=QPoint(width // 7, 10))
-    QTest.mouseMove(worklist.histogram, QPoint(width * 6 // 7, 10))
-    QTest.mouseRelease(worklist.histogram, LEFT, pos=QPoint(width * 6 // 7, 10))
+    cohort.wait(lambda: worklist.histogram.plot and worklist.histogram.plot.isVisible())
+    plot, surface = worklist.histogram.plot, worklist.histogram.plot.view.viewport()
+    QTest.mouseClick(surface, LEFT, pos=plot.position_of(0.41, 0.5))
+    assert (listed(cohort), plot.values.text()) == ([], "0 photos\nAVR below 0.425")
+    QTest.mousePress(surface, LEFT, pos=plot.position_of(0.5, 0.5))
+    QTest.mouseMove(surface, plot.position_of(1, 0.5))
+    QTest.mouseRelease(surface, LEFT, pos=plot.position_of(1, 0.5))
     assert listed(cohort) == measured
-    QTest.mouseClick(worklist.histogram, LEFT)
+    QTest.mouseClick(surface, LEFT)
     for _ in range(worklist.kind.findText("Ungradable")):
         QTest.keyClick(worklist.kind, Qt.Key.Key_Down)
     assert listed(cohort) == [soft]
+    row = worklist.list.model().index(0)
+    cohort.wait(lambda: row.data(Qt.ItemDataRole.AccessibleTextRole).endswith("Ungradable: blurred"))
+    assert "Focus on the vessels" in row.data(Qt.ItemDataRole.ToolTipRole)
 
     cohort.canvas.setFocus()
     cohort.press("PgDown")

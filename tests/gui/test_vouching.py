@@ -145,9 +145,9 @@ def test_panning_and_slips_of_the_hand_change_nothing(doubtful):
 
     pick_widest_artery(doubtful)
     plot = doubtful.window.panel.measures.picked.plot
-    QTest.mousePress(plot, LEFT, PLAIN, near_a_wall := QPoint(round(plot.wall_x(0)) + 7, 20))
-    QTest.mouseMove(plot, near_a_wall + QPoint(1, 0))
-    QTest.mouseRelease(plot, LEFT, PLAIN, near_a_wall + QPoint(1, 0))
+    QTest.mousePress(plot.view.viewport(), LEFT, PLAIN, near_a_wall := QPoint(plot.wall_x(0) + 7, 20))
+    QTest.mouseMove(plot.view.viewport(), near_a_wall + QPoint(1, 0))
+    QTest.mouseRelease(plot.view.viewport(), LEFT, PLAIN, near_a_wall + QPoint(1, 0))
     assert states(doubtful) == {}
 
 

@@ -23,7 +23,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from avviewer.gui.cohort.histogram import Histogram, bin_of
+from avviewer.gui.cohort.avr_bins import bin_of
+from avviewer.gui.cohort.causes import Causes
+from avviewer.gui.cohort.histogram import Histogram
 from avviewer.gui.cohort.rows import RowPainter, Rows
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
@@ -113,6 +115,8 @@ class Worklist(QWidget):
         self.kind.setCurrentIndex(0)
         self.histogram.pick(None)
         if catalog := self._session.catalog:
+            self._rows.causes = Causes(catalog)
+            self._rows.causes.found.connect(self.list.viewport().update)
             catalog.reloaded.connect(self._arrange)
             catalog.completed.connect(self._arrange)
             catalog.entry_changed.connect(self._on_entry)

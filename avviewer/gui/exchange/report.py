@@ -17,7 +17,14 @@ from avviewer.gui.canvas.still import draw_still
 from avviewer.gui.widgets.marks import draw_vessel_names, polygon
 from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale
-from avviewer.measure.wording import at_review, basis, geometry_rows, headline, other_ratios, share_in_words
+from avviewer.measure.wording import (
+    at_review,
+    basis,
+    geometry_rows,
+    headline,
+    other_ratios,
+    share_in_words,
+)
 from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.landmarks import Side, eye_contradiction
 from avviewer.vessels.reading import State
@@ -103,8 +110,7 @@ def write_report(
                 write(left + offset, top, text, bold=True)
             for row, vessel in enumerate(listed):
                 name = f"{vessel.name} ✓" if vessel.vouched else vessel.name
-                share = "excluded" if vessel.omission is Omission.EXCLUDED else share_in_words(vessel)
-                cells = [name, scale.describe(vessel.width, vessels.disc), share]
+                cells = [name, scale.describe(vessel.width, vessels.disc), share_in_words(vessel)]
                 for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
                     write(left + offset, top + _LINE + line * row, text, min(12, int(0.85 * line)))
         for row, cells in enumerate([["", "Arteries", "Veins"], *geometry_rows(vessels)] if review.measurable else []):

@@ -55,16 +55,21 @@ class Panel(QWidget):
         self.opacity.setAccessibleName("Overlay opacity")
         self.opacity.setToolTip("Overlay opacity. Hold Space to hide the overlay.")
         self.opacity.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._legend = theme.plain_label(wrap=False)
-        self._legend.setTextFormat(Qt.TextFormat.RichText)
+        self.legend = theme.plain_label(wrap=False)
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
 
         onward, overlay = QHBoxLayout(), QHBoxLayout()
         for button in (self._next, self._walk, self._overrule):
             onward.addWidget(button)
+        uncertain = theme.plain_label("▚ uncertain", wrap=False)
+        uncertain.setToolTip("A checkered or dashed segment's label is less than 80% sure.")
+        overlay.addWidget(uncertain)
+        overlay.addSpacing(12)
         overlay.addWidget(theme.plain_label("Overlay", "quiet"))
         overlay.addWidget(self.opacity, 1)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(8, 4, 10, 6)
+        layout.setContentsMargins(8, 4, 8, 4)
+        layout.setSpacing(4)
         layout.addWidget(self.eye)
         layout.addWidget(self.measures, 1)
         layout.addWidget(self.origin)
@@ -73,8 +78,8 @@ class Panel(QWidget):
         layout.addLayout(onward)
         layout.addWidget(pen)
         layout.addWidget(self.edges)
+        layout.addWidget(self.legend)
         layout.addLayout(overlay)
-        layout.addWidget(self._legend)
         for button in (self._checked, self._reopen, self._accept):
             layout.addWidget(button)
 
@@ -89,8 +94,14 @@ class Panel(QWidget):
     def _show_look(self) -> None:
         look = self._view.look
         self.opacity.setValue(round(look.opacity * 100))
-        keys = [f'<span style="color: rgb{look.color(label)}">■</span> {label}' for label in (Label.ARTERY, Label.VEIN)]
-        self._legend.setText(" &nbsp; ".join([*keys, "▚ uncertain"]))
+        colors = {"artery": look.color(Label.ARTERY), "vein": look.color(Label.VEIN), "crossing": look.crossing}
+        colors["undecided"] = look.color(Label.UNDECIDED)
+        # The color-blind palette's crossings are black, like the panel.
+        keys = (
+            f'<span style="color: rgb{color}">■</span> {name}' if max(color) > 60 else f"□ {name}"
+            for name, color in colors.items()
+        )
+        self.legend.setText("&nbsp; ".join(keys))
 
     def _refresh(self) -> None:
         review, asking = self._session.review, self._attention.question is not None

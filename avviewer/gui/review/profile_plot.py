@@ -1,77 +1,102 @@
-"""The intensity profile across the picked vessel, with walls that can be dragged."""
+"""The intensity profile across the picked vessel, with walls that can be dragged. Importing this loads pyqtgraph."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QWidget
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
 
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.marks import polygon
+from avviewer.gui.widgets.plot import Plot
 from avviewer.measure.profile import Profile
 
 _GRIP = 10  # screen units
 _SLIP = 2  # screen units that a hand may move and still mean a click
 
 
-class ProfilePlot(QWidget):
+class ProfilePlot(Plot):
     edited = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Intensity profile", "", "", self._describe_place, compact=True)
         self._profile: Profile | None = None
-        self._drag: tuple[int, float] | None = None  # the wall, and where it has been dragged to
+        self._per_px, self._unit = 1.0, "px"
+        self._drawn: object = None
+        self._held: int | None = None  # the wall that is being dragged
         self._pressed_x = 0.0
-        self.setFixedHeight(56)
-        self.setMouseTracking(True)
-        self.setAccessibleName("Intensity profile")
-        self.setToolTip("Green brightness across the vessel. Drag a yellow line to move that edge.")
+        self.setFixedHeight(7 * self.fontMetrics().height())
+        self._between = pg.LinearRegionItem(brush=(255, 255, 255, 22), pen=pg.mkPen(theme.WARNING, width=2))
+        self._between.setMovable(False)
+        self.item.addItem(self._between)
+        self._curve = pg.PlotCurveItem(pen=pg.mkPen(theme.GOOD, width=1.5), antialias=True)
+        self.item.addItem(self._curve)
+        self.pressed.connect(self._take_wall)
+        self.dragged.connect(self._drag_wall)
+        self.released.connect(self._drop_wall)
+        self.hovered.connect(self._point)
 
-    def show_profile(self, profile: Profile | None) -> None:
-        self._profile, self._drag = profile, None
-        self.update()
+    def show_profile(self, profile: Profile, um_per_px: float | None, estimated: bool) -> None:
+        self._profile, self._held = profile, None
+        self._per_px, self._unit = (um_per_px, "≈ µm" if estimated else "µm") if um_per_px else (1.0, "px")
+        self._draw_walls(profile.walls_px)
+        offsets = profile.offsets_px * self._per_px
+        if (drawn := (offsets.tobytes(), profile.green.tobytes(), self._unit)) != self._drawn:
+            self._drawn = drawn
+            self.set_titles(f"Across it ({self._unit}) · drag a yellow wall", "Green level")
+            self._curve.setData(offsets, profile.green)
+            low, high = np.floor(profile.green.min() - 0.5), np.ceil(profile.green.max() + 0.5)
+            self.item.setXRange(offsets[0], offsets[-1], padding=0)
+            self.item.setYRange(low, high, padding=0.12)
+            self.item.getAxis("left").setTicks([[(level, f"{level:.0f}") for level in (low, high)]])
 
-    def wall_x(self, wall: int) -> float:
+    def wall_x(self, wall: int) -> int:
+        """Where it is on the screen."""
         assert self._profile is not None
-        offset = self._drag[1] if self._drag and self._drag[0] == wall else self._profile.walls_px[wall]
-        return float(np.interp(offset, self._profile.offsets_px[[0, -1]], (0, self.width())))
+        return self.position_of(self._profile.walls_px[wall] * self._per_px, 0).x()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.SURROUND))
-            if self._profile is None:
-                return
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            left, right = self.wall_x(0), self.wall_x(1)
-            painter.fillRect(QRectF(left, 0, right - left, self.height()), QColor(theme.RAISED))
-            green = self._profile.green
-            heights = np.interp(green, (green.min(), green.max() + 1e-6), (self.height() - 6, 6))
-            painter.setPen(QPen(QColor(theme.GOOD), 1.5))
-            painter.drawPolyline(polygon(np.column_stack([np.linspace(0, self.width(), len(green)), heights])))
-            painter.setPen(QPen(QColor(theme.WARNING), 2))
-            for x in (left, right):
-                painter.drawLine(QLineF(x, 0, x, self.height()))
+    def _draw_walls(self, walls_px: tuple[float, float]) -> None:
+        region = tuple(sorted(each * self._per_px for each in walls_px))
+        if region != tuple(self._between.getRegion()):
+            self._between.setRegion(region)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        left = event.button() == Qt.MouseButton.LeftButton
-        if self._profile and left and (wall := self._wall_at(event)) is not None:
-            self._pressed_x = event.position().x()
-            self._drag = (wall, self._profile.walls_px[wall])
+    def _offset_px(self, at: QPointF) -> float:
+        assert self._profile is not None
+        return float(np.clip(at.x() / self._per_px, *self._profile.offsets_px[[0, -1]]))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._profile and self._drag:
-            offset = np.interp(event.position().x(), (0, self.width()), self._profile.offsets_px[[0, -1]])
-            self._drag = (self._drag[0], float(offset))
-            self.update()
-        else:
-            self.setCursor(Qt.CursorShape.ArrowCursor if self._wall_at(event) is None else Qt.CursorShape.SizeHorCursor)
+    def _screen_x(self, at: QPointF) -> int:
+        return self.position_of(at.x(), 0).x()
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        drag, self._drag = self._drag, None
-        dragged = abs(event.position().x() - self._pressed_x) > _SLIP
-        if self._profile and drag and dragged and drag[1] != self._profile.walls_px[drag[0]]:
-            self.edited.emit(self._profile.moving(*drag))
-        self.update()
-
-    def _wall_at(self, event: QMouseEvent) -> int | None:
-        distances = [abs(self.wall_x(wall) - event.position().x()) for wall in (0, 1)] if self._profile else [_GRIP]
+    def _wall_at(self, at: QPointF) -> int | None:
+        distances = [abs(self.wall_x(wall) - self._screen_x(at)) for wall in (0, 1)] if self._profile else [_GRIP]
         return int(np.argmin(distances)) if min(distances) < _GRIP else None
+
+    def _point(self, at: QPointF) -> None:
+        shape = Qt.CursorShape.ArrowCursor if self._wall_at(at) is None else Qt.CursorShape.SizeHorCursor
+        self.view.viewport().setCursor(shape)
+
+    def _take_wall(self, at: QPointF) -> None:
+        self._held, self._pressed_x = self._wall_at(at), self._screen_x(at)
+
+    def _drag_wall(self, at: QPointF) -> None:
+        if self._profile and self._held is not None:
+            self._draw_walls((self._offset_px(at), self._profile.walls_px[1 - self._held]))
+
+    def _drop_wall(self, at: QPointF) -> None:
+        wall, self._held = self._held, None
+        if self._profile and wall is not None:
+            self._draw_walls(self._profile.walls_px)  # an edit that is refused leaves them there
+            if abs(self._screen_x(at) - self._pressed_x) > _SLIP:
+                self.edited.emit(self._profile.moving(wall, self._offset_px(at)))
+
+    def _describe_place(self, at: QPointF) -> str:
+        if self._profile is None:
+            return ""
+        if self._held is not None or self._wall_at(at) is not None:
+            left, right = self._between.getRegion()
+            return f"Width {self._length(right - left)}"
+        offset = self._offset_px(at)
+        level = np.interp(offset, self._profile.offsets_px, self._profile.green)
+        return f"{level:.0f} at {self._length(offset * self._per_px)}".replace("-", "−")
+
+    def _length(self, length: float) -> str:
+        if self._unit == "px":
+            return f"{length:.1f} px"
+        return f"{'' if self._unit == 'µm' else '≈'}{length:.0f} µm"

@@ -1,12 +1,12 @@
 """One vessel: how it counts, its profile, and the buttons that steer it."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from avviewer.editing.forks import Part
 from avviewer.editing.options import Option, options_for
-from avviewer.gui.review.profile_plot import ProfilePlot
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.state.steering import Steering
@@ -14,6 +14,9 @@ from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import Button
 from avviewer.measure.profile import vessel_profile
 from avviewer.measure.wording import account
+
+if TYPE_CHECKING:
+    from avviewer.gui.review.profile_plot import ProfilePlot
 
 _MOST_OPTIONS = 3
 _PARTS = {
@@ -29,7 +32,7 @@ class VesselBox(QWidget):
         self._session, self._attention, self._steering = session, attention, Steering(session, attention)
         self._options: list[Option] = []
         self.account = theme.plain_label()
-        self.plot = ProfilePlot()
+        self.plot: ProfilePlot | None = None  # made when it is first shown, since pyqtgraph is slow to load
         self.options = [Button("Option", compact=True) for _ in range(_MOST_OPTIONS)]
         self.parts = {part: Button(part.capitalize(), compact=True) for part in Part}
         self._fork = QWidget()
@@ -47,10 +50,9 @@ class VesselBox(QWidget):
             each.setContentsMargins(0, 0, 0, 0)
             each.setSpacing(4)
         layout.addWidget(self.account)
-        layout.addWidget(self.plot)
         layout.addLayout(options)
         layout.addWidget(self._fork)
-        self.plot.edited.connect(session.apply)
+        self._layout = layout
 
     def refresh(self) -> None:
         review, picture, attention = self._session.review, self._session.picture, self._attention
@@ -62,8 +64,11 @@ class VesselBox(QWidget):
         self.account.setText(account(vessel) if vessel else missed)
         picked = vessel is not None and vessel is attention.vessel
         profile = vessel_profile(picture.rgb, review.vessels, vessel) if vessel and picked and picture else None
-        self.plot.show_profile(profile)
-        self.plot.setVisible(profile is not None)
+        if profile:
+            scale, disc = self._session.scale.on(review.vessels), review.vessels.disc
+            (self.plot or self._add_plot()).show_profile(profile, scale.factor(disc), scale.is_estimate(disc))
+        if self.plot:
+            self.plot.setVisible(profile is not None)
         self._options = options_for(vessel) if vessel and self._session.editable else []
         for place, button in enumerate(self.options):
             button.setVisible(place < len(self._options))
@@ -74,6 +79,14 @@ class VesselBox(QWidget):
         self._fork.setEnabled(self._session.editable)
         for part, button in self.parts.items():
             button.setChecked(fork is not None and fork.measured is part)
+
+    def _add_plot(self) -> "ProfilePlot":
+        from avviewer.gui.review.profile_plot import ProfilePlot  # noqa: PLC0415
+
+        self.plot = ProfilePlot()
+        self.plot.edited.connect(self._session.apply)
+        self._layout.insertWidget(1, self.plot)
+        return self.plot
 
     def _choose(self, place: int) -> None:
         edit = self._options[place].edit

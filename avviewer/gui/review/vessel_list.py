@@ -1,9 +1,10 @@
 """Every vessel that crosses the zone, with its width and its share or the reason why it has none."""
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QPainter
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
+from avviewer.drawing.look import Look
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.table import Cell, Table
 from avviewer.measure.avr import Calibers
@@ -16,6 +17,7 @@ from avviewer.vessels.segment import Label
 _BLOCKS = ((Label.ARTERY, Label.VEIN), (Label.UNDECIDED, Label.NOT_VESSEL))
 _FOLDED = {Label.UNDECIDED: "undecided", Label.NOT_VESSEL: "rejected"}
 _UNCERTAIN = 0.2  # the chance of a wrong label, as for a checkered segment
+_HINT = "Each vessel with its width, and its share in CRAE or CRVE. Click one to check its walls."
 
 
 class VesselList(Table):
@@ -29,7 +31,10 @@ class VesselList(Table):
         self._unfolded: set[Label] = set()
         self._shown: tuple[Calibers, Scale, Disc | None] | None = None
         self._selected: ZoneVessel | None = None
+        self.look, self.widest_px = Look(), 1.0
         self.setItemDelegate(_Columns(self))
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
+        self.horizontalHeader().hide()  # the names and the colors tell arteries from veins
         self.cellClicked.connect(self._on_cell)
         self.cellActivated.connect(self._on_activated)
 
@@ -37,12 +42,19 @@ class VesselList(Table):
         self._shown = (calibers, scale, disc)
         self._fill()
 
+    def set_look(self, look: Look) -> None:
+        if look.color_blind != self.look.color_blind:
+            self.look = look
+            self.viewport().update()
+
     def forget(self) -> None:
         self._shown = self._selected = None
         self._unfolded.clear()
         self._fill()
 
     def select(self, vessel: ZoneVessel | None) -> None:
+        if (vessel is None) != (self._selected is None):
+            self.viewport().update()  # for the hint
         self._selected = vessel
         if vessel and vessel not in self.cells.values():
             self._fill()
@@ -50,6 +62,14 @@ class VesselList(Table):
         for cell, listed in self.cells.items():
             if listed is vessel:
                 self.setCurrentCell(*cell)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        free = self.viewport().rect().adjusted(12, self.verticalHeader().length() + 8, -12, -8)
+        if self.cells and self._selected is None and free.height() > 3 * self.fontMetrics().height():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.QUIET))
+                painter.drawText(free, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, _HINT)
 
     def viewportEvent(self, event: QEvent) -> bool:
         """Tooltips are worded on demand, since the list is filled anew with every click."""
@@ -60,10 +80,11 @@ class VesselList(Table):
         return super().viewportEvent(event)
 
     def _fill(self) -> None:
-        self.cells, items = {}, dict[tuple[int, int], Cell]()
+        self.cells, items, widest = {}, dict[tuple[int, int], Cell](), 1.0
         if self._shown:
             calibers, scale, disc = self._shown
             narrowest = min((each.width for each in calibers.vessels if each.counted), default=0)
+            widest = max((each.width for each in calibers.vessels if each.counted), default=1)
             for labels in _BLOCKS:
                 top = 1 + max((row for row, _ in items), default=-1)
                 for column, label in enumerate(labels):
@@ -76,7 +97,12 @@ class VesselList(Table):
                         items[row, column] = (
                             self._fold(each, len(minor)) if isinstance(each, Label) else _item(each, scale, disc)
                         )
+        # Only changed cells are painted again by themselves, but these move every bar, or the hint.
+        rows = self.rowCount()
         self.fill(items)
+        if (widest, rows) != (self.widest_px, self.rowCount()):
+            self.widest_px = widest
+            self.viewport().update()
 
     def _fold(self, label: Label, count: int) -> Cell:
         return Cell(f"{'▾' if label in self._unfolded else '▸'} {count} {_FOLDED.get(label, 'smaller')}", theme.QUIET)
@@ -96,7 +122,11 @@ class VesselList(Table):
 
 
 class _Columns(QStyledItemDelegate):
-    """Aligns a cell's name, width and share, which are apart by tabs."""
+    """Aligns a cell's name, width and share, which are apart by tabs, over a bar as long as the vessel is wide."""
+
+    def __init__(self, table: VesselList) -> None:
+        super().__init__(table)
+        self._table = table
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -106,6 +136,10 @@ class _Columns(QStyledItemDelegate):
         selected = option.state & QStyle.StateFlag.State_Selected
         if selected:
             painter.fillRect(option.rect, QColor(theme.ACCENT))
+        elif isinstance(vessel := self._table.cells.get((index.row(), index.column())), ZoneVessel) and vessel.counted:
+            bar = option.rect.adjusted(0, 1, -4, -1)
+            bar.setWidth(round(bar.width() * vessel.width / self._table.widest_px))
+            painter.fillRect(bar, QColor(*self._table.look.color(vessel.label), 60))
         painter.setPen(QColor(theme.TEXT) if selected else index.data(Qt.ItemDataRole.ForegroundRole).color())
         box, (name, *figures) = option.rect.adjusted(4, 0, -10, 0), text.split("\t")
         left, right = (

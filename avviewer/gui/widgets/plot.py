@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from avviewer.gui.widgets import theme
 
 _CLEAR_OF_POINTER = 16  # screen units
+_COMPACT_TEXT = 0.9  # of the usual size
 
 
 class Plot(QWidget):
@@ -21,7 +22,9 @@ class Plot(QWidget):
     released = Signal(QPointF)
     hovered = Signal(QPointF)
 
-    def __init__(self, name: str, x_title: str, y_title: str, describe: Callable[[QPointF], str]) -> None:
+    def __init__(
+        self, name: str, x_title: str, y_title: str, describe: Callable[[QPointF], str], compact: bool = False
+    ) -> None:
         """`name` is for screen readers. `describe` gives the plain text to show for a point under the pointer."""
         super().__init__()
         self.setAccessibleName(name)
@@ -33,12 +36,20 @@ class Plot(QWidget):
         self.item = self.view.getPlotItem()
         self.item.setMouseEnabled(False, False)
         self.item.hideButtons()
-        self.item.showGrid(y=True, alpha=0.12)
+        self.item.showGrid(y=not compact, alpha=0.12)
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * (_COMPACT_TEXT if compact else 1))
         for side in ("left", "bottom"):
             axis = self.item.getAxis(side)
             axis.setPen(theme.QUIET)
             axis.setTextPen(theme.QUIET)
             axis.enableAutoSIPrefix(False)
+            axis.setTickFont(font)
+            axis.label.setFont(font)
+            if compact:
+                axis.setStyle(tickLength=3, tickTextOffset=2, maxTickLevel=0)
+        if compact:
+            self.item.getAxis("bottom").setHeight(2.1 * self.fontMetrics().height())
         self.set_titles(x_title, y_title)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -99,7 +110,7 @@ class Plot(QWidget):
         self.values.setText(text)
         self.values.setVisible(bool(text))
         longest = max(map(self.fontMetrics().horizontalAdvance, text.split("\n")))
-        width = min(longest + 20, self.width(), 420)
+        width = min(longest + 16, self.width(), 420)
         self.values.resize(width, self.values.heightForWidth(width))
         start = x + _CLEAR_OF_POINTER if x < self.width() / 2 else x - _CLEAR_OF_POINTER - width
         self.values.move(min(max(start, 0), self.width() - width), 0)
