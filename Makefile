@@ -4,23 +4,37 @@ SYSTEM_PACKAGES = python3-venv fonts-dejavu-core libdbus-1-3 libegl1 libfontconf
 	libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0 libxkbcommon0
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 UV = .tools/bin/uv
+APP_ENV = build/environment
 
-.PHONY: run test app setup system-packages
+# PyTorch's CPU build into the environment $(1): from pip's own sources if they have it, and else from PyTorch's.
+# The usual build for Linux brings gigabytes of CUDA.
+TORCH = torch==2.13.0
+install-torch = .tools/bin/pip --python $(1)/bin/python install --quiet --no-compile $(TORCH)+cpu 2>/dev/null \
+	|| $(UV) pip install --python $(1) --torch-backend cpu $(TORCH)
+
+.PHONY: run test test-windows app setup system-packages
 
 run: setup
 	.venv/bin/avviewer
 
 test: setup
-	@# Through pip, which can be configured to take PyTorch's much smaller CPU build.
-	.tools/bin/pip --python .venv/bin/python install --quiet torch==2.13.0
+	$(call install-torch,.venv)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/pytest --numprocesses 2 --dist worksteal
 
+# Not part of CI: it takes long. ARGS go to pytest, such as ARGS=--last-failed.
+test-windows: $(UV)
+	command -v wine >/dev/null || $(SUDO) apt-get install --yes --no-install-recommends wine wine64
+	packaging/test_under_wine.sh $(ARGS)
+
+# ARGS=--folder-only stops at dist/avviewer, without packing it.
 app: $(UV)
-	$(UV) run --frozen --group package python packaging/build.py
+	UV_PROJECT_ENVIRONMENT=$(APP_ENV) $(UV) sync --frozen --inexact --no-dev --group package
+	$(call install-torch,$(APP_ENV))
+	$(APP_ENV)/bin/python packaging/build.py $(ARGS)
 
 setup: $(UV)
 	$(UV) sync --frozen --inexact

@@ -1,20 +1,26 @@
 """Build the app for this system into dist/: an archive on Linux, an installer on Windows, a disk image on macOS."""
 
-import re
+import argparse
 import shutil
 import subprocess
 import sys
-import sysconfig
-from importlib.metadata import distribution, version
+from importlib.metadata import version
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from PySide6.QtGui import QGuiApplication, QIcon
 
 from avviewer.assets import asset
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK, DIST, HERE = ROOT / "build/app", ROOT / "dist", ROOT / "packaging"
+# These hold 130 MB of symbols for debuggers. Stripping can break a library that a wheel has patched, so not all are.
+_WITH_SYMBOLS = (
+    "torch/lib/libtorch_*.so",
+    "torch/lib/libc10.so",
+    "libpython*",
+    "python3*/lib-dynload/*",
+    "kiwisolver/*.so",
+)
 
 
 def draw_icon() -> None:
@@ -23,49 +29,39 @@ def draw_icon() -> None:
     application.shutdown()
 
 
-def gather_licenses(out: Path) -> None:
-    """The license files of AV Viewer, of all that it needs, and of Python."""
-    waiting, listed = ["avviewer"], {}
-    while waiting:
-        package = distribution(waiting.pop())
-        if package.name in listed:
-            continue
-        terms = package.metadata.get("License-Expression") or package.metadata.get("License") or "see its folder"
-        listed[package.name] = f"{package.name} {package.version}: {terms.splitlines()[0]}"
-        (out / package.name).mkdir(parents=True)
-        (out / package.name / "METADATA").write_text(package.read_text("METADATA"), encoding="utf-8")
-        for file in package.files or []:
-            if re.search(r"licen[cs]e|copying|copyright|notice", file.name, re.IGNORECASE) and ".py" not in file.suffix:
-                shutil.copy(file.locate(), out / package.name / "-".join(file.parts[1:] or file.parts))
-        needs = map(Requirement, package.requires or [])
-        waiting += [need.name for need in needs if need.marker is None or need.marker.evaluate({"extra": ""})]
-    (out / "README.txt").write_text("\n".join(sorted(listed.values(), key=str.casefold)) + "\n", encoding="utf-8")
-    homes = (Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix))
-    for file in filter(Path.exists, (home / "LICENSE.txt" for home in homes)):
-        shutil.copy(file, out / "Python.txt")
-    # PySide6's wheels name their license without holding its text.
-    shutil.copytree(HERE / "licenses", out, dirs_exist_ok=True)
-
-
-def main() -> None:
+def freeze() -> None:
     shutil.rmtree(WORK, ignore_errors=True)
     WORK.mkdir(parents=True)
     draw_icon()
     build = ["PyInstaller", "--noconfirm", "--workpath", WORK, "--distpath", DIST, HERE / "avviewer.spec"]
     subprocess.run([sys.executable, "-m", *build], check=True)
-    name = f"avviewer-{version('avviewer')}"
+    if sys.platform == "linux":
+        libraries = [path for pattern in _WITH_SYMBOLS for path in (DIST / "avviewer/_internal").glob(pattern)]
+        subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
+
+
+def complete_folder() -> Path:
+    """The folder to pack: the app with its licenses and its manual."""
     folder = DIST / ("image" if sys.platform == "darwin" else "avviewer")
     if sys.platform == "darwin":
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(DIST / "AV Viewer.app", folder / "AV Viewer.app", symlinks=True)
         (folder / "Applications").symlink_to("/Applications")
-    gather_licenses(folder / "licenses")
+    shutil.copytree(WORK / "licenses", folder / "licenses")
     shutil.copytree(ROOT / "docs", folder / "manual/docs")
     shutil.copytree(
         ROOT / "resources", folder / "manual/resources", ignore=shutil.ignore_patterns("*.py", "__pycache__")
     )
     for page in ("README.md", "CHANGELOG.md", "NOTICE.md", "LICENSE"):
         shutil.copy(ROOT / page, folder / "manual")
+    if sys.platform == "linux":
+        for file in (HERE / "avviewer.desktop", HERE / "avviewer-study.xml", HERE / "install.sh", WORK / "icon.png"):
+            shutil.copy(file, folder)
+    return folder
+
+
+def pack(folder: Path) -> None:
+    name = f"avviewer-{version('avviewer')}"
     if sys.platform == "darwin":
         subprocess.run(
             ["hdiutil", "create", "-ov", "-volname", "AV Viewer", "-srcfolder", folder, DIST / f"{name}.dmg"],
@@ -74,9 +70,20 @@ def main() -> None:
     elif sys.platform == "win32":
         subprocess.run(["iscc", f"/DVersion={version('avviewer')}", HERE / "installer.iss"], check=True)
     else:
-        for file in (HERE / "avviewer.desktop", HERE / "install.sh", WORK / "icon.png"):
-            shutil.copy(file, folder)
         shutil.make_archive(str(DIST / f"{name}-linux"), "gztar", DIST, "avviewer")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder-only", action="store_true", help="leave the app in dist/ without packing it")
+    folder_only = parser.parse_args().folder_only
+    freeze()
+    folder = complete_folder()
+    check = WORK / "avviewer" / ("window_check.exe" if sys.platform == "win32" else "window_check")
+    # As a module of the root folder, from which it borrows the tests' photos.
+    subprocess.run([sys.executable, "-m", "tests.packaged_app", DIST / "avviewer", check], cwd=ROOT, check=True)
+    if not folder_only:
+        pack(folder)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ Name: "{autoprograms}\AV Viewer"; Filename: "{app}\AV Viewer.exe"
 
 [Registry]
 Root: HKA; Subkey: "Software\Classes\.avstudy"; ValueType: string; ValueData: "AVViewer.Study"; Flags: uninsdeletekey
+Root: HKA; Subkey: "Software\Classes\AVViewer.Study"; ValueType: string; ValueData: "AV Viewer study"; Flags: uninsdeletekey
+Root: HKA; Subkey: "Software\Classes\AVViewer.Study\DefaultIcon"; ValueType: string; ValueData: "{app}\AV Viewer.exe,0"
 Root: HKA; Subkey: "Software\Classes\AVViewer.Study\shell\open\command"; ValueType: string; ValueData: """{app}\AV Viewer.exe"" ""%1"""; Flags: uninsdeletekey
 
 [Run]

@@ -20,9 +20,14 @@ jobs:
         run: uv run --frozen pytest --numprocesses 2
       - if: runner.os == 'Windows'
         run: choco install innosetup --no-progress
-      - run: uv run --frozen --group package python packaging/build.py
-      - run: dist/avviewer/avviewer analyze avviewer/assets/sample.jpg --out build/trial
+      - if: runner.os == 'Linux'
+        run: make app
+      - if: runner.os != 'Linux'
         shell: bash
+        run: |
+          uv sync --frozen --no-dev --group package
+          uv pip install --torch-backend cpu torch==2.13.0
+          uv run --no-sync python packaging/build.py
       - uses: actions/upload-artifact@v4
         with:
           name: avviewer-${{ runner.os }}
