@@ -75,6 +75,7 @@ def test_the_report_has_the_visit_an_excluded_vessel_and_the_change_by_the_grade
     session.reload_details()
     session.review.apply(ExcludeVessel(session.review.calibers.counted[0]))
     sample.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    sample.wait_for_jobs()
     (page,) = PdfReader(tmp_path / "report.pdf").pages
     text = " ".join(page.extract_text().split())
     wanted = (

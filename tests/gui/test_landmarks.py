@@ -88,6 +88,7 @@ def test_a_contradicted_eye_is_pointed_out_until_either_is_corrected(right_eye, 
     assert bar.contradiction.isVisible()
     assert bar.contradiction.text().startswith(CONTRADICTION)
     right_eye.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    right_eye.wait_for_jobs()
     (page,) = PdfReader(tmp_path / "report.pdf").pages
     words = " ".join(page.extract_text().split())
     assert [each for each in (CONTRADICTION, "Quality: good (0.87)", "Fovea") if each not in words] == []

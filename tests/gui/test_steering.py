@@ -61,6 +61,7 @@ def test_a_narrow_vessel_is_unfolded_made_to_count_and_put_back(show):
 def test_trunk_and_branches_are_each_one_step_and_the_report_lists_all_that_count(show, tmp_path):
     app = show(forked(124))
     app.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    app.wait_for_jobs()
     (page,) = PdfReader(tmp_path / "report.pdf").pages
     assert len(counted := app.session.review.calibers.counted) > 12
     assert all(page.extract_text().count(each.name) == 2 for each in counted)  # its tag and its row

@@ -1,5 +1,6 @@
 """Label maps in, and exports and reports out."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -77,16 +78,21 @@ class ExchangeCommands(QObject):
 
     def save_report(self, look: Look) -> None:
         session = self._session
-        entry, review, overlay = session.entry, session.review, session.overlay
-        if entry is None or review is None or overlay is None or (catalog := session.catalog) is None:
+        entry, review = session.entry, session.review
+        if entry is None or review is None or (catalog := session.catalog) is None:
             return
         # Background work goes on behind the file dialog, and may bring another photo up.
         if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
+            # The grader works on while it is written, so it takes all as it is now.
             entry = entry._replace(photo=session.record or entry.photo)
-            last = since_last_visit(catalog.study, catalog.proposer, entry, catalog.entries.values())
-            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.visit, last)
-            write_report(path, about, review, session.scale, session.picture, overlay, look)
-            self._messages.succeed(f"Saved {path}")
+            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.visit)
+            reading, scale, picture = copy(review), session.scale, session.picture
+            last_visit = partial(since_last_visit, catalog.study, catalog.proposer, entry, [*catalog.entries.values()])
+            catalog.jobs.start(
+                "Saving the report",
+                lambda _: write_report(path, about._replace(last_visit=last_visit()), reading, scale, picture, look),
+                lambda _: self._messages.succeed(f"Saved {path}"),
+            )
 
     def _import(self, items: list[Item], whole: _Import) -> None:
         if catalog := self._session.catalog:

@@ -46,7 +46,7 @@ class About(NamedTuple):
     entry: Entry
     given_eye: str
     visit: str
-    last_visit: LastVisit | None
+    last_visit: LastVisit | None = None
 
 
 def write_report(
@@ -55,9 +55,9 @@ def write_report(
     review: Review,
     scale: Scale,
     picture: Pyramid | None,
-    overlay: Overlay,
     look: Look,
 ) -> None:
+    """It touches no widget, so any thread may call it."""
     vessels, calibers, entry = review.vessels, review.calibers, about.entry
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -86,7 +86,7 @@ def write_report(
         patient = f"Patient: {entry.patient or 'no code'}{visit}  ·  {status}  ·  Printed {date.today():%Y-%m-%d}"
         write(0, 46, f"{patient}\n{_about_photo(review, about.given_eye)}")
         height = _PHOTO_HEIGHT - (_CHANGE_HEIGHT if about.last_visit else 0)
-        _draw_photo(painter, picture, overlay, review, Look(color_blind=look.color_blind, opacity=0.6), height)
+        _draw_photo(painter, picture, review, Look(color_blind=look.color_blind, opacity=0.6), height)
         top = _PHOTO_TOP + height + 16
         write(0, top, headline(calibers), 22, bold=True)
         on_range = "The range in brackets is a 90% range.\n" if calibers.ratio else ""
@@ -136,15 +136,13 @@ def _about_photo(review: Review, given_eye: str) -> str:
     return "  ·  ".join(filter(None, (eye_contradiction(given_eye, side) or eye, quality)))
 
 
-def _draw_photo(
-    painter: QPainter, picture: Pyramid | None, overlay: Overlay, review: Review, look: Look, height: int
-) -> None:
+def _draw_photo(painter: QPainter, picture: Pyramid | None, review: Review, look: Look, height: int) -> None:
     vessels, calibers = review.vessels, review.calibers
     viewport = Viewport(_WIDTH, height, ratio=3).showing(np.asarray(vessels.field_outline))
     painter.save()
     painter.translate(0, _PHOTO_TOP)
     painter.setClipRect(0, 0, _WIDTH, height)
-    draw_still(painter, viewport, picture, overlay, review, look)
+    draw_still(painter, viewport, picture, Overlay(vessels), review, look)
     _draw_excluded(painter, viewport, review)
     if vessels.disc:
         draw_vessel_names(painter, viewport, vessels, calibers, look)

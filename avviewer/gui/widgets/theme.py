@@ -38,9 +38,10 @@ QLabel[role="figure"] {{ font-size: 17pt; }}
 QLabel[role="values"] {{ background: {RAISED}; border: 1px solid {QUIET}; padding: 2px; }}
 QLabel[role="value"] {{ font-size: 13pt; }}
 QLabel[role="title"] {{ font-size: 26pt; }}
-QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItemView::indicator:unchecked,
-QMenu::indicator:unchecked {{ border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px; }}
-QRadioButton::indicator:unchecked, QMenu::indicator:exclusive:unchecked {{ border-radius: 7px; }}
+QCheckBox::indicator:unchecked, QRadioButton::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
+    border: 1px solid {QUIET}; border-radius: 2px; width: 12px; height: 12px;
+}}
+QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
 QCheckBox::indicator:unchecked:disabled, QRadioButton::indicator:unchecked:disabled {{ border-color: {DISABLED}; }}
 QLineEdit {{ background: {BASE}; border: 1px solid {OUTLINE}; border-radius: 3px; padding: 2px; }}
 QLineEdit:focus {{ border-color: {ACCENT}; }}
