@@ -151,7 +151,7 @@ def _drawing(studio: Studio) -> None:
         studio.choose("swap")
         studio.drag(stretch[-1])
 
-    studio.choose("split")
+    studio.choose("cut")
     studio.save("split", split_and_swap)
 
 

@@ -58,7 +58,7 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
     one_way = Counting.OUTWARD if concern is Concern.BREAKS_OFF else Counting.INWARD
     across = Count(vessel, one_way if vessel.counting is Counting.USUAL else Counting.WHOLE_ZONE)
     dismiss = Dismiss(vessel, concern)
-    exclude = Answer(Reply.EXCLUDE, "Exclude it", ExcludeVessel(vessel))
+    exclude = Answer(Reply.EXCLUDE, "Leave it out", ExcludeVessel(vessel))
     if concern is Concern.BREAKS_OFF:
         return [
             Answer(Reply.WHOLE_ZONE, "It goes on", across),

@@ -16,7 +16,7 @@ class Option(NamedTuple):
 def options_for(vessel: ZoneVessel) -> list[Option]:
     """For a vessel that does not count, the first overrules the reason. The others lead back to the usual."""
     if vessel.omission is Omission.EXCLUDED:
-        return [Option("Include it again", ExcludeVessel(vessel, excluded=False))]
+        return [Option("Take it back in", ExcludeVessel(vessel, excluded=False))]
     if not vessel.label.decided:
         keys = tuple(each.id for each in vessel.course.segments)
         return [
@@ -28,7 +28,7 @@ def options_for(vessel: ZoneVessel) -> list[Option]:
     found = [
         Option("Count it anyway", Count(vessel, Counting.ALWAYS))
         if vessel.omission
-        else Option("Exclude it", ExcludeVessel(vessel))
+        else Option("Leave it out", ExcludeVessel(vessel))
     ]
     if vessel.counting is not Counting.USUAL:
         found.append(Option("Count as usual", Count(vessel, Counting.USUAL)))

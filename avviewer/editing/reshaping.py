@@ -38,9 +38,9 @@ class Merge:
         upper, lower = sorted((vessels.segments[key] for key in (self.first, self.second)), key=vessels.depth)
         if upper.label is not lower.label:
             raise UserError("Give both segments the same label before merging them.")
-        ends = np.linalg.norm(upper.shape.centerline[[-1, 0], None] - lower.shape.centerline[[0, -1]], axis=2)
-        if ends.min() > 2 * (upper.shape.width + lower.shape.width) + 4:
+        if not _meet(upper, lower):
             raise UserError("These segments do not meet end to end. Trace the vessel between them first.")
+        ends = _between_ends(upper, lower)
         turns = [-1 if turned else 1 for turned in np.unravel_index(ends.argmin(), ends.shape)]
         parts = list(zip((upper, lower), turns, strict=True))
 
@@ -92,6 +92,28 @@ class Erase:
             result = result.updated([replace(result.segments[segment.id], dismissed=frozenset())])
             result = _in_pieces(result, segment.id, (parts or [slice(0, len(line))]) if len(pixels) else [], pixels)
         return Change.between("erase", vessels, result)
+
+
+def connecting(vessels: VesselMap, branch: SegmentId, trunk: SegmentId) -> Merge | Join:
+    """Two segments that are linked already, or that plainly continue each other, become one. Others are joined."""
+    first, second = vessels.segments[branch], vessels.segments[trunk]
+    if first.parent == trunk or second.parent == branch:
+        return Merge(branch, trunk)
+    branches = [vessels.segments[key] for key in (*vessels.children[branch], *vessels.children[trunk])]
+    forks = any(_meet(each, first) and _meet(each, second) for each in branches)
+    # A merged segment is ground truth only if both were, and a join must not cost a grader's judgment.
+    alike = (first.label, first.vouched) == (second.label, second.vouched)
+    continued = alike and _meet(first, second) and not forks
+    return Merge(branch, trunk) if continued else Join(branch, trunk)
+
+
+def _between_ends(upper: Segment, lower: Segment) -> Floats:
+    """The distances from the last and the first point of `upper` to the first and the last of `lower`, (2, 2)."""
+    return np.linalg.norm(upper.shape.centerline[[-1, 0], None] - lower.shape.centerline[[0, -1]], axis=2)
+
+
+def _meet(upper: Segment, lower: Segment) -> bool:
+    return bool(_between_ends(upper, lower).min() <= 2 * (upper.shape.width + lower.shape.width) + 4)
 
 
 def split(vessels: VesselMap, key: SegmentId, cuts: Sequence[int]) -> VesselMap:

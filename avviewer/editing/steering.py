@@ -64,7 +64,8 @@ class ExcludeVessel:
 
     def change(self, vessels: VesselMap) -> Change:
         change = Exclude(points_of(self.vessel.course), self.excluded).change(vessels)
-        return replace(change, title=f"{'exclude' if self.excluded else 'include'} a vessel")
+        title = "leave a vessel out of the AVR" if self.excluded else "take a vessel back into the AVR"
+        return replace(change, title=title)
 
 
 @dataclass(frozen=True)

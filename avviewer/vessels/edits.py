@@ -27,9 +27,14 @@ class Relabel:
 
     def change(self, vessels: VesselMap) -> Change:
         segments = [_labeled(vessels.segments[key], label) for key, label in self.labels.items()]
-        count = "1 segment" if len(segments) == 1 else f"{len(segments)} segments"
         same = all(vessels.segments[key].label is label for key, label in self.labels.items())
-        return Change.replacing(f"{'confirm' if same else 'relabel'} {count}", vessels, segments)
+        labels = set(self.labels.values())
+        count = "" if len(segments) == 1 else f" {len(segments)} segments"
+        if len(labels) == 1:
+            title = f"{'confirm' if same else 'label'}{count} as {labels.pop()}"
+        else:
+            title = f"{'confirm' if same else 'relabel'}{count}"
+        return Change.replacing(title, vessels, segments)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Cut:
 
     def change(self, vessels: VesselMap) -> Change:
         detached = replace(vessels.segments[self.segment], parent=None)
-        return Change.replacing("cut a junction", vessels, [detached])
+        return Change.replacing("cut a branch from its trunk", vessels, [detached])
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Join:
         if way[-1] != vessels.upstream(self.parent)[-1]:
             # A loose piece may have been rooted at its far end. It comes along whole, turned around.
             moved += [replace(vessels.segments[upper], parent=lower) for lower, upper in pairwise(way)]
-        return Change.replacing("join two vessels", vessels, moved)
+        return Change.replacing("join a branch to a trunk", vessels, moved)
 
 
 @dataclass(frozen=True)
@@ -115,7 +120,8 @@ class Exclude:
             segment = vessels.segments[key]
             excluded = segment.excluded | points if self.excluded else segment.excluded - points
             segments.append(replace(segment, excluded=excluded, pinned=segment.pinned - excluded))
-        return Change.replacing(f"{'exclude' if self.excluded else 'include'} a stretch of vessel", vessels, segments)
+        title = "leave a stretch out of the AVR" if self.excluded else "take a stretch back into the AVR"
+        return Change.replacing(title, vessels, segments)
 
 
 @dataclass(frozen=True)

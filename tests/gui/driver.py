@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit, QToolBar
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit
 
 from avviewer.gui.shell.window import Window
 from avviewer.gui.widgets.marks import vessel_tags
@@ -103,8 +103,16 @@ class Driver:
 
     def choose_tool(self, name):
         QApplication.sendEvent(self.canvas, QEvent(QEvent.Type.Leave))
-        toolbar = self.window.findChild(QToolBar)
-        QTest.mouseClick(toolbar.widgetForAction(self.window.commands[name]), LEFT)
+        toolbar, action = self.window.toolbar, self.window.commands[name]
+        for job in range(toolbar.jobs.count()):
+            if toolbar.widgetForAction(action) is None:
+                self.choose_job(job)
+        QTest.mouseClick(toolbar.widgetForAction(action), LEFT)
+
+    def choose_job(self, index):
+        jobs = self.window.toolbar.jobs
+        QTest.mouseClick(jobs, LEFT, pos=jobs.tabRect(index).center())
+        QApplication.processEvents()
 
     def answer(self, key, button="", text="", then=""):
         """Press a key that opens a dialog, type `text` into that, and press `button` or Enter.

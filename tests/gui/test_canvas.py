@@ -69,7 +69,7 @@ def test_a_junction_is_cut_by_a_click_and_joined_by_a_drag(sample):
     segment = branch(sample)
     other = next(each for each in sample.longest(99) if each.id not in sample.vessels.tree(segment.id))
     sample.press("J")
-    sample.click(segment)
+    sample.click(segment, Qt.KeyboardModifier.ShiftModifier)
     assert sample.vessels.segments[segment.id].parent is None
     sample.drag(sample.middle(segment), sample.middle(other))
     assert sample.vessels.segments[segment.id].parent == other.id

@@ -45,6 +45,15 @@ def test_erasing_one_label_tracing_by_waypoints_and_painting_over(doubtful, monk
     app.press("Ctrl+Z")
     assert label_at(app, 760) is None
 
+    # Both clicks miss the vessel, but the trace snaps onto it.
+    app.canvas.look_at(np.array([(640, 450), (690, 450)]))
+    miss = 9
+    for point in ((620, 450 - miss), (760, 450 - miss)):
+        assert app.session.overlay.segment_near(np.array(point), 9 / app.canvas.viewport.zoom) is None
+        QTest.mouseClick(app.canvas, LEFT, PLAIN, app.screen(point))
+    assert app.session.review.next_undo.title == "draw artery"
+    app.press("Ctrl+Z", "0")
+
     app.press("Ctrl+Z", "G")
     QTest.mousePress(app.canvas, LEFT, SHIFT, app.screen((720, 450)))
     QTest.mouseMove(app.canvas, app.screen((800, 450)))

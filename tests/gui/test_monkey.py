@@ -12,6 +12,7 @@ from avviewer.workflows.review.review import Review
 from tests.drawn import facts
 from tests.gui.driver import LEFT
 
+CURSOR_KEYS = [f"{modifier}+{arrow}" for modifier in ("Shift", "Ctrl") for arrow in ("Left", "Right", "Up", "Down")]
 KEYS = [
     *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
     *(
@@ -35,6 +36,7 @@ KEYS = [
     *("E", "N", "N", "Shift+A", "Shift+B", "Shift+P", "Shift+T", "Shift+Z", "Del", "Backspace"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Shift+N", "Shift+N", "Shift+J", "Shift+V", "Shift+I", "Shift+O", "Ctrl+Alt+I", "Ctrl+Alt+O"),
+    *CURSOR_KEYS,
     *("Ctrl+Z", "Ctrl+Z", "Ctrl+Y", "Esc", "Return", "R", "R", "PgDown", "PgUp", "M", "Ctrl+R"),
 ]
 MODIFIERS = [Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier]
@@ -66,10 +68,20 @@ def click_in_panel(measures, chance):
         QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(item).center())
 
 
+def click_in_toolbar(app, chance):
+    app.choose_job(chance.randrange(app.window.toolbar.jobs.count()))
+    # The other buttons open dialogs, which have tests of their own.
+    if tools := [each for each in app.window.toolbar.actions() if each.isCheckable()]:
+        QTest.mouseClick(app.window.toolbar.widgetForAction(chance.choice(tools)), LEFT)
+
+
 def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sample, clinic):
     chance = random.Random(0)
     # Photos are added and analyzed meanwhile, and once three are finished, they are trained on.
     sample.session.catalog.add([clinic / "images"], lambda _: None)
+
+    tools = sample.window.commands["swap"].actionGroup().actions()
+    assert {tool.shortcut().toString() for tool in tools} <= set(KEYS)
 
     def assert_stored_as_shown():
         catalog = sample.session.catalog
@@ -98,7 +110,12 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
         if step % 10 == 0:
             checks += assert_stored_as_shown()
         kind = chance.random()
-        if kind < 0.5:
+        if kind < 0.03:
+            click_in_toolbar(sample, chance)
+        elif kind < 0.06:
+            sample.canvas.setFocus()
+            sample.press(*chance.choices(CURSOR_KEYS, k=2), chance.choice("AVUXBT"))
+        elif kind < 0.5:
             key = chance.choice(KEYS)
             if key == "M":
                 QTimer.singleShot(0, decline)

@@ -123,10 +123,10 @@ def test_each_edit_and_its_undo_show_for_a_moment_what_changed(doubtful):
     doubtful.hover((5, 5))
     before = doubtful.picture()
     doubtful.drag(*[next(each for each in doubtful.longest(9) if each.label is Label.VEIN).shape.centerline[10]] * 2)
-    assert doubtful.canvas.flash.caption == "Done: relabel 1 segment (vein → artery)"
+    assert doubtful.canvas.flash.caption == "Done: label as artery (vein → artery)"
     doubtful.press("Ctrl+Z")
     doubtful.hover((5, 5))
-    assert doubtful.canvas.flash.caption == "Undone: relabel 1 segment (artery → vein)"
+    assert doubtful.canvas.flash.caption == "Undone: label as artery (artery → vein)"
     assert doubtful.picture() != before
     doubtful.wait(lambda: not doubtful.canvas.flash.caption)
     assert doubtful.picture() == before

@@ -213,7 +213,7 @@ def test_a_finished_reading_changes_only_once_reopened(study):
     with pytest.raises(FinishedError):
         review.apply(Relabel({0: Label.VEIN}))
     review.set_state(State.IN_PROGRESS)
-    assert review.apply(Relabel({0: Label.VEIN})).title == "relabel 1 segment"
+    assert review.apply(Relabel({0: Label.VEIN})).title == "label as vein"
 
 
 def test_joining_brings_a_loose_piece_along_whichever_end_was_its_root(study):

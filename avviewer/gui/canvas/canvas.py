@@ -8,12 +8,14 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEv
 
 from avviewer.gui.canvas.crossing_tour import CrossingTour
 from avviewer.gui.canvas.flash import Flash
+from avviewer.gui.canvas.segment_cursor import SegmentCursor, Step
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.canvas.zoom import as_array
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.marks import Tag, draw_highlight, vessel_tags
 from avviewer.gui.widgets.spotlight import draw_spotlight
 from avviewer.vessels.arrays import Floats
@@ -21,6 +23,8 @@ from avviewer.vessels.segment import Concern, Segment
 from avviewer.workflows.review.review import Review
 
 _FRAME_MS = 16
+_NUDGE = 8  # screen units; a mouse that is only bumped does not take over from the keyboard's cursor
+_CURSOR_HINT = f"A, V, U, X: label it · B: swap its branches too · T: swap its tree · {key_name('Esc')}: leave"
 _PAN_KEYS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 _MODIFIER_KEYS = {
     Qt.Key.Key_Shift: Qt.KeyboardModifier.ShiftModifier,
@@ -38,8 +42,10 @@ class Canvas(PhotoView):
         self._attention = attention
         self.flash = Flash(self, session)
         self.tour = CrossingTour(self)
+        self.keyboard = SegmentCursor(self)
         self._tool: Tool = LabelTool(None)
         self._pointer: Floats | None = None  # on the screen
+        self._resting: Floats | None = None  # where the pointer lies while the keyboard's cursor is in use
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
         self._pressure = 1.0
         self._modifiers = Qt.KeyboardModifier.NoModifier
@@ -50,6 +56,8 @@ class Canvas(PhotoView):
         self.setCursor(Qt.CursorShape.CrossCursor)
         attention.changed.connect(self._on_attention)
         attention.look_at.connect(self.look_at)
+        attention.look_at.connect(self.leave_cursor)
+        session.photo_changed.connect(self.keyboard.forget)
         session.photo_changed.connect(self.cancel_gesture)
         session.edited.connect(self._on_edited)
         session.loaded.connect(self._prepare_tool)
@@ -58,19 +66,43 @@ class Canvas(PhotoView):
 
     def use(self, tool: Tool) -> None:
         self._tool = tool
+        if not isinstance(tool, LabelTool):
+            self.keyboard.hide()
         self.tool_changed.emit(tool.draws)
         self.tool_chosen.emit(tool)
         self._prepare_tool()
         self.cancel_gesture()
 
-    def act_at_pointer(self, tool: Tool) -> None:
-        """Do what a click with `tool` would do where the pointer is."""
-        if (gesture := self._gesture()) is None or self._path or self.bare:
+    def act_at_pointer(self, tool: LabelTool) -> None:
+        """Do what a click with `tool` would do where the pointer is, or the keyboard's cursor."""
+        if self._path or self.bare:
+            return
+        if (segment := self.keyboard.segment) and (review := self.session.review):
+            self.session.apply(tool.edit_at(review.vessels, segment.id))
+        if (gesture := self._gesture()) is None:
             return
         if tag := self._tag_under(gesture):
             self._attention.pick(tag.vessel, zoom=False)
         elif edit := tool.edit(gesture):
             self.session.apply(edit)
+
+    def move_cursor(self, step: Step) -> None:
+        if self._path:
+            return
+        self.tour.stop()
+        self.keyboard.move(step, self._pointer)
+        if self._pointer is not None:
+            self._resting = self._pointer
+        self.setFocus()
+        self.forget_pointer()
+
+    def leave_cursor(self) -> None:
+        self.keyboard.hide()
+        self._resting = None
+        self._refresh()
+
+    def zoom(self, factor: float, at: Floats | None = None) -> None:
+        super().zoom(factor, self.keyboard.on_screen if at is None else at)
 
     def forget_pointer(self) -> None:
         self._pointer = None
@@ -95,6 +127,8 @@ class Canvas(PhotoView):
                 self._paint_pointed(painter, review)
             if not self._showing_edit:
                 self.flash.draw(painter, self.viewport, review.vessels)
+            if not self.bare:
+                self.keyboard.draw(painter)
         if self._showing_edit:
             self._showing_edit = False
             QTimer.singleShot(_FRAME_MS, self, self.update)
@@ -222,7 +256,13 @@ class Canvas(PhotoView):
         return np.append(self.viewport.to_photo(as_array(event.position())), self._pressure)
 
     def _track(self, event: QMouseEvent) -> None:
-        self._pointer, self._modifiers = as_array(event.position()), event.modifiers()
+        at = as_array(event.position())
+        if self.keyboard.segment and event.type() == QEvent.Type.MouseMove and not event.buttons():
+            self._resting = at if self._resting is None else self._resting
+            if np.abs(at - self._resting).max() <= _NUDGE:
+                return
+        self.keyboard.hide()
+        self._pointer, self._resting, self._modifiers = at, None, event.modifiers()
         self._showing_edit = False
         if self.session.editable:
             self.session.effort.tick()
@@ -256,7 +296,9 @@ class Canvas(PhotoView):
 
     def _refresh(self) -> None:
         gesture = self._gesture()
-        if gesture and (tag := self._tag_under(gesture)):
+        if segment := self.keyboard.segment:
+            self.pointed.emit(f"{_describe(segment)} · {_CURSOR_HINT}")
+        elif gesture and (tag := self._tag_under(gesture)):
             self.pointed.emit(f"{tag.name} · Click to see how it was measured")
         elif gesture and self._blind:
             self.pointed.emit("The overlay is hidden, so a click changes nothing · drag: pan")

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from avviewer.editing.marking import SetSought, ToggleMark
 from avviewer.gui.canvas.view import PhotoView
+from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.sketch import draw_caption, draw_marks, draw_ring
 from avviewer.measure.junctions import crossings_of_large_veins
 from avviewer.photo.field import Field
@@ -13,6 +14,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.signs import Mark, Sign
 
 _RING = 1 / 30  # of the field's diameter: wide enough to leave the vein clear on both sides of the artery
+_KEYS = {"Shift+V": "nicking or not", "Shift+N": "next", "Shift+J": "back", "Esc": "stop"}
 
 
 class CrossingTour(QObject):
@@ -63,5 +65,5 @@ class CrossingTour(QObject):
         radius = _RING * Field(review.vessels.field_outline).diameter * viewport.zoom
         draw_ring(painter, viewport, place, radius, QColor(255, 255, 255, 170))
         draw_marks(painter, viewport, review.vessels.signs.marks)
-        keys = "Shift+V: nicking or not · Shift+N: next · Shift+J: back · Esc: stop"
+        keys = " · ".join(f"{key_name(key)}: {does}" for key, does in _KEYS.items())
         draw_caption(painter, viewport, f"Crossing {self._at + 1} of {len(self._places)} · {keys}")

@@ -13,6 +13,10 @@ from avviewer.vessels.signs import Sign
 
 # For each sign, the key of its tool, and the key that says that it was looked for.
 _KEYS = {Sign.NICKING: ("Shift+I", "Ctrl+Alt+I"), Sign.FOCAL_NARROWING: ("Shift+O", "Ctrl+Alt+O")}
+_TIPS = {
+    Sign.NICKING: "Click a crossing to mark arteriovenous nicking there",
+    Sign.FOCAL_NARROWING: "Click a vessel to mark focal narrowing there",
+}
 
 
 def add_sign_actions(menu: QMenu, actions: Actions, canvas: Canvas, attention: Attention) -> None:
@@ -38,7 +42,8 @@ def add_sign_actions(menu: QMenu, actions: Actions, canvas: Canvas, attention: A
     for sign, (tool_key, sought_key) in _KEYS.items():
         menu.addSeparator()
         tool, name = SignTool(sign), sign.name.lower()
-        add(name, f"Mark {sign}", tool_key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
+        add(name, f"Mark {sign}", tool_key, _TIPS[sign], partial(canvas.use, tool),
+            lambda: session.record, group="tool")
         add(f"{name}_sought", f"I have looked for {sign}", sought_key, "No mark then means none",
             partial(toggle_sought, sign), lambda: session.editable, partial(is_sought, sign))
     # fmt: on

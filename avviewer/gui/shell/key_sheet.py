@@ -2,17 +2,23 @@
 
 from html import escape
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QTextBrowser, QVBoxLayout
 
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.actions import key_of
+from avviewer.gui.widgets.keys import CTRL, SHIFT
 
-_COLUMNS = (("Review", "Edit", "Help"), ("Tools", "Graders"), ("View", "Mouse"), ("File", "Model", "Signs"))
+_COLUMNS = (
+    ("Review", "Edit", "Help"),
+    ("Tools", "Graders"),
+    ("View", "Mouse", "Keyboard cursor"),
+    ("File", "Model", "Signs"),
+)
 _MOUSE = (
     ("Wheel, pinch", "Zoom"),
     ("Right-drag", "Pan"),
-    ("Shift-click", "With branches"),
-    ("Ctrl-click", "Whole tree"),
+    (f"{SHIFT}-click", "With branches"),
+    (f"{CTRL}-click", "Whole tree"),
 )
 
 
@@ -20,15 +26,12 @@ def show_keys(window: QMainWindow) -> None:
     sections = {"Mouse": list(_MOUSE)}
     for menu in window.menuBar().findChildren(QMenu):
         sections[menu.title().replace("&", "")] = [
-            (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), action.text().rstrip("…"))
-            for action in menu.actions()
-            if not action.shortcut().isEmpty()
+            (key_of(action), action.data().rstrip("…")) for action in menu.actions() if not action.shortcut().isEmpty()
         ]
 
     def rows(title: str) -> str:
         lines = (
-            f'<tr><td align="right" style="color: {theme.WARNING}">{escape(key).replace("Return", "Enter")}&nbsp;</td>'
-            f"<td>{escape(text)}</td></tr>"
+            f'<tr><td align="right" style="color: {theme.WARNING}">{escape(key)}&nbsp;</td><td>{escape(text)}</td></tr>'
             for key, text in sections[title]
         )
         return f"<tr><td></td><td><br><b>{title}</b></td></tr>{''.join(lines)}"

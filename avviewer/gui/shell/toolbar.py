@@ -1,22 +1,158 @@
-"""The toolbar."""
+"""The toolbar: a short bar of buttons for each job, between the buttons that every job needs."""
 
-from PySide6.QtWidgets import QMenu, QToolBar, QToolButton
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import partial
 
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QToolBar, QToolButton, QWidget
+
+from avviewer.drawing.look import Look
+from avviewer.gui.widgets import icons, theme
 from avviewer.gui.widgets.actions import Actions
+from avviewer.vessels.segment import Label
 
 
-def build_toolbar(actions: Actions, view: QMenu) -> QToolBar:
-    toolbar = QToolBar("Tools", movable=False)
-    toolbar.toggleViewAction().setVisible(False)
-    labels = ["swap", "artery", "vein", "undecided", "not_vessel"]
-    drawing = ["mend", "trace", "brush", "eraser", "split", "edges"]
-    for names in (["open_photos", "undo", "redo"], labels, drawing, ["junction", "disc", "fovea", "measure"]):
-        toolbar.addActions([actions[name] for name in names])
-        toolbar.addSeparator()
-    button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    button.setText("View ▾")
-    button.setMenu(view)
-    toolbar.addWidget(button)
-    toolbar.addSeparator()
-    toolbar.addActions([actions["retrain"], actions["export"]])
-    return toolbar
+class Job(StrEnum):
+    REVIEW = "Review"
+    DRAW = "Draw"
+    COMPARE = "Compare"
+
+
+_JOB_TIPS = {
+    Job.REVIEW: "Check the labels, the disc and the widths that the AVR rests on",
+    Job.DRAW: "Make the whole map right: add, mend and erase vessels",
+    Job.COMPARE: "Compare a patient's visits, or the readings of several graders",
+}
+# Each action's word on its button, and its icon.
+_BUTTONS = {
+    "undo": ("Undo", "undo"),
+    "redo": ("Redo", "redo"),
+    "swap": ("Swap", "swap-horizontal"),
+    "artery": ("Artery", "alpha-a-circle"),
+    "vein": ("Vein", "alpha-v-circle"),
+    "undecided": ("Undecided", "help-circle"),
+    "not_vessel": ("Not a vessel", "close-circle"),
+    "disc": ("Disc", "circle-double"),
+    "fovea": ("Fovea", "crosshairs"),
+    "measure": ("Measure", "ruler"),
+    "nicking": ("Nicking", "shuffle-variant"),
+    "focal_narrowing": ("Narrowing", "arrow-collapse-vertical"),
+    "ungradable": ("Ungradable", "image-off-outline"),
+    "report": ("Report", "file-document-outline"),
+    "mend": ("Mend", "bandage"),
+    "trace": ("Trace", "vector-curve"),
+    "brush": ("Brush", "brush"),
+    "eraser": ("Eraser", "eraser"),
+    "cut": ("Cut or join", "content-cut"),
+    "edges": ("Edges", "arrow-expand-horizontal"),
+    "whole_map": ("Walk", "map-marker-path"),
+    "visits": ("Visits", "chart-timeline-variant"),
+    "adjudicate": ("Adjudicate", "scale-balance"),
+    "agreement": ("Agreement", "account-multiple-check-outline"),
+    "progress": ("Progress", "progress-check"),
+    "open_photos": ("Open", "folder-open-outline"),
+    "retrain": ("Learn", "school-outline"),
+    "export": ("Export", "tray-arrow-up"),
+}
+_LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
+_BARS = {
+    Job.REVIEW: (_LABELS, ("disc", "fovea", "measure"), ("nicking", "focal_narrowing"), ("ungradable", "report")),
+    Job.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
+    Job.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
+}
+_FIRST, _LAST = ("undo", "redo"), ("open_photos", "retrain", "export")
+_STYLE = f"""
+QToolBar {{ padding: 2px 4px; spacing: 1px; }}
+QToolBar::separator {{ background: {theme.RAISED}; width: 1px; margin: 6px 4px; }}
+QToolButton {{ padding: 2px 1px 1px; min-width: 42px; font-size: 12px; }}
+QTabBar::tab {{ color: {theme.QUIET}; padding: 13px 11px 10px; border-bottom: 3px solid transparent; }}
+QTabBar::tab:hover {{ color: {theme.TEXT}; }}
+QTabBar::tab:selected {{ color: {theme.TEXT}; border-color: {theme.ACCENT}; background: {theme.RAISED}; }}
+"""
+
+
+class Toolbar(QToolBar):
+    def __init__(self, actions: Actions, view: QMenu) -> None:
+        super().__init__("Tools", movable=False)
+        self._actions = actions
+        self._shown: list[QAction] = []
+        self.toggleViewAction().setVisible(False)
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        self.setIconSize(QSize(icons.SIZE, icons.SIZE))
+        self.setStyleSheet(_STYLE)
+        for name, (word, icon) in _BUTTONS.items():
+            actions[name].setIconText(word)
+            actions[name].setIcon(icons.icon(icon))
+            actions[name].setIconVisibleInMenu(False)  # it would take the place of the tick
+        self.jobs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.jobs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.jobs.setAccessibleName("Job")
+        for job in Job:
+            self.jobs.setTabToolTip(self.jobs.addTab(job), _JOB_TIPS[job])
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+        self.addWidget(self.jobs)
+        self.addSeparator()
+        self.addActions([actions[name] for name in _FIRST])
+        self._gap = self.addWidget(gap)
+        self.addWidget(self._menu_button(view))
+        self.addActions([actions[name] for name in _LAST])
+        self._fill()
+
+        self.jobs.currentChanged.connect(self._on_job)
+        for name in _BUTTONS:
+            if actions[name].actionGroup():
+                actions[name].triggered.connect(partial(self.show_button, name))
+
+    @property
+    def job(self) -> Job:
+        return list(Job)[self.jobs.currentIndex()]
+
+    def show_button(self, name: str) -> None:
+        """Go to a job that has this button, unless it is in view."""
+        holding = [job for job in (self.job, *Job) if name in _names(job)]
+        if holding:
+            self.jobs.setCurrentIndex(list(Job).index(holding[0]))
+
+    def show_colors(self, look: Look) -> None:
+        for label in Label:
+            name, color = label.name.lower(), QColor(*look.color(label))
+            ground = theme.SURROUND if label in (Label.ARTERY, Label.UNDECIDED) else theme.TEXT
+            self._actions[name].setIcon(icons.icon(_BUTTONS[name][1], color.name(), ground))
+
+    def _on_job(self) -> None:
+        self._fill()
+        # An eraser whose button is out of sight would still erase.
+        swap = self._actions["swap"]
+        if not swap.isChecked() and swap.actionGroup().checkedAction() not in self._shown:
+            job = self.jobs.currentIndex()
+            swap.trigger()
+            self.jobs.setCurrentIndex(job)
+
+    def _fill(self) -> None:
+        for action in self._shown:
+            self.removeAction(action)
+            if action.isSeparator():
+                action.deleteLater()
+        self._shown = []
+        for names in _BARS[self.job]:
+            group = [self._actions[name] for name in names]
+            self._shown += [self.insertSeparator(self._gap), *group]
+            self.insertActions(self._gap, group)
+
+    def _menu_button(self, view: QMenu) -> QToolButton:
+        button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        button.setText("View ▾")
+        button.setToolTip("How the photo and its labels are shown")
+        button.setIcon(icons.icon("eye-outline"))
+        button.setIconSize(self.iconSize())
+        button.setToolButtonStyle(self.toolButtonStyle())
+        button.setMenu(view)
+        return button
+
+
+def _names(job: Job) -> Iterable[str]:
+    return (name for names in _BARS[job] for name in names)

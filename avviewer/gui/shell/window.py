@@ -24,7 +24,7 @@ from avviewer.gui.shell.guide import Guide
 from avviewer.gui.shell.menus.bar import build_menus
 from avviewer.gui.shell.menus.parts import Parts
 from avviewer.gui.shell.status_bar import StatusBar
-from avviewer.gui.shell.toolbar import build_toolbar
+from avviewer.gui.shell.toolbar import Toolbar
 from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.edges import EdgeControl
@@ -76,7 +76,7 @@ class Window(QMainWindow):
             self.edges,
             self.start_guide,
         )
-        self._toolbar = build_toolbar(self.commands, build_menus(parts))
+        self.toolbar = Toolbar(self.commands, build_menus(parts))
         self.panel = Panel(session, self.attention, self.canvas, self.pen, self.edges, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()
@@ -129,7 +129,7 @@ class Window(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._workspace)
         self.setCentralWidget(self._pages)
-        self.addToolBar(self._toolbar)
+        self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.worklist.list.addActions(
@@ -168,6 +168,7 @@ class Window(QMainWindow):
 
     def _on_look(self) -> None:
         look = self.canvas.look
+        self.toolbar.show_colors(look)
         self.plain.setVisible(look.side_by_side)
         self.plain.change_look(view=look.view, tone=look.tone, hidden=True)
         self._refresh()
@@ -185,7 +186,7 @@ class Window(QMainWindow):
         names = [entry.name] if entry else []
         self.setWindowTitle(" – ".join([*names, *([catalog.study.path.stem] if catalog else []), "AV Viewer"]))
         working = bool(catalog and catalog.entries)
-        self._toolbar.setVisible(working)
+        self.toolbar.setVisible(working)
         if self._pages.currentIndex() != working:
             self._pages.setCurrentIndex(working)
             self.banner.raise_()

@@ -1,5 +1,6 @@
-"""Trace, brush, eraser and crossing."""
+"""Trace, brush and eraser."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,7 @@ from avviewer.editing.painting import MarkCrossing
 from avviewer.editing.reshaping import Erase
 from avviewer.editing.snapping import drawing, rough_stroke, trace_stroke
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.keys import SHIFT, key_name
 from avviewer.gui.widgets.marks import polygon
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
@@ -18,6 +20,8 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
 
 _LABEL_SAMPLES, _NEARLY_ALL = 20, 0.8  # along a stroke, and the share of them that leaves room for a crossing
+_MOST_SAMPLES = 150  # of what lies under a stroke, so that the preview of a long one stays quick
+_ALONG_WIDTHS = 4  # a stroke that crosses a vessel at over 15° stays on it for fewer of its widths
 INKS = {"As the vessel it starts on": None, "Artery": Label.ARTERY, "Vein": Label.VEIN, "Undecided": Label.UNDECIDED}
 ERASED = {
     "Any vessel": None,
@@ -32,13 +36,30 @@ class Pen:
     ink: Label | None = None
     size: int = 12  # screen units across
     over: bool = False  # Brush and Trace paint over other labels
+    crossing: bool = False  # the brush gives what it covers to both an artery and a vein
     erased: Label | None = None  # the only label that the eraser takes
 
     def label(self, gesture: Gesture) -> Label:
-        touched = _labels_at(gesture, (0, -1)) or [Label.UNDECIDED]
-        if self.ink is None and gesture.guide and len(set(touched)) > 1 and all(each.decided for each in touched):
+        if self.ink:
+            return self.ink
+        touched = _labels_at(gesture, (0, -1))
+        if gesture.guide and len(set(touched)) > 1 and all(each.decided for each in touched):
             return gesture.guide.likelier_label(gesture.path) or touched[0]  # one end only lies beside its vessel
-        return self.ink or touched[0]
+        return touched[0] if touched else _label_along(gesture)
+
+
+def _label_along(gesture: Gesture) -> Label:
+    """That of the vessel which a stroke runs along, though its ends lie beside it. A crossed one does not count."""
+    if not gesture.is_drag:
+        return Label.UNDECIDED
+    way = gesture.guide.way(gesture.path, Label.UNDECIDED) if gesture.guide else Stroke(gesture.path, gesture.pressures)
+    step_px = max(way.along[-1] / _MOST_SAMPLES, 1)
+    under = Counter(gesture.overlay.segment_near(point, 0) for point in way.resampled(step_px).path)
+    for key, count in under.most_common():
+        segment = None if key is None else gesture.vessels.segments[key]
+        if segment and segment.label.decided and count * step_px > _ALONG_WIDTHS * segment.shape.width:
+            return segment.label
+    return Label.UNDECIDED
 
 
 def _labels_at(gesture: Gesture, indices: Iterable[int]) -> list[Label]:
@@ -70,10 +91,12 @@ class _StrokeTool(Tool):
 
 
 class BrushTool(_StrokeTool):
-    hint = "Drag to paint a vessel · Shift: paint over another label · Q: ink · [ and ]: size"
+    hint = f"Drag to paint a vessel · {SHIFT}: paint over another label · Q: ink · [ and ]: size"
     needs_only_the_photo = True
 
     def edit(self, gesture: Gesture) -> Edit | None:
+        if self._pen.crossing:
+            return MarkCrossing(self._stroke(gesture))
         return _painting(gesture, self._stroke(gesture), self._label(gesture), self._over(gesture))
 
     def _label(self, gesture: Gesture) -> Label:
@@ -90,7 +113,7 @@ class BrushTool(_StrokeTool):
         return self._pen.over or bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
 
     def _color(self, gesture: Gesture) -> QColor:
-        return QColor(*gesture.look.color(self._label(gesture)))
+        return QColor(*(gesture.look.crossing if self._pen.crossing else gesture.look.color(self._label(gesture))))
 
 
 class EraserTool(_StrokeTool):
@@ -101,16 +124,6 @@ class EraserTool(_StrokeTool):
 
     def _color(self, gesture: Gesture) -> QColor:
         return QColor("black")
-
-
-class CrossingTool(_StrokeTool):
-    hint = "Paint over the pixels that belong to both an artery and a vein · [ and ]: size"
-
-    def edit(self, gesture: Gesture) -> MarkCrossing:
-        return MarkCrossing(self._stroke(gesture))
-
-    def _color(self, gesture: Gesture) -> QColor:
-        return QColor(*gesture.look.crossing)
 
 
 class TraceTool(Tool):
@@ -161,7 +174,8 @@ class TraceTool(Tool):
     def _hold(self, waypoints: list[Floats]) -> None:
         self._waypoints = waypoints
         self.hint = (
-            "Click to finish · Shift+click: go on through here · Backspace: take back a point · Esc: start over"
+            f"Click to finish · {SHIFT}-click: go on through here · {key_name('Backspace')}: take back a point"
+            f" · {key_name('Esc')}: start over"
             if waypoints
             else "Click two points of a vessel, or drag between them, and the trace follows it · Q: ink"
         )

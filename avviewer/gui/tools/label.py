@@ -7,9 +7,11 @@ from skimage.measure import points_in_poly
 
 from avviewer.editing.crossings import Crossed
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.keys import CTRL, SHIFT
 from avviewer.gui.widgets.marks import draw_highlight
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.vessel_map import VesselMap
 
 
 class LabelTool(Tool):
@@ -19,11 +21,15 @@ class LabelTool(Tool):
         self._label = label
         self._scope = scope
         action = f"marks it {label}" if label else "swaps artery and vein"
-        self.hint = f"Click {action} · Shift: with its branches · Ctrl: whole tree · drag: many"
+        self.hint = f"Click {action} · {SHIFT}: with its branches · {CTRL}: whole tree · drag: many"
 
     def edit(self, gesture: Gesture) -> Crossed | None:
         relabel = self._relabel(gesture)
         return Crossed(relabel) if relabel else None
+
+    def edit_at(self, vessels: VesselMap, key: SegmentId) -> Crossed:
+        """What a plain click on that segment would do."""
+        return Crossed(self._relabel_from(vessels, key, self._scope))
 
     def _relabel(self, gesture: Gesture) -> Relabel | None:
         segments = gesture.vessels.segments
@@ -32,13 +38,15 @@ class LabelTool(Tool):
             keys = [key for key in _swept(gesture) if self._label or segments[key].label.decided]
             labels = {key: self._label or segments[key].label.opposite for key in keys}
             return Relabel(labels) if labels else None
-        if (key := gesture.segment_at(0)) is None:
-            return None
-        modifiers, keys = gesture.modifiers | self._scope, [key]
+        key = gesture.segment_at(0)
+        return None if key is None else self._relabel_from(gesture.vessels, key, gesture.modifiers | self._scope)
+
+    def _relabel_from(self, vessels: VesselMap, key: SegmentId, modifiers: Qt.KeyboardModifier) -> Relabel:
+        segments, keys = vessels.segments, [key]
         if modifiers & Qt.KeyboardModifier.ControlModifier:
-            keys = gesture.vessels.tree(key)
+            keys = vessels.tree(key)
         elif modifiers & Qt.KeyboardModifier.ShiftModifier:
-            keys = gesture.vessels.downstream(key)
+            keys = vessels.downstream(key)
         keys = [each for each in keys if each == key or segments[each].label is not Label.NOT_VESSEL]
         return Relabel(dict.fromkeys(keys, self._label or segments[key].label.opposite))
 

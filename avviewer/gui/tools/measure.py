@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from avviewer.editing.steering import MeasureAt, Points, distances_from, points_of
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.keys import CTRL, SHIFT
 from avviewer.gui.widgets.sections import EXCLUDED, MEASURED, PINNED, draw_sections
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.edits import Exclude
@@ -14,7 +15,7 @@ from avviewer.vessels.segment import SegmentId
 
 
 class MeasureTool(Tool):
-    hint = "Click a vessel to measure it here · Ctrl-drag: along here · drag: leave this stretch out · Shift: take back"
+    hint = f"Click: measure the vessel here · {CTRL}-drag: along here · drag: leave a stretch out · {SHIFT}: take back"
 
     def edit(self, gesture: Gesture) -> MeasureAt | Exclude | None:
         back = bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)

@@ -12,6 +12,7 @@ from avviewer.editing.separating import Separate, separate_along
 from avviewer.editing.snapping import Measured
 from avviewer.gui.tools.draw import Pen
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.marks import draw_caption, draw_outlines, draw_suggestions, polygon
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
@@ -69,7 +70,7 @@ def _draw_separation(painter: QPainter, gesture: Gesture) -> None:
         strokes = [*separate.strokes.items(), *separate.onward(gesture.vessels)]
         lines = [(each.path, 2 * float(each.radii.mean()), label) for label, each in strokes]
         _draw_vessels(painter, gesture, lines)
-        text = "Separate · hold Shift to swap the sides"
+        text = f"Separate · hold {SHIFT} to swap the sides"
     else:
         draw_path(painter, gesture, gesture.path)
         text = "Drag along the fused vessels"

@@ -1,11 +1,14 @@
 """The settings of the drawing tools."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QSlider, QWidget
 
 from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, Pen, TraceTool
 from avviewer.gui.tools.mend import MendTool
 from avviewer.gui.tools.tool import Tool
+from avviewer.gui.widgets import theme
+
+_CROSSING = "Crossing (both)"
 
 
 class PenBar(QWidget):
@@ -24,18 +27,23 @@ class PenBar(QWidget):
         self._erased.addItems(list(ERASED))
         self._size.setRange(2, 80)
         self._size.setValue(self.pen.size)
+        self._size.setAccessibleName("Size")
+        self.size_label = theme.plain_label(wrap=False)
+        self.size_label.setToolTip("Across, on the screen. Zoom in to draw finer.")
+        self.size_label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.size_label.setMinimumWidth(self.fontMetrics().horizontalAdvance("80 px"))
+        self._sizing = QHBoxLayout()
+        self._sizing.addWidget(self._size, 1)
+        self._sizing.addWidget(self.size_label)
         self._cycled = self._ink
         self._rows = QFormLayout(self)
         self._rows.setContentsMargins(0, 0, 0, 0)
-        rows = (
-            ("Ink (Q)", self._ink),
-            ("Erase (Q)", self._erased),
-            ("Size ([ ])", self._size),
-            ("Other labels", self._over),
-        )
-        for name, widget in rows:
+        self._rows.addRow("Ink (Q)", self._ink)
+        self._rows.addRow("Erase (Q)", self._erased)
+        self._rows.addRow("Size ([ ])", self._sizing)
+        self._rows.addRow("Other labels", self._over)
+        for widget in (self._ink, self._erased, self._size, self._over):
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            self._rows.addRow(name, widget)
         for signal in (
             self._ink.currentIndexChanged,
             self._erased.currentIndexChanged,
@@ -43,15 +51,24 @@ class PenBar(QWidget):
             self._over.currentIndexChanged,
         ):
             signal.connect(self._read)
+        self._read()
 
     def show_for(self, tool: Tool) -> None:
         """Only the settings that `tool` uses."""
         erases, paints = isinstance(tool, EraserTool), isinstance(tool, BrushTool | TraceTool)
+        if self.pen.crossing:  # it is for a touch-up, and the next stroke is meant to be a vessel again
+            self._ink.setCurrentIndex(0)
+        self._ink.removeItem(len(INKS))
+        if isinstance(tool, BrushTool):
+            self._ink.addItem(_CROSSING)
         self._cycled = self._erased if erases else self._ink
         self._rows.setRowVisible(self._ink, paints or isinstance(tool, MendTool))
         self._rows.setRowVisible(self._over, paints)
         self._rows.setRowVisible(self._erased, erases)
-        self._rows.setRowVisible(self._size, not isinstance(tool, TraceTool | MendTool))
+        self._rows.setRowVisible(self._sizing, not isinstance(tool, TraceTool | MendTool))
+
+    def choose_crossing(self) -> None:
+        self._ink.setCurrentText(_CROSSING)
 
     def next_ink(self) -> None:
         self._cycled.setCurrentIndex((self._cycled.currentIndex() + 1) % self._cycled.count())
@@ -60,6 +77,8 @@ class PenBar(QWidget):
         self._size.setValue(self.pen.size + direction * max(self.pen.size // 6, 1))
 
     def _read(self) -> None:
-        self.pen.ink, self.pen.erased = INKS[self._ink.currentText()], ERASED[self._erased.currentText()]
+        self.pen.ink, self.pen.erased = INKS.get(self._ink.currentText()), ERASED[self._erased.currentText()]
         self.pen.size, self.pen.over = self._size.value(), self._over.currentIndex() > 0
+        self.pen.crossing = self._ink.currentText() == _CROSSING
+        self.size_label.setText(f"{self.pen.size} px")
         self.changed.emit()

@@ -1,11 +1,14 @@
 """Actions that each have a menu entry, a key and a tooltip, and know when they apply."""
 
+import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
+from avviewer.formats.file_errors import explain
+from avviewer.gui.widgets.keys import key_name
 from avviewer.vessels.errors import UserError
 
 Condition = Callable[[], object]
@@ -17,6 +20,7 @@ class Actions(dict[str, QAction]):
         self._window, self._report = window, report
         self._enabled: dict[str, Condition] = {}
         self._checked: dict[str, Condition] = {}
+        self._words: dict[str, tuple[str, str]] = {}
         self._groups: dict[str, QActionGroup] = {}
 
     def add(
@@ -33,8 +37,10 @@ class Actions(dict[str, QAction]):
     ) -> QAction:
         """`keys` holds one or more shortcuts, apart by spaces. Of a `group`, one action is checked."""
         action = self[name] = QAction(text, self._window)
-        action.setShortcuts([QKeySequence(key) for key in keys.split()])
-        action.setToolTip(f"{tip} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        action.setShortcuts([QKeySequence(twin) for key in keys.split() for twin in _with_twin(key)])
+        action.setData(text)
+        self._words[name] = (text, tip)
+        self.specify(name, "")
         # A key held a moment too long must not accept a row of photos unseen.
         action.setAutoRepeat(False)
         action.setCheckable(bool(checked or group))
@@ -49,11 +55,19 @@ class Actions(dict[str, QAction]):
         menu.addAction(action)
         return action
 
+    def specify(self, name: str, detail: str) -> None:
+        """Say what the action would do just now, as in "Undo: erase". Its `data` stays the text without that."""
+        action, (text, tip) = self[name], self._words[name]
+        if detail:
+            text = tip = f"{text}: {detail}"
+        action.setText(text)
+        action.setToolTip(f"{tip} ({key_of(action)})")
+
     def guarded(self, run: Callable[[], object]) -> None:
         try:
             run()
         except (UserError, OSError) as error:
-            self._report(str(error))
+            self._report(explain(error))
         self.refresh()
 
     def refresh(self) -> None:
@@ -61,6 +75,14 @@ class Actions(dict[str, QAction]):
             self[name].setEnabled(bool(condition()))
         for name, condition in self._checked.items():
             self[name].setChecked(bool(condition()))
+
+
+def _with_twin(key: str) -> list[str]:
+    """A Mac's Delete key is Backspace to Qt, and most Macs have no other. The first of the keys is the one shown."""
+    if not key.endswith("Del"):
+        return [key]
+    twin = f"{key.removesuffix('Del')}Backspace"
+    return [twin, key] if sys.platform == "darwin" else [key, twin]
 
 
 class Button(QPushButton):
@@ -76,7 +98,7 @@ class Button(QPushButton):
 
 
 def key_of(action: QAction) -> str:
-    return action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+    return key_name(action.shortcut())
 
 
 def action_button(action: QAction, text: str = "", primary: bool = False) -> QPushButton:

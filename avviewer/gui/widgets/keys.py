@@ -11,3 +11,7 @@ def key_name(keys: str | QKeySequence) -> str:
 def modifier_name(modifier: str) -> str:
     """The name of "Ctrl", "Shift" or "Alt" alone, as in "Ctrl-click"."""
     return key_name(f"{modifier}+A").removesuffix("A").removesuffix("+")
+
+
+# For clicks. Qt's "Ctrl" is ⌘ on a Mac, where a click with the Control key is a right click.
+CTRL, SHIFT = modifier_name("Ctrl"), modifier_name("Shift")

@@ -24,8 +24,10 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y", "Make the undone edit again", session.redo,
         lambda: session.editable and session.review and session.review.next_redo).setAutoRepeat(True)
     menu.addSeparator()
+    for signal in (session.photo_changed, session.loaded, session.edited):
+        signal.connect(partial(_name_steps, parts))
     steering = Steering(session, parts.attention)
-    add("exclude_vessel", "Exclude or include the picked vessel", "Shift+E", "Leave it out of the AVR, or not",
+    add("exclude_vessel", "Leave the vessel out of the AVR, or not", "Shift+E", "It stays in the map, with its label",
         steering.toggle_excluded, lambda: session.editable and steering.vessel)
     add("count_vessel", "Count it always, or as usual", "Shift+A", "Even in place of a wider vessel",
         steering.toggle_counting, lambda: session.editable and steering.vessel and steering.vessel.label.decided)
@@ -54,6 +56,12 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("remove_patient", "Remove the patient…", "Ctrl+Shift+Del", "Erase all that is stored of this patient",
         parts.on_study(commands.remove_patient), lambda: session.entry and session.entry.patient)
 # fmt: on
+
+
+def _name_steps(parts: Parts) -> None:
+    review = parts.session.review if parts.session.editable else None
+    for name, step in (("undo", review and review.next_undo), ("redo", review and review.next_redo)):
+        parts.actions.specify(name, step.title if step else "")
 
 
 def _shows_side(parts: Parts, side: Side | None) -> bool:

@@ -10,7 +10,7 @@ from avviewer.gui.shell.menus.parts import Parts
 # fmt: off
 def fill(menu: QMenu, parts: Parts) -> None:
     add, files, session = partial(parts.actions.add, menu), parts.files, parts.session
-    add("open_photos", "Open photos…", "Ctrl+O", "Add photos to the study", files.ask_photos).setIconText("Open")
+    add("open_photos", "Open photos…", "Ctrl+O", "Add photos to the study", files.ask_photos)
     add("open_folder", "Open a folder…", "Ctrl+Shift+O", "Add all photos in and below a folder", files.ask_folder)
     add("sample", "Try the sample photo", "Ctrl+Shift+T", "Practice, in a study of its own", files.open_sample)
     menu.addSeparator()
@@ -27,7 +27,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", parts.exchange.import_maps)
     add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
         parts.on_study(parts.exchange.export), lambda: session.record)
-    add("report", "Save a PDF report…", "Ctrl+P", "One page on this photo",
+    add("report", "Save a PDF report…", "Ctrl+P", "Save one page on this photo as a PDF",
         lambda: parts.exchange.save_report(parts.canvas.look), lambda: session.review)
     menu.addSeparator()
     add("quit", "Quit", "Ctrl+Q", "All work is saved already", parts.window.close)

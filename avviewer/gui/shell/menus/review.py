@@ -10,7 +10,7 @@ from avviewer.measure.zone import Zone
 from avviewer.vessels.edits import Overrule
 
 _REPLIES = (
-    ("no_vessel", "Answer: not a vessel", "Del Backspace", "Its stem and its branches stay", Reply.NOT_A_VESSEL),
+    ("no_vessel", "Answer: not a vessel", "Del", "Its stem and its branches stay", Reply.NOT_A_VESSEL),
     ("cannot_tell", "Answer: can't tell", "Shift+T", "It is left undecided, and widens the range", Reply.CANNOT_TELL),
 )
 
@@ -38,8 +38,8 @@ def fill(menu: QMenu, parts: Parts) -> None:
         parts.finishing.check, lambda: session.review)
     add("accept", "Accept whole map, next", "M", "You vouch for every label: all of it becomes ground truth",
         parts.finishing.accept, lambda: session.review)
-    add("ungradable", "Ungradable, next…", "Shift+U", "With a reason", parts.finishing.mark_ungradable,
-        lambda: session.editable)
+    add("ungradable", "Ungradable, next…", "Shift+U", "Set this photo aside with a reason, and go on",
+        parts.finishing.mark_ungradable, lambda: session.editable)
     add("overrule", "Measure it anyway", "Shift+M", "You find this photo gradable after all",
         lambda: session.apply(Overrule()),
         lambda: session.editable and session.review and session.review.vessels.flaw)
@@ -58,6 +58,7 @@ def _reply(parts: Parts, kind: Reply) -> None:
 
 
 def _dismiss(parts: Parts) -> None:
+    parts.canvas.leave_cursor()
     parts.canvas.cancel_gesture()
     parts.attention.clear()
 

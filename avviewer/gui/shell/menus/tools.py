@@ -5,22 +5,23 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
+from avviewer.gui.shell.menus import cursor
 from avviewer.gui.shell.menus.parts import Parts
+from avviewer.gui.tools.cut import CutTool
 from avviewer.gui.tools.disc import DiscTool
-from avviewer.gui.tools.draw import BrushTool, CrossingTool, EraserTool, TraceTool
+from avviewer.gui.tools.draw import BrushTool, EraserTool, TraceTool
+from avviewer.gui.tools.edges import EdgesTool
 from avviewer.gui.tools.fovea import FoveaTool
-from avviewer.gui.tools.junction import JunctionTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.measure import MeasureTool
 from avviewer.gui.tools.mend import MendTool
-from avviewer.gui.tools.reshape import EdgesTool, SplitTool
 from avviewer.vessels.segment import Label
 
 _LABEL_TOOLS = (
-    ("artery", "Artery", "A", Label.ARTERY),
-    ("vein", "Vein", "V", Label.VEIN),
-    ("undecided", "Undecided", "U", Label.UNDECIDED),
-    ("not_vessel", "Not a vessel", "X", Label.NOT_VESSEL),
+    (Label.ARTERY, "A", "Click a segment to label it as an artery, or point at it and press the key"),
+    (Label.VEIN, "V", "Click a segment to label it as a vein, or point at it and press the key"),
+    (Label.UNDECIDED, "U", "Click a vessel of which you cannot tell whether it is an artery or a vein"),
+    (Label.NOT_VESSEL, "X", "Click a segment that is no vessel at all, such as a reflex or the disc's rim"),
 )
 
 
@@ -31,25 +32,26 @@ def fill(menu: QMenu, parts: Parts) -> None:
     menu.aboutToShow.connect(canvas.forget_pointer)
     add("swap", "Swap", "S", "Click a segment to swap artery and vein", partial(canvas.use, LabelTool(None)),
         lambda: session.record, group="tool")
-    for name, text, key, label in _LABEL_TOOLS:
-        add(name, text, key, f"Click a segment to mark it {label}, or point at it and press the key",
-            partial(_label, parts, label), lambda: session.record, group="tool")
+    for label, key, tip in _LABEL_TOOLS:
+        add(label.name.lower(), label.capitalize(), key, tip, partial(_label, parts, label), lambda: session.record,
+            group="tool")
     menu.addSeparator()
-    for name, text, key, tool in (
-        ("mend", "Mend", "Shift+Q", MendTool(parts.pen.pen)),
-        ("trace", "Trace", "P", TraceTool(parts.pen.pen)),
-        ("brush", "Brush", "G", BrushTool(parts.pen.pen)),
-        ("eraser", "Eraser", "Shift+G", EraserTool(parts.pen.pen)),
-        ("crossing", "Crossing", "Shift+X", CrossingTool(parts.pen.pen)),
-        ("split", "Split", "K", SplitTool()),
-        ("edges", "Edges", "Shift+W", EdgesTool(parts.edges)),
-        ("junction", "Cut or join", "J", JunctionTool()),
-        ("disc", "Disc", "D", DiscTool()),
-        ("fovea", "Fovea", "Shift+F", FoveaTool()),
-        ("measure", "Measure", "E", MeasureTool()),
+    pen = parts.pen.pen
+    for name, text, key, tool, tip in (
+        ("mend", "Mend", "Shift+Q", MendTool(pen), "Close a gap, add a faint vessel, or separate a fused pair"),
+        ("trace", "Trace", "P", TraceTool(pen), "Add a missed vessel: click two of its points"),
+        ("brush", "Brush", "G", BrushTool(pen), "Paint a vessel or a crossing by hand"),
+        ("eraser", "Eraser", "Shift+G", EraserTool(pen), "Rub out just the pixels that you drag over"),
+        ("cut", "Cut or join", "K J", CutTool(), "Click to cut a vessel in two, or drag from one to another to join"),
+        ("edges", "Edges", "Shift+W", EdgesTool(parts.edges), "Draw the map's vessels wider or narrower"),
+        ("disc", "Disc", "D", DiscTool(), "Move or resize the optic disc, and with it the zone"),
+        ("fovea", "Fovea", "Shift+F", FoveaTool(), "Click the center of the macula to place the fovea"),
+        ("measure", "Measure", "E", MeasureTool(), "Choose where a vessel is measured, or leave a stretch out"),
     ):
-        add(name, text, key, tool.hint, partial(canvas.use, tool), lambda: session.record, group="tool")
+        add(name, text, key, tip, partial(canvas.use, tool), lambda: session.record, group="tool")
     menu.addSeparator()
+    add("crossing", "Brush a crossing", "Shift+X", "Paint the pixels that belong to both an artery and a vein",
+        partial(_brush_crossing, parts), lambda: session.record)
     add("ink", "Next ink", "Q", "The label that is drawn, or that the eraser takes", parts.pen.next_ink)
     add("larger", "Larger brush, or wider edges", "]", "One step", partial(_grow, parts, 1)).setAutoRepeat(True)
     add("smaller", "Smaller brush, or narrower edges", "[", "One step", partial(_grow, parts, -1)).setAutoRepeat(True)
@@ -60,12 +62,18 @@ def fill(menu: QMenu, parts: Parts) -> None:
     ):
         add(name, text, key, "Point at a segment and press the key",
             partial(canvas.act_at_pointer, LabelTool(None, scope)), lambda: session.editable)
+    cursor.fill(menu.addMenu("Keyboard cursor"), parts)
 # fmt: on
 
 
 def _label(parts: Parts, label: Label) -> None:
     parts.canvas.use(tool := LabelTool(label))
     parts.canvas.act_at_pointer(tool)
+
+
+def _brush_crossing(parts: Parts) -> None:
+    parts.actions["brush"].trigger()
+    parts.pen.choose_crossing()
 
 
 def _grow(parts: Parts, direction: int) -> None:

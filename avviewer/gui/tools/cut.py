@@ -1,0 +1,66 @@
+"""Part what is drawn as one vessel, and connect what belongs together."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from avviewer.editing.reshaping import Merge, Split, connecting
+from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.widgets.keys import SHIFT
+from avviewer.gui.widgets.marks import draw_caption, draw_highlight
+from avviewer.gui.widgets.theme import WARNING
+from avviewer.vessels.edits import Cut, Join
+
+_AT_FORK = 20  # screen units from a branch's start: about twice what a click may miss by
+_MOST_OF_BRANCH = 1 / 3  # so that the middle of a short one can still be split
+_TICK = 11  # screen units to each side of the vessel
+
+
+class CutTool(Tool):
+    hint = f"Click: cut the vessel here · {SHIFT}-click: cut it from its trunk · drag from branch to trunk: join"
+
+    def edit(self, gesture: Gesture) -> Split | Cut | Merge | Join | None:
+        first, last = gesture.segment_at(0), gesture.segment_at(-1)
+        if first is None:
+            return None
+        if gesture.is_drag:
+            return None if last is None or last == first else connecting(gesture.vessels, first, last)
+        segment = gesture.vessels.segments[first]
+        start = segment.shape.centerline[0 if gesture.vessels.runs_outward(segment) else -1]
+        reach = min(_AT_FORK / gesture.viewport.zoom, _MOST_OF_BRANCH * segment.shape.length)
+        at_fork = segment.parent is not None and np.hypot(*(gesture.path[0] - start)) <= reach
+        if at_fork or gesture.modifiers & Qt.KeyboardModifier.ShiftModifier:
+            return None if segment.parent is None else Cut(first)
+        return Split(first, gesture.path[0])
+
+    def preview(self, painter: QPainter, gesture: Gesture) -> None:
+        vessels, viewport = gesture.vessels, gesture.viewport
+        stays, moves, words = [], [], ""
+        match self.edit(gesture):
+            case Split(key, _):
+                stays, words = [key], "Split the segment here"
+                _draw_tick(painter, gesture, key)
+            case Cut(key):
+                stays, moves, words = vessels.tree(key), vessels.downstream(key), "Cut this branch from its trunk"
+            case Merge(first, second):
+                stays, words = [first, second], "Make one segment of the two"
+            case Join(branch, trunk):
+                stays, moves, words = vessels.tree(trunk), vessels.downstream(branch), "Join the branch to this trunk"
+            case None if gesture.is_drag and (branch_key := gesture.segment_at(0)) is not None:
+                moves, words = vessels.downstream(branch_key), "Drag on to its trunk"
+        draw_highlight(painter, viewport, vessels, stays, QColor("white"))
+        draw_highlight(painter, viewport, vessels, moves, QColor(WARNING))
+        if gesture.is_drag:
+            draw_path(painter, gesture, gesture.path[[0, -1]])
+        if words:
+            draw_caption(painter, viewport, gesture.path[-1], words)
+
+
+def _draw_tick(painter: QPainter, gesture: Gesture, key: int) -> None:
+    """Across the vessel, where it would be split."""
+    shape = gesture.vessels.segments[key].shape
+    at = np.hypot(*(shape.centerline - gesture.path[0]).T).argmin()
+    across = shape.normals[at] * (_TICK + shape.width * gesture.viewport.zoom / 2)
+    middle = gesture.viewport.to_screen(shape.centerline[at])
+    painter.setPen(QPen(QColor(WARNING), 2))
+    painter.drawLine(QLineF(*(middle - across), *(middle + across)))

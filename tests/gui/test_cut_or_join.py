@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+import numpy as np
+
+from tests.analysis.test_mending import SIZE, A, V, drawn, vessel
+from tests.gui.conftest import open_proposed
+
+
+def test_the_place_of_a_click_and_the_ends_of_a_drag_say_what_is_cut_or_joined(app, tmp_path):
+    vessels = drawn(
+        vessel(0, A, (30, 200), (200, 200)),
+        replace(vessel(1, A, (200, 200), (370, 100)), parent=0),
+        replace(vessel(2, A, (200, 200), (370, 300)), parent=0),
+        vessel(3, V, (30, 30), (190, 30)),
+        vessel(4, V, (196, 30), (370, 30)),
+    )
+    open_proposed(app, tmp_path, np.full((*SIZE, 3), (200, 110, 60), np.uint8), replace(vessels, disc=None))
+    app.press("K")
+    for path, title, count in (
+        ([(285, 150)], "split a segment", 6),
+        ([(250, 171), (330, 124)], "merge two segments", 5),
+        ([(209, 206)], "cut a branch from its trunk", 5),
+        ([(285, 250), (100, 200)], "join a branch to a trunk", 5),
+        ([(100, 30), (300, 30)], "merge two segments", 4),
+    ):
+        app.hover(path[0])
+        app.canvas.repaint()
+        app.drag(*path)
+        assert (app.session.review.next_undo.title, len(app.vessels.segments)) == (title, count)
+    assert app.vessels.children[0] == [1, 2]
