@@ -16,7 +16,7 @@ _NO_VALUE = "–"
 # In a word for the list, and what follows the vessel's name in a sentence.
 _OMISSIONS = {
     Omission.NARROW: ("narrow", "does not count: six others are wider."),
-    Omission.EXCLUDED: ("excluded", "does not count: it is excluded."),
+    Omission.EXCLUDED: ("left out", "does not count: it is left out."),
     Omission.NO_LABEL: ("no label", "does not count: it is neither artery nor vein."),
     Omission.REJECTED: ("rejected", "does not count: it is marked as not a vessel."),
     Omission.TOO_SHORT: ("short", "does not count: it is too short to measure."),

@@ -82,7 +82,7 @@ def test_the_report_has_the_visit_an_excluded_vessel_and_the_change_by_the_grade
         "Visit: month 6",
         "last visit (baseline",
         "The arteries are narrower",
-        "A1 excluded",
+        "A1 left out",
         f"({proposal.side})",
     )
     assert [each for each in wanted if each not in text] == []

@@ -6,17 +6,44 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSplitter, QTabBar, QTextBrowser, QWidget
 
 from avviewer.drawing.look import Style
+from avviewer.vessels.segment import Label
 from tests.gui.driver import LEFT, PLAIN
+from tests.gui.test_avr_panel import pick_widest_artery
 
 
 def test_the_guide_follows_a_new_user_once_and_keeps_the_sample_out_of_their_study(app, photos):
     app.window.greet()
     app.wait_for_review()
     guide, steps = app.window.guide, []
-    for act in (lambda: app.click(app.longest(1)[0]), "Ctrl+Z", "N", "C", lambda: app.press("Return", "Return")):
+
+    def move_disc():
+        disc = app.vessels.disc
+        app.press("D")
+        app.drag((disc.x, disc.y), (disc.x + 12, disc.y))
+
+    def move_wall():
+        pick_widest_artery(app)
+        plot = app.window.panel.measures.picked.plot
+        QTest.mousePress(plot.view.viewport(), LEFT, PLAIN, QPoint(plot.wall_x(0), 20))
+        QTest.mouseRelease(plot.view.viewport(), LEFT, PLAIN, QPoint(plot.wall_x(0) - 6, 20))
+
+    def trace():
+        app.wait(guide.gap.isVisible)
+        erased = max(app.session.review.next_undo.before, key=lambda each: each.shape.length)
+        middle = erased.shape.centerline[len(erased.shape.centerline) // 2]
+        assert app.session.overlay.segment_near(middle, 1) is None
+        app.press("P")
+        for end in guide.gap.ends:
+            app.drag(end)
+        assert app.vessels.segments[app.session.overlay.segment_near(middle, 1)].label is Label.ARTERY
+        assert not guide.gap.isVisible()
+
+    swap, finish = (lambda: app.click(app.longest(1)[0])), (lambda: app.press("Return", "Return"))
+    for act in (swap, "Ctrl+Z", move_disc, move_wall, trace, "S", "N", "C", finish):
+        QApplication.processEvents()
         act() if callable(act) else app.press(act)
         steps.append(guide.step)
-    assert steps == [1, 2, 3, 4, 5]
+    assert steps == [1, 2, 3, 4, 5, 5, 6, 7, 8]
     QTest.mouseClick(guide.skip, LEFT)
     assert not guide.isVisible()
     app.drop(photos)

@@ -3,7 +3,6 @@
 from functools import lru_cache
 from html import escape
 
-import qtawesome
 from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
@@ -21,6 +20,7 @@ from PySide6.QtWidgets import (
 from avviewer.gui.cohort.causes import Causes
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.icons import icon
 from avviewer.measure.zone import Zone
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
@@ -137,7 +137,7 @@ class RowPainter(QStyledItemDelegate):
             if self._rows.lacks_avr(index.row()):
                 painter.fillRect(target, QColor(0, 0, 0, 110))
                 badge = QRect(frame.right() - _BADGE + 3, frame.bottom() - _BADGE + 3, _BADGE, _BADGE)
-                qtawesome.icon("mdi6.alert", color=theme.WARNING).paint(painter, badge)
+                icon("alert", theme.WARNING).paint(painter, badge)
         left = area.x() if coded else frame.right() + 8
         for number, (text, color) in enumerate(self._rows.lines(index.row())):
             painter.setPen(QColor(color))

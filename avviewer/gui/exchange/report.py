@@ -119,7 +119,7 @@ def write_report(
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"
         colors = f"Arteries {'yellow' if look.color_blind else 'pink'}, veins blue, uncertain labels checkered"
         if any(segment.excluded for segment in vessels.segments.values()):
-            colors += ", excluded stretches gray"
+            colors += ", stretches that are left out gray"
         write(
             0,
             top + _LINE + _LIST_HEIGHT + 8,
@@ -173,4 +173,4 @@ def _draw_excluded(painter: QPainter, viewport: Viewport, review: Review) -> Non
         painter.setPen(QPen(QColor("black"), 0.5))
         painter.setBrush(_EXCLUDED.lighter(140))
         painter.drawRoundedRect(box, 3, 3)
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{vessel.name} excluded")
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{vessel.name} left out")

@@ -4,6 +4,7 @@ from collections import Counter
 
 from avviewer.editing.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
+from avviewer.gui.widgets.keys import key_name
 from avviewer.measure.avr import TOLERANCE
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.disputes import why_asked
@@ -61,4 +62,5 @@ def _about_walk(attention: Attention) -> str:
         listed = ", ".join(f"{kind}: {count}" for kind, count in kinds.most_common())
         return f"{len(ahead)} left to look at ({listed}). Press N."
     skipped = f", but for {count} that you skipped (N)" if (count := len(attention.stops)) else ""
-    return f"The walk is done{skipped}. Draw what is missing, set the edges (Shift+W), and accept the map (M)."
+    edges = key_name("Shift+W")
+    return f"The walk is done{skipped}. Draw what is missing, set the edges ({edges}), and accept the map (M)."

@@ -18,6 +18,7 @@ from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import action_button
+from avviewer.gui.widgets.keys import key_name
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review.disputes import origin
 
@@ -107,7 +108,8 @@ class Panel(QWidget):
         review, asking = self._session.review, self._attention.question is not None
         finished = review is not None and review.state.finished
         self._checked.setVisible(not finished)
-        self._checked.setText("Finish as unsettled  (Enter)" if self._attention.warned else "Checked, next  (Enter)")
+        finish = "Finish as unsettled" if self._attention.warned else "Checked, next"
+        self._checked.setText(f"{finish}  ({key_name('Return')})")
         self._reopen.setVisible(finished)
         flawed = bool(review and review.vessels.flaw)
         self._overrule.setVisible(flawed)

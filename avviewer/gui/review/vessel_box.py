@@ -12,6 +12,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.state.steering import Steering
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import Button
+from avviewer.gui.widgets.keys import key_name
 from avviewer.measure.profile import vessel_profile
 from avviewer.measure.wording import account
 
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 _MOST_OPTIONS = 3
 _PARTS = {
     Part.BOTH: "The trunk and the branches each count where they run",
-    Part.TRUNK: "The trunk alone counts, and all beyond the fork is excluded",
-    Part.BRANCHES: "The branches count across the whole zone, and the trunk is excluded",
+    Part.TRUNK: "The trunk alone counts, and all beyond the fork is left out",
+    Part.BRANCHES: "The branches count across the whole zone, and the trunk is left out",
 }
 
 
@@ -44,7 +45,7 @@ class VesselBox(QWidget):
         for part, button in self.parts.items():
             parts.addWidget(button, 1)
             button.setCheckable(True)
-            button.setToolTip(f"{_PARTS[part]} (Shift+B)")
+            button.setToolTip(f"{_PARTS[part]} ({key_name('Shift+B')})")
             button.clicked.connect(partial(self._measure, part))
         for each in (options, parts, layout):
             each.setContentsMargins(0, 0, 0, 0)

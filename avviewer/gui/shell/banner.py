@@ -1,6 +1,5 @@
 """The strip above the photo, which shows the window's messages."""
 
-import qtawesome
 from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QEnterEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QWidget
@@ -8,12 +7,14 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QWidget
 from avviewer.gui.state.messages import Message, News
 from avviewer.gui.widgets import dialogs, theme
 from avviewer.gui.widgets.actions import Button
+from avviewer.gui.widgets.icons import icon
+from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.short_label import ShortLabel
 
 _ICONS = {
-    News.SUCCESS: ("mdi6.check-circle", theme.GOOD),
-    News.NOTICE: ("mdi6.information", theme.NOTICE),
-    News.FAILURE: ("mdi6.alert", theme.BAD),
+    News.SUCCESS: ("check-circle", theme.GOOD),
+    News.NOTICE: ("information", theme.NOTICE),
+    News.FAILURE: ("alert", theme.BAD),
 }
 _MOST_LINES = 2
 _WIDEST = 800  # screen units: the photo's column in a window that is 1366 wide
@@ -29,9 +30,9 @@ class Banner(QFrame):
         self.message: Message | None = None
         self._waiting: Message | None = None  # an offer that a later message has covered
         self.icon, self.label = QLabel(), ShortLabel(_MOST_LINES)
-        self.offer, self.details, self.closer = Button(), Button("Details"), Button()
+        self.offer, self.details, self.closer = Button("Show"), Button("Details"), Button()
         self.closer.setAccessibleName("Close")
-        self.closer.setToolTip("Close (Esc)")
+        self.closer.setToolTip(f"Close ({key_name('Esc')})")
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(10, 3, 4, 3)
         self._row.setSpacing(8)
@@ -51,11 +52,12 @@ class Banner(QFrame):
             self._waiting = None
         self.message = message
         name, color = _ICONS[message.news]
-        self.icon.setPixmap(qtawesome.icon(name, color=color).pixmap(QSize(20, 20), self.devicePixelRatioF()))
+        self.icon.setPixmap(icon(name, color).pixmap(QSize(20, 20), self.devicePixelRatioF()))
         self.icon.setAccessibleName(message.news.capitalize())
-        self.closer.setIcon(qtawesome.icon("mdi6.close", color=theme.TEXT))
+        self.closer.setIcon(icon("close"))
         self.label.setText("\n".join([message.text, *message.problems]))
-        self.offer.setText(message.offer.text if message.offer else "")
+        if message.offer:
+            self.offer.setText(message.offer.text)
         self.offer.setVisible(message.offer is not None)
         self.setProperty("news", message.news.value)
         self.style().polish(self)

@@ -3,43 +3,81 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout
 
 from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.shell.practice_gap import PracticeGap
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.keys import key_name
+from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import Review
 
 
+class _Now(NamedTuple):
+    review: Review
+    attention: Attention
+    began: VesselMap  # the map when the step began
+
+
 class _Step(NamedTuple):
+    title: str
     text: str
-    done: Callable[[Review, Attention], object]
+    done: Callable[[_Now], object]
 
 
+def _edited(now: _Now) -> bool:
+    return now.review.vessels is not now.began
+
+
+_MISSED = _Step(
+    "A missed vessel",
+    "For practice, part of this artery has lost its color. Press P for Trace, and click in both white rings.",
+    _edited,
+)
 _STEPS = (
+    _Step("Labels", "Arteries are pink and veins blue. Click any vessel to swap its label.", _edited),
     _Step(
-        "Arteries are pink and veins blue. Click any vessel to swap its label; Shift-click takes its branches along.",
-        lambda review, _: review.next_undo,
+        "Undo",
+        f"Every edit is saved at once, and the AVR follows it. Press {key_name('Ctrl+Z')} to take that one back.",
+        lambda now: now.review.next_redo,
     ),
     _Step(
-        "Every edit is saved at once, and the AVR on the right follows it. Press Ctrl+Z to take that one back.",
-        lambda review, _: review.next_redo,
+        "The disc",
+        "Vessels are measured between the two white rings, so the green circle must fit the optic disc."
+        " Press D, and drag the circle a little.",
+        lambda now: now.review.vessels.disc != now.began.disc,
     ),
     _Step(
-        "Press N. AV Viewer asks about what matters most to the AVR. Hold Space to see the bare photo.",
-        lambda _, attention: attention.question,
+        "Widths",
+        "Click A1 in the list on the right. The lines across it should run from wall to wall."
+        " To move a wall, drag a yellow line in the plot.",
+        _edited,
+    ),
+    _MISSED,
+    _Step(
+        "Check next",
+        "Press S to put Trace away, and then N. AV Viewer asks about what matters most to the AVR.",
+        lambda now: now.attention.question,
     ),
     _Step(
-        "Answer in the panel, or press C for yes and F for no. Go on until the panel says to stop.",
-        lambda review, _: review.next_undo and not review.next_redo,
+        "Answers",
+        "Hold Space to see the bare photo. Answer in the panel, or press C for yes and F for no.",
+        _edited,
     ),
     _Step(
-        "Press Enter to finish, or twice if the AVR is still in doubt. M would vouch for the whole map instead.",
-        lambda review, _: review.state.finished,
+        "Finishing",
+        f"When the panel says that you can stop, press {key_name('Return')}. Press it twice to finish sooner.",
+        lambda now: now.review.state.finished,
     ),
-    _Step("That is all. Open your own photos with Ctrl+O, or drop them here. F1 lists every key.", lambda *_: False),
+    _Step(
+        "That is all",
+        f"Open your own photos with {key_name('Ctrl+O')}, or drop them here. F1 lists every key.",
+        lambda _: False,
+    ),
 )
 
 
@@ -51,6 +89,9 @@ class Guide(QFrame):
         self.setCursor(Qt.CursorShape.ArrowCursor)
         self._canvas, self._session, self._attention = canvas, session, attention
         self.step = 0
+        self._began: VesselMap | None = None
+        self.gap = PracticeGap(canvas)
+        self.gap.stackUnder(self)
         self._heading, self._text = theme.plain_label(role="heading"), theme.plain_label()
         self.next, self.skip = QPushButton("Next"), QPushButton("Skip the guide")
         words, layout = QVBoxLayout(), QHBoxLayout(self)
@@ -64,29 +105,49 @@ class Guide(QFrame):
         self.skip.clicked.connect(self.hide)
         for signal in (session.edited, attention.changed):
             signal.connect(self._follow)
+        session.loaded.connect(self._on_loaded)
         session.catalog_changed.connect(self.hide)
         canvas.installEventFilter(self)
         self.hide()
 
     def go_to(self, step: int) -> None:
         self.step, last = step, step == len(_STEPS) - 1
-        self._heading.setText(f"Guide, step {step + 1} of {len(_STEPS)}")
+        self._heading.setText(f"Guide, {step + 1} of {len(_STEPS)} · {_STEPS[step].title}")
         self._text.setText(_STEPS[step].text)
         self.next.setVisible(not last)
         self.skip.setText("Close" if last else "Skip the guide")
         self.show()
         self._place()
+        self.gap.hide()
+        self._began = None
+        # Not at once: the edit that ended the last step is still being shown.
+        QTimer.singleShot(0, self, self._begin)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.gap.setVisible(self.gap.isVisibleTo(self._canvas) and not self.isHidden())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()
         return False
 
+    def _on_loaded(self) -> None:
+        if self._began is None and not self.isHidden():
+            self._begin()
+
+    def _begin(self) -> None:
+        if _STEPS[self.step] is _MISSED and self._began is None and not self.isHidden():
+            self._attention.clear()
+            self.gap.open()
+        self._began = self._session.review.vessels if self._session.review else None
+
     def _place(self) -> None:
+        self.gap.setGeometry(self._canvas.rect())
         width = min(self._canvas.width() - 24, 680)
         height = self.heightForWidth(width)
         self.setGeometry((self._canvas.width() - width) // 2, self._canvas.height() - height - 12, width, height)
 
     def _follow(self) -> None:
-        if self.isVisible() and (review := self._session.review) and _STEPS[self.step].done(review, self._attention):
+        review, began = self._session.review, self._began
+        if self.isVisible() and review and began and _STEPS[self.step].done(_Now(review, self._attention, began)):
             self.go_to(self.step + 1)
