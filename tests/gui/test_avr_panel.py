@@ -4,6 +4,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from avviewer.vessels.segment import Label
 from tests.gui.driver import LEFT, PLAIN
@@ -82,6 +83,11 @@ def test_the_zone_and_the_scale_show_in_the_panel(doubtful):
     assert measures.crve.value.text() == f"{4 * ratio.crve_px:.0f} µm"
     pick_widest_artery(doubtful)
     assert "(µm)" in measures.picked.plot.item.getAxis("bottom").labelText
+    doubtful.press("G")
+    QApplication.processEvents()
+    assert doubtful.window.minimumSizeHint().height() < 600
+    legend = doubtful.window.panel.legend.text()
+    assert all(name in legend for name in ("artery", "vein", "crossing", "undecided"))
 
 
 def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):

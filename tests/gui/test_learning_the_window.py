@@ -44,8 +44,12 @@ def test_the_guide_follows_a_new_user_once_and_keeps_the_sample_out_of_their_stu
         act() if callable(act) else app.press(act)
         steps.append(guide.step)
     assert steps == [1, 2, 3, 4, 5, 5, 6, 7, 8]
+    app.press("R")
+    whole = len(app.vessels.segments)
+    guide.go_to(4)
+    app.wait(guide.gap.isVisible)
     QTest.mouseClick(guide.skip, LEFT)
-    assert not guide.isVisible()
+    assert (guide.isVisible(), guide.gap.isVisible(), len(app.vessels.segments)) == (False, False, whole)
     app.drop(photos)
     app.wait_for_jobs()
     assert [entry.name for entry in app.session.catalog.entries.values()] == ["a.png", "b.png"]

@@ -5,7 +5,7 @@ from collections import Counter
 from avviewer.editing.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.keys import key_name
-from avviewer.measure.avr import TOLERANCE
+from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, TOLERANCE
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.disputes import why_asked
 from avviewer.workflows.review.open_points import cannot_be_settled
@@ -53,6 +53,8 @@ def advice(review: Review, attention: Attention) -> str:
         return f"Only what you could not tell ({names}) keeps the AVR unsettled. No other answer would settle it."
     if calibers.ratio:
         return f"Open questions may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
+    if (share := calibers.share_in_view) is not None and share < LEAST_SHARE_IN_VIEW[calibers.zone]:
+        return f"If the disc's circle fits, this photo has no AVR in zone {calibers.zone}. Go on to the next."
     return "Check the disc and the labels around it."
 
 

@@ -1,7 +1,7 @@
 """The AVR, the vessels that it rests on, and the other measures."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.review.equivalent import Equivalent
@@ -37,6 +37,8 @@ class Measures(QWidget):
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(self.vessels, "Vessels")
         self.tabs.addTab(self.more, "More measures")
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(4 * self.fontMetrics().height())
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

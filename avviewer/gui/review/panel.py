@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QSlider, QVBoxLayout, QWidget
 
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.review.advice import advice
@@ -68,11 +68,21 @@ class Panel(QWidget):
         overlay.addSpacing(12)
         overlay.addWidget(theme.plain_label("Overlay", "quiet"))
         overlay.addWidget(self.opacity, 1)
-        layout = QVBoxLayout(self)
+        # It scrolls when all is shown at once on a small screen, or it would push the window off that.
+        self.upper = QScrollArea(widgetResizable=True)
+        self.upper.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.upper.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.upper.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.upper.setWidget(content := QWidget())
+        content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        upper, layout = QVBoxLayout(content), QVBoxLayout(self)
+        upper.setContentsMargins(0, 0, 0, 0)
+        upper.setSpacing(4)
+        upper.addWidget(self.eye)
+        upper.addWidget(self.measures, 1)
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setSpacing(4)
-        layout.addWidget(self.eye)
-        layout.addWidget(self.measures, 1)
+        layout.addWidget(self.upper, 1)
         layout.addWidget(self.origin)
         layout.addWidget(self.advice)
         layout.addWidget(self.answers)
@@ -125,6 +135,7 @@ class Panel(QWidget):
         self.origin.setText(origin(review) if review and not asking else "")
         self.origin.setVisible(bool(self.origin.text()))
         self.advice.setText(advice(review, self._attention) if review else "")
-        style = f"color: {theme.WARNING}" if self._attention.warned and not finished else ""
+        style = f"color: {theme.WARNING if self._attention.warned and not finished else theme.TEXT}"
+        style += "; font-weight: bold" if asking else ""
         if style != self.advice.styleSheet():
             self.advice.setStyleSheet(style)

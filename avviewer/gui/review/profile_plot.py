@@ -23,10 +23,10 @@ class ProfilePlot(Plot):
         self._held: int | None = None  # the wall that is being dragged
         self._pressed_x = 0.0
         self.setFixedHeight(7 * self.fontMetrics().height())
-        self._between = pg.LinearRegionItem(brush=(255, 255, 255, 22), pen=pg.mkPen(theme.WARNING, width=2))
+        self._between = pg.LinearRegionItem(brush=(255, 255, 255, 22), pen=self.pen(theme.WARNING, 2))
         self._between.setMovable(False)
         self.item.addItem(self._between)
-        self._curve = pg.PlotCurveItem(pen=pg.mkPen(theme.GOOD, width=1.5), antialias=True)
+        self._curve = pg.PlotCurveItem(pen=self.pen(theme.GOOD, 1.5), antialias=True)
         self.item.addItem(self._curve)
         self.pressed.connect(self._take_wall)
         self.dragged.connect(self._drag_wall)

@@ -101,7 +101,7 @@ class Banner(QFrame):
         self._count_down()
 
     def _count_down(self) -> None:
-        if self.message and not self.message.stays:
+        if self.message and not self.message.stays and self.details.isHidden():
             self._timer.start()
         else:
             self._timer.stop()

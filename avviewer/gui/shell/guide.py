@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout
 
 from avviewer.gui.canvas.canvas import Canvas
@@ -102,11 +101,11 @@ class Guide(QFrame):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             layout.addWidget(button)
         self.next.clicked.connect(lambda: self.go_to(self.step + 1))
-        self.skip.clicked.connect(self.hide)
+        self.skip.clicked.connect(self.leave)
         for signal in (session.edited, attention.changed):
             signal.connect(self._follow)
         session.loaded.connect(self._on_loaded)
-        session.catalog_changed.connect(self.hide)
+        session.catalog_changed.connect(self.leave)
         canvas.installEventFilter(self)
         self.hide()
 
@@ -118,13 +117,14 @@ class Guide(QFrame):
         self.skip.setText("Close" if last else "Skip the guide")
         self.show()
         self._place()
-        self.gap.hide()
         self._began = None
+        self.gap.put_away()
         # Not at once: the edit that ended the last step is still being shown.
         QTimer.singleShot(0, self, self._begin)
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.gap.setVisible(self.gap.isVisibleTo(self._canvas) and not self.isHidden())
+    def leave(self) -> None:
+        self.hide()
+        self.gap.put_away()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -11,6 +11,7 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.widgets.shadow import draw_shadowed
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
+from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Label
 
 _MARGIN = 0.25  # of the segment, which stays at either end
@@ -25,6 +26,7 @@ class PracticeGap(QWidget):
         super().__init__(canvas)
         self._canvas = canvas
         self.ends: Floats = np.empty((0, 2))
+        self._made: Change | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.hide()
 
@@ -42,10 +44,18 @@ class PracticeGap(QWidget):
             int(share * len(line)) for share in (_MARGIN, 1 - _MARGIN, _MARGIN - _OVERLAP, 1 - _MARGIN + _OVERLAP)
         )
         session.apply(Erase(Stroke(line[start:stop], np.full(stop - start, 0.8 * shape.width)), Label.ARTERY))
+        self._made = review.next_undo
         self.ends = line[[before, after]]
         self._canvas.look_at(line)
         self.setGeometry(self._canvas.rect())
         self.show()
+
+    def put_away(self) -> None:
+        """Whoever skips the exercise gets the artery back."""
+        made, self._made, session = self._made, None, self._canvas.session
+        self.hide()
+        if made and session.review and session.editable and session.review.next_undo is made:
+            session.undo()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -5,7 +5,7 @@ from html import escape
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtGui import QMouseEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from avviewer.gui.widgets import theme
@@ -71,6 +71,10 @@ class Plot(QWidget):
         room = int(0.8 * self.width() / max(len(names), 1))
         short = [self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, room) for name in names]
         self.item.getAxis("bottom").setTicks([list(enumerate(short))])
+
+    def pen(self, color: str, width: float) -> QPen:
+        """`width` is in screen units. pyqtgraph's own pens are half as wide on a screen at twice the scale."""
+        return pg.mkPen(color, width=width * self.devicePixelRatioF())
 
     def add_note(self, text: str, x: float, y: float) -> None:
         """Plain text, just above a point."""

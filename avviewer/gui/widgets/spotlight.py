@@ -10,7 +10,7 @@ from avviewer.measure.check_next import Question
 from avviewer.vessels.segment import Concern
 from avviewer.vessels.vessel_map import VesselMap
 
-_VEIL = QColor(0, 0, 0, 85)
+_VEIL, _SHADOW = QColor(0, 0, 0, 85), QColor(0, 0, 0, 150)
 _ROOM, _BORDER, _SPOT_RADIUS = 16, 2, 24  # screen units
 
 
@@ -36,10 +36,14 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
     with QPainter(veil) as cutter:
         cutter.setRenderHint(QPainter.RenderHint.Antialiasing)
         modes = QPainter.CompositionMode
-        for mode, margin in ((modes.CompositionMode_SourceOver, _ROOM + _BORDER), (modes.CompositionMode_Clear, _ROOM)):
+        for mode, color, margin in (
+            (modes.CompositionMode_Source, _SHADOW, _ROOM + _BORDER + 1),
+            (modes.CompositionMode_SourceOver, QColor(theme.WARNING), _ROOM + _BORDER),
+            (modes.CompositionMode_Clear, _SHADOW, _ROOM),
+        ):
             cutter.setCompositionMode(mode)
             for line, width in lines:
-                pen = QPen(QColor(theme.WARNING), width + 2 * margin)
+                pen = QPen(color, width + 2 * margin)
                 pen.setCapStyle(Qt.PenCapStyle.RoundCap)
                 pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
                 cutter.setPen(pen)
