@@ -154,10 +154,20 @@ def _drawing(studio: Studio) -> None:
     studio.choose("cut")
     studio.save("split", split_and_swap)
 
+    arteries = (each for each in session.review.vessels.segments.values() if each.label is Label.ARTERY)
+    short = max((each for each in arteries if 50 < each.shape.length < 80), key=lambda each: each.shape.width)
+    studio.look_at(_middle(short), 2)
+    studio.window.canvas.forget_pointer()
+    studio.choose("cursor_next", "vein")
+    studio.save("cursor", lambda: studio.choose("artery"))
+
 
 def _whole_map(studio: Studio) -> None:
     window = studio.window
     studio.choose("edges")
+    QApplication.processEvents()
+    width = window.toolbar.widgetForAction(window.commands["whole_map"]).geometry().right() + 8
+    window.toolbar.grab(QRect(0, 0, width, window.toolbar.height())).save(str(Path(__file__).with_name("draw-bar.png")))
     gaps_until(lambda: window.edges.outlines)
     studio.look_at(np.array([330.0, 430]), 1.3)
     studio.save("edges", lambda: window.panel.edges.width_slider.setValue(65))
@@ -168,7 +178,7 @@ def _whole_map(studio: Studio) -> None:
     while (stop := window.attention.question) and not stop.offered:
         window.attention.ask_next()
     gaps_until(lambda: not window.canvas.flash.caption)
-    picture = ImageQt.fromqpixmap(window.grab()).convert("RGB").crop((420, 150, 1366, 745))
+    picture = ImageQt.fromqpixmap(window.grab()).convert("RGB").crop((420, window.centralWidget().y(), 1366, 745))
     picture.save(Path(__file__).with_name("walk.jpg"), quality=82)
 
 
