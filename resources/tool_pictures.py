@@ -155,7 +155,7 @@ def _drawing(studio: Studio) -> None:
     studio.save("split", split_and_swap)
 
     arteries = (each for each in session.review.vessels.segments.values() if each.label is Label.ARTERY)
-    short = max((each for each in arteries if 50 < each.shape.length < 80), key=lambda each: each.shape.width)
+    short = max((each for each in arteries if 50 < each.shape.length < 80), key=lambda each: _middle(each)[0])
     studio.look_at(_middle(short), 2)
     studio.window.canvas.forget_pointer()
     studio.choose("cursor_next", "vein")

@@ -67,3 +67,5 @@ def test_every_segment_is_labeled_by_keys_alone_and_the_view_follows(app, tmp_pa
     app.window.worklist.list.setFocus()
     app.press("Shift+Down")
     assert cursor.segment is None
+    app.press("Tab", "Shift+Down")
+    assert cursor.segment is not None

@@ -15,7 +15,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
         parts.on_study(team.delete_grader))
     add("rules", "Grading round…", "Ctrl+Shift+G", "The model, assistance, repeats and readings per photo",
         parts.on_study(team.change_rules))
-    add("progress", "Progress…", "Shift+F8", "Each photo by grader, with time, edits, notes and conflicts",
+    add("progress", "Progress…", "Shift+F8", "See each photo by grader, with time, edits, notes and conflicts",
         parts.on_study(lambda catalog: team.show_progress(catalog, parts.canvas.look)))
     menu.addSeparator()
     add("packet", "Export a packet…", "F5", "Photos for a grader's own computer",
@@ -25,6 +25,6 @@ def fill(menu: QMenu, parts: Parts) -> None:
     menu.addSeparator()
     add("adjudicate", "Adjudicate…", "F7", "Settle where readings differ",
         parts.on_study(lambda catalog: team.adjudicate(catalog, parts.canvas.look)))
-    add("agreement", "Agreement…", "F8", "Between graders, within one, and with the model",
+    add("agreement", "Agreement…", "F8", "See how well graders agree, also with themselves and the model",
         parts.on_study(team.show_agreement))
 # fmt: on
