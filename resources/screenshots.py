@@ -23,6 +23,8 @@ from benchmarks.accuracy import rotated
 from benchmarks.follow_up import narrowed
 from benchmarks.window import gaps_until
 
+_JPEG_QUALITY = 91  # from which on Qt keeps the colors of thin lines
+
 
 @contextmanager
 def sample_window() -> Iterator[Window]:
@@ -32,7 +34,7 @@ def sample_window() -> Iterator[Window]:
         window.resize(1366, 768)
         window.show()
         window.open([asset("sample.jpg")])
-        gaps_until(lambda: window.session.review)
+        gaps_until(lambda: window.session.review and window.session.entry and window.session.entry.summary)
         yield window
         window.close()
 
@@ -51,7 +53,7 @@ def main() -> None:
         for name, show in scenes.items():
             show()
             QTest.qWait(300)
-            window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=88)
+            window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=_JPEG_QUALITY)
     with tempfile.TemporaryDirectory() as home:
         follow_up(Path(home))
 
@@ -78,7 +80,7 @@ def follow_up(home: Path) -> None:
     patient.show()
     gaps_until(lambda: patient.change.visits.points)
     QTest.qWait(300)
-    patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=88)
+    patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=_JPEG_QUALITY)
     patient.reject()
     window.close()
 
