@@ -19,6 +19,7 @@ def test_the_banner_is_slim_tells_news_apart_and_keeps_an_offer(app):
     problems = [f"<b>{number}.jpg</b> 👁 is cut short." for number in range(500)]
     messages.report("Exported 3 photos.", problems)
     assert banner.height() <= 3 * banner.fontMetrics().height()
+    assert banner.details.text() == "Details (500 problems)"
     read = []
 
     def read_details():

@@ -58,6 +58,8 @@ class Banner(QFrame):
         self.label.setText("\n".join([message.text, *message.problems]))
         if message.offer:
             self.offer.setText(message.offer.text)
+        count = len(message.problems)
+        self.details.setText(f"Details ({count:,} {'problem' if count == 1 else 'problems'})" if count else "Details")
         self.offer.setVisible(message.offer is not None)
         self.setProperty("news", message.news.value)
         self.style().polish(self)
