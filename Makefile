@@ -25,9 +25,11 @@ test: setup
 	.venv/bin/lint-imports
 	.venv/bin/pytest --numprocesses 2 --dist worksteal
 
-# Not part of CI: it takes long. ARGS go to pytest, such as ARGS=--last-failed.
+# Not part of CI: it takes long. ARGS go to pytest, such as ARGS=tests/gui for the window's tests.
+test-windows: ARGS = --ignore tests/gui
 test-windows: $(UV)
-	command -v wine >/dev/null || $(SUDO) apt-get install --yes --no-install-recommends wine wine64
+	command -v wine >/dev/null && command -v x86_64-w64-mingw32-ld >/dev/null \
+		|| $(SUDO) apt-get install --yes --no-install-recommends wine wine64 binutils-mingw-w64-x86-64
 	packaging/test_under_wine.sh $(ARGS)
 
 # ARGS=--folder-only stops at dist/avviewer, without packing it.

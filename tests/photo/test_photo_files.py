@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
@@ -98,8 +100,15 @@ def test_a_deep_photo_that_is_too_dark_is_as_dark_as_its_twin(small, tmp_path, f
     assert np.array_equal(read(tmp_path, "a.png", form(small // 16)), small // 16)
 
 
+def link(path, target):
+    with suppress(OSError):
+        path.symlink_to(target)
+    if not path.is_symlink():
+        pytest.skip("Windows lets few users make links, and Wine makes none")
+
+
 def test_a_link_to_itself_costs_its_own_row(tmp_path):
-    (tmp_path / "loop.jpg").symlink_to("loop.jpg")
+    link(tmp_path / "loop.jpg", "loop.jpg")
     assert run("analyze", tmp_path, "--out", tmp_path / "out", "--jobs", 1) == 1
     assert "leads back to itself" in table(tmp_path / "out/results.csv")[0]["reason"]
 
@@ -211,8 +220,9 @@ def test_litter_is_passed_over_but_linked_folders_and_unknown_formats_are_not(tm
     for name in ("in/Thumbs.db", "in/._x.jpg", "in/__MACOSX/x.jpg", "in/README", "in/phone.HEIC", "far/眼 é.JPG"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("x")
-    (tmp_path / "in/link").symlink_to(tmp_path / "far")
-    (tmp_path / "far/loop").symlink_to(tmp_path / "in")
+    assert [path.name for path in find_photos([tmp_path / "in"])] == ["phone.HEIC"]
+    link(tmp_path / "in/link", tmp_path / "far")
+    link(tmp_path / "far/loop", tmp_path / "in")
     assert [path.name for path in find_photos([tmp_path / "in"])] == ["phone.HEIC", "眼 é.JPG"]
 
 

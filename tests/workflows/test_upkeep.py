@@ -1,4 +1,5 @@
 import shutil
+import sys
 from datetime import timedelta
 
 import pytest
@@ -58,6 +59,7 @@ def test_an_edit_made_during_a_backup_is_in_it(study):
         assert Review.open(restored, review.key, "").vessels.segments[0].label is Label.VEIN
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody replace an open study")
 def test_a_study_that_a_sync_program_has_replaced_is_not_written_into_the_void(study, tmp_path):
     review = start_review(study, zone_map())
     (tmp_path / "synced").write_text("another computer's version")
