@@ -162,7 +162,7 @@ def main() -> None:
             "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
             "Next photo": [timed(window.commands["accept"].trigger, lambda: session.review) for _ in photos[1:]],
         }
-        window.commands["retrain"].trigger()
+        window.commands["learn"].trigger()
         times["Stall during retraining"] = gaps_until(lambda: not session.catalog.jobs.running)
         assert session.catalog.study.models.all()
         window.close()

@@ -26,7 +26,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.review.review import Review
-from avviewer.workflows.rules.models import import_model
+from avviewer.workflows.rules.models import adopt_model
 from tests import shortcuts
 from tests.clinic import weak_model, write_clinic
 
@@ -85,7 +85,8 @@ def clinic(tmp_path_factory, fundus, proposal):
     write_model(weak_model(), folder / "weak.avmodel")
     with Study(folder / "clinic.avstudy", create=True) as study:
         import_items(study, read_data_set(folder), study.grader, quietly)
-        import_model(study, folder / "weak.avmodel")
+        adopt_model(study, weak_model(), "Imported")
+        study.settings.learning_minutes = 0
     return folder
 
 

@@ -9,6 +9,7 @@ from avviewer.analysis import propose
 from avviewer.analysis.model import Model
 from avviewer.network.runtime import Runner
 from avviewer.workflows.cohort import batch
+from avviewer.workflows.learning import adapt, retrain
 
 MOST_REMEMBERED = 120
 
@@ -50,6 +51,9 @@ def install(patch):
     def of_features(shapes, frame, artery_logit):
         return *fingerprint(frame.rgb, artery_logit), *shapes
 
+    def of_sweep(response, truth):
+        return truth.state, truth.own_edges, *fingerprint(response.vessel_logit, truth.shown, truth.marks)
+
     run = remembering(Runner.__call__, of_run)
     patch.setattr(Runner, "__call__", lambda *arguments: [each.copy() for each in run(*arguments)])
     patch.setattr(propose, "trace_evidence", remembering(propose.trace_evidence, of_tracing))
@@ -57,6 +61,9 @@ def install(patch):
     patch.setattr(propose, "measure_walls", remembering(propose.measure_walls, of_walls))
     patch.setattr(propose, "segment_features", remembering(propose.segment_features, of_features))
     patch.setattr(Model, "to_bytes", remembering(Model.to_bytes, lambda model: (model.name, model.basis)))
+    swept = remembering(retrain.sweep, of_sweep)
+    for module in (adapt, retrain):
+        patch.setattr(module, "sweep", swept)
     by_filter = remembering(propose.segment_by_matched_filter, lambda rgb, field: fingerprint(rgb, field.outline))
     by_texture = remembering(propose.shipped_lbp_mlp(), lambda rgb, field: fingerprint(rgb, field.outline))
     patch.setitem(propose.SEGMENTERS, "matched-filter", lambda _: by_filter)

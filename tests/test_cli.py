@@ -20,6 +20,7 @@ from avviewer.vessels.segment import Label
 from avviewer.workflows.learning.sources import data_set_material, study_material
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import make_proposal, study_proposer
+from avviewer.workflows.rules.models import proposer_in_use
 from tests.command_line import pixels, run, table
 from tests.drawn import star
 
@@ -146,7 +147,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
     with Study(tmp_path / "3.avstudy") as study:
         assert [reading.state for reading in study.readings.all()] == [State.IN_PROGRESS]
     with Study(first) as original, Study(second) as copy:
-        materials = [study_material(original, "any"), study_material(copy, "any")]
+        materials = [study_material(each, proposer_in_use(each)) for each in (original, copy)]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
             assert sorted(match_photo(*source.load(), shipped_network())[0].samples.is_artery) == [False, True]

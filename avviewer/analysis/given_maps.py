@@ -56,12 +56,13 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
 
 
-def given_truth(item: Item, rgb: Bytes) -> Truth:
+def given_truth(item: Item, rgb: Bytes, checked: bool) -> Truth:
     """For training straight from a data set, which looks for swapped classes by itself."""
     trial = _Trial(item, rgb)
-    trial.check_placement()
-    if trial.origin() is Origin.PROPOSAL:
-        raise UnchangedProposalError(trial.name)
+    if not checked:
+        trial.check_placement()
+        if trial.origin() is Origin.PROPOSAL:
+            raise UnchangedProposalError(trial.name)
     return Truth.of_label_map(trial.flags, trial.partial, item.disc)
 
 

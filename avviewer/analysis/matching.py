@@ -2,16 +2,17 @@
 
 from avviewer.analysis.propose import find_segments
 from avviewer.classify.matching import MatchedSegments, match_segments
-from avviewer.photo.evidence import Evidence, Segmenter
-from avviewer.photo.field import find_field
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import Field
+from avviewer.tracing.reach import leads_somewhere
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.truth import Truth
 
 
-def match_photo(rgb: Bytes, truth: Truth, segmenter: Segmenter) -> tuple[MatchedSegments | None, Evidence]:
-    """The segments are None where the segmenter finds no vessel."""
-    field = find_field(rgb)
-    evidence = segmenter(rgb, field)
+def match_photo(rgb: Bytes, field: Field, evidence: Evidence, truth: Truth) -> MatchedSegments | None:
+    """None where the evidence holds no vessel."""
     if (found := find_segments(rgb, field, evidence)) is None:
-        return None, evidence
-    return match_segments(found.tracing.shapes, found.tracing.links, found.features, found.frame, truth), evidence
+        return None
+    shapes, links = found.tracing.shapes, found.tracing.links
+    mapped = leads_somewhere(shapes, links, evidence.disc, field) | (evidence.probability is None)
+    return match_segments(shapes, mapped, links, found.features, found.frame, truth)

@@ -1,4 +1,4 @@
-"""A model, which is an ensemble and the network under it, and its file."""
+"""A model, which is an ensemble, the network under it and that network's thresholds, and its file."""
 
 import hashlib
 import io
@@ -16,7 +16,9 @@ import numpy as np
 from avviewer.assets import asset
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.features import FEATURE_SET
-from avviewer.network.inference import NetworkSegmenter
+from avviewer.formats.file_errors import check_replaceable
+from avviewer.network.inference import NetworkSegmenter, Response
+from avviewer.network.thresholds import AS_SHIPPED, Thresholds
 from avviewer.network.weights import (
     DESIGNS,
     Design,
@@ -26,7 +28,9 @@ from avviewer.network.weights import (
     shipped_design,
     values_hash,
 )
-from avviewer.vessels.arrays import Floats
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import Field
+from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.errors import UserError
 
 FORMAT_VERSION = 2
@@ -35,6 +39,7 @@ _FORMAT = "AV Viewer model"
 _MAX_BYTES = 100_000_000
 _NETWORK = "network."
 _NAME_DIGITS = 8
+_MOST_THRESHOLD = 10  # logits
 # How zipfile, zlib, json and NumPy fail on broken bytes.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, MemoryError, RuntimeError, TypeError, ValueError)
 
@@ -56,6 +61,7 @@ class Model:
     ensemble: Ensemble
     weights: Weights | None = None  # None for those that the design was released with
     design: Design = field(default_factory=shipped_design)
+    thresholds: Thresholds = AS_SHIPPED
 
     @cached_property
     def name(self) -> str:
@@ -78,6 +84,15 @@ class Model:
     def network(self) -> NetworkSegmenter:
         return NetworkSegmenter(self.weights, self.design) if self.weights else _released_network(self.design)
 
+    def evidence(self, rgb: Bytes, field: Field) -> Evidence:
+        return self.network.respond(rgb, field).evidence(self.thresholds)
+
+    def standard_evidence(self, rgb: Bytes, field: Field, response: Response) -> Evidence | None:
+        """What a network makes of the photo that has learned no clinic's way of drawing. None if its own is one."""
+        if self.weights:
+            return shipped_network()(rgb, field)
+        return None if self.thresholds == AS_SHIPPED else response.evidence()
+
     def to_bytes(self) -> bytes:
         header = json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, **self.basis._asdict()}).encode()
         buffer = io.BytesIO()
@@ -92,7 +107,8 @@ class Model:
             weights = {key.removeprefix(_NETWORK): value for key, value in arrays.items() if key.startswith(_NETWORK)}
             basis = _basis_in_format_1(weights) if header["version"] == 1 else Basis(*map(header.get, Basis._fields))
             design = _design_for(basis, bool(weights), source)
-            model = cls(Ensemble.from_arrays(arrays), checked_weights(weights, design) if weights else None, design)
+            own = checked_weights(weights, design) if weights else None
+            model = cls(Ensemble.from_arrays(arrays), own, design, _thresholds(arrays))
             if model.basis != basis:
                 raise ValueError("other weights than the header names")
         except _DAMAGE as error:
@@ -100,7 +116,8 @@ class Model:
         return model
 
     def _arrays(self) -> dict[str, Floats]:
-        return self.ensemble.arrays() | {_NETWORK + name: value for name, value in (self.weights or {}).items()}
+        arrays = self.ensemble.arrays() | {_NETWORK + name: value for name, value in (self.weights or {}).items()}
+        return arrays if self.thresholds == AS_SHIPPED else arrays | {"thresholds": np.array(self.thresholds, float)}
 
 
 def shipped_network() -> NetworkSegmenter:
@@ -126,6 +143,7 @@ def check_model_destination(path: Path) -> None:
             f"{path} exists and is not an AV Viewer model, so it is not overwritten."
             f" Name a new file, such as my-camera{SUFFIX}."
         )
+    check_replaceable([path])
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -142,6 +160,13 @@ def write_model(model: Model, path: Path) -> None:
 @cache
 def _released_network(design: Design) -> NetworkSegmenter:
     return NetworkSegmenter(released_weights(design), design)
+
+
+def _thresholds(arrays: dict[str, Floats]) -> Thresholds:
+    values = np.asarray(arrays.get("thresholds", AS_SHIPPED), float)
+    if values.shape != (2,) or not (np.abs(values) < _MOST_THRESHOLD).all():
+        raise ValueError("not thresholds")
+    return Thresholds(*values.tolist())
 
 
 def _basis_in_format_1(weights: Weights | None) -> Basis:

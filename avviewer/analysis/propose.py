@@ -13,7 +13,7 @@ from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
 from avviewer.measure.avr import METHOD_VERSION
-from avviewer.measure.unresolved import with_unresolved_as_outlined
+from avviewer.measure.unresolved import with_unresolved_as_outlined, with_widths_of
 from avviewer.measure.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
@@ -30,7 +30,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 6
+_PIPELINE_VERSION = 7
 
 
 @cache
@@ -46,7 +46,7 @@ def _shipped_version() -> str:
 
 
 SEGMENTERS: dict[str, Callable[[Model], Segmenter]] = {
-    "network": lambda model: model.network,
+    "network": lambda model: model.evidence,
     "matched-filter": lambda _: segment_by_matched_filter,
     "lbp-mlp": lambda _: shipped_lbp_mlp(),
 }
@@ -73,33 +73,44 @@ class Proposer:
     def __call__(self, rgb: Bytes, disc: Disc | None = None) -> VesselMap:
         """Without `disc`, the networks look for one. Raises NoFieldError for a picture without a retina."""
         field = find_field(rgb)
-        return self.from_seen(rgb, field, self.model.network(rgb, field), disc)
+        response = self.model.network.respond(rgb, field)
+        standard = self.model.standard_evidence(rgb, field, response)
+        return self.from_seen(rgb, field, response.evidence(self.model.thresholds), disc, standard)
 
-    def from_seen(self, rgb: Bytes, field: Field, seen: Evidence, disc: Disc | None = None) -> VesselMap:
-        """`seen` is the evidence of the model's network, by which the photo is judged under every method."""
+    def from_seen(
+        self, rgb: Bytes, field: Field, seen: Evidence, disc: Disc | None = None, standard: Evidence | None = None
+    ) -> VesselMap:
+        """`seen` is the evidence of the model's network, by which the photo is judged under every method.
+
+        Its quality and its widths go by the `standard` evidence, if there is one, so that learning moves neither.
+        """
         overview = overview_of(seen.frame)
         seen = replace(seen, disc=disc or confirmed_disc(seen.disc, overview))
         evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
-        vessels = self.from_evidence(rgb, field, evidence)
+        vessels = self.from_evidence(rgb, field, evidence, standard)
         if reason := why_no_fundus(overview):
             return replace(vessels, flaw=reason, suggestions={})
-        quality, fovea = judge_quality(seen), find_fovea(overview, seen.disc)
+        quality, fovea = judge_quality(replace(standard or seen, disc=seen.disc)), find_fovea(overview, seen.disc)
         side = find_side(overview, seen.disc, fovea)
         if quality.flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
             # Where little can be seen, the fovea is only a guess from the disc, and without that so is the side.
             fovea, side = None, side if seen.disc else None
         return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side)
 
-    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence) -> VesselMap:
+    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence, standard: Evidence | None) -> VesselMap:
         """The vessels alone, around the disc that `evidence` has."""
         vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
         if (found := find_segments(rgb, field, evidence)) is None:
             return vessels
         tracing = found.tracing
         probabilities = self.model.ensemble.probabilities(found.features, tracing.links)
-        shapes, blur = measure_walls(rgb, tracing.shapes)
+        shapes = tracing.shapes
+        if standard and evidence.probability is not None:
+            shapes = with_widths_of(trace(rgb, field, standard).shapes, shapes)
+        shapes, blur = measure_walls(rgb, shapes)
         if evidence.probability is not None:
             shapes = with_unresolved_as_outlined(shapes, blur)
+        shapes = [replace(own, walls=measured.walls) for own, measured in zip(tracing.shapes, shapes, strict=True)]
         segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
         vessels = replace(vessels, blur_px=blur).with_segments(segments)
         return vessels if evidence.probability is None else with_suggestions(vessels, tracing.links, evidence, field)

@@ -1,60 +1,122 @@
-"""Whether a candidate model may take over from the one in use."""
+"""Whether a candidate model may take over from the one in use. The test may be made anew after every patient."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from avviewer.classify.mistakes import Mistakes
+from avviewer.vessels.arrays import Floats
 
-# These are the gate's policy, not fitted values. benchmarks.learning shows which candidates they let through.
-LEAST_PATIENTS = 3
-_RISK = 0.1  # of passing by chance
-_LEAST_GAIN = 0.001  # of the vessels' area
-_MOST_MORE_SEGMENTS = 1.05  # times the wrong segments of the model in use
+# These are the gate's policy, not fitted values. benchmarks.gate shows which candidates they let through.
+LEAST_PATIENTS, MOST_PATIENTS = 3, 40
+_PATIENTS_TO_GIVE_UP = 6
+# Of passing by chance at one look. Over all looks it adds up to a tenth, as in Pocock's test.
+_RISK_A_LOOK = 0.015
+_LEAST_GAIN = 0.1  # mends a photo
+_MOST_MORE_MENDS = 1.05  # times those of the model in use
+# Shares of the artery and vein pixels: more that may be swapped on average, and more that must be ruled out.
+_MOST_MORE_SWAPPED, _HARM = 0.001, 0.003
+_RISK_OF_HARM = 0.02  # at one look; over all of them it stays under a twentieth
+_RISK_OF_A_NEEDLESS_REFIT = 0.1
+
+
+class Decision(Enum):
+    TAKES_OVER = auto()
+    ON_TRIAL = auto()
+    TURNED_DOWN = auto()
+
+
+class Look(NamedTuple):
+    """Both models on one photo of a patient that neither has learned from."""
+
+    patient: str
+    before: Mistakes
+    after: Mistakes
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Both models on photos of patients that neither has learned from."""
+    looks: Mapping[str, Look]  # by the photo's hash
 
-    patients: Sequence[str]  # one for each photo
-    before: Sequence[Mistakes]
-    after: Sequence[Mistakes]
-    tries: int = 1  # the candidate is the best of so many on these photos
+    @property
+    def patients(self) -> int:
+        return len({look.patient for look in self.looks.values()})
 
     @property
     def means(self) -> tuple[Mistakes, Mistakes]:
-        return Mistakes(*np.mean(self.before, 0).tolist()), Mistakes(*np.mean(self.after, 0).tolist())
+        before, after = np.mean([(look.before, look.after) for look in self.looks.values()], 0).tolist()
+        return Mistakes(*before), Mistakes(*after)
 
     @property
-    def passed(self) -> bool:
-        """The wrong area falls by more than chance would explain, and not at the cost of labels or of clicks."""
-        by_patient = defaultdict(list)
-        for patient, old, new in zip(self.patients, self.before, self.after, strict=True):
-            by_patient[patient].append(old.area - new.area)
-        gains = np.array([np.mean(own) for own in by_patient.values()])
-        if len(gains) < LEAST_PATIENTS:
-            return False
-        chance = stdtrit(len(gains) - 1, 1 - _RISK / self.tries) * gains.std(ddof=1) / np.sqrt(len(gains))
+    def gain(self) -> float:
+        """In mends a photo, with every patient counting alike."""
+        return float(self._gains(lambda mistakes: mistakes.cost).mean())
+
+    @property
+    def decision(self) -> Decision:
+        if self.patients < LEAST_PATIENTS:
+            return Decision.ON_TRIAL
+        gains = self._gains(lambda mistakes: mistakes.cost)
+        if gains.mean() > _LEAST_GAIN and _surely_above(gains, 0, _RISK_A_LOOK) and self.harmless:
+            return Decision.TAKES_OVER
+        hopeless = gains.mean() <= _LEAST_GAIN and (len(gains) >= _PATIENTS_TO_GIVE_UP or gains.max() <= _LEAST_GAIN)
+        return Decision.TURNED_DOWN if hopeless or len(gains) >= MOST_PATIENTS else Decision.ON_TRIAL
+
+    @property
+    def harmless(self) -> bool:
+        """Whatever it gains is not at the cost of labels or of clicks."""
+        labels = self._gains(lambda mistakes: mistakes.swapped)
+        return self.harmless_on_average and _surely_above(labels, -_HARM, _RISK_OF_HARM)
+
+    @property
+    def harmless_on_average(self) -> bool:
         old, new = self.means
-        return bool(
-            gains.mean() > max(chance, _LEAST_GAIN)
-            and new.swapped <= old.swapped + _LEAST_GAIN
-            and new.segments <= old.segments * _MOST_MORE_SEGMENTS
-        )
+        return new.swapped <= old.swapped + _MOST_MORE_SWAPPED and new.mends <= old.mends * _MOST_MORE_MENDS
+
+    def labels_gain(self, tries: int) -> bool:
+        """Whether fewer pixels are swapped than chance would readily explain, for the best of `tries` candidates."""
+        return _surely_above(self._gains(lambda mistakes: mistakes.swapped), 0, _RISK_OF_A_NEEDLESS_REFIT / tries)
+
+    @property
+    def figures(self) -> list[tuple[float, float]]:
+        return [(look.before.mends, look.after.mends) for look in self.looks.values()]
 
     @property
     def sentence(self) -> str:
-        old, new = self.means
-        digits = int(max(old.segments, new.segments) < 10)
-        return (
-            f"On {len(self.patients)} photos that it had not seen,"
-            f" wrong segments {_change(old.segments, new.segments, f'.{digits}f')} a photo,"
-            f" and the wrong share of the vessels' area {_change(old.area, new.area, '.1%')}."
+        if not self.looks:
+            return ""
+        (old, new), count = self.means, len(self.looks)
+        digits = int(max(old.mends, new.mends) < 10)
+        sentence = (
+            f"On {count} {'photo' if count == 1 else 'photos'} that it had not seen,"
+            f" the stretches to mend {_change(old.mends, new.mends, f'.{digits}f')} a photo."
+            f" Swapped arteries and veins {_change(old.swapped, new.swapped, '.1%')}"
         )
+        if old.area > old.swapped:
+            sentence += f", and all wrong pixels {_change(old.area, new.area, '.0%')}"
+        return f"{sentence} of the vessels' area."
+
+    def against(self, other: "Trial") -> "Trial":
+        """This candidate against the other trial's, on the photos that both were judged on."""
+        both = (key for key in self.looks if key in other.looks)
+        return Trial({key: self.looks[key]._replace(before=other.looks[key].after) for key in both})
+
+    def _gains(self, measure: Callable[[Mistakes], float]) -> Floats:
+        by_patient = defaultdict(list)
+        for look in self.looks.values():
+            by_patient[look.patient].append(measure(look.before) - measure(look.after))
+        return np.array([np.mean(own) for own in by_patient.values()])
+
+
+def _surely_above(values: Floats, bound: float, risk: float) -> bool:
+    """A one-sided t-test of their mean."""
+    margin = stdtrit(len(values) - 1, 1 - risk) * values.std(ddof=1) / np.sqrt(len(values))
+    return bool(values.mean() - margin > bound)
 
 
 def _change(old: float, new: float, form: str) -> str:

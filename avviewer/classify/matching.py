@@ -9,12 +9,11 @@ import numpy as np
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.features import Features
 from avviewer.classify.fitting import Samples
-from avviewer.classify.mistakes import SHORTEST_PX, UNTOUCHED_ACCEPTED, UNTOUCHED_OTHERWISE, Mistakes, drawing_mistakes
+from avviewer.classify.mistakes import SHORTEST_PX, Mistakes, ReadingVessels, untouched_certainty
 from avviewer.photo.field import Frame
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.link import Link
-from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.truth import CORRECTED, Truth
 
@@ -64,7 +63,7 @@ class MatchedSegments:
         # pixels in a rightly labeled segment count only where the reading is certain.
         counted = mislabeled | (self.certainty == 1)
         swapped = float((wrong_px * self.certainty)[counted].sum() / self._labeled_pixels)
-        return Mistakes(self.misdrawn.segments + segments, swapped, self.misdrawn.area + swapped)
+        return Mistakes(self.misdrawn.mends + segments, swapped, self.misdrawn.area + swapped)
 
     def disagreement(self, ensemble: Ensemble) -> float:
         """The share of the reading's artery and vein pixels that the ensemble labels the other way."""
@@ -80,17 +79,18 @@ class MatchedSegments:
 
 
 def match_segments(
-    shapes: Sequence[Shape], links: Sequence[Link], features: Features, frame: Frame, truth: Truth
+    shapes: Sequence[Shape], mapped: Mask, links: Sequence[Link], features: Features, frame: Frame, truth: Truth
 ) -> MatchedSegments:
+    """`mapped` tells the shapes of the proposal's map from those that it only suggests."""
     pixels = _SegmentPixels(shapes)
     touched = pixels.mean(truth.marks > 0) > 0.5
     corrected = pixels.mean(truth.marks == CORRECTED) > 0.5
     doubts = pixels.mean(truth.doubts) / 100  # from 0 to a half
     # A label that its model doubted and nobody touched says least. Counted in full, it made the gate turn down
     # candidates that were truly better.
-    certainty = np.where(touched, 1, _untouched_certainty(truth) * (1 - 2 * doubts))
+    certainty = np.where(touched, 1, untouched_certainty(truth) * (1 - 2 * doubts)) * mapped
     shown, vouched = _votes(pixels, truth.shown), _votes(pixels, truth.vouched)
-    misdrawn = drawing_mistakes(pixels.mask(truth.shown.shape), frame, truth)
+    misdrawn = ReadingVessels(truth, frame).mistakes(pixels.mask(mapped, truth.shown.shape))
     return MatchedSegments(features, links, shown, vouched, corrected, certainty, misdrawn)
 
 
@@ -109,9 +109,9 @@ class _SegmentPixels:
     def mean(self, picture: Bytes | Mask) -> Floats:
         return self.sum(picture) / self.sizes
 
-    def mask(self, size: tuple[int, ...]) -> Mask:
+    def mask(self, chosen: Mask, size: tuple[int, ...]) -> Mask:
         mask = np.zeros(size, bool)
-        mask.ravel()[self._indices] = True
+        mask.ravel()[self._indices[chosen[self._owners]]] = True
         return mask
 
 
@@ -120,9 +120,3 @@ def _votes(pixels: _SegmentPixels, flags: Bytes) -> Votes:
     artery, vein = pixels.sum(classes == ARTERY), pixels.sum(classes == VEIN)
     covered = artery + vein > _LEAST_COVERED * pixels.sizes
     return Votes(artery * covered, vein * covered)
-
-
-def _untouched_certainty(truth: Truth) -> float:
-    if truth.independent:
-        return 1
-    return UNTOUCHED_ACCEPTED if truth.state is State.ACCEPTED else UNTOUCHED_OTHERWISE

@@ -6,71 +6,69 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from avviewer.photo.contrast import grow
 from avviewer.photo.field import Frame
-from avviewer.vessels.arrays import Mask
+from avviewer.vessels.arrays import Floats, Mask
+from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
 
-# These constants are judgments: no tuning of them is on record. benchmarks.learning shows the verdicts that they give.
-
-# How much it counts to contradict what a grader left alone, in an accepted reading and in any other. Such a label
-# favors the model that proposed it, since some of its errors were overlooked.
-UNTOUCHED_ACCEPTED, UNTOUCHED_OTHERWISE = 0.5, 0.25
+# How much it counts to contradict what a grader left alone, in an accepted reading and in any other. That favors the
+# model which proposed it, since some of its errors were overlooked. With the first, a simulated grader's readings
+# rank thresholds as the experts' maps do (benchmarks.clinic). The second is a judgment.
+_UNTOUCHED_ACCEPTED, _UNTOUCHED_OTHERWISE = 0.75, 0.5
 # Pixels are those of the features' frame.
-SHORTEST_PX = 12  # 1/64 of the field; a grader would not mend a shorter stretch
-_SLACK_PX = 2  # by which two drawings of one vessel may differ
+SHORTEST_PX = 19  # 1/40 of the field; a grader would not mend a shorter stretch
+_SLACK_PX = 3  # by which two drawings of one vessel may differ
 _LEAST_COVER = 60  # of 255; low, so that a vessel thinner than a pixel of the frame survives
-_MOST_FOUND = 0.15  # of the vessels' area; a model that finds more than this beyond the reading is inventing it
+_MENDS_A_POINT = 0.5  # of the vessels' area that is wrong. With more, thin outlines win that lose many fine vessels
 
 
 class Mistakes(NamedTuple):
-    segments: float  # mislabeled, missed or false
+    mends: float  # stretches that are swapped, missed or false
     swapped: float  # the share of artery and vein pixels that have the other label
     area: float  # all wrong pixels, as a share of the reading's vessels
 
+    @property
+    def cost(self) -> float:
+        """All of it in one number, in mends."""
+        return float(cost_of(self.mends, self.area))
 
-class _Stretches(NamedTuple):
-    number: float
-    area: float  # as a share of the reading's vessels
+
+def cost_of(mends: Floats | float, area: Floats | float) -> Floats:
+    return np.add(mends, np.multiply(100 * _MENDS_A_POINT, area))
 
 
-def drawing_mistakes(proposed: Mask, frame: Frame, truth: Truth) -> Mistakes:
-    """Stretches of vessel that only the proposal has, or only the reading."""
-    drawn = truth.shown > 0
-    proposal, reading, touched = (_in_frame(mask, frame) for mask in (proposed, drawn, truth.marks > 0))
-    vessel_px = max(int(reading.sum()), 1)
-    rejected, found = _lone_stretches(proposal, reading, touched, vessel_px)
-    missed, lost = _lone_stretches(reading, proposal, touched, vessel_px)
+def untouched_certainty(truth: Truth) -> float:
+    """How much it counts to contradict the reading where its grader did nothing."""
     if truth.independent:
-        number = rejected.number + found.number + missed.number + lost.number
-        return Mistakes(number, 0.0, int(np.count_nonzero(proposed ^ drawn)) / max(int(np.count_nonzero(drawn)), 1))
-    # The reading has the proposing model's own edges and faint vessels. Another model may trade some for others,
-    # but not lose more than it finds, or find implausibly many.
-    lost_weight = UNTOUCHED_OTHERWISE * _share_beyond(lost.area, found.area)
-    found_weight = UNTOUCHED_OTHERWISE * _share_beyond(found.area, _MOST_FOUND)
-    number = rejected.number + missed.number + lost_weight * lost.number + found_weight * found.number
-    area = rejected.area + missed.area + lost_weight * lost.area + found_weight * found.area
-    return Mistakes(number, 0.0, area)
+        return 1
+    return _UNTOUCHED_ACCEPTED if truth.state is State.ACCEPTED else _UNTOUCHED_OTHERWISE
 
 
-def _in_frame(mask: Mask, frame: Frame) -> Mask:
-    return (frame.cut(mask.view(np.uint8) * 255) > _LEAST_COVER) & frame.inside
+class ReadingVessels:
+    """Where a reading has vessels, to hold other drawings of its photo against."""
 
+    def __init__(self, truth: Truth, frame: Frame) -> None:
+        self._frame, self._truth = frame, truth
+        reading, self._touched = self._in_frame(truth.shown > 0), self._in_frame(truth.marks > 0)
+        self._lines, self._far = skeletonize(reading), ~grow(reading, _SLACK_PX)
 
-def _lone_stretches(own: Mask, other: Mask, touched: Mask, vessel_px: int) -> tuple[_Stretches, _Stretches]:
-    """The stretches of `own` that `other` lacks: those that the grader has acted on, and the rest."""
-    reach = np.ones((2 * _SLACK_PX + 1,) * 2, np.uint8)
-    lone = own & (cv2.dilate(other.view(np.uint8), reach) == 0)
-    count, pieces = cv2.connectedComponents(lone.view(np.uint8))
-    sizes, lengths, touched_px = (
-        np.bincount(pieces[mask], minlength=count) for mask in (lone, skeletonize(lone), lone & touched)
-    )
-    long_enough, acted_on = lengths >= SHORTEST_PX, touched_px > sizes / 2
+    def mistakes(self, proposed: Mask) -> Mistakes:
+        """Of a mask of the photo's size. Edges that are only the proposing model's own do not count."""
+        drawn = self._truth.shown > 0
+        wrong_px = np.count_nonzero(proposed ^ drawn) if self._truth.own_edges else 0
+        return Mistakes(self.mends(self._in_frame(proposed)), 0.0, int(wrong_px) / max(int(np.count_nonzero(drawn)), 1))
 
-    def total(chosen: Mask) -> _Stretches:
-        return _Stretches(float(chosen.sum()), float(sizes[chosen].sum() / vessel_px))
+    def mends(self, proposed: Mask) -> float:
+        """The stretches that only a mask of the frame's size has, or only the reading."""
+        missed, false = self._lines & ~grow(proposed, _SLACK_PX), proposed & self._far
+        mends = 0.0
+        for lone in (missed, false):
+            for outline in cv2.findContours(lone.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+                if len(outline) >= 2 * SHORTEST_PX:  # it runs along both sides
+                    acted_on = self._touched[outline[:, 0, 1], outline[:, 0, 0]].mean() > 0.5
+                    mends += 1 if acted_on else untouched_certainty(self._truth)
+        return mends
 
-    return total(long_enough & acted_on), total(long_enough & ~acted_on)
-
-
-def _share_beyond(amount: float, allowance: float) -> float:
-    return 1 - allowance / amount if amount > allowance else 0
+    def _in_frame(self, mask: Mask) -> Mask:
+        return (self._frame.cut(mask.view(np.uint8) * 255) > _LEAST_COVER) & self._frame.inside

@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from avviewer.analysis.model import Model, check_model_destination, read_model, shipped_model
@@ -19,19 +18,19 @@ from avviewer.formats.report_folder import report_folder
 from avviewer.jobs.workers import usable_cores, use_one_thread
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
+from avviewer.network.training.process import NO_TORCH, has_torch
 from avviewer.photo.find import find_photos
 from avviewer.reports.columns import COLUMNS_FILE
+from avviewer.study.settings import LEARNING_MINUTES
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort import batch
 from avviewer.workflows.cohort.task import with_advice
 from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.exchange.importing import import_items
-from avviewer.workflows.learning.adapt import DEFAULT_MINUTES, adapt
-from avviewer.workflows.learning.retrain import retrain, train_study
-from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material
-from avviewer.workflows.learning.training import Outcome
-from avviewer.workflows.rules.models import model_problem
+from avviewer.workflows.learning.learn import Plan, last_word, learn, learn_in_study
+from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material, study_material
+from avviewer.workflows.rules.models import model_problem, proposer_in_use
 from avviewer.workflows.team.agreement import measure_agreement
 from avviewer.workflows.team.agreement_report import AGREEMENT_FILES, agreement_page, write_agreement, write_columns
 
@@ -100,29 +99,34 @@ def _train(given: Namespace) -> int:
         raise UserError("A study's training begins from its own model in use. Leave out --model.")
     if (given.palette or given.overrule) and not given.source.is_dir():
         raise UserError("--palette and --overrule are for the maps of a data set.")
+    if given.adapt_network and not has_torch():
+        raise UserError(NO_TORCH)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     use_one_thread()
-
-    def train(material: Material, proposer: Proposer, kind: Kind = Kind.RANDOM_FOREST) -> Outcome:
-        if not material.sources:
-            raise UserError(" ".join([f"{given.source} holds no labels to learn from.", *material.skipped[:3]]))
-        kind = Kind(given.ensemble or kind)
-        with progress_bar("Training") as progress:
-            if given.adapt_network:
-                return adapt(material, proposer.model, kind, given.minutes or DEFAULT_MINUTES, progress, _cores())
-            return retrain(material, proposer, kind, progress, _cores())
-
+    plan = Plan(minutes=(given.minutes or LEARNING_MINUTES) if given.adapt_network else 0, threads=_cores())
     if given.source.is_dir():
         data_set = open_data_set(given.source, palette=given.palette)
         _tell(data_set.notes)
         items = [replace(item, overrule=given.overrule) for item in data_set.items]
         material = replace(data_set_material(items), caveat=FROM_A_FILE if given.model else "")
-        outcome = train(material, Proposer(_model(given)))
+        _check_labels(material, given.source)
+        with progress_bar("Training") as progress:
+            plan = replace(plan, kind=Kind(given.ensemble or plan.kind))
+            outcome = last_word(list(learn(material, Proposer(_model(given)), plan, progress)))
+        problems = []
     else:
-        with Study(given.source) as study:
-            outcome = train_study(study, partial(train, kind=study.settings.ensemble))
+        with Study(given.source) as study, progress_bar("Training") as progress:
+            _check_labels(study_material(study, proposer_in_use(study)), given.source)
+            plan = replace(plan, kind=Kind(given.ensemble or study.settings.ensemble))
+            outcome = last_word(list(learn_in_study(study, plan, progress)))
+            problems = list(filter(None, [model_problem(study)]))
     print(outcome.sentence, outcome.write(given.out), sep="\n")
-    return _report(outcome.skipped)
+    return _report([*problems, *outcome.skipped.values()])
+
+
+def _check_labels(material: Material, source: Path) -> None:
+    if not material.sources:
+        raise UserError(" ".join([f"{source} holds no labels to learn from.", *list(material.skipped.values())[:3]]))
 
 
 @contextmanager

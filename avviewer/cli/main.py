@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from avviewer.formats.file_errors import explain
 from avviewer.vessels.errors import UserError
 
 _COMMANDS = ("analyze", "import", "train", "export", "agreement", "experiment")
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return COMMANDS[options.command](options)
     except (UserError, OSError) as error:
-        print(f"avviewer: {error}", file=sys.stderr)
+        print(f"avviewer: {explain(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         advice = " Run the same command again to go on." if options.command == "analyze" else ""
@@ -122,7 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("source", type=Path, metavar="DATA_SET|STUDY", help=f"a study file, or {_DATA_SET}")
     train.add_argument("--out", required=True, type=Path, metavar="MODEL", help="the model file to write")
-    train.add_argument("--adapt-network", action="store_true", help="also fine-tune the network; needs PyTorch")
+    train.add_argument("--adapt-network", action="store_true", help="also fine-tune the network, as the window does")
     train.add_argument("--minutes", type=_positive, metavar="N", help="the time for --adapt-network (default: 5)")
     train.add_argument(
         "--ensemble", choices=_KINDS, help="the kind of ensemble (default: random-forest, or the study's)"

@@ -16,12 +16,11 @@ from avviewer.editing.ribbons import Surroundings, between_walls, wall_share
 from avviewer.photo.field import Field
 from avviewer.tracing.strokes import from_patch, segments_near
 from avviewer.vessels.arrays import Bytes, Floats, Ints
-from avviewer.vessels.change import Change
+from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
-TITLE = "move the edges"
 LEAST_PERCENT, MOST_PERCENT = 50, 150
 _MOST_PACE = 2  # or thin vessels would be hairlines before the trunks had visibly moved
 _NEVER = 255  # percent
@@ -173,7 +172,7 @@ class ChooseOutline:
             for key, each in chosen.items()
             if not np.array_equal(each.shape.pixels, vessels.segments[key].shape.pixels)
         )
-        return Change.replacing(TITLE, vessels, moved)
+        return Change.replacing(MOVE_EDGES, vessels, moved)
 
 
 def _drawn_width(shapes: Sequence[Shape]) -> float:

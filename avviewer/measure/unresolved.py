@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import expit
 
 from avviewer.vessels.segment import Shape
@@ -13,6 +14,26 @@ from avviewer.vessels.segment import Shape
 _RESOLVED, _STEEPNESS = 4.0, 6
 _MOST_BY_OUTLINE = 1.6  # walls that lie farther apart take in a neighbor. A limit of 1.3 dropped true ones
 _WIDEST_PERCENTILE, _WIDTH_POWER = 97, 4  # the widest vessels set the outline's scale, but no single blob does
+
+_SAME_PLACE, _SAME_PLACE_PX = 0.5, 3  # widths, and pixels to add, between two tracings of one centerline
+_SAME_DIRECTION, _NEIGHBORS = 0.8, 4  # a cosine, and the points among which one must have it
+
+
+def with_widths_of(others: Sequence[Shape], shapes: Sequence[Shape]) -> list[Shape]:
+    """`shapes` with the widths of another outline of the same vessels. Where that has none, they keep their own."""
+    if not others:
+        return list(shapes)
+    points, normals, widths = (
+        np.concatenate([getattr(other, part) for other in others]) for part in ("centerline", "normals", "widths")
+    )
+    tree, found = KDTree(points), []
+    for shape in shapes:
+        distances, near = tree.query(shape.centerline, min(_NEIGHBORS, len(points)))
+        same = np.abs((normals[near] * shape.normals[:, None]).sum(2)) > _SAME_DIRECTION
+        same &= distances < _SAME_PLACE * shape.width + _SAME_PLACE_PX
+        nearest = np.take_along_axis(near, same.argmax(1)[:, None], 1)[:, 0]
+        found.append(replace(shape, widths=np.where(same.any(1), widths[nearest], shape.widths)))
+    return found
 
 
 def with_unresolved_as_outlined(shapes: Sequence[Shape], blur_px: float) -> list[Shape]:

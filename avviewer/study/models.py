@@ -17,9 +17,10 @@ class ModelRecord:
     photos: int = 0
     segments: int = 0
     verdict: str = ""
-    figures: Sequence[tuple[float, float]] = ()  # wrong segments on each unseen photo: the parent's and its own
+    figures: Sequence[tuple[float, float]] = ()  # stretches to mend on each unseen photo: before it and with it
     passed: bool = True
     made_at: str = ""  # UTC
+    number: int = 0  # in its study
 
 
 class Models:
@@ -28,23 +29,25 @@ class Models:
 
     def all(self) -> list[ModelRecord]:
         """The newest first."""
-        query = "SELECT name, origin, parent, photos, segments, verdict, figures, passed, made_at FROM models"
+        query = "SELECT name, origin, parent, photos, segments, verdict, figures, passed, made_at, id FROM models"
         rows = self._database.rows(f"{query} ORDER BY id DESC")
         return [
-            ModelRecord(name, origin, parent, photos, segments, verdict, json.loads(figures), bool(passed), made_at)
-            for name, origin, parent, photos, segments, verdict, figures, passed, made_at in rows
+            ModelRecord(name, origin, parent, photos, segments, verdict, json.loads(figures), bool(passed), *rest)
+            for name, origin, parent, photos, segments, verdict, figures, passed, *rest in rows
         ]
 
     def content(self, name: str) -> bytes | None:
         return self._database.value("SELECT content FROM models WHERE name = ?", name)
 
-    def add(self, record: ModelRecord, content: bytes, learned: Iterable[str] = ()) -> None:
-        """`learned` holds hashes of photos. Whatever its parent has learned from, it has too."""
+    def add(self, record: ModelRecord, content: bytes, learned: Iterable[str] = (), spare: str = "") -> None:
+        """`learned` holds hashes of photos. Whatever its parent has learned from, it has too.
+
+        A candidate that has not passed is kept for a look until the next one comes, unless it is named in `spare`.
+        """
         database = self._database
         with database.transaction():
-            # A candidate that was turned down is kept for a look, until the next one comes.
             if record.parent != RELEASE:
-                database.rows("DELETE FROM models WHERE NOT passed")
+                database.rows("DELETE FROM models WHERE NOT passed AND name NOT IN (?, ?)", spare, record.name)
             # A known model keeps its record. Importing it again mends a damaged copy.
             if database.rows("UPDATE models SET content = ? WHERE name = ? RETURNING id", content, record.name):
                 return
@@ -59,6 +62,15 @@ class Models:
             for photo_hash in learned:
                 query = "INSERT OR REPLACE INTO training SELECT ?, id, patient FROM photos WHERE hash = ?"
                 database.rows(query, model, photo_hash)
+
+    def set_verdict(self, name: str, verdict: str, figures: Sequence[tuple[float, float]]) -> None:
+        with self._database.transaction():
+            query = "UPDATE models SET verdict = ?, figures = ? WHERE name = ?"
+            self._database.rows(query, verdict, json.dumps(figures), name)
+
+    def let_pass(self, name: str) -> None:
+        with self._database.transaction():
+            self._database.rows("UPDATE models SET passed = 1 WHERE name = ?", name)
 
     def began_elsewhere(self, name: str) -> bool:
         """Whether it is an imported model or descends from one, so that not all its training is on record."""

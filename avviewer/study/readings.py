@@ -122,6 +122,17 @@ class Readings:
         )
         return [Work(ReadingKey(*row[:4]), State(row[4]), *row[5:]) for row in rows]
 
+    def corrections(self, grader: str, most: int) -> list[tuple[ReadingKey, int, str]]:
+        """The edits in the latest finished readings that began as proposals, and what proposed each. Oldest first."""
+        rows = self._database.rows(
+            "SELECT photo, readings.position, json_extract(facts, '$.model') AS proposer FROM readings"
+            " JOIN graders ON graders.id = grader JOIN steps ON reading = readings.id AND steps.position = 0"
+            " WHERE name = ? AND round = ? AND NOT variant AND state NOT IN (?, ?) AND proposer != ''"
+            " ORDER BY readings.id DESC LIMIT ?",
+            *(grader, FIRST, State.IN_PROGRESS, State.UNGRADABLE, most),
+        )
+        return [(ReadingKey(photo, grader), edits, proposer) for photo, edits, proposer in reversed(rows)]
+
     def of_grader(self, grader: str) -> list[ReadingRecord]:
         return self._records("WHERE name = ? ORDER BY readings.id", grader)
 

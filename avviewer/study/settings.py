@@ -14,6 +14,8 @@ from avviewer.study.readings import ReadingKey
 
 Value = TypeVar("Value")
 
+LEARNING_MINUTES = 5
+
 
 class Assistance(StrEnum):
     """How much of the proposal a grader starts from."""
@@ -65,7 +67,9 @@ class Settings:
     camera_disc_um = _Setting[float | None]("camera_disc_um", float, None)  # that of each camera's mean disc
     order = _Setting("order", Order, Order.STUDY)
     ensemble = _Setting("ensemble", Kind, Kind.RANDOM_FOREST)
-    retrain_every = _Setting("retrain_every", int, 0)  # accepted photos; 0 for never
+    retrain_every = _Setting("retrain_every", int, 0)  # finished photos; 0 for never
+    learning_minutes = _Setting("learning minutes", int, LEARNING_MINUTES)
+    trial = _Setting("trial", str, "")  # the names of the model on trial and of the one to beat, and the method
     identity = _Setting("identity", str, "")  # random, and in every backup; it keys the codes, so it is never exported
 
     in_round = _Setting[bool | None]("round", lambda stored: stored != "off", None)  # None until it is decided

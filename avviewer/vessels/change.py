@@ -10,6 +10,8 @@ from avviewer.vessels.segment import Segment
 from avviewer.vessels.signs import Signs
 from avviewer.vessels.vessel_map import VesselMap
 
+MOVE_EDGES = "move the edges"  # the title of a change by the edge control
+
 
 @dataclass(frozen=True)
 class Change:

@@ -1,13 +1,15 @@
 """What a grader says of a photo, pixel by pixel, so that any model's segments can be held against it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.arrays import Bytes, Mask
+from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import UNREVIEWED, label_image
+from avviewer.vessels.label_image import CROSSING, UNREVIEWED, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Provenance
 from avviewer.vessels.vessel_map import VesselMap
@@ -18,14 +20,17 @@ CONFIRMED, CORRECTED = 1, 2
 @dataclass(frozen=True, eq=False)
 class Truth:
     shown: Bytes  # label flags of the whole map, vouched for or not
-    marks: Bytes  # CONFIRMED or CORRECTED where the grader acted, rejected vessels included
+    marks: Bytes  # CONFIRMED or CORRECTED where the grader acted, rejected and erased vessels included
     doubts: Bytes  # the proposing model's, in percent
     state: State
     assisted: bool  # it began as a model's proposal
     disc: Disc | None  # only one that is vouched for
+    edges_moved: bool = False
 
     @classmethod
-    def of_reading(cls, vessels: VesselMap, state: State) -> "Truth":
+    def of_reading(cls, vessels: VesselMap, state: State, changes: Sequence[Change] = ()) -> "Truth":
+        """`changes` led to `vessels`. Only they tell of edits that leave no segment vouched for."""
+        shown = label_image(vessels.size, vessels.segments.values())
         marks, doubts = np.zeros((2, *vessels.size), np.uint8)
         for segment in vessels.segments.values():
             doubts.reshape(-1)[segment.shape.pixels] = round(100 * segment.doubt)
@@ -33,10 +38,10 @@ class Truth:
             for segment in vessels.segments.values():
                 if segment.provenance is provenance:
                     marks.reshape(-1)[segment.shape.pixels] = mark
+        marks[_redrawn(vessels, shown, changes)] = CORRECTED
         disc = vessels.disc if vessels.disc and (vessels.disc.vouched or state is State.ACCEPTED) else None
-        return cls(
-            label_image(vessels.size, vessels.segments.values()), marks, doubts, state, bool(vessels.model), disc
-        )
+        edges_moved = any(change.title == MOVE_EDGES for change in changes)
+        return cls(shown, marks, doubts, state, bool(vessels.model), disc, edges_moved)
 
     @classmethod
     def of_label_map(cls, flags: Bytes, partial: bool, disc: Disc | None) -> "Truth":
@@ -52,5 +57,23 @@ class Truth:
 
     @property
     def independent(self) -> bool:
-        """A whole map that no model had a part in. Only there do edges and gaps speak for themselves."""
+        """A whole map that no model had a part in. Only there do gaps speak for themselves."""
         return self.state is State.ACCEPTED and not self.assisted
+
+    @property
+    def own_edges(self) -> bool:
+        """Whether the vessels are as wide as a person wants them, and not just as a model drew them."""
+        return self.independent or (self.state is State.ACCEPTED and self.edges_moved)
+
+
+def _redrawn(vessels: VesselMap, shown: Bytes, changes: Sequence[Change]) -> Mask:
+    """What the grader has erased, added or made a crossing of, with any tool but the edge control."""
+    redrawn = np.zeros(shown.size, bool)
+    for change in reversed(changes):
+        vessels = change.inverse().applied_to(vessels)
+        if change.title != MOVE_EDGES:
+            for segment in (*change.before, *change.after):
+                redrawn[segment.shape.pixels] = True
+    began = label_image(vessels.size, vessels.segments.values()) if changes else shown
+    differs = ((began > 0) != (shown > 0)) | ((began == CROSSING) != (shown == CROSSING))
+    return redrawn.reshape(shown.shape) & differs

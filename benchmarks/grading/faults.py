@@ -57,9 +57,9 @@ class Findings:
 
 class Experts:
     def __init__(self, flags: Bytes, field: Field) -> None:
-        self._inside = field.mask(flags.shape)
-        self.flags = flags = flags * self._inside
-        self.field_px = float(self._inside.any(0).sum())
+        self.inside = field.mask(flags.shape)
+        self.flags = flags = flags * self.inside
+        self.field_px = float(self.inside.any(0).sum())
         self.slack_px, self.stretch_px = round(_SAME_PLACE * self.field_px), _STRETCH * self.field_px
         self._lines = {label: _points(skeletonize(flags & FLAGS[label] > 0)) for label in CLASSES}
         self._scored = np.nonzero(skeletonize(flags > 0) & ((flags == ARTERY) | (flags == VEIN)))
@@ -91,7 +91,7 @@ class Experts:
 
     def judge(self, vessels: VesselMap, exactly: bool = False) -> Findings:
         """Unless `exactly`, the map's own centerlines stand in for the skeleton of its pixels, which takes longer."""
-        flags = label_image(vessels.size, vessels.segments.values()) * self._inside
+        flags = label_image(vessels.size, vessels.segments.values()) * self.inside
         near_any, faults = self._near(flags > 0), []
         for label, line in self._lines.items():
             seen, own = _at(near_any, line), _at(self._near(flags & FLAGS[label] > 0), line)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from avviewer.vessels.change import Change
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.grading.faults import Experts, Fault, Findings, Kind
@@ -23,6 +24,7 @@ class Work:
     findings: Findings
     actions: Counter[str] = field(default_factory=Counter)  # by tool, and "undo"
     for_stretches: int = 0  # of the actions
+    changes: list[Change] = field(default_factory=list)  # those that were not undone
 
 
 def grade(vessels: VesselMap, experts: Experts, moves: Moves, overlooks: Callable[[], bool] = bool) -> Work:
@@ -69,6 +71,7 @@ def _mend(fault: Fault, work: Work, experts: Experts, moves: Moves) -> bool:
         findings = experts.judge(vessels)
         if findings.burden < work.findings.burden - 0.2 * min(len(fault.points), experts.stretch_px):
             work.vessels, work.findings = vessels, findings
+            work.changes.append(change)
             return True
         work.actions["undo"] += 1
     return False

@@ -1,25 +1,31 @@
+import re
+from dataclasses import replace
+
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from avviewer.analysis.model import shipped_model
-from avviewer.gui.commands import learning
+from avviewer.analysis.model import shipped_model, write_model
+from avviewer.assets import asset
 from avviewer.gui.state.backups import Backups
+from avviewer.network.thresholds import Thresholds
 from avviewer.study.models import ModelRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.reading import State
+from avviewer.workflows.review.worklist import add_photo
 from avviewer.workflows.rules.models import model_problem
 from tests.clinic import weak_model
 from tests.gui.driver import LEFT
 
 
-def test_retraining_by_itself_tells_its_verdict_and_one_click_switches_back(app, clinic_study):
+def test_learning_by_itself_tells_its_verdict_and_one_click_switches_back(app, clinic_study):
     app.drop(clinic_study)
     app.wait_for_review()
     app.answer("Ctrl+Alt+R", text="1")
     app.press("R", "M")
     app.wait_for_jobs()
-    assert "wrong segments fell" in app.banner
+    assert "takes over. On 5 photos that it had not seen, the stretches to mend fell" in app.banner
     assert app.session.catalog.proposer.model.name != weak_model().name
     seen = []
 
@@ -113,7 +119,60 @@ def test_a_name_typed_without_its_ending_replaces_no_file_unasked(app, tmp_path)
     assert "mine.avmodel exists already" in app.banner
 
 
-def test_without_torch_the_window_says_how_to_get_it(sample, monkeypatch):
-    monkeypatch.setattr(learning, "has_torch", lambda: False)
-    sample.press("Ctrl+Shift+R")
-    assert 'pip install ".[train]"' in sample.banner
+def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_the_open_photo_anew(
+    app, clinic_study, tmp_path
+):
+    with Study(clinic_study) as study:
+        for reading in study.readings.all()[2:]:
+            study.readings.update(reading.id, State.IN_PROGRESS, 0, reading.summary)
+        add_photo(study, asset("sample.jpg"))
+    write_model(better := replace(shipped_model(), thresholds=Thresholds(0, 0.01)), tmp_path / "better.avmodel")
+    app.drop(clinic_study)
+    app.wait_for_review()
+    app.answer("Shift+F9", text=tmp_path / "better.avmodel")
+    app.wait(lambda: "is on trial" in app.banner)
+    seen = []
+
+    def look():
+        view = (window := QApplication.activeModalWidget()).prospects
+        app.wait(lambda: view.found)
+        seen.extend([window.table.topLevelItem(0).text(1), view.next_step.text()])
+        window.accept()
+
+    QTimer.singleShot(0, look)
+    QTest.mouseClick(app.window.banner.offer, LEFT)
+    assert seen[0] == "On trial"
+    assert re.match(r"Model 2 of \d+ \w+ \d{4} is on trial, and has been judged on 2 patients", seen[1])
+    assert app.session.catalog.proposer.model.name == weak_model().name
+    app.window.activateWindow()
+    app.wait(app.window.isActiveWindow)
+    for _ in range(3):
+        app.press("M")
+        app.wait_for_review()
+    app.wait(lambda: "takes over. On" in app.banner)
+    app.wait_for_review()
+    assert (app.session.record.path.name, app.vessels.model) == ("sample.jpg", f"network {better.name}")
+    assert app.session.entry.avr == app.session.review.calibers.ratio.avr
+
+
+def test_the_window_tells_what_is_still_needed_what_was_left_out_and_what_each_photo_took(app, photos):
+    app.drop(photos)
+    app.wait_for_review()
+    app.click(app.longest(1)[0])
+    app.press("M")
+    app.wait_for_review()
+    app.answer("Shift+U")
+    seen = []
+
+    def look():
+        view = (window := QApplication.activeModalWidget()).prospects
+        app.wait(lambda: view.found)
+        app.qtbot.wait(50)
+        QTest.mouseClick(view.plot.view.viewport(), LEFT, pos=view.plot.position_of(1, 1))
+        seen.extend([view.next_step.text(), view.found.left_out, view.plot.values.text(), view.learn.isVisible()])
+        window.accept()
+
+    QTimer.singleShot(0, look)
+    app.press("F9")
+    assert seen[0].startswith("Finish the photos of 2 more patients")
+    assert seen[1:] == [["b.png was left out: it is ungradable."], "a.png: 1 correction\nShipped model", False]

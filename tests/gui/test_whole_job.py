@@ -11,7 +11,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.learning import retrain
+from avviewer.workflows.learning import learn, training
 from avviewer.workflows.rules.models import model_in_use
 from tests.clinic import weak_model
 from tests.command_line import table
@@ -22,14 +22,14 @@ from tests.gui.driver import LEFT
 @pytest.fixture
 def gate(monkeypatch):
     """Holds training just before it fits its trees: `reached` is set there, and it waits for `opened`."""
-    reached, opened, fit = threading.Event(), threading.Event(), retrain.refit
+    reached, opened, fit = threading.Event(), threading.Event(), training.refit
 
     def held(*arguments):
         reached.set()
         opened.wait(60)
         return fit(*arguments)
 
-    monkeypatch.setattr(retrain, "refit", held)
+    monkeypatch.setattr(training, "refit", held)
     yield reached, opened
     opened.set()
 
@@ -163,7 +163,7 @@ def test_a_damaged_study_is_refused_and_the_open_one_stays(sample, tmp_path):
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_exception_is_logged_and_shown(sample, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "excepthook", exception_reporter(sample.window, tmp_path / "log"))
-    monkeypatch.setattr(retrain, "study_material", lambda *_: 1 / 0)
+    monkeypatch.setattr(learn, "study_material", lambda *_: 1 / 0)
     sample.press("Ctrl+R")
     sample.wait_for_jobs()
     assert "ZeroDivisionError" in sample.banner

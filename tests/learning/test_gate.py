@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pytest
@@ -7,16 +8,20 @@ from hypothesis import strategies as st
 
 from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model, shipped_network
-from avviewer.classify.gate import Trial
+from avviewer.analysis.propose import Proposer
+from avviewer.classify.gate import MOST_PATIENTS, Decision, Look, Trial
 from avviewer.classify.mistakes import Mistakes
-from avviewer.network.training.examples import Layer, vouched_example
+from avviewer.editing.edges import SetEdges
+from avviewer.editing.reshaping import Erase
+from avviewer.network.training.examples import Layer, reading_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
+from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.edits import Overrule, Relabel
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.vessels.truth import Truth
+from avviewer.vessels.truth import CORRECTED, Truth
 from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.review.orders import by_training_value
 from avviewer.workflows.review.worklist import entries
@@ -25,15 +30,21 @@ from tests.conftest import start_review
 from tests.drawn import zone_map
 
 
-def trial(gains, patients="abcdefgh", segments=9, swapped=0.1):
-    before = [Mistakes(14, 0.1, 0.3)] * len(gains)
-    return Trial(patients[: len(gains)], before, [Mistakes(segments, swapped, 0.3 - gain) for gain in gains])
+def trial(gains, patients=range(99), mends=14, swapped=0.1):
+    """`gains` are shares of the vessels' area."""
+    before, more = Mistakes(14, 0.1, 0.3), np.broadcast_to(swapped, len(gains))
+    looks = (
+        Look(*each) for each in zip(patients, repeat(before), map(Mistakes, repeat(mends), more, 0.3 - np.array(gains)))
+    )
+    return Trial(dict(enumerate(looks)))
 
 
 def test_a_steady_gain_passes_and_is_told_in_a_plain_sentence():
-    steady = trial([0.05, 0.04, 0.06])
-    assert steady.passed
-    assert steady.sentence.startswith("On 3 photos that it had not seen, wrong segments fell from 14 to 9 a photo")
+    steady = trial([0.05, 0.04, 0.06], mends=9)
+    assert steady.decision is Decision.TAKES_OVER
+    assert steady.sentence.startswith(
+        "On 3 photos that it had not seen, the stretches to mend fell from 14 to 9 a photo"
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,17 +52,30 @@ def test_a_steady_gain_passes_and_is_told_in_a_plain_sentence():
     [
         trial([0.2, -0.05, -0.04]),
         trial([0.05, 0.04, 0.06, 0.05], patients="aabb"),
-        trial([0.05, 0.04, 0.06], swapped=0.11),
-        trial([0.05, 0.04, 0.06], segments=16),
+        trial([0.05, 0.05, 0.051], swapped=0.11),
+        trial([0.05, 0.05, 0.051], swapped=[0.09, 0.11, 0.1]),
+        trial([0.15, 0.15, 0.151], mends=16),
     ],
 )
-def test_luck_both_eyes_of_two_patients_worse_labels_or_more_clicks_do_not_pass(doubtful):
-    assert not doubtful.passed
+def test_luck_two_patients_labels_that_may_be_worse_or_more_clicks_do_not_pass(doubtful):
+    assert doubtful.decision is Decision.ON_TRIAL
 
 
 @given(st.lists(st.floats(-0.2, 0.2), min_size=1, max_size=8))
 def test_a_model_that_is_no_better_on_average_never_passes(gains):
-    assert not trial(list(np.array(gains) - max(np.mean(gains), 0))).passed
+    assert trial(np.array(gains) - max(np.mean(gains), 0)).decision is not Decision.TAKES_OVER
+
+
+@pytest.mark.parametrize(
+    ("gain", "harm", "least", "most"), [(0, 0, 0, 0.1), (0.05, 0.0031, 0, 0.05), (0.02, -0.002, 0.85, 1)]
+)
+def test_with_a_look_after_every_patient_a_real_gain_gets_through_and_luck_seldom(gain, harm, least, most):
+    random, ends = np.random.default_rng(0), []
+    for _ in range(60):
+        gains, swapped = random.normal(gain, 0.02, MOST_PATIENTS), random.normal(0.1 + harm, 0.004, MOST_PATIENTS)
+        decisions = (trial(gains[:count], swapped=swapped[:count]).decision for count in range(1, MOST_PATIENTS + 1))
+        ends.append(next(each for each in decisions if each is not Decision.ON_TRIAL))
+    assert least <= ends.count(Decision.TAKES_OVER) / len(ends) <= most
 
 
 @pytest.fixture(scope="module")
@@ -69,28 +93,30 @@ def corrected(proposal, labels):
 
 def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts_less(fundus, proposal, evidence):
     vessels, longest = corrected(proposal, [None])
+    field = find_field(fundus)
     matches = {
-        state: match_photo(fundus, Truth.of_reading(vessels, state), lambda *_: evidence)[0]
+        state: match_photo(fundus, field, evidence, Truth.of_reading(vessels, state))
         for state in (State.ACCEPTED, State.CHECKED)
     }
-    imported = match_photo(fundus, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED), lambda *_: evidence)[0]
-    assert [matched.mistakes(shipped_model().ensemble).segments for matched in matches.values()] == [1, 1]
-    counts = [matched.mistakes(weak_model().ensemble).segments for matched in (imported, *matches.values())]
-    assert counts[0] > 1.5 * counts[1] > 2.25 * counts[2] > 5
+    imported = match_photo(fundus, field, evidence, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED))
+    assert [matched.mistakes(shipped_model().ensemble).mends for matched in matches.values()] == [1, 1]
+    counts = [matched.mistakes(weak_model().ensemble).mends for matched in (imported, *matches.values())]
+    assert counts[0] > 1.25 * counts[1] > 1.75 * counts[2] > 5
     (only,) = matches[State.CHECKED].samples.is_artery
     assert only == (longest[0].label is Label.VEIN)
     weights = np.sort(matches[State.ACCEPTED].samples.weights)
     assert weights[-1] >= 4 * weights[-2]
 
 
-def test_the_network_learns_nothing_where_nobody_vouched(fundus, proposal, evidence):
+def test_the_network_is_held_to_what_it_said_where_nobody_vouched(fundus, proposal, evidence):
     vessels, longest = corrected(proposal, [None, Label.NOT_VESSEL])
-    example = vouched_example(fundus, Truth.of_reading(vessels, State.CHECKED), evidence)
+    example = reading_example(fundus, Truth.of_reading(vessels, State.CHECKED), evidence)
     flipped, rejected = (
         evidence.frame.cut(label_image(proposal.size, [each]).clip(0, 1) * 255, 2) > 200 for each in longest[:2]
     )
     classes, vessel = example.layers[Layer.ARTERY_ONLY :], example.layers[Layer.VESSEL]
-    assert np.count_nonzero(classes.any(0)) < 3 * flipped.sum()
+    assert np.count_nonzero(classes.max(0) > 127) < 3 * flipped.sum() < np.count_nonzero(classes.any(0))
+    assert (flipped | rejected)[tuple(np.rint(2 * example.spots).astype(int).T[::-1])].mean() > 0.6
     assert classes[int(longest[0].label is Label.ARTERY)][flipped].min() > 127
     assert np.median(vessel[rejected]) == 0
     unknown = example.layers[Layer.KNOWN] == 0
@@ -98,10 +124,23 @@ def test_the_network_learns_nothing_where_nobody_vouched(fundus, proposal, evide
     assert np.array_equal(vessel[unknown], evidence.probability[unknown])
 
 
+def test_what_was_erased_counts_as_corrected_and_moved_edges_as_the_graders_own(proposal):
+    longest = max(proposal.segments.values(), key=lambda segment: segment.shape.length)
+    changes = [Erase(Stroke(longest.shape.centerline, longest.shape.widths)).change(proposal)]
+    erased = changes[0].applied_to(proposal)
+    changes.append(SetEdges(80).change(erased))
+    first = Truth.of_reading(erased, State.ACCEPTED, changes[:1])
+    second = Truth.of_reading(changes[1].applied_to(erased), State.ACCEPTED, changes)
+    assert (first.own_edges, second.own_edges) == (False, True)
+    for truth in (first, second):
+        assert np.mean(truth.marks.ravel()[longest.shape.pixels] == CORRECTED) > 0.8
+        assert np.count_nonzero(truth.marks) < 0.2 * np.count_nonzero(truth.shown)
+
+
 def test_vessels_that_a_map_of_the_trunks_leaves_out_are_not_background(fundus, proposal, evidence):
     segments = sorted(proposal.segments.values(), key=lambda segment: segment.shape.width)
     thin, wide = (label_image(proposal.size, half) for half in (segments[:120], segments[120:]))
-    example = vouched_example(fundus, Truth.of_label_map(wide, False, None), evidence)
+    example = reading_example(fundus, Truth.of_label_map(wide, False, None), evidence)
     assert np.median(example.layers[Layer.VESSEL][evidence.frame.cut(thin.clip(0, 1) * 255, 2) > 200]) > 100
 
 
@@ -111,16 +150,18 @@ def test_the_other_eye_of_a_patient_whom_an_ancestor_learned_from_cannot_judge(s
         review.set_state(State.IN_PROGRESS if name == "unfinished" else State.ACCEPTED)
         study.photos.describe([review.key.photo], {"patient": patient})
     study.models.add(ModelRecord("first", ""), b"", ["left"])
-    study.models.add(ModelRecord("second", "", parent="first"), b"")
-    assert [source.hash for source in study_material(study, "second").sources if source.can_judge] == ["other"]
+    study.models.add(ModelRecord(weak_model().name, "", parent="first"), b"")
+    assert [source.hash for source in study_material(study, Proposer(weak_model())).sources if source.can_judge] == [
+        "other"
+    ]
 
 
 def test_a_photo_that_was_passed_over_as_ungradable_is_trained_on_only_once_that_is_overruled(study):
     review = start_review(study, replace(zone_map(), flaw="Too dark."))
     review.set_state(State.IN_PROGRESS)
-    assert study_material(study, "any").sources == []
+    assert study_material(study, Proposer(shipped_model())).sources == []
     review.apply(Overrule())
-    assert len(study_material(study, "any").sources) == 1
+    assert len(study_material(study, Proposer(shipped_model())).sources) == 1
 
 
 def test_the_photo_to_label_next_is_the_most_doubtful_of_a_patient_not_yet_read(study):

@@ -15,7 +15,8 @@ from avviewer.photo.read import read_photo
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.rules.models import chosen_name, import_model, model_in_use, model_problem
+from avviewer.workflows.learning.trials import import_model
+from avviewer.workflows.rules.models import chosen_name, model_in_use, model_problem
 from tests.conftest import FORMATS
 
 OLD = FORMATS / "version-1"
@@ -94,4 +95,4 @@ def test_importing_a_model_again_mends_the_study_s_damaged_copy(version_1):
     with Study(version_1 / "study.avstudy") as study:
         study.database.rows("UPDATE models SET content = x'00'")
         imported = import_model(study, version_1 / "retrained.avmodel")
-        assert (model_in_use(study).name, model_problem(study)) == (imported.name, "")
+        assert (model_in_use(study).name, model_problem(study)) == (imported, "")

@@ -10,15 +10,16 @@ import numpy as np
 import pytest
 
 from avviewer.analysis.model import read_model, shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.jobs.progress import quietly
-from avviewer.network.weights import shipped_design, shipped_weights
+from avviewer.network.weights import shipped_design
 from avviewer.study.study import Study
 from avviewer.vessels.errors import CancelledError, UserError
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.learning import adapt, retrain
+from avviewer.workflows.learning import adapt, learn, training
 from avviewer.workflows.learning.sources import study_material
-from avviewer.workflows.rules.models import model_in_use
+from avviewer.workflows.rules.models import model_in_use, proposer_in_use
 from tests.clinic import weak_model, write_clinic
 from tests.command_line import run, table
 
@@ -41,7 +42,7 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
         study.photos.describe([1, 2], {"patient": "secret-patient"})
         hashes = [photo.hash for photo in study.photos.all()]
     assert run("train", clinic_study, "--out", out) == 0
-    assert "takes over. On 5 photos that it had not seen, wrong segments fell" in capsys.readouterr().out
+    assert "takes over. On 5 photos that it had not seen, the stretches to mend fell" in capsys.readouterr().out
     name, *after = contents(clinic_study)
     assert (name, after[:2]) == (read_model(out).name, list(before[1:3]))
     assert name != before[0]
@@ -63,8 +64,8 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
     [
         (1, 0, [], "2 more patients"),
         (4, 2, [], "swapped in 2 of 4 photos: 0.png, 1.png"),
-        (3, 0, [], "not clearly better"),
-        pytest.param(1, 0, ["--adapt-network"], "4 more patients", marks=needs_torch),
+        (3, 0, [], "No other way of labeling or drawing did better"),
+        pytest.param(1, 0, ["--adapt-network"], "2 more patients", marks=needs_torch),
         pytest.param(6, 3, ["--adapt-network"], "swapped in 3 of 6", marks=needs_torch),
     ],
 )
@@ -94,99 +95,91 @@ def test_a_data_set_without_labels_is_a_wrong_call(photos, tmp_path, capsys):
 
 
 def adapted(study, progress=quietly):
-    return retrain.train_study(
-        study, lambda material, proposer: adapt.adapt(material, proposer.model, Kind.RANDOM_FOREST, 0.01, progress, 1)
-    )
+    """The slow stage alone, on three patients."""
+    material = study_material(study, proposer := proposer_in_use(study))
+    material = replace(material, sources=material.sources[:3])
+    return adapt.adapt(material, proposer.model, Kind.RANDOM_FOREST, 0.01, progress, 1)
 
 
 @needs_torch
-def test_an_adapted_network_takes_over_and_then_learns_from_its_judges(clinic_study, monkeypatch):
-    legs, tune = [], adapt.Tuner.tune
+def test_every_patient_teaches_one_copy_and_judges_the_other_and_a_model_of_an_earlier_design_can_be_beaten(
+    clinic_study, monkeypatch
+):
+    taught, tune = [], adapt.Tuner.tune
 
-    def recorded(tuner, weights, keys, *rest):
-        legs.append(len(keys))
-        tuned = tune(tuner, weights, keys, *rest)
-        assert any((tuned[name] != weights[name]).any() for name in tuned)
-        # How much a second of training gains depends on the machine, so the gain is put in here.
-        return shipped_weights()
+    def recorded(tuner, weights, groups, *rest):
+        taught.extend(groups)
+        copies = tune(tuner, weights, groups, *rest)
+        assert all((copy["head.bias"] != weights["head.bias"]).any() for copy in copies)
+        return [weights, weights]  # what a second of training does depends on the machine
 
     monkeypatch.setattr(adapt.Tuner, "tune", recorded)
+    parent = replace(weak_model(), design=replace(shipped_design(), name="earlier"))
     with Study(clinic_study) as study:
-        outcome = adapted(study)
-        assert outcome.passed
-        assert model_in_use(study).basis == outcome.model.basis != weak_model().basis
-    assert legs == [2, 5]
+        study.photos.describe([1, 2], {"patient": "both eyes"})
+        eyes = {study.photos.get(photo).hash for photo in (1, 2)}
+        outcome = adapt.adapt(study_material(study, Proposer(parent)), parent, Kind.RANDOM_FOREST, 0.01, quietly, 2)
+    assert outcome.passed
+    assert (outcome.record.parent, outcome.model.design) == (parent.name, shipped_design())
+    assert sorted(taught[0] + taught[1]) == sorted(outcome.candidate.trial.looks) == sorted(outcome.candidate.learned)
+    assert any(eyes <= set(group) for group in taught)
     assert not tuners()
 
 
 @needs_torch
-def test_a_model_of_an_earlier_design_is_judged_against_the_shipped_one_adapted(clinic_study, monkeypatch):
-    monkeypatch.setattr(adapt.Tuner, "tune", lambda _, weights, *rest: weights)
-    parent = replace(weak_model(), design=replace(shipped_design(), name="earlier"))
-    with Study(clinic_study) as study:
-        outcome = adapt.adapt(study_material(study, parent.name), parent, Kind.RANDOM_FOREST, 0.01, quietly, 1)
-    assert outcome.passed
-    assert (outcome.record.parent, outcome.model.basis) == (parent.name, shipped_model().basis)
-
-
-@needs_torch
-@pytest.mark.parametrize("stage", ["match_photo", "refit", "tune", "Trial"])
-def test_adapting_that_is_canceled_at_any_stage_changes_nothing(clinic_study, monkeypatch, stage):
-    before, reached = contents(clinic_study), []
-    # The trial's photos are the first to be matched after tuning.
-    owner, name = (adapt.Tuner, "tune") if stage in ("tune", "Trial") else (adapt, stage)
-    original = getattr(owner, name)
-
-    def marked(*arguments):
-        result = original(*arguments) if stage == "Trial" else None
-        reached.append(stage)
-        return result or original(*arguments)
+@pytest.mark.parametrize(("owner", "stage"), [(adapt, "match_photo"), (adapt.Tuner, "tune"), (training, "refit")])
+def test_adapting_can_be_canceled_at_any_stage(clinic_study, monkeypatch, owner, stage):
+    reached, original = [], getattr(owner, stage)
+    monkeypatch.setattr(adapt.Tuner, "tune", lambda _, weights, *rest: [weights, weights])
+    monkeypatch.setattr(owner, stage, lambda *arguments: reached.append(stage) or original(*arguments))
 
     def progress(_share):
         if reached:
             raise CancelledError
 
-    monkeypatch.setattr(owner, name, marked)
     with Study(clinic_study) as study, pytest.raises(CancelledError):
         adapted(study, progress)
-    assert contents(clinic_study) == before
     assert not tuners()
 
 
 @needs_torch
-def test_a_crash_of_the_tuning_process_is_a_message(clinic_study, monkeypatch):
+def test_a_crash_of_the_tuning_process_is_a_message_and_what_the_quick_stage_learned_stays(clinic_study, monkeypatch):
     before, tune = contents(clinic_study), adapt.Tuner.tune
 
-    def crash(_share):
+    def crash():
         for child in tuners():
             child.kill()
 
     monkeypatch.setattr(adapt.Tuner, "tune", lambda *arguments: tune(*arguments[:-1], crash))
-    with Study(clinic_study) as study, pytest.raises(UserError, match="stopped unexpectedly"):
-        adapted(study)
-    assert contents(clinic_study) == before
+    with Study(clinic_study) as study:
+        stages = learn.learn_in_study(study, learn.Plan(minutes=0.01), quietly)
+        quick = next(stages)
+        with pytest.raises(UserError, match="stopped unexpectedly"):
+            next(stages)
+    assert contents(clinic_study)[:3] == (quick.model.name, *before[1:3])
+    assert quick.passed
 
 
-@pytest.mark.parametrize(
-    ("target", "options"),
-    [
-        ("retrain.match_photo", []),
-        ("retrain.refit", []),
-        ("retrain.use_model", []),  # within the transaction that stores the model
-        pytest.param("adapt._Clock.tick", ["--adapt-network"], marks=needs_torch),
-    ],
-)
-def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_path, target, options):
+# The last is within the transaction that stores the model.
+@pytest.mark.parametrize("target", ["retrain.match_photo", "learn.use_model"])
+def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_path, target):
     before = contents(clinic_study)
     (out := tmp_path / "m.avmodel").write_bytes(older := weak_model().to_bytes())
     script = (
         "import os, signal, sys; from avviewer.cli.main import main;"
-        "from avviewer.workflows.learning import adapt, retrain;"
+        "from avviewer.workflows.learning import learn, retrain;"
         f"{target} = lambda *_: os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM)); main(sys.argv[1:])"
     )
-    # The output ends only once the tuning process, which shares it, has ended too.
-    ended = subprocess.run(
-        [sys.executable, "-c", script, "train", clinic_study, "--out", out, *options], capture_output=True
-    )
+    ended = subprocess.run([sys.executable, "-c", script, "train", clinic_study, "--out", out], capture_output=True)
     assert ended.returncode in (-9, signal.SIGTERM)
     assert (contents(clinic_study), out.read_bytes()) == (before, older)
+
+
+@needs_torch
+def test_the_tuning_process_ends_with_a_parent_that_is_killed():
+    script = (
+        "import os, signal; from avviewer.network.training.process import Tuner;"
+        "tuner = Tuner(1); os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM))"
+    )
+    # The output ends only once the tuning process, which shares it, has ended too.
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode in (-9, signal.SIGTERM)

@@ -17,6 +17,7 @@ from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.review.worklist import entries, mend_summary
 from avviewer.workflows.rules.grading import Rules, set_rules, study_rules
+from avviewer.workflows.rules.models import proposer_in_use
 from avviewer.workflows.rules.truth import load_reading, standings
 from avviewer.workflows.team.adjudication import Adjudication, disputes
 from tests.analysis.test_editing import A, V
@@ -132,10 +133,10 @@ def test_a_photo_is_no_ground_truth_before_it_has_the_readings_that_the_round_as
     waiting = standings(study)[1]
     assert (waiting.reading, waiting.gradable, waiting.state_in("B")) == (None, False, "awaiting readings")
     assert waiting.problem == "It needs finished readings by 2 graders, and has 1."
-    assert study_material(study, "").sources == []
+    assert study_material(study, proposer_in_use(study)).sources == []
     read(study, "Bo", State.ACCEPTED)
     assert standings(study)[1].graders == ["Ada", "Bo"]
-    assert len(study_material(study, "").sources) == 1
+    assert len(study_material(study, proposer_in_use(study)).sources) == 1
 
 
 @pytest.mark.parametrize(("state", "in_zone_c"), [(State.CHECKED, "checked in zone B"), (State.ACCEPTED, "accepted")])
@@ -154,7 +155,7 @@ def test_an_overruled_refusal_is_measured_trained_on_and_recorded_also_in_a_refe
     read(study, "Ada", state, *edits, vessels=BLURRED)
     alone = standings(study)[1]
     assert entries(study, "maker")[0].avr == summarize(PROPOSAL).avr
-    assert len(study_material(study, "").sources) == 1
+    assert len(study_material(study, proposer_in_use(study)).sources) == 1
     read(study, "Bo", State.CHECKED, vessels=BLURRED)
     for standing in (alone, adjudicate(study, second=False)):
         vessels, _ = load_reading(study, standing.reading)

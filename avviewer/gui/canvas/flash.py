@@ -8,11 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from avviewer.drawing.viewport import Viewport
-from avviewer.editing import edges
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.marks import FOVEA_RADIUS, draw_outlines
-from avviewer.vessels.change import Change
+from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.vessel_map import VesselMap
 
 _SHOWN_MS = 1800  # time to read a short line
@@ -34,7 +33,7 @@ class Flash(QObject):
         if (change := self._change) is None:
             return
         pen, shapes = QPen(QColor(_COLOR), 2.6), {each.id: each.shape for each in change.meant}
-        if change.title != edges.TITLE:  # an outline would hide just what is being judged
+        if change.title != MOVE_EDGES:  # an outline would hide just what is being judged
             draw_outlines(painter, viewport, shapes.values(), vessels.size[1], pen)
         if change.discs and (disc := change.discs[1] or change.discs[0]):
             center = QPointF(*viewport.to_screen(np.array([disc.x, disc.y])))

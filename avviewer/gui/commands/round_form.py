@@ -7,6 +7,7 @@ from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.rules.grading import MOST_READINGS_NEEDED, MOST_REPEATED, Rules, set_rules, study_rules
+from avviewer.workflows.rules.models import title_of
 from avviewer.workflows.rules.round_models import Candidate, candidates, vouch_for_model
 
 _ASSISTANCE = {
@@ -36,9 +37,7 @@ class RoundForm:
         photos = len(study.photos.ids())
         self._model.addItem("the shipped model", "")
         for record, fresh, _ in self._candidates:
-            self._model.addItem(
-                f"{record.name} of {record.made_at[:10]}, for {fresh:,} of {photos:,} photos", record.name
-            )
+            self._model.addItem(f"{title_of(record)}, for {fresh:,} of {photos:,} photos", record.name)
         self._model.setCurrentIndex(max(self._model.findData(self._rules.model), 0))
         self._vouched = QCheckBox("I know that it has learned from none of these patients")
         self._vouched.setToolTip("The study has no full record of this model's training.")

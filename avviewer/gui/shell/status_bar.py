@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QPushButton, QSizePolicy, QStatusBar
 
-from avviewer.analysis.model import shipped_model
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
+from avviewer.workflows.rules.models import titles
 
 
 class StatusBar(QStatusBar):
@@ -49,10 +49,8 @@ class StatusBar(QStatusBar):
 
     def _show_model(self) -> None:
         if catalog := self._session.catalog:
-            own = "shipped" if catalog.proposer.model is shipped_model() else catalog.proposer.model.name
-            self.model.setText(
-                f"{catalog.study.grader} · Model: {'fixed for the round' if catalog.rules.in_round else own}"
-            )
+            own = "The round's model" if catalog.rules.in_round else titles(catalog.study)[catalog.proposer.model.name]
+            self.model.setText(f"{catalog.study.grader} · {own}")
             self.model.setToolTip(catalog.proposer.name)
 
     def _show_job(self) -> None:

@@ -53,7 +53,7 @@ _BUTTONS = {
     "agreement": ("Agreement", "account-multiple-check-outline"),
     "progress": ("Progress", "progress-check"),
     "open_photos": ("Open", "folder-open-outline"),
-    "retrain": ("Learn", "school-outline"),
+    "learn": ("Learn", "school-outline"),
     "export": ("Export", "tray-arrow-up"),
 }
 _LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
@@ -62,7 +62,7 @@ _BARS = {
     Job.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
     Job.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
 }
-_FIRST, _LAST = ("undo", "redo"), ("open_photos", "retrain", "export")
+_FIRST, _LAST = ("undo", "redo"), ("open_photos", "learn", "export")
 _STYLE = f"""
 QToolBar {{ padding: 2px 4px; spacing: 1px; }}
 QToolBar::separator {{ background: {theme.RAISED}; width: 1px; margin: 6px 4px; }}

@@ -61,7 +61,7 @@ class Window(QMainWindow):
             StudyCommands(session, messages, self.worklist),
             ExchangeCommands(self, session, messages, self.files),
             TeamCommands(self, session, messages, self.files),
-            ModelCommands(self, session, messages, self.files),
+            ModelCommands(self, session, messages, self.files, lambda: self.canvas.look),
             UpkeepCommands(self, session, messages, self.files),
         )
         parts = Parts(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from avviewer.formats.file_errors import explain
 from avviewer.gui.state.messages import Messages
 from avviewer.jobs.progress import Progress
 from avviewer.vessels.errors import CancelledError, UserError
@@ -32,7 +33,7 @@ class Worker(QObject):
         def finish(future: Future[Result]) -> None:
             error = None if future.cancelled() else future.exception()
             if isinstance(error, UserError | CancelledError | OSError):
-                failed(str(error))
+                failed(explain(error))
             elif error is not None:
                 failed(f"Something unexpected went wrong ({type(error).__name__}).")
                 sys.excepthook(type(error), error, error.__traceback__)

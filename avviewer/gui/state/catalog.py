@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from avviewer.gui.state.background import Jobs, Worker
 from avviewer.gui.state.backups import Backups
 from avviewer.gui.state.messages import Messages
+from avviewer.gui.widgets.keys import key_name
 from avviewer.jobs.progress import Progress, counted
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
@@ -128,7 +129,7 @@ class Catalog(QObject):
     def when_finished(self) -> str:
         """What to tell a grader who has finished every listed photo."""
         if not self.study.photos.are_copies:
-            return "Every listed photo is finished. Export (Ctrl+E) writes the results."
+            return f"Every listed photo is finished. Export ({key_name('Ctrl+E')}) writes the results."
         if left := sum(not (each.state.finished or self.problem(key)) for key, each in self.entries.items()):
             return f"Every listed photo is finished. Clear the filter to see the rest of the packet ({left})."
         return f"The packet is finished. Close AV Viewer, and send this file back: {self.study.path.absolute()}"

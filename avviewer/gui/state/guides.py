@@ -67,7 +67,7 @@ class Guides(QObject):
 
 
 def _assisted(subject: Subject, field: Field) -> Guide:
-    evidence = subject.model.network(subject.picture.rgb, field)
+    evidence = subject.model.evidence(subject.picture.rgb, field)
     if subject.assistance is Assistance.VESSELS:
         evidence = replace(evidence, artery_logit=None, crossing_logit=None)
     return Guide(subject.picture.rgb, field, evidence)

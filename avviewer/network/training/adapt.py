@@ -1,7 +1,9 @@
-"""Fine-tune the network on a clinic's own photos, for a given time."""
+"""Fine-tune copies of the network on a clinic's own photos, for a given time."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -10,42 +12,55 @@ from avviewer.network.training.crops import Cropper
 from avviewer.network.training.examples import Example
 from avviewer.network.training.loss import total_loss
 from avviewer.network.training.model import VesselNet, best_device, loaded, weights_of
-from avviewer.network.training.optimizer import descend, optimizers_for
+from avviewer.network.training.optimizer import Optimizer
 from avviewer.network.weights import Weights
 
-_RATES = (0.003, 0.0007)  # Muon's and Adam's
+_RATES = (0.001, 0.0003)  # Muon's and Adam's. With three times these, its few crops a step spoil labels
 _FOREIGN_SHARE = 0.15
-# More than in training from scratch, or maps with thinly drawn vessels teach it to drop them (benchmarks.learning).
-_CONNECTIVITY_WEIGHT = 0.45
+# More than in training from scratch, or maps with thinly drawn vessels teach it to drop them (benchmarks.clinic).
+_CONNECTIVITY_WEIGHT = 0.3
 _WARM_UP_STEPS = 10
 _CROPS, _CROP_PX = 3, 224
 # On a GPU the time would allow so many steps that a few photos were learned by heart.
 _MOST_STEPS_A_PHOTO = 300
 
 
+def adapt_copies(
+    weights: Weights, groups: Sequence[Sequence[Example]], seconds: float, threads: int, on_step: Callable[[], None]
+) -> list[Weights]:
+    """One copy for each group of examples. Side by side they use the cores better than one after the other."""
+    at_once = min(threads, len(groups))
+    torch.set_num_threads(threads // at_once)
+    turn_seconds = seconds / math.ceil(len(groups) / at_once)
+
+    def copy(seed: int) -> Weights:
+        start = time.monotonic()
+        most_steps = _MOST_STEPS_A_PHOTO * len(groups[seed])
+
+        def share_done(steps: int) -> float:
+            on_step()
+            return max((time.monotonic() - start) / turn_seconds, steps / most_steps)
+
+        return adapt_weights(weights, groups[seed], share_done, seed)
+
+    with ThreadPoolExecutor(at_once) as pool:
+        return list(pool.map(copy, range(len(groups))))
+
+
 def adapt_weights(
-    weights: Weights,
-    examples: Sequence[Example],
-    seconds: float,
-    learning_rate_factor: float,
-    threads: int,
-    on_step: Callable[[float], None],
+    weights: Weights, examples: Sequence[Example], share_done: Callable[[int], float], seed: int
 ) -> Weights:
-    """The learning rate falls to zero as the time runs out. `on_step` hears the share done."""
-    start = time.monotonic()
-    torch.set_num_threads(threads)
+    """`share_done` is asked after each step. The learning rate falls to zero as it nears one."""
     device = best_device()
-    network = loaded(VesselNet(), weights).to(device, memory_format=torch.channels_last)
-    optimizers, cropper = optimizers_for(network, weight_decay=0), Cropper(examples, device)
-    random = np.random.default_rng(len(examples))
+    network = loaded(VesselNet(), weights).requires_grad_().to(device, memory_format=torch.channels_last)
+    optimizer, cropper, random = Optimizer(network, 0), Cropper(examples, device), np.random.default_rng(seed)
     step, done = 0, 0.0
     while done < 1:
         step += 1
         chosen = random.integers(len(examples), size=_CROPS).tolist()
         batch = cropper.batch(chosen, _CROP_PX, random, _FOREIGN_SHARE)
-        factor = learning_rate_factor * min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - done))
+        factor = min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - done))
         loss = total_loss(network(batch.picture), batch, _CONNECTIVITY_WEIGHT)
-        descend(loss, optimizers, (factor * rate for rate in _RATES))
-        done = max((time.monotonic() - start) / seconds, step / (_MOST_STEPS_A_PHOTO * len(examples)))
-        on_step(min(done, 1.0))
+        optimizer.descend(loss, *(factor * rate for rate in _RATES))
+        done = share_done(step)
     return weights_of(network)

@@ -12,11 +12,13 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Frame, find_field, frame_field, resize
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, VEIN
-from avviewer.vessels.truth import Truth
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.truth import CORRECTED, Truth
 
 _ACROSS_AN_EDGE = np.ones((9, 9), np.uint8)
 _MOST_UNDRAWN = 0.25  # of the network's centerlines, in a map that counts as whole
+# A model's own label is a target up to this doubt, in percent, and weighs this much against a grader's.
+_MOST_HELD_DOUBT, _HELD_WEIGHT = 10, 0.5
 
 
 class Layer(IntEnum):
@@ -74,8 +76,11 @@ def make_example(
     )
 
 
-def vouched_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
-    """Targets from what a grader vouched for. Everywhere else the target is `evidence`, so nothing is learned."""
+def reading_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
+    """Targets from what a grader vouched for. Elsewhere the network is held to `evidence` and to the sure labels.
+
+    Half of the crops lie where the grader edited. A greater loss there, too, made it mislabel more (benchmarks.clinic).
+    """
     flags = truth.vouched
     example = make_example(
         rgb, flags > 0, (flags & ARTERY > 0, flags & VEIN > 0), truth.disc or evidence.disc, Sampling()
@@ -93,8 +98,11 @@ def vouched_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
         known = (beside | touched) & (cv2.dilate((undrawn | unreviewed).view(np.uint8), _ACROSS_AN_EDGE) == 0) | touched
         layers[Layer.VESSEL] = np.where(known, layers[Layer.VESSEL], resize(evidence.probability, size))
         layers[Layer.KNOWN] = known.view(np.uint8) * 255
-    if not truth.independent and touched.any():
-        example.spots = np.argwhere(touched)[:, ::-1] / 2
+    sure = truth.shown * ((flags == 0) & (truth.doubts <= _MOST_HELD_DOUBT))
+    for layer, flag in ((Layer.ARTERY_ONLY, ARTERY), (Layer.VEIN_ONLY, VEIN), (Layer.CROSSING, CROSSING)):
+        layers[layer] = np.maximum(layers[layer], (_HELD_WEIGHT * _cut(frame, sure == flag)).astype(np.uint8))
+    if len(edited := np.argwhere(_cut(frame, truth.marks == CORRECTED) > 127)) and not truth.independent:
+        example.spots = edited[:, ::-1] / 2
     return example
 
 

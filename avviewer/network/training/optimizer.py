@@ -1,52 +1,58 @@
-"""Muon: momentum, orthogonalized for each convolution.
+"""Muon for the hidden convolutions, and Adam for the rest. Muon is momentum, orthogonalized for each convolution.
 
-torch's own takes only matrices and computes in bfloat16, which most CPUs emulate slowly.
+torch's own Muon takes only matrices and computes in bfloat16, which most CPUs emulate slowly. And any of torch's
+optimizers imports its compiler, which the packaged app leaves out.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.999
 
-class Muon(torch.optim.Optimizer):
-    def __init__(self, kernels: Iterable[Tensor], weight_decay: float) -> None:
+
+class Optimizer:
+    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+        self._network, self._weight_decay, self._steps = network, weight_decay, 0
         # Kernels of one shape take their step together, which spares a GPU many small calls.
-        by_shape = defaultdict(list)
-        for kernel in kernels:
-            by_shape[kernel.shape].append(kernel)
-        super().__init__([{"params": alike} for alike in by_shape.values()], {"lr": 0, "weight_decay": weight_decay})
+        by_shape, self._others = defaultdict[torch.Size, list[Any]](list), list[Any]()
+        for name, value in network.named_parameters():
+            (by_shape[value.shape] if value.ndim == 4 and "head" not in name else self._others).append(value)
+        self._kernels = list(by_shape.values())
+        self._momenta = [torch.zeros_like(torch.stack(alike).flatten(2)) for alike in self._kernels]
+        self._means, self._squares = ([torch.zeros_like(each) for each in self._others] for _ in range(2))
 
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
-        for group in self.param_groups:
-            kernels = group["params"]
+    def descend(self, loss: Tensor, muon_rate: float, adam_rate: float) -> None:
+        loss.backward()
+        self._steps += 1
+        with torch.no_grad():
+            self._muon_step(muon_rate)
+            self._adam_step(adam_rate)
+        self._network.zero_grad()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"steps": self._steps, "moments": [*self._momenta, *self._means, *self._squares]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._steps = state["steps"]
+        for own, saved in zip(self.state_dict()["moments"], state["moments"], strict=True):
+            own.copy_(saved)
+
+    def _muon_step(self, rate: float) -> None:
+        for kernels, momentum in zip(self._kernels, self._momenta, strict=True):
             gradients = torch.stack([kernel.grad for kernel in kernels]).flatten(2)
-            momentum = self.state[kernels[0]].setdefault("momentum", torch.zeros_like(gradients))
-            directions = _orthogonalize(gradients.lerp(momentum.lerp_(gradients, 0.1), 0.9))
-            for kernel, direction in zip(kernels, directions * group["lr"], strict=True):
-                kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction.view(kernel.shape))
+            directions = _orthogonalize(gradients.lerp(momentum.lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM))
+            for kernel, direction in zip(kernels, directions * rate, strict=True):
+                kernel.mul_(1 - rate * self._weight_decay).sub_(direction.view(kernel.shape))
 
-
-def optimizers_for(network: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden convolutions, and Adam for the rest."""
-    hidden = {name for name, value in network.named_parameters() if value.ndim == 4 and "head" not in name}
-    return [
-        Muon([value for name, value in network.named_parameters() if name in hidden], weight_decay),
-        torch.optim.Adam([value for name, value in network.named_parameters() if name not in hidden]),
-    ]
-
-
-def descend(loss: Tensor, optimizers: Sequence[torch.optim.Optimizer], rates: Iterable[float]) -> None:
-    """One step, with a learning rate for each optimizer."""
-    loss.backward()
-    for optimizer, rate in zip(optimizers, rates, strict=True):
-        for group in optimizer.param_groups:
-            group["lr"] = rate
-        optimizer.step()
-        optimizer.zero_grad()
+    def _adam_step(self, rate: float) -> None:
+        for value, mean, square in zip(self._others, self._means, self._squares, strict=True):
+            mean.lerp_(value.grad, 1 - _MOMENTUM)
+            square.lerp_(value.grad.square(), 1 - _SQUARES_MOMENTUM)
+            spread = (square / (1 - _SQUARES_MOMENTUM**self._steps)).sqrt_().add_(1e-8)
+            value.addcdiv_(mean, spread, value=-rate / (1 - _MOMENTUM**self._steps))
 
 
 def _orthogonalize(matrices: Tensor) -> Tensor:

@@ -3,9 +3,11 @@
 import importlib.util
 import os
 import signal
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import get_context
+from threading import Lock
 from typing import Any, Self
 
 from avviewer.network.training.examples import Example
@@ -13,9 +15,8 @@ from avviewer.network.weights import Weights
 from avviewer.vessels.errors import UserError
 
 NO_TORCH = (
-    "Adapting the network needs PyTorch, which is not installed. In a copy of AV Viewer's source, run"
-    ' pip install ".[train]" and start AV Viewer from there. A model that was adapted on another computer can be'
-    " imported here, and the quick retrain works as it is."
+    "Adapting the network needs PyTorch, which this copy of AV Viewer lacks. The packaged app has it."
+    ' In a copy of the source, run pip install ".[train]".'
 )
 _CRASHED = (
     "The adapting stopped unexpectedly, perhaps for lack of memory. The model in use and all readings are unchanged."
@@ -51,24 +52,19 @@ class Tuner:
             self._pipe.send((key, example))
 
     def tune(
-        self,
-        weights: Weights,
-        keys: Sequence[str],
-        seconds: float,
-        rate_factor: float,
-        on_step: Callable[[float], None],
-    ) -> Weights:
-        """Train on the examples added under `keys`. `on_step` hears the share done, and may raise to stop."""
+        self, weights: Weights, groups: Sequence[Sequence[str]], seconds: float, on_step: Callable[[], None]
+    ) -> list[Weights]:
+        """Train a copy on each group of the examples' keys. `on_step` may raise to stop."""
         with _explained():
-            self._pipe.send((None, (dict(weights), keys, seconds, rate_factor)))
-        answer: Any = 0.0
-        while isinstance(answer, float):
-            on_step(answer)
+            self._pipe.send((None, (dict(weights), groups, seconds)))
+        answer: Any = None
+        while answer is None:
+            on_step()
             with _explained():
-                answer = self._pipe.recv() if self._pipe.poll(0.2) else answer
+                answer = self._pipe.recv() if self._pipe.poll(0.2) else None
         if isinstance(answer, str):
             raise UserError(f"{_CRASHED} ({answer})")
-        tuned: Weights = answer
+        tuned: list[Weights] = answer
         return tuned
 
 
@@ -84,7 +80,12 @@ def _serve(pipe: Any, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if hasattr(os, "nice"):
         os.nice(5)
-    examples = {}
+    examples, turn = {}, Lock()
+
+    def still_wanted() -> None:
+        with turn:
+            pipe.send(None)
+
     # The pipe breaks when the parent dies, which ends this process too.
     with suppress(EOFError, OSError):
         while True:
@@ -92,12 +93,12 @@ def _serve(pipe: Any, threads: int) -> None:
             if key is not None:
                 examples[key] = content
                 continue
-            weights, keys, seconds, rate_factor = content
+            weights, groups, seconds = content
+            end = time.monotonic() + seconds
             try:
-                from avviewer.network.training.adapt import adapt_weights  # noqa: PLC0415 - this imports torch
+                from avviewer.network.training.adapt import adapt_copies  # noqa: PLC0415 - this imports torch
 
-                pipe.send(
-                    adapt_weights(weights, [examples[key] for key in keys], seconds, rate_factor, threads, pipe.send)
-                )
+                chosen = [[examples[key] for key in keys] for keys in groups]
+                pipe.send(adapt_copies(weights, chosen, max(end - time.monotonic(), 1), threads, still_wanted))
             except (ImportError, MemoryError, RuntimeError) as error:
                 pipe.send(str(error) or type(error).__name__)

@@ -24,7 +24,7 @@ from avviewer.network.training.model import (
     weights_of,
 )
 from avviewer.network.training.model_labels import fill_in_labels
-from avviewer.network.training.optimizer import descend, optimizers_for
+from avviewer.network.training.optimizer import Optimizer
 from avviewer.network.weights import Weights
 
 _RATES = (0.012, 0.003)  # Muon's and Adam's
@@ -81,8 +81,9 @@ def train_network(
         trainee.load_state_dict(torch.load(earlier, device, weights_only=True)["states"][0])
     average = AveragedModel(trainee.network, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()
     labeler = copy.deepcopy(trainee.network).eval()
-    optimizers = optimizers_for(trainee, _WEIGHT_DECAY)
-    parts, first = [trainee, average, labeler, *optimizers], 0
+    optimizer = Optimizer(trainee, _WEIGHT_DECAY)
+    parts: list[nn.Module | Optimizer] = [trainee, average, labeler, optimizer]
+    first = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
         first = saved["step"]
@@ -103,7 +104,7 @@ def train_network(
         chosen = random.choice(len(examples), leg.crops, p=shares / shares.sum()).tolist()
         factor = leg.rate_factor * min((step + 1) / _WARM_UP_STEPS, 1, 1.3 * (1 - step / leg.steps))
         loss = trainee.loss(cropper.batch(chosen, leg.side, random, _FOREIGN_SHARE))
-        descend(loss, optimizers, (factor * rate for rate in _RATES))
+        optimizer.descend(loss, *(factor * rate for rate in _RATES))
         if step % _AVERAGE_STEPS == 0:
             average.update_parameters(trainee.network)
         if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == leg.steps:

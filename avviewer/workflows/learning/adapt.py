@@ -1,105 +1,102 @@
-"""Adapt to a camera: fine-tune the network on its readings, and then refit the ensemble."""
+"""The slow stage of learning, which fine-tunes the network.
+
+Two copies learn, each without half of the new patients, who then judge it. The candidate is the mean of the two, so
+every patient both teaches and judges.
+"""
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from threading import Lock
 
+from avviewer.analysis.calibration import Sweep, best_thresholds, sweep
 from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import Model, shipped_model
-from avviewer.classify.fitting import refit, relying
-from avviewer.classify.gate import LEAST_PATIENTS, Trial
+from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.progress import Progress
-from avviewer.network.training.examples import vouched_example
+from avviewer.network.training.examples import reading_example
 from avviewer.network.training.process import Tuner
-from avviewer.network.weights import shipped_design
-from avviewer.vessels.errors import UserError
+from avviewer.network.weights import mean_weights, shipped_design
+from avviewer.photo.field import find_field
+from avviewer.workflows.learning.outcome import Outcome
 from avviewer.workflows.learning.sources import Material, Source
-from avviewer.workflows.learning.training import KeptError, Outcome, TrainingData
+from avviewer.workflows.learning.training import Fold, KeptError, TrainingData, matched_by, mistakes_of, trial_of
 
-DEFAULT_MINUTES = 5
 _PHOTOS_A_MINUTE, _FEWEST_PHOTOS, _MOST_PHOTOS = 6, 12, 60  # each takes about 20 MB
-_HELD_SHARE = 0.25  # of the patients that can judge
-_FIRST_STAGE_SHARE = 0.65  # of the time that is left after reading the photos
-_SECOND_STAGE_RATE_FACTOR = 0.5  # on the learning rate
-_RELIANCE = 0.25  # the refitted ensemble's share of the say
-_FAILED = Mistakes(1000, 1, 1)  # for a model that finds no vessel
+_UNREVIEWED_SHARE = 0.25  # model-labelled photos for each reviewed one
+_JUDGING_COST = 1.4  # of a photo, against that of preparing it
+_LEAST_TUNING_SHARE = 0.4  # of the time given; a slow computer takes longer rather than learn nothing
 
 
 def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progress: Progress, threads: int) -> Outcome:
-    """The candidate is judged on patients that were held back. Only if it passes does it learn from them too.
-
-    Only the shipped design can be trained. To beat a parent of an earlier one, the shipped model is adapted.
-    """
-    clock = _Clock(60 * minutes, progress)
+    """Only the shipped design can be trained. To beat a parent of an earlier one, the shipped model is adapted."""
+    clock, turn = _Clock(60 * minutes, progress), Lock()
     sources = material.at_most(min(max(round(_PHOTOS_A_MINUTE * minutes), _FEWEST_PHOTOS), _MOST_PHOTOS))
     base = parent if parent.design == shipped_design() else shipped_model()
-    data, turn = TrainingData(parent, base, list(material.skipped), material.caveat, LEAST_PATIENTS + 2), Lock()
+    data = TrainingData(base, dict(material.skipped), threads)
 
     def match(source: Source) -> MatchedSegments | None:
         rgb, truth = source.load()
-        matched, evidence = match_photo(rgb, truth, base.network)
-        example = vouched_example(rgb, truth, evidence)
+        response = base.network.respond(rgb, field := find_field(rgb))
+        example = reading_example(rgb, truth, response.evidence())
         with turn:
             tuner.add(source.hash, example)
-        return matched
-
-    def trained(start: Model, photos: Sequence[Source], time_share: float, learning_rate_factor: float) -> Model:
-        # The matches hold the base's evidence. On its own training photos the new network would seem never to err.
-        ensemble = relying(refit(base.ensemble, data.samples(photos), kind, clock.tick), _RELIANCE)
-        keys = [source.hash for source in photos if len(data.matches[source].samples.is_artery)]
-        seconds = max(time_share * clock.left - judging_seconds, 1)
-        return Model(ensemble, tuner.tune(start.network_weights, keys, seconds, learning_rate_factor, clock.tick))
-
-    def trial_of(model: Model) -> Trial:
-        after = _mistakes(model, list(before), clock)
-        if not after:
-            raise UserError("The photos that were held back to judge the new model are gone, so the old one was kept.")
-        return Trial([source.patient for source in after], [before[source] for source in after], list(after.values()))
+        return match_photo(rgb, field, response.evidence(base.thresholds), truth)
 
     with Tuner(threads) as tuner:
         try:
-            data.prepare(sources, match, threads, clock.tick)
-            held = _held_patients(data)
+            data.prepare(sources, match, clock.tick)
         except KeptError as error:
-            return Outcome(parent, str(error), data.skipped)
-        judged = [source for source in data.matches if source.patient in held and source.can_judge]
-        judging_seconds = clock.spent * threads * len(judged) / len(sources) + 2
-        if base is parent:
-            before = {source: data.matches[source].mistakes(parent.ensemble) for source in judged}
-        else:
-            before = _mistakes(parent, judged, clock)
-        learned = [source for source in data.matches if source.patient not in held]
-        candidate = trained(base, learned, _FIRST_STAGE_SHARE, 1)
-        if (trial := trial_of(candidate)).passed:
-            further = trained(candidate, list(data.matches), 1, _SECOND_STAGE_RATE_FACTOR)
-            # It has now seen these photos, so doing worse on them would mean that its training went wrong.
-            if (again := trial_of(further)).passed and again.means[1].area <= trial.means[1].area:
-                candidate, learned = further, list(data.matches)
-    return data.outcome(candidate, f"Adapted network, {kind.words}", trial, learned)
+            return Outcome(parent, str(error), data.skipped, refused=True)
+        folds, photo_seconds = data.folds(2), clock.spent / len(sources)
+        judges = [source for fold in folds for source in fold.judges]
+        before = _mistakes_before(parent, data, judges, clock)
+        unreviewed = TrainingData(base, {}, threads).each(_unreviewed(material, data), match, clock.tick)
+        groups = []
+        for fold in folds:
+            held = {source.patient for source in fold.judges}
+            groups.append([each.hash for each in (*fold.teachers, *unreviewed) if each.patient not in held])
+        seconds = max(clock.left - _JUDGING_COST * photo_seconds * len(judges), _LEAST_TUNING_SHARE * 60 * minutes)
+        copies = [Model(base.ensemble, each) for each in tuner.tune(base.network_weights, groups, seconds, clock.tick)]
+    sweeps = [_sweeps(copy, fold, data, clock) for copy, fold in zip(copies, folds, strict=True)]
+    # The copies are alike, so each is judged at the thresholds that suit the other on its own unseen patients.
+    proposers: dict[Source, Proposer] = {}
+    for copy, fold, others in zip(copies, folds, sweeps[::-1], strict=True):
+        proposer = Proposer(replace(copy, thresholds=best_thresholds(others)) if others else copy)
+        proposers |= dict.fromkeys(fold.judges, proposer)
+    found = data.each(judges, lambda source: matched_by(proposers[source], source), clock.tick)
+    # The samples hold the base's evidence. On its own training photos the new network would seem never to err.
+    ensemble, after = data.best_ensemble(folds, found, kind, clock.tick)
+    trial, weights = trial_of(before, after), mean_weights([copy.network_weights for copy in copies])
+    candidate = Model(ensemble, weights, thresholds=best_thresholds([each for own in sweeps for each in own]))
+    origin = "Adapted network" if ensemble is base.ensemble else f"Adapted network, {kind.words}"
+    return data.outcome(parent, candidate, origin, trial, material.caveat)
 
 
-def _mistakes(model: Model, sources: Sequence[Source], clock: "_Clock") -> dict[Source, Mistakes]:
-    found = {}
-    for source in sources:
-        clock.tick()
-        with suppress(UserError):  # the photo has been removed or moved in the meantime
-            matched = match_photo(*source.load(), model.network)[0]
-            found[source] = matched.mistakes(model.ensemble) if matched else _FAILED
-    return found
+def _unreviewed(material: Material, data: TrainingData) -> list[Source]:
+    """Not of a patient whose readings were left out: a later photo takes its labels from those."""
+    left_out = {each.patient for each in material.sources} - {each.patient for each in data.matches}
+    usable = [source for source in material.unreviewed if source.patient not in left_out]
+    return usable[: round(_UNREVIEWED_SHARE * len(data.matches))]
 
 
-def _held_patients(data: TrainingData) -> list[str]:
-    patients = data.judging_patients()
-    held = patients[: max(LEAST_PATIENTS, round(_HELD_SHARE * len(patients)))]
-    if not any(
-        len(matched.samples.is_artery) for source, matched in data.matches.items() if source.patient not in held
-    ):
-        raise KeptError("There is too little to learn from. Accept the whole maps of 2 more patients.")
-    return held
+def _mistakes_before(
+    parent: Model, data: TrainingData, judges: Sequence[Source], clock: "_Clock"
+) -> dict[Source, Mistakes]:
+    if parent is data.base:
+        return {source: data.matches[source].mistakes(parent.ensemble) for source in judges}
+    return data.each(judges, lambda each: mistakes_of(matched_by(Proposer(parent), each), parent.ensemble), clock.tick)
+
+
+def _sweeps(model: Model, fold: Fold, data: TrainingData, clock: "_Clock") -> list[Sweep]:
+    def swept(source: Source) -> Sweep:
+        rgb, truth = source.load()
+        return sweep(model.network.respond(rgb, find_field(rgb)), truth)
+
+    return list(data.each(fold.judges, swept, clock.tick).values())
 
 
 class _Clock:

@@ -1,5 +1,6 @@
 """Make the shipped ensemble and perceptrons from the public data."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from avviewer.analysis.matching import match_photo
@@ -10,6 +11,7 @@ from avviewer.formats.data_set import Item
 from avviewer.jobs.progress import Progress, counted, quietly
 from avviewer.network.inference import NetworkSegmenter
 from avviewer.network.weights import Weights
+from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter, Recipe
 from avviewer.vessels.truth import Truth
@@ -21,7 +23,9 @@ def build_lbp_mlp(data: Path, recipe: Recipe, progress: Progress) -> LbpMlpSegme
     return LbpMlpSegmenter.fit(((rgb, vessel_mask(item, rgb.shape)) for item, rgb in photos), recipe)
 
 
-def build_ensemble(data: Path, weights: Weights, progress: Progress) -> Ensemble:
+def build_ensemble(
+    data: Path, weights: Weights, progress: Progress, sets: Sequence[str] = SETS_WITH_LABELS
+) -> Ensemble:
     """`weights` are those from before the late set joined the training.
 
     On its own training photos a network is nearly always right, and the ensemble would learn to trust it blindly.
@@ -32,8 +36,8 @@ def build_ensemble(data: Path, weights: Weights, progress: Progress) -> Ensemble
         # Unlike a user's maps, these are not checked: that takes the shipped model, which is being replaced.
         rgb = read_photo(item.photo).rgb
         truth = Truth.of_label_map(item.read_labels(rgb.shape), item.partial, item.disc)
-        return match_photo(rgb, truth, segmenter)[0]
+        return match_photo(rgb, field := find_field(rgb), segmenter(rgb, field), truth)
 
-    items = [item for name in SETS_WITH_LABELS for item in training_items(data, name)]
+    items = [item for name in sets for item in training_items(data, name)]
     matches = map(match, counted(items, progress))
     return fit_base(Samples.joined([matched.samples for matched in matches if matched]), quietly)

@@ -1,28 +1,33 @@
-"""The quick retrain, which refits the ensemble, and either kind of training on a study."""
+"""The quick stage of learning, which sets the network's thresholds and refits the ensemble."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from statistics import median
+from typing import NamedTuple
 
+from avviewer.analysis.calibration import Sweep, best_thresholds, sweep
 from avviewer.analysis.matching import match_photo
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.fitting import refit, relying
-from avviewer.classify.gate import Trial
 from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
-from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.progress import Progress, part
-from avviewer.study.study import Study
-from avviewer.workflows.learning.sources import Material, Source, study_material
-from avviewer.workflows.learning.training import KeptError, Outcome, TrainingData
-from avviewer.workflows.rules.models import model_in_use, model_problem, use_model
+from avviewer.network.thresholds import Thresholds
+from avviewer.photo.field import find_field
+from avviewer.workflows.learning.outcome import Outcome
+from avviewer.workflows.learning.sources import Material, Source
+from avviewer.workflows.learning.training import KeptError, TrainingData, matched_by, trial_of
 
 MOST_PHOTOS = 200
 _FOLDS = 3
-_RELIANCES = (0.25, 0.5, 1.0)  # the shares of the say that are tried for the refitted ensemble
-_MATCHING_SHARE = 0.7  # of the progress bar
+_NOTHING_BETTER = "No other way of labeling or drawing did better on photos that it had not seen."
 
-# Matched photos, by all that they depend on. A window keeps them, so that the next retrain reads only the new photos.
-MatchCache = dict[tuple[str, ...], MatchedSegments | None]
+
+class _Lesson(NamedTuple):
+    matched: MatchedSegments | None
+    sweep: Sweep | None  # only the network has thresholds, and only a finished reading tells of them
+
+
+# By all that they depend on. A window keeps them, so that its next training reads only the new photos.
+Lessons = dict[tuple[object, ...], _Lesson]
 
 
 def retrain(
@@ -31,62 +36,52 @@ def retrain(
     kind: Kind,
     progress: Progress,
     threads: int = 1,
-    known: MatchCache | None = None,
+    known: Lessons | None = None,
 ) -> Outcome:
     """Each new patient is judged by a candidate that was fitted without them. The last one then learns from all."""
     parent, sources = proposer.model, material.at_most(MOST_PHOTOS)
-    data = TrainingData(parent, parent, list(material.skipped), material.caveat)
-    try:
-        match = _remembering(proposer, sources, {} if known is None else known)
-        data.prepare(sources, match, threads, part(progress, 0, _MATCHING_SHARE))
-    except KeptError as error:
-        return Outcome(parent, str(error), data.skipped)
-    fitting = part(progress, _MATCHING_SHARE, 1)
-    steps = [part(fitting, at / (_FOLDS + 1), (at + 1) / (_FOLDS + 1)) for at in range(_FOLDS + 1)]
-    patients, judged = data.judging_patients(), list[Source]()
-    after: dict[float, list[Mistakes]] = {share: [] for share in _RELIANCES}
-    for fold in range(_FOLDS):
-        held = patients[fold::_FOLDS]
-        samples = data.samples(source for source in data.matches if source.patient not in held)
-        ensemble = refit(parent.ensemble, samples, kind, steps[fold])
-        own = [source for source in data.matches if source.patient in held and source.can_judge]
-        judged += own
-        for share, mistakes in after.items():
-            mistakes += [data.matches[source].mistakes(relying(ensemble, share)) for source in own]
-    share = min(after, key=lambda share: sum(mistakes.area for mistakes in after[share]))
-    before = [data.matches[source].mistakes(parent.ensemble) for source in judged]
-    trial = Trial([source.patient for source in judged], before, after[share], len(after))
-    ensemble = refit(parent.ensemble, data.samples(data.matches), kind, steps[-1])
-    if proposer.method == "network":  # only its labels are blended, so no other method has tested the share
-        ensemble = relying(ensemble, share)
-    return data.outcome(replace(parent, ensemble=ensemble), f"Quick retrain, {kind.words}", trial, list(data.matches))
-
-
-def train_study(study: Study, train: Callable[[Material, Proposer], Outcome]) -> Outcome:
-    """Put the candidate in the history, and in use if it passed. Nothing else is written, and nothing sooner."""
-    proposer = Proposer(model_in_use(study), study.settings.method)
-    problem, outcome = model_problem(study), train(study_material(study, proposer.model.name), proposer)
-    if problem and not outcome.passed:
-        outcome.skipped.insert(0, problem)
-    if outcome.candidate and outcome.record:
-        content = outcome.candidate.to_bytes()
-        with study.database.transaction():
-            study.models.add(outcome.record, content, outcome.learned)
-            if outcome.passed:
-                use_model(study, outcome.record.name)
-    return outcome
-
-
-def _remembering(
-    proposer: Proposer, sources: list[Source], known: MatchCache
-) -> Callable[[Source], MatchedSegments | None]:
-    keys = {source: (source.hash, source.version, proposer.method, *proposer.model.basis) for source in sources}
-    for outdated in known.keys() - set(keys.values()):
-        del known[outdated]
+    data, lessons = TrainingData(parent, dict(material.skipped), threads), {} if known is None else known
+    keys = {each: (each.hash, each.version, proposer.method, parent.basis, parent.thresholds) for each in sources}
+    for outdated in lessons.keys() - set(keys.values()):
+        del lessons[outdated]
 
     def match(source: Source) -> MatchedSegments | None:
-        if keys[source] not in known:
-            known[keys[source]] = match_photo(*source.load(), proposer.segmenter)[0]
-        return known[keys[source]]
+        if keys[source] not in lessons:
+            lessons[keys[source]] = _lesson(source, proposer)
+        return lessons[keys[source]].matched
 
-    return match
+    def thresholds_from(teachers: list[Source]) -> Thresholds:
+        sweeps = [found for source in teachers if (found := lessons[keys[source]].sweep)]
+        return best_thresholds(sweeps) if sweeps else parent.thresholds
+
+    def match_anew(source: Source) -> MatchedSegments | None:
+        if own[source] == parent.thresholds:
+            return data.matches[source]
+        return matched_by(Proposer(replace(parent, thresholds=own[source])), source)
+
+    try:
+        data.prepare(sources, match, part(progress, 0, 0.55))
+    except KeptError as error:
+        return Outcome(parent, str(error), data.skipped, refused=True)
+    folds = data.folds(_FOLDS)
+    choices = [thresholds_from(fold.teachers) for fold in folds]
+    own = {source: choice for fold, choice in zip(folds, choices, strict=True) for source in fold.judges}
+    thresholds = Thresholds(*map(median, zip(*choices, strict=True)))
+    if thresholds == parent.thresholds:
+        own = dict.fromkeys(own, thresholds)
+    found = data.each(list(own), match_anew, part(progress, 0.55, 0.85))
+    ensemble, after = data.best_ensemble(folds, found, kind, part(progress, 0.85, 1))
+    if ensemble is parent.ensemble and thresholds == parent.thresholds:
+        return Outcome(parent, _NOTHING_BETTER, data.skipped)
+    trial = trial_of({source: data.matches[source].mistakes(parent.ensemble) for source in after}, after)
+    origin = "Quick retrain" if ensemble is parent.ensemble else f"Quick retrain, {kind.words}"
+    candidate = replace(parent, ensemble=ensemble, thresholds=thresholds)
+    return data.outcome(parent, candidate, origin, trial, material.caveat)
+
+
+def _lesson(source: Source, proposer: Proposer) -> _Lesson:
+    if proposer.method != "network" or not source.finished:
+        return _Lesson(matched_by(proposer, source), None)
+    rgb, truth = source.load()
+    response = proposer.model.network.respond(rgb, field := find_field(rgb))
+    return _Lesson(match_photo(rgb, field, response.evidence(proposer.model.thresholds), truth), sweep(response, truth))

@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from avviewer.analysis.given_maps import given_truth
+from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item
 from avviewer.photo.read import UnreadablePhotoError, hash_file, read_photo
 from avviewer.study.photos import PhotoRecord
@@ -15,9 +16,10 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
-from avviewer.workflows.review.worklist import load_photo
+from avviewer.workflows.review.worklist import load_photo, proposal_of
+from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.fitting import within_field
-from avviewer.workflows.rules.truth import load_reading, standings
+from avviewer.workflows.rules.truth import load_history, standings
 
 FROM_A_FILE = "The older model came from a file, which does not tell whether it had seen these photos."
 
@@ -45,8 +47,9 @@ class Source:
 @dataclass(frozen=True)
 class Material:
     sources: list[Source]
-    skipped: list[str]  # why photos were left out
+    skipped: dict[str, str] = field(default_factory=dict)  # why photos were left out, by their hashes
     caveat: str = ""
+    unreviewed: Sequence[Source] = ()  # model-labelled; further photos of reviewed eyes come first
 
     def at_most(self, count: int) -> list[Source]:
         """Those that can judge come first, and then the other finished ones, in an order that favors no name."""
@@ -54,41 +57,60 @@ class Material:
         return sorted(shuffled, key=lambda source: (not source.can_judge, not source.finished))[:count]
 
 
-def study_material(study: Study, model_name: str) -> Material:
-    material = Material([], [], FROM_A_FILE if study.models.began_elsewhere(model_name) else "")
-    standing = standings(study)
-    familiar = study.models.familiar_photos(model_name)
-    for photo in (photo for photo in study.photos.all() if photo.id in standing):
+def study_material(study: Study, proposer: Proposer) -> Material:
+    name, standing, photos = proposer.model.name, standings(study), study.photos.all()
+    sources, skipped, familiar = [], {}, study.models.familiar_photos(name)
+    for photo in (photo for photo in photos if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:
-            material.skipped.append(f"{photo.path.name} was left out. {standing[photo.id].problem}")
+            skipped[photo.hash] = f"{photo.path.name} was left out. {standing[photo.id].problem}"
         elif standing[photo.id].gradable:
             load = partial(_load_reading, study, photo, reading)
             facts = (reading.state.finished, load, photo.id in familiar, reading.version)
-            material.sources.append(Source(photo.path.name, photo.hash, photo.patient, *facts))
-    return material
+            sources.append(Source(photo.path.name, photo.hash, photo.patient, *facts))
+    earlier, proposed = EarlierReadings(study, proposer.maker), study.photos.proposal_summaries(proposer.maker)
+    fresh = [
+        each for each in photos if each.id in proposed and not proposed[each.id].flawed and each.id not in standing
+    ]
+    unreviewed = [
+        Source(each.path.name, each.hash, each.patient, False, partial(_load_proposal, study, each, proposer, earlier))
+        for each in sorted(fresh, key=lambda photo: (not earlier.version(photo.id), photo.hash))
+    ]
+    return Material(sources, skipped, FROM_A_FILE if study.models.began_elsewhere(name) else "", unreviewed)
 
 
 def data_set_material(items: Sequence[Item]) -> Material:
     """A photo that is there twice counts once, or it could be judged after it was learned."""
-    sources, skipped = dict[str, Source](), []
+    sources, skipped = dict[str, Source](), {}
     for item in (item for item in items if item.labels):
         try:
-            source = Source(
-                item.photo.name, hash_file(item.photo), item.patient, not item.partial, partial(_load, item)
-            )
+            source = Source(item.photo.name, hash_file(item.photo), item.patient, not item.partial, _Given(item).load)
             sources.setdefault(source.hash, source)
         except UnreadablePhotoError as error:
-            skipped.append(str(error))
+            skipped[str(item.photo)] = str(error)
     return Material(list(sources.values()), skipped)
 
 
-def _load(item: Item) -> tuple[Bytes, Truth]:
-    rgb = read_photo(item.photo).rgb
-    return rgb, given_truth(item, rgb)
+@dataclass
+class _Given:
+    item: Item
+    checked: bool = False  # that takes longer than all else, and a photo is read several times
+
+    def load(self) -> tuple[Bytes, Truth]:
+        rgb = read_photo(self.item.photo).rgb
+        truth, self.checked = given_truth(self.item, rgb, self.checked), True
+        return rgb, truth
 
 
 def _load_reading(study: Study, photo: PhotoRecord, reading: ReadingRecord) -> tuple[Bytes, Truth]:
-    vessels, state = load_reading(study, reading)
+    state, history = load_history(study, reading)
     if state is State.UNGRADABLE:
         raise UserError(f"{photo.path.name} was marked as ungradable in the meantime.")
-    return within_field(load_photo(photo), vessels), Truth.of_reading(vessels, state)
+    truth = Truth.of_reading(history.vessels, state, history.changes[: history.position])
+    return within_field(load_photo(photo), history.vessels), truth
+
+
+def _load_proposal(
+    study: Study, photo: PhotoRecord, proposer: Proposer, earlier: EarlierReadings
+) -> tuple[Bytes, Truth]:
+    proposal = earlier.proposal(photo.id, proposal_of(study, photo, proposer))
+    return load_photo(photo), Truth.of_reading(proposal, State.NEW)

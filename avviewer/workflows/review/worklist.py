@@ -23,7 +23,7 @@ from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.grading import study_rules, turns
 from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
-from avviewer.workflows.rules.models import model_in_use
+from avviewer.workflows.rules.models import proposer_in_use
 from avviewer.workflows.rules.round_models import proposer_for, round_proposer
 from avviewer.workflows.rules.truth import load_reading
 
@@ -145,7 +145,7 @@ def study_proposer(study: Study) -> Proposer:
     """During a grading round, not the model in use: it could show one grader's readings to another."""
     if study_rules(study).in_round:
         return round_proposer(study)
-    return Proposer(model_in_use(study), study.settings.method)
+    return proposer_in_use(study)
 
 
 def study_scale(study: Study, photo: PhotoRecord) -> Scale:

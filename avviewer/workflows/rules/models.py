@@ -1,8 +1,9 @@
 """Which model a study uses, and the models that it has had."""
 
-from pathlib import Path
+from datetime import UTC, datetime
 
-from avviewer.analysis.model import Model, read_model, shipped_model
+from avviewer.analysis.model import Model, shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.study.models import RELEASE, ModelRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -12,6 +13,23 @@ def history(study: Study) -> list[ModelRecord]:
     """The newest first, and the shipped model last."""
     shipped = ModelRecord(shipped_model().name, "Shipped with AV Viewer")
     return [*(record for record in study.models.all() if record.name != shipped.name), shipped]
+
+
+def title_of(record: ModelRecord) -> str:
+    """What the window calls it. Tables know it by its `name`."""
+    if not record.number:
+        return "Shipped model"
+    made = made_when(record)
+    return f"Model {record.number} of {made.day} {made:%b %Y}"
+
+
+def titles(study: Study) -> dict[str, str]:
+    """By the models' names."""
+    return {record.name: title_of(record) for record in history(study)}
+
+
+def made_when(record: ModelRecord) -> datetime:
+    return datetime.fromisoformat(record.made_at).replace(tzinfo=UTC).astimezone()
 
 
 def keep_shipped_model(study: Study) -> None:
@@ -40,6 +58,11 @@ def model_in_use(study: Study) -> Model:
         return shipped_model()
 
 
+def proposer_in_use(study: Study) -> Proposer:
+    """Outside a grading round."""
+    return Proposer(model_in_use(study), study.settings.method)
+
+
 def model_problem(study: Study) -> str:
     """Why the chosen model is not the one in use. Empty if it is."""
     try:
@@ -50,7 +73,9 @@ def model_problem(study: Study) -> str:
 
 
 def use_model(study: Study, name: str) -> None:
-    study.settings.model = "" if name == shipped_model().name else name
+    with study.database.transaction():
+        study.models.let_pass(name)
+        study.settings.model = "" if name == shipped_model().name else name
 
 
 def adopt_model(study: Study, model: Model, origin: str) -> None:
@@ -59,8 +84,3 @@ def adopt_model(study: Study, model: Model, origin: str) -> None:
         if model.name != shipped_model().name:
             study.models.add(ModelRecord(model.name, origin), model.to_bytes())
         use_model(study, model.name)
-
-
-def import_model(study: Study, path: Path) -> Model:
-    adopt_model(study, model := read_model(path), f"Imported from {path.name}")
-    return model

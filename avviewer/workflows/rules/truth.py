@@ -6,7 +6,7 @@ from functools import cached_property
 
 from avviewer.editing.marking import agreed_signs
 from avviewer.study.photos import PhotoId
-from avviewer.study.readings import FIRST, REFERENCE, REPEAT, ReadingRecord
+from avviewer.study.readings import FIRST, REFERENCE, REPEAT, History, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
@@ -125,8 +125,12 @@ def standings(study: Study) -> dict[PhotoId, Standing]:
 
 
 def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State]:
+    state, history = load_history(study, reading)
+    return as_judged(history.vessels, state), state
+
+
+def load_history(study: Study, reading: ReadingRecord) -> tuple[State, History]:
     examine(study, reading)
     if (stored := study.readings.history(reading.id)) is None:
         raise UserError("A photo was removed in the meantime.")
-    state, history = stored
-    return as_judged(history.vessels, state), state
+    return stored

@@ -17,17 +17,15 @@ def fill(menu: QMenu, parts: Parts) -> None:
         return session.catalog is not None and session.catalog.proposer.method == method
 
     models = parts.models
-    add("retrain", "Retrain", "Ctrl+R", "Refit the ensemble to your readings, in seconds",
-        parts.on_study(models.retrain), lambda: models.idle)
-    add("adapt", "Adapt to this camera…", "Ctrl+Shift+R", "Fine-tune the network on your readings, in minutes",
-        parts.on_study(models.adapt), lambda: models.idle)
-    add("retraining", "Retraining settings…", "Ctrl+Alt+R", "The kind of ensemble, and retraining by itself",
+    add("learn", "Learn from my corrections", "Ctrl+R Ctrl+Shift+R", "It takes a few minutes, while you work",
+        parts.on_study(models.learner.learn), lambda: models.learner.idle)
+    add("models", "Learning and models…", "F9", "Where you stand, each model's verdict, and switching back",
+        parts.on_study(models.show_history), lambda: session.catalog)
+    add("learning_settings", "Learning settings…", "Ctrl+Alt+R", "Learning by itself, its time and its ensemble",
         parts.on_study(models.edit_settings), lambda: session.catalog)
     menu.addSeparator()
-    add("models", "Models…", "F9", "Verdicts, preview, export, and switching back",
-        parts.on_study(lambda catalog: models.show_history(catalog, parts.canvas.look)), lambda: session.catalog)
-    add("import_model", "Import a model…", "Shift+F9", "Use a model file from another study",
-        parts.on_study(models.import_model), lambda: models.idle)
+    add("import_model", "Import a model…", "Shift+F9", "Try a model file from another study",
+        parts.on_study(models.import_model), lambda: models.learner.idle)
     menu.addSection("Find vessels with")
     for number, (method, text) in enumerate(_METHODS.items(), 1):
         add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
