@@ -68,7 +68,7 @@ def pack(folder: Path) -> None:
             check=True,
         )
     elif sys.platform == "win32":
-        subprocess.run(["iscc", f"/DVersion={version('avviewer')}", HERE / "installer.iss"], check=True)
+        subprocess.run(["makensis", f"-DVERSION={version('avviewer')}", HERE / "installer.nsi"], check=True)
     else:
         shutil.make_archive(str(DIST / f"{name}-linux"), "gztar", DIST, "avviewer")
 

@@ -19,7 +19,9 @@ jobs:
       - if: runner.os != 'Linux'
         run: uv run --frozen pytest --numprocesses 2
       - if: runner.os == 'Windows'
-        run: choco install innosetup --no-progress
+        run: |
+          choco install nsis --no-progress
+          "${env:ProgramFiles(x86)}\NSIS" >> $env:GITHUB_PATH
       - if: runner.os == 'Linux'
         run: make app
       - if: runner.os != 'Linux'
