@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from avviewer.classify.mistakes import ReadingVessels, cost_of
+from avviewer.classify.mistakes import ReadingVessels, cost_of, wrong_area
 from avviewer.network.inference import Response
 from avviewer.network.thresholds import Ridges, Thresholds
 from avviewer.photo.contrast import grow
@@ -26,7 +26,7 @@ class Sweep(NamedTuple):
     """How wrong one photo's mask is, for each sensitivity and each edge."""
 
     mends: Floats
-    area: Floats  # the wrong pixels, as a share of the reading's vessels
+    area: Floats  # the wrong pixels, as a share of the vessels' area
     own_edges: bool
 
 
@@ -43,7 +43,7 @@ def sweep(response: Response, truth: Truth) -> Sweep:
         for column, edge in enumerate(_EDGES):
             thresholds = Thresholds(sensitivity, edge)
             mends[row, column] = reading.mends((coarse.vessel(thresholds) > 127) & kept)
-            area[row, column] = np.count_nonzero((fine.vessel(thresholds)[0] > 127) ^ drawn) / max(drawn.sum(), 1)
+            area[row, column] = wrong_area(fine.vessel(thresholds)[0] > 127, drawn)
     # Thin outlines break up and wide ones reach their neighbors, either of which hides stretches from the count.
     return Sweep(np.maximum(mends, mends[:, _EDGES == 0]), area, truth.own_edges)
 

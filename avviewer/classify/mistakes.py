@@ -26,7 +26,7 @@ _MENDS_A_POINT = 0.5  # of the vessels' area that is wrong. With more, thin outl
 class Mistakes(NamedTuple):
     mends: float  # stretches that are swapped, missed or false
     swapped: float  # the share of artery and vein pixels that have the other label
-    area: float  # all wrong pixels, as a share of the reading's vessels
+    area: float  # all wrong pixels, as a share of the vessels' area
 
     @property
     def cost(self) -> float:
@@ -36,6 +36,11 @@ class Mistakes(NamedTuple):
 
 def cost_of(mends: Floats | float, area: Floats | float) -> Floats:
     return np.add(mends, np.multiply(100 * _MENDS_A_POINT, area))
+
+
+def wrong_area(proposed: Mask, drawn: Mask) -> float:
+    """As a share of the mean of both areas, like Dice. Against the drawn area alone, too thin a mask would win."""
+    return float(2 * np.count_nonzero(proposed ^ drawn) / max(np.count_nonzero(proposed) + np.count_nonzero(drawn), 1))
 
 
 def untouched_certainty(truth: Truth) -> float:
@@ -55,9 +60,8 @@ class ReadingVessels:
 
     def mistakes(self, proposed: Mask) -> Mistakes:
         """Of a mask of the photo's size. Edges that are only the proposing model's own do not count."""
-        drawn = self._truth.shown > 0
-        wrong_px = np.count_nonzero(proposed ^ drawn) if self._truth.own_edges else 0
-        return Mistakes(self.mends(self._in_frame(proposed)), 0.0, int(wrong_px) / max(int(np.count_nonzero(drawn)), 1))
+        area = wrong_area(proposed, self._truth.shown > 0) if self._truth.own_edges else 0.0
+        return Mistakes(self.mends(self._in_frame(proposed)), 0.0, area)
 
     def mends(self, proposed: Mask) -> float:
         """The stretches that only a mask of the frame's size has, or only the reading."""
