@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from avviewer.classify.mistakes import ReadingVessels, cost_of, wrong_area
 from avviewer.network.inference import Response
@@ -16,7 +17,7 @@ from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.truth import Truth
 
 # Logits. A network that has learned from maps whose lines lie beside the vessels needs the upper ones.
-_SENSITIVITIES, _EDGES = np.arange(-2, 3.1, 0.5), np.arange(-1, 1.6, 0.5)
+_SENSITIVITIES, _EDGES = np.arange(-3, 3.6, 0.5), np.arange(-1, 1.6, 0.5)
 # Pixels of the network's frame. These stand in for the tracing, which drops specks and what leads nowhere.
 _SPECK_PX, _GAP_PX, _LEAST_TREE_PX = 28, 4, 2500
 _FAINTEST = 0.02  # a probability that no threshold reaches
@@ -55,7 +56,8 @@ def best_thresholds(sweeps: Sequence[Sweep]) -> Thresholds:
     """
     edges = np.mean([each.area for each in sweeps if each.own_edges] or [each.area for each in sweeps], 0).argmin(1)
     costs = np.mean([cost_of(each.mends, each.area if each.own_edges else 0) for each in sweeps], 0)
-    row = costs[np.arange(len(edges)), edges].argmin()
+    # Counts of stretches are noisy, and would make it jump with every photo.
+    row = convolve1d(costs[np.arange(len(edges)), edges], [1, 2, 1], mode="nearest").argmin()
     return Thresholds(float(_SENSITIVITIES[row]), float(_EDGES[edges[row]]))
 
 

@@ -118,7 +118,7 @@ def _parser() -> argparse.ArgumentParser:
     train = command(
         "train",
         "learn from your own ground truth",
-        "A new model is written only if it does better on patients that it has not seen."
+        "A new model replaces the old only if it does better on patients that it has not seen."
         " Use the file with 'analyze --model'. A study also puts the new model in use.",
     )
     train.add_argument("source", type=Path, metavar="DATA_SET|STUDY", help=f"a study file, or {_DATA_SET}")

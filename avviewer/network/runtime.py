@@ -18,6 +18,8 @@ class Runner:
         options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos
         # A memory plan for each shape of photo would grow without bound over a cohort.
         options.enable_mem_pattern = False
+        # An arena would keep twice what a run needs, for good, and as much again once two threads have run at a time.
+        options.enable_cpu_mem_arena = False
         self._values = [onnxruntime.OrtValue.ortvalue_from_numpy(value) for value in weights.values()]
         options.add_external_initializers(list(weights), self._values)
         self._session = onnxruntime.InferenceSession(asset(graph).read_bytes(), options, ["CPUExecutionProvider"])

@@ -20,7 +20,8 @@ class EffortPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Corrections a photo", "Your finished photos, in order", "Corrections", self._values_at)
         self._lines: list[str] = []
-        self.setMinimumSize(380, 190)
+        self.setMinimumWidth(380)
+        self.setFixedHeight(210)
 
     def show_efforts(self, efforts: Sequence[Effort], titles: Mapping[str, str]) -> None:
         counts, by = [each.corrections for each in efforts], [titles.get(each.model, "Other model") for each in efforts]

@@ -19,13 +19,14 @@ class ProspectsView(QWidget):
         super().__init__()
         self._busy = busy
         self.found: Prospects | None = None
-        self.heading, self.next_step = theme.plain_label(role="heading"), theme.plain_label("Looking at the readings…")
+        self.heading, self.next_step = theme.plain_label(), theme.plain_label("Looking at the readings…")
         self.advice, self.plot = theme.plain_label(role="quiet"), EffortPlot()
         self.learn, self.open_photo, self.left_out = (
             QPushButton("&Learn now"),
             QPushButton("&Open the first"),
             QPushButton(),
         )
+        self.heading.setStyleSheet("font-weight: bold")
         self.learn.setProperty("primary", True)
         words, buttons, layout = QVBoxLayout(), QHBoxLayout(), QHBoxLayout(self)
         for button in (self.learn, self.open_photo, self.left_out):

@@ -13,7 +13,7 @@ class VerdictPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Stretches to mend on each unseen photo", "", "Stretches to mend", self._values_at)
         self._figures: Sequence[tuple[float, float]] = ()
-        self.setFixedSize(330, 190)
+        self.setFixedSize(330, 170)
 
     def show_figures(self, figures: Sequence[tuple[float, float]]) -> None:
         self._figures = figures

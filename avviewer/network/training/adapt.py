@@ -15,7 +15,7 @@ from avviewer.network.training.model import VesselNet, best_device, loaded, weig
 from avviewer.network.training.optimizer import Optimizer
 from avviewer.network.weights import Weights
 
-_RATES = (0.003, 0.0007)  # Muon's and Adam's. A third of these learns less, and three times as much spoils labels
+_RATES = (0.003, 0.0007)  # Muon's and Adam's. With a third, outlines fit less well; with thrice, labels suffer
 _FOREIGN_SHARE = 0.15
 # More than in training from scratch, or maps with thinly drawn vessels teach it to drop them (benchmarks.clinic).
 _CONNECTIVITY_WEIGHT = 0.3

@@ -5,8 +5,7 @@ every patient both teaches and judges.
 """
 
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from threading import Lock
 
 from avviewer.analysis.calibration import Sweep, best_thresholds, sweep
@@ -17,13 +16,21 @@ from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.progress import Progress
+from avviewer.network.thresholds import Thresholds
 from avviewer.network.training.examples import reading_example
 from avviewer.network.training.process import Tuner
 from avviewer.network.weights import mean_weights, shipped_design
 from avviewer.photo.field import find_field
 from avviewer.workflows.learning.outcome import Outcome
 from avviewer.workflows.learning.sources import Material, Source
-from avviewer.workflows.learning.training import Fold, KeptError, TrainingData, matched_by, mistakes_of, trial_of
+from avviewer.workflows.learning.training import (
+    KeptError,
+    TrainingData,
+    check_judges,
+    matched_by,
+    mistakes_of,
+    trial_of,
+)
 
 _PHOTOS_A_MINUTE, _FEWEST_PHOTOS, _MOST_PHOTOS = 6, 12, 60  # each takes about 20 MB
 _UNREVIEWED_SHARE = 0.25  # model-labelled photos for each reviewed one
@@ -61,18 +68,13 @@ def adapt(material: Material, parent: Model, kind: Kind, minutes: float, progres
             groups.append([each.hash for each in (*fold.teachers, *unreviewed) if each.patient not in held])
         seconds = max(clock.left - _JUDGING_COST * photo_seconds * len(judges), _LEAST_TUNING_SHARE * 60 * minutes)
         copies = [Model(base.ensemble, each) for each in tuner.tune(base.network_weights, groups, seconds, clock.tick)]
-    sweeps = [_sweeps(copy, fold, data, clock) for copy, fold in zip(copies, folds, strict=True)]
-    # The copies are alike, so each is judged at the thresholds that suit the other on its own unseen patients.
-    proposers: dict[Source, Proposer] = {}
-    for copy, fold, others in zip(copies, folds, sweeps[::-1], strict=True):
-        proposer = Proposer(replace(copy, thresholds=best_thresholds(others)) if others else copy)
-        proposers |= dict.fromkeys(fold.judges, proposer)
-    found = data.each(judges, lambda source: matched_by(proposers[source], source), clock.tick)
+    copy_of = {source: copy for copy, fold in zip(copies, folds, strict=True) for source in fold.judges}
+    found, thresholds = _judged(copy_of, data, clock)
     # The samples hold the base's evidence. On its own training photos the new network would seem never to err.
     ensemble, after = data.best_ensemble(folds, found, kind, clock.tick)
     trial, weights = trial_of(before, after), mean_weights([copy.network_weights for copy in copies])
-    candidate = Model(ensemble, weights, thresholds=best_thresholds([each for own in sweeps for each in own]))
-    origin = "Adapted network" if ensemble is base.ensemble else f"Adapted network, {kind.words}"
+    candidate = Model(ensemble, weights, thresholds=thresholds)
+    origin = "The slow stage" if ensemble is base.ensemble else f"The slow stage, {kind.words}"
     return data.outcome(parent, candidate, origin, trial, material.caveat)
 
 
@@ -91,12 +93,24 @@ def _mistakes_before(
     return data.each(judges, lambda each: mistakes_of(matched_by(Proposer(parent), each), parent.ensemble), clock.tick)
 
 
-def _sweeps(model: Model, fold: Fold, data: TrainingData, clock: "_Clock") -> list[Sweep]:
+def _judged(
+    copy_of: Mapping[Source, Model], data: TrainingData, clock: "_Clock"
+) -> tuple[dict[Source, MatchedSegments | None], Thresholds]:
+    """Each photo by the copy that has not seen it, at the thresholds that suit the other patients; and those for all."""
+
     def swept(source: Source) -> Sweep:
         rgb, truth = source.load()
-        return sweep(model.network.respond(rgb, find_field(rgb)), truth)
+        return sweep(copy_of[source].network.respond(rgb, find_field(rgb)), truth)
 
-    return list(data.each(fold.judges, swept, clock.tick).values())
+    def matched(source: Source) -> MatchedSegments | None:
+        thresholds = best_thresholds([own for other, own in sweeps.items() if other.patient != source.patient])
+        rgb, truth = source.load()
+        response = copy_of[source].network.respond(rgb, field := find_field(rgb))
+        return match_photo(rgb, field, response.evidence(thresholds), truth)
+
+    sweeps = data.each(list(copy_of), swept, clock.tick)
+    check_judges(sweeps)
+    return data.each(list(sweeps), matched, clock.tick), best_thresholds(list(sweeps.values()))
 
 
 class _Clock:

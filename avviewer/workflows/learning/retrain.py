@@ -74,7 +74,7 @@ def retrain(
     if ensemble is parent.ensemble and thresholds == parent.thresholds:
         return Outcome(parent, _NOTHING_BETTER, data.skipped)
     trial = trial_of({source: data.matches[source].mistakes(parent.ensemble) for source in after}, after)
-    origin = "Quick retrain" if ensemble is parent.ensemble else f"Quick retrain, {kind.words}"
+    origin = "The quick stage" if ensemble is parent.ensemble else f"The quick stage, {kind.words}"
     candidate = replace(parent, ensemble=ensemble, thresholds=thresholds)
     return data.outcome(parent, candidate, origin, trial, material.caveat)
 

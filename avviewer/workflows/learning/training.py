@@ -148,10 +148,13 @@ def mistakes_of(matched: MatchedSegments | None, ensemble: Ensemble) -> Mistakes
 
 
 def trial_of(before: Mapping[Source, Mistakes], after: Mapping[Source, Mistakes]) -> Trial:
-    trial = Trial({each.hash: Look(each.patient, before[each], after[each]) for each in after if each in before})
-    if trial.patients < LEAST_PATIENTS:
+    check_judges(judges := [source for source in after if source in before])
+    return Trial({source.hash: Look(source.patient, before[source], after[source]) for source in judges})
+
+
+def check_judges(sources: Iterable[Source]) -> None:
+    if patients_lacking(sources):
         raise UserError("The photos that were to judge the new model are gone, so the old one was kept.")
-    return trial
 
 
 def patients_lacking(sources: Iterable[Source]) -> int:
