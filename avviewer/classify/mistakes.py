@@ -40,7 +40,8 @@ def cost_of(mends: Floats | float, area: Floats | float) -> Floats:
 
 def wrong_area(proposed: Mask, drawn: Mask) -> float:
     """As a share of the mean of both areas, like Dice. Against the drawn area alone, too thin a mask would win."""
-    return float(2 * np.count_nonzero(proposed ^ drawn) / max(np.count_nonzero(proposed) + np.count_nonzero(drawn), 1))
+    wrong, *areas = (int(np.count_nonzero(each)) for each in (proposed ^ drawn, proposed, drawn))
+    return 2 * wrong / max(sum(areas), 1)
 
 
 def untouched_certainty(truth: Truth) -> float:

@@ -96,7 +96,7 @@ def _mistakes_before(
 def _judged(
     copy_of: Mapping[Source, Model], data: TrainingData, clock: "_Clock"
 ) -> tuple[dict[Source, MatchedSegments | None], Thresholds]:
-    """Each photo by the copy that has not seen it, at the thresholds that suit the other patients; and those for all."""
+    """Each photo by the copy that never saw it, at the thresholds that suit the other patients; and the best ones."""
 
     def swept(source: Source) -> Sweep:
         rgb, truth = source.load()
