@@ -38,7 +38,7 @@ cluster=tests/workflows/test_cohort.py::test_a_cluster_that_loses_a_worker_gives
 export QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
 # Python does not start under Wine with its output in a file, so it goes through a pipe.
 {
-    wine "$python/python.exe" -m pytest --deselect $cluster "$@" </dev/null 2>&1 && status=0 || status=$?
+    wine "$python/python.exe" -m pytest --deselect $cluster --timeout 900 "$@" </dev/null 2>&1 && status=0 || status=$?
     echo $status >"$home/status"
 } | cat
 exit "$(cat "$home/status")"

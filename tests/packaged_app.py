@@ -67,7 +67,7 @@ def smoke_test(app: Path, window_check: Path) -> None:
         write_clinic(folder / "clinic", rgb, flags, _PATIENTS)
         verdict = run("avviewer", "train", "clinic", "--adapt-network", "--minutes", "0.1", "--out", "clinic.avmodel")
         if "photos that it had not seen" not in verdict:
-            raise SystemExit("No network was fine-tuned and judged, so PyTorch has not been tried.")
+            raise SystemExit("Learning refused these photos, so PyTorch has not been tried.")
 
 
 if __name__ == "__main__":
