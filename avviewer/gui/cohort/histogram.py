@@ -8,12 +8,14 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QVBoxLayout
 
 from avviewer.gui.cohort.avr_bins import BINS, bin_counts, bin_of
+from avviewer.gui.widgets.plot_library import import_in_background
 
 if TYPE_CHECKING:
     from avviewer.gui.cohort.histogram_plot import HistogramPlot
 
 _LEAST_PHOTOS = 5
 _PLOT_AFTER_MS = 700  # loading pyqtgraph takes a moment, for which a study's first photo must not wait
+_ASK_AGAIN_MS = 50
 
 
 class Histogram(QFrame):
@@ -57,7 +59,9 @@ class Histogram(QFrame):
             event.ignore()
 
     def _add_plot(self) -> None:
-        if self.plot is None and self.isVisible():
+        if not import_in_background().done():
+            QTimer.singleShot(_ASK_AGAIN_MS, self, self._add_plot)
+        elif self.plot is None and self.isVisible():
             from avviewer.gui.cohort.histogram_plot import HistogramPlot  # noqa: PLC0415
 
             self.plot = HistogramPlot()

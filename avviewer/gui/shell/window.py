@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
@@ -33,7 +33,9 @@ from avviewer.gui.state.preferences import Layout, Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.widgets.actions import Actions
+from avviewer.gui.widgets.plot_library import import_in_background
 
+_PLOTS_AFTER_MS = 100  # by then the first photo has been drawn
 _POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "mend"}
 
 
@@ -148,6 +150,7 @@ class Window(QMainWindow):
         session = self.session
         self.messages.sent.connect(self.banner.show_message)
         session.catalog_changed.connect(self._on_catalog)
+        session.loaded.connect(lambda: QTimer.singleShot(_PLOTS_AFTER_MS, self, import_in_background))
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
         self.attention.pointing_wanted.connect(lambda reply: self.commands[_POINTING_TOOLS[reply]].trigger())
