@@ -23,6 +23,7 @@ _UNCERTAIN, _REJECTED, _ON_STRIPE, _CASING = 8, 16, 32, 64
 _CASING_COLOR = (0, 0, 0, 150)
 _LINE_WHITE = 0.3  # the share of white in a thin line's color
 _MOST_REDRAWN = 40  # changed shapes; more of them span most of the view
+_LAST_SHORT_ID = 2**16 - 2  # up to which a pixel's id takes two bytes
 _SURROUND = (14, 15, 17)
 
 
@@ -65,7 +66,7 @@ class Overlay:
     def __init__(self, vessels: VesselMap) -> None:
         self._vessels = vessels
         self._flags = np.zeros(vessels.size, np.uint8)
-        self._ids = np.zeros(vessels.size, np.int32)  # one more than the id; zero for none
+        self._ids = np.zeros(vessels.size, np.uint16)  # one more than the id; zero for none
         self._shared: dict[SegmentId, Ints] = {}  # at least those of its pixels that another segment has too
         self._rendered: _Rendered | None = None
         self._trial: Bytes | None = None  # flags that are drawn instead, while an edit is tried out
@@ -81,12 +82,15 @@ class Overlay:
             pixels = segment.shape.pixels.astype(np.intp)
             self._flags.reshape(-1)[pixels] = self._ids.reshape(-1)[pixels] = 0
             self._shared.pop(segment.id, None)
+        if not (changed := [each.shape.pixels for each in (*gone, *new) if len(each.shape.pixels)]):
+            return
+        span = min(int(each[0]) for each in changed), max(int(each[-1]) for each in changed) + 1
         # Clearing a crossing also took it from the other vessel.
-        self._repaint_shared()
+        self._repaint_shared(*span)
         self._paint(new)
-        self._repaint_shared()
+        self._repaint_shared(*span)
         if self._rendered:
-            self._rendered.outdated += [each.shape.pixels for each in (*gone, *new) if len(each.shape.pixels)]
+            self._rendered.outdated += changed
 
     def try_out(self, segment: Segment, pixels: Ints, present: bool) -> None:
         """Draw a segment with or without these pixels, until the next update or `end_trial`."""
@@ -161,6 +165,8 @@ class Overlay:
 
     def _paint(self, segments: Iterable[Segment]) -> None:
         for segment in segments:
+            if segment.id > _LAST_SHORT_ID:
+                self._ids = self._ids.astype(np.uint32, copy=False)
             pixels = segment.shape.pixels.astype(np.intp)
             under = self._ids.reshape(-1)[pixels]
             if len(taken := np.flatnonzero(under)):
@@ -171,11 +177,12 @@ class Overlay:
             self._flags.reshape(-1)[pixels] |= _flags_of(segment)
             self._ids.reshape(-1)[pixels] = segment.id + 1
 
-    def _repaint_shared(self) -> None:
-        """In the map's order, so that a click on a crossing hits the same vessel whatever was edited last."""
+    def _repaint_shared(self, start: int, stop: int) -> None:
+        """Between two pixels. In the map's order, so that a click on a crossing hits one vessel whatever was edited."""
         flags, ids = self._flags.reshape(-1), self._ids.reshape(-1)
         for key, segment in self._vessels.segments.items():
-            if (pixels := self._shared.get(key)) is not None:
+            if (pixels := self._shared.get(key)) is not None and pixels[0] < stop and pixels[-1] >= start:
+                pixels = pixels[pixels.searchsorted(start) : pixels.searchsorted(stop)]
                 flags[pixels] |= _flags_of(segment)
                 ids[pixels] = key + 1
 

@@ -30,9 +30,11 @@ def central_equivalent(widths_px: Floats, label: Label, forced: Mask | None = No
 
 def six_widest(widths_px: Floats, forced: Mask | None = None) -> Floats:
     """Widest first, and filled up with zeros."""
-    ranked = np.sort(_ranking(widths_px, forced))[..., -MOST_VESSELS:] % _FIRST_PLACE
+    ranked = np.sort(_ranking(widths_px, forced))[..., -MOST_VESSELS:]
+    if forced is not None and forced.any():
+        ranked = np.sort(ranked % _FIRST_PLACE)
     padded = np.zeros((*ranked.shape[:-1], MOST_VESSELS))
-    padded[..., : ranked.shape[-1]] = -np.sort(-ranked)
+    padded[..., : ranked.shape[-1]] = ranked[..., ::-1]
     return padded
 
 
@@ -43,4 +45,4 @@ def among_six_widest(widths_px: Floats, forced: Mask | None = None) -> Mask:
 
 def _ranking(widths_px: Floats, forced: Mask | None) -> Floats:
     widths = np.asarray(widths_px, float)
-    return widths if forced is None else widths + _FIRST_PLACE * (forced & (widths > 0))
+    return widths if forced is None or not forced.any() else widths + _FIRST_PLACE * (forced & (widths > 0))

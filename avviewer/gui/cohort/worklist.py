@@ -166,7 +166,8 @@ class Worklist(QWidget):
         self._shown.setVisible(len(keys) < len(self._sorted))
 
     def _on_entry(self) -> None:
-        self.list.viewport().update()
+        """The row in view is painted with the edit, and the others a moment later."""
+        self.list.update(self.list.currentIndex())
         self._count_soon.start()
 
     def _count_up(self) -> None:

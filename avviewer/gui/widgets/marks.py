@@ -14,6 +14,7 @@ from avviewer.drawing.viewport import Viewport
 from avviewer.gui.widgets.sections import PICKED
 from avviewer.gui.widgets.shadow import draw_shadowed
 from avviewer.measure.avr import Calibers
+from avviewer.measure.courses import Course
 from avviewer.measure.zone import Zone
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.tracing.strokes import Stroke
@@ -132,19 +133,26 @@ def _tags(viewport: Viewport, vessels: VesselMap, counted: tuple[ZoneVessel, ...
     """Every move of the pointer asks for them."""
     if vessels.disc is None:
         return []
-    center, tags = np.array([vessels.disc.x, vessels.disc.y]), list[Tag]()
+    tags = list[Tag]()
     for vessel in counted:
-        points = section_points(vessels, vessel)
-        tip = points[np.hypot(*(points - center).T).argmax()]
-        outward = (tip - center) / np.hypot(*(tip - center))
-        start = viewport.to_screen(tip)
+        start, away = _tag_line(vessel.course, vessel.used.tobytes(), vessels.disc, viewport)
         for distance in range(18, 80, 4):
-            x, y = (start + distance * (outward + 0.6 * outward[::-1] * (1, -1))).tolist()
-            box = QRectF(x - 11, y - 7, 22, 14)
+            box = QRectF(start.x() + distance * away.x() - 11, start.y() + distance * away.y() - 7, 22, 14)
             if not any(box.intersects(other.box) for other in tags):
                 break
-        tags.append(Tag(vessel.name, vessel, QPointF(*start), box))
+        tags.append(Tag(vessel.name, vessel, start, box))
     return tags
+
+
+@lru_cache(maxsize=64)
+def _tag_line(course: Course, used: bytes, disc: Disc, viewport: Viewport) -> tuple[QPointF, QPointF]:
+    """Where on the screen it leaves the vessel, and in which direction. Most edits leave most courses as they are."""
+    shapes, center = {each.id: each.shape for each in course.segments}, np.array([disc.x, disc.y])
+    sections = course.by_segment(np.frombuffer(used, bool))
+    points = np.concatenate([shapes[key].centerline[at] for key, at in sections.items()])
+    tip = points[np.hypot(*(points - center).T).argmax()]
+    outward = (tip - center) / np.hypot(*(tip - center))
+    return QPointF(*viewport.to_screen(tip)), QPointF(*(outward + 0.6 * outward[::-1] * (1, -1)))
 
 
 def draw_vessel_names(
