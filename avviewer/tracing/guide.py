@@ -49,6 +49,8 @@ _MOST_SEARCHES = 32  # that are remembered, of half a megabyte each
 _LEEWAY = 60  # a way that is this much dearer at one waypoint may still be the best to the next
 _ACROSS_PX = np.arange(-14, 14.1, 0.25)  # the widest vessel is about 20 across
 _NEAREST_POINTS = 16  # at which a way may pass a click
+_PARTS_OF_GRAPH = 8  # in which its steps are costed; all at once would take 40 MB more
+_OTHER_CLASS_SIGNS = {Label.ARTERY: -1, Label.VEIN: 1, Label.UNDECIDED: 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,6 +190,19 @@ def _with_evidence(ridges: Ridges, likeness: Floats, evidence: Evidence) -> tupl
 def _graphs(ridges: Ridges, tree: KDTree, pixel_costs: Floats, arterial: Floats) -> dict[Label, csr_array]:
     """For each label, the cost of every step. Point n is 2n along its angle, and 2n + 1 against it."""
     pairs = tree.query_pairs(_LONGEST_STEP_PX, output_type="ndarray").T.astype(np.int32)
+    parts = [_steps(ridges, each, pixel_costs, arterial) for each in np.array_split(pairs, _PARTS_OF_GRAPH, axis=1)]
+    ends, costs = (np.hstack(each) for each in zip(*parts, strict=True))
+    del pairs, parts
+    steps = np.hstack([ends, ends[::-1] ^ 1])
+    size = (2 * len(ridges.points) + 1,) * 2  # the last is where a search starts
+    return {
+        label: csr_array((np.tile(own, 2), tuple(steps)), size)
+        for label, own in zip(_OTHER_CLASS_SIGNS, costs, strict=True)
+    }
+
+
+def _steps(ridges: Ridges, pairs: Ints, pixel_costs: Floats, arterial: Floats) -> tuple[Ints, Floats]:
+    """The two states of each step that these pairs of points allow, and its cost for each label."""
     places, headings = as_complex(ridges.points).astype(np.complex64), np.exp(1j * ridges.angles).astype(np.complex64)
     chords = places[pairs[1]] - places[pairs[0]]
     lengths = np.maximum(np.abs(chords), 1e-3)
@@ -201,13 +216,8 @@ def _graphs(ridges: Ridges, tree: KDTree, pixel_costs: Floats, arterial: Floats)
     costs += _WIDTH_CHANGE_COST * np.abs(np.subtract(*np.log(ridges.widths)[pairs]))
     costs += _CLASS_CHANGE_COST * np.subtract(*sample(arterial, ridges.points)[pairs]) ** 2 / 4
     classes, ends = sample(arterial, between), 2 * pairs + (cosines < 0)
-    steps = np.hstack([ends, ends[::-1] ^ 1]).astype(np.int32)
-    size = (2 * len(places) + 1,) * 2  # the last is where a search starts
-    graphs = {}
-    for label, sign in ((Label.ARTERY, -1), (Label.VEIN, 1), (Label.UNDECIDED, 0)):
-        own = costs + _OTHER_CLASS_COST * lengths * np.maximum(sign * classes, 0).mean(0)
-        graphs[label] = csr_array((np.tile(own.astype(float), 2), tuple(steps)), size)
-    return graphs
+    others = (np.maximum(sign * classes, 0).mean(0) for sign in _OTHER_CLASS_SIGNS.values())
+    return ends.astype(np.int32), np.array([costs + _OTHER_CLASS_COST * lengths * each for each in others], float)
 
 
 def _limit_needed(costs: Floats, misses: Floats, straight: float) -> float:

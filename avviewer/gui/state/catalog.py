@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
+from avviewer.gui.state.allocator import trim_heap
 from avviewer.gui.state.background import Jobs, Worker
 from avviewer.gui.state.backups import Backups
 from avviewer.gui.state.messages import Messages
@@ -49,7 +50,7 @@ class Catalog(QObject):
         self.order: list[ReadingKey] = []  # as the worklist shows them
         self._failures: dict[PhotoId, str] = {}  # why a proposal could not be made; tried again on reopening
         self._current: ReadingKey | None = None
-        self._worker = Worker(self)
+        self.worker = Worker(self)  # for work ahead of the grader, one piece at a time to spare memory
         self._proposing = False
         self._generation = 0  # another one whenever a proposal may take other labels from earlier readings
         self._reload_soon = QTimer(self, singleShot=True, interval=400)
@@ -67,7 +68,7 @@ class Catalog(QObject):
         self._reload_soon.stop()
         self._later_soon.stop()
         self.jobs.close()
-        self._worker.close()
+        self.worker.close()
         self._backups.close()
         self.study.close()
 
@@ -183,7 +184,7 @@ class Catalog(QObject):
                 and [entry.photo, later.photo] in eye_series([entry.photo, later.photo]).values()
             ):
                 work = partial(align_ahead, self.study, self.proposer.maker, entry.photo, key.photo)
-                self._worker.submit(work, lambda _: None, lambda _: None)  # should it fail, opening aligns them
+                self.worker.submit(work, lambda _: None, lambda _: None)  # should it fail, opening aligns them
 
     def _propose_next(self) -> None:
         if self._proposing or not self._lacking:
@@ -215,9 +216,11 @@ class Catalog(QObject):
                 self.completed.emit()
 
         def work() -> Summary:
-            if entry.state is State.NEW:
-                return summarize_proposal(self.study, photo, proposer)
-            return mend_summary(self.study, entry.key)
+            if entry.state is not State.NEW:
+                return mend_summary(self.study, entry.key)
+            summary = summarize_proposal(self.study, photo, proposer)
+            trim_heap()
+            return summary
 
         self._proposing = True
-        self._worker.submit(work, finished, finished)
+        self.worker.submit(work, finished, finished)

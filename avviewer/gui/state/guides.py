@@ -1,13 +1,16 @@
 """What Trace follows on the photo in view. It is made on another thread, when first needed."""
 
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from avviewer.analysis.model import Model
 from avviewer.drawing.render import Pyramid
+from avviewer.gui.state.allocator import trim_heap
 from avviewer.gui.state.background import Worker
 from avviewer.photo.field import Field
 from avviewer.study.settings import Assistance
@@ -25,9 +28,10 @@ class Guides(QObject):
 
     arrived = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, giving_way: Worker) -> None:
+        """`giving_way` starts no other work while a guide is made: that is more urgent, and needs much memory."""
         super().__init__(parent)
-        self._worker = Worker(self)
+        self._worker, self._giving_way = Worker(self), giving_way
         self._subject: Subject | None = None
         self._making: list[Future[Guide]] = []
 
@@ -41,6 +45,7 @@ class Guides(QObject):
             works.append(lambda: _assisted(subject, field))
         # Should the model fail, the photo's own guide stays.
         self._making = [self._worker.submit(work, self._on_made, lambda _: None) for work in works]
+        self._giving_way.submit(partial(_wait_for, self._making[-1]), lambda _: None, lambda _: None)
 
     def best(self, wait: bool = False) -> Guide | None:
         """With `wait`, at least the photo's own is there. It never waits for the network."""
@@ -66,7 +71,13 @@ class Guides(QObject):
             self.arrived.emit()
 
 
+def _wait_for(making: Future[Guide]) -> None:
+    with suppress(CancelledError):
+        making.exception()
+
+
 def _assisted(subject: Subject, field: Field) -> Guide:
+    trim_heap()  # a proposal may be running the network too, which is when the window needs most memory
     evidence = subject.model.evidence(subject.picture.rgb, field)
     if subject.assistance is Assistance.VESSELS:
         evidence = replace(evidence, artery_logit=None, crossing_logit=None)

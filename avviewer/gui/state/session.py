@@ -1,24 +1,19 @@
 """The photo in view and the grader's review of it. Widgets read this and call it; they hold no data."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from avviewer.drawing.render import Overlay, Pyramid
-from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.effort import Effort
 from avviewer.gui.state.guides import Guides, Subject
+from avviewer.gui.state.loading import Loaded, Loader
 from avviewer.gui.state.messages import Messages
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.enhance import enhance
-from avviewer.photo.field import Field, find_field
-from avviewer.photo.read import UnreadablePhotoError
+from avviewer.photo.field import Field
 from avviewer.study.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import ReadingKey
@@ -31,16 +26,8 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.upkeep import erase
-from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
+from avviewer.workflows.review.worklist import Entry, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    picture: Pyramid | None
-    problem: str
-    review: Review | None
-    overlay: Overlay | None
 
 
 class Session(QObject):
@@ -65,10 +52,8 @@ class Session(QObject):
         self.review: Review | None = None
         self.overlay: Overlay | None = None
         self.problem = ""
-        self._loader: Worker | None = None
+        self.loader: Loader | None = None
         self.guides: Guides | None = None
-        self._loading: Future[Any] | None = None
-        self._generation = 0
         self._enhancing = False
         self._maker = ""  # of the proposal in view
 
@@ -97,8 +82,8 @@ class Session(QObject):
     def use_study(self, study: Study) -> Catalog:
         catalog = Catalog(study, self, self._messages)
         self.close()
-        self.catalog, self._loader = catalog, Worker(self, threads=2)
-        self.guides = Guides(self)
+        self.catalog, self.loader = catalog, Loader(self, catalog)
+        self.guides = Guides(self, catalog.worker)
         self.guides.arrived.connect(self.guided)
         catalog.proposed.connect(self._on_proposed)
         catalog.reloaded.connect(self._on_reloaded)
@@ -106,18 +91,18 @@ class Session(QObject):
         return catalog
 
     def close(self) -> None:
-        if self.catalog and self._loader and self.guides:
+        if self.catalog and self.loader and self.guides:
             if self.key:
                 with suppress(StudyError):
                     self.catalog.study.settings.set_last_shown(self.key)
             self.show(None)
-            self._loader.close()
+            self.loader.close()
             self.guides.close()
             self.catalog.close()
             self.guides.deleteLater()
-            self._loader.deleteLater()
+            self.loader.deleteLater()
             self.catalog.deleteLater()
-        self.catalog = self._loader = self.guides = None
+        self.catalog = self.loader = self.guides = None
 
     def show(self, key: ReadingKey | None) -> None:
         if self.entry:
@@ -230,10 +215,9 @@ class Session(QObject):
             self.edited.emit()
 
     def request_enhanced(self) -> None:
-        if self.picture is None or self._loader is None or self._enhancing:
+        if self.picture is None or self.loader is None or self._enhancing:
             return
-        self._enhancing, rgb, picture = True, self.picture.rgb, self.picture
-
+        self._enhancing, picture = True, self.picture
         field = Field(self.review.vessels.field_outline) if self.review else None
 
         def done(enhanced: Pyramid) -> None:
@@ -241,7 +225,7 @@ class Session(QObject):
                 self.enhanced = enhanced
                 self.loaded.emit()
 
-        self._loader.submit(lambda: Pyramid(enhance(rgb, field or find_field(rgb))), done, self._messages.tell)
+        self.loader.enhance(picture, field, done, self._messages.tell)
 
     def guide(self, wait: bool = False) -> Guide | None:
         """What Trace follows, as far as it is made. The first call for a photo sets about making it."""
@@ -277,34 +261,18 @@ class Session(QObject):
         return True
 
     def _load(self) -> None:
-        self._generation += 1
-        if self._loading:
-            self._loading.cancel()
-        key, record, generation, known = self.key, self.record, self._generation, self.picture
-        if key is None or record is None or self.catalog is None or self._loader is None:
-            return
-        study, maker = self.catalog.study, self.catalog.proposer.maker
-        self._maker = maker
+        if self.catalog and self.loader and self.key and self.record:
+            self._maker = self.catalog.proposer.maker
+            self.loader.load(self.key, self.record, self.picture, self._on_loaded)
+        elif self.loader:
+            self.loader.cancel()
 
-        def work() -> _Loaded:
-            picture, problem = known, ""
-            try:
-                picture = picture or Pyramid(load_photo(record))
-            except UnreadablePhotoError as error:
-                problem = str(error)
-            review = Review.open(study, key, maker)
-            if review and problem and review.state is State.NEW:
-                review = None  # a proposal cannot be judged without its photo, but a reading is never hidden
-            return _Loaded(picture, problem, review, Overlay(review.vessels) if review else None)
-
-        def done(loaded: _Loaded) -> None:
-            if generation == self._generation and self.catalog:
-                self.picture, self.review, self.overlay = loaded.picture, loaded.review, loaded.overlay
-                self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(key))
-                self.effort = Effort(loaded.review.remarks if loaded.review else Remarks())
-                self.loaded.emit()
-
-        self._loading = self._loader.submit(work, done, lambda problem: done(_Loaded(known, problem, None, None)))
+    def _on_loaded(self, loaded: Loaded) -> None:
+        if self.catalog and self.key:
+            self.picture, self.review, self.overlay = loaded.picture, loaded.review, loaded.overlay
+            self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(self.key))
+            self.effort = Effort(loaded.review.remarks if loaded.review else Remarks())
+            self.loaded.emit()
 
     def _on_proposed(self, photo: PhotoId) -> None:
         # A proposal in view is never swapped: the grader may be about to accept what they saw.

@@ -1,5 +1,6 @@
 """One grader's work on one photo."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from avviewer.measure.avr import Calibers, measure_calibers
@@ -56,8 +57,13 @@ class Review:
         self.earlier_version = ""  # of the readings that a fresh one could take from
 
     @classmethod
-    def open(cls, study: Study, key: ReadingKey, maker: str) -> "Review | None":
-        """The grader's reading, or else a fresh one on the proposal. None while there is neither."""
+    def open(
+        cls, study: Study, key: ReadingKey, maker: str, decoded: Mapping[Encoded, VesselMap] | None = None
+    ) -> "Review | None":
+        """The grader's reading, or else a fresh one on the proposal. None while there is neither.
+
+        A proposal that is in `decoded` need not be decoded again.
+        """
         if record := study.readings.find(key):
             examine(study, record)
         if record and (stored := study.readings.history(record.id)):
@@ -66,7 +72,7 @@ class Review:
             return review
         if (proposal := study.photos.proposal(key.photo, maker)) is None:
             return None
-        proposed, photo = decode_map(proposal), study.photos.get(key.photo)
+        proposed, photo = (decoded or {}).get(proposal) or decode_map(proposal), study.photos.get(key.photo)
         sources = EarlierReadings(study, maker, photo.patient if photo and key.round == FIRST else "")
         earlier = sources.find(key.photo, proposed)
         vessels = earlier.carried.applied_to(proposed) if earlier else study_rules(study).starting_map(proposed)
