@@ -13,6 +13,7 @@ _BITS_PER_SAMPLE, _PHOTOMETRIC = 258, 262  # TIFF tags
 _LEAST_LEVELS = 4  # fewer gray levels do not show how far apart they lie
 _LEAST_BELOW_TOP = 0.8  # of the pixels, for those at the top level to pass for burned-in text
 _LEAST_RED = 0.4  # of the green in the photo's middle; with less, it is red-free
+_STRIP_ROWS = 64
 
 
 def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
@@ -41,7 +42,16 @@ def in_srgb(image: Image.Image, profile: bytes | None) -> Bytes:
                 image = (
                     ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
                 )
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return _as_array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _as_array(image: Image.Image) -> Bytes:
+    """In strips, since Pillow makes two whole copies on its way to an array."""
+    rgb = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _STRIP_ROWS):
+        strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+        rgb[top : top + _STRIP_ROWS] = np.asarray(strip)
+    return rgb
 
 
 def to_bytes(values: Floats, stated_bits: int = 16) -> Bytes:

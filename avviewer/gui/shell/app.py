@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 from avviewer.assets import asset
 from avviewer.gui.shell.application import Application
 from avviewer.gui.shell.window import Window
+from avviewer.gui.state.allocator import limit_heap
 from avviewer.gui.widgets.theme import apply_theme
 from avviewer.jobs.workers import use_one_thread
 
@@ -40,6 +41,7 @@ def prepare(application: QApplication) -> None:
     application.setWindowIcon(QIcon(str(asset("icon.svg"))))
     apply_theme(application)
     use_one_thread()
+    limit_heap()
     # The window waits this long for the interpreter after each call into Qt while a worker runs Python.
     sys.setswitchinterval(0.0002)
     # A full collection over all that was imported would stall the window.

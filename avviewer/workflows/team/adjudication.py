@@ -77,7 +77,7 @@ class Adjudication:
             if self.current:
                 return place
         if NEITHER in self.choices and self.current is None:
-            return "The reference will stay in progress. Open it from your worklist, and finish it there."
+            return "The reference will stay in progress. Open it from the list of photos, and finish it there."
         if self.current is None:
             return f"You chose “{self._verdicts[self._taken]}”." if self._verdicts else "No difference is left."
         if all(map(finds_gradable, self.pair)):
