@@ -22,6 +22,7 @@ from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.review.edge_bar import EdgeBar
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
+from avviewer.network.training.process import has_torch
 from avviewer.photo.find import find_photos
 from avviewer.vessels.arrays import Floats
 from benchmarks import common
@@ -139,11 +140,32 @@ def edges(window: Window) -> Times:
     return times
 
 
+def next_photos(window: Window, count: int, looked_at: bool) -> list[float]:
+    """A photo that is `looked_at` stays until the next has been read ahead, which takes about half a second."""
+    session, times = window.session, []
+    for _ in range(count):
+        if looked_at:
+            gaps_until(lambda: session.loader.ready)
+        times.append(timed(window.commands["accept"].trigger, lambda: session.review))
+    return times
+
+
+def learning(window: Window, minutes: int) -> list[float]:
+    catalog = window.session.catalog
+    assert has_torch(), "The slow stage needs PyTorch."
+    catalog.study.settings.learning_minutes = minutes
+    window.commands["learn"].trigger()
+    assert catalog.jobs.running
+    gaps = gaps_until(lambda: not catalog.jobs.running)
+    assert catalog.study.models.all()
+    return gaps
+
+
 def main() -> None:
-    photos = find_photos([common.arguments(__doc__).data / "hrf/images"])[:6]
+    photos = find_photos([common.arguments(__doc__).data / "hrf/images"])[:9]
+    unit = common.decode_seconds(photos[0], time.perf_counter)  # before the window tunes the allocator
     application = QApplication([])
     prepare(application)
-    unit = common.decode_seconds(photos[0], time.perf_counter)
     with tempfile.TemporaryDirectory() as home:
         window = Window(Path(home))
         session = window.session
@@ -160,14 +182,16 @@ def main() -> None:
             **drawing(window),
             **edges(window),
             "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
-            "Next photo": [timed(window.commands["accept"].trigger, lambda: session.review) for _ in photos[1:]],
+            "Next photo": next_photos(window, 5, looked_at=True),
+            "Next photo, before it is read ahead": next_photos(window, 3, looked_at=False),
+            "Stall during both stages of learning": learning(window, minutes=1),
         }
-        window.commands["learn"].trigger()
-        times["Stall during retraining"] = gaps_until(lambda: not session.catalog.jobs.running)
-        assert session.catalog.study.models.all()
         window.close()
         times["Launch"] = [launch_seconds(home) for _ in range(5)]
-    rows = [[name, f"{np.median(own) / unit:.2f}", f"{max(own) / unit:.2f}"] for name, own in times.items()]
+    rows = [
+        [name, *(f"{seconds / unit:.2f} ({seconds:.3f} s)" for seconds in (np.median(own), max(own)))]
+        for name, own in times.items()
+    ]
     common.print_table(f"One decode took {unit * 1000:.0f} ms", ["", "Median", "Longest"], rows)
 
 
