@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
-from PIL import Image
+from PIL import Image, ImageQt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from avviewer.assets import asset
 from avviewer.editing.forks import fork_of
@@ -23,7 +23,17 @@ from benchmarks.accuracy import rotated
 from benchmarks.follow_up import narrowed
 from benchmarks.window import gaps_until
 
-_JPEG_QUALITY = 91  # from which on Qt keeps the colors of thin lines
+_MOST_BYTES = 160_000
+_JPEG_QUALITIES = range(90, 30, -5)
+
+
+def save(widget: QWidget, name: str) -> None:
+    """At the best quality that is small enough. Colors keep their full resolution, or thin lines would lose theirs."""
+    picture, path = ImageQt.fromqpixmap(widget.grab()).convert("RGB"), Path(__file__).with_name(f"{name}.jpg")
+    for quality in _JPEG_QUALITIES:
+        picture.save(path, quality=quality, subsampling="4:4:4", optimize=True, progressive=True)
+        if path.stat().st_size <= _MOST_BYTES:
+            break
 
 
 @contextmanager
@@ -53,7 +63,7 @@ def main() -> None:
         for name, show in scenes.items():
             show()
             QTest.qWait(300)
-            window.grab().save(str(Path(__file__).with_name(f"{name}.jpg")), quality=_JPEG_QUALITY)
+            save(window, name)
     with tempfile.TemporaryDirectory() as home:
         follow_up(Path(home))
 
@@ -80,7 +90,7 @@ def follow_up(home: Path) -> None:
     patient.show()
     gaps_until(lambda: patient.change.visits.points)
     QTest.qWait(300)
-    patient.grab().save(str(Path(__file__).with_name("follow-up.jpg")), quality=_JPEG_QUALITY)
+    save(patient, "follow-up")
     patient.reject()
     window.close()
 
