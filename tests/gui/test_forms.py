@@ -13,9 +13,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from avviewer.gui.commands.round_form import RoundForm
 from avviewer.gui.widgets import dialogs
+from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.theme import apply_theme
 from avviewer.measure.scale import Scale
+from avviewer.workflows.rules.grading import Rules, set_rules, study_rules
 from tests.gui.driver import LEFT
 
 
@@ -55,8 +58,8 @@ def test_one_enter_takes_a_name_as_it_was_filled_in_or_typed(parent, typed, take
         (0, "3.5", "en_US", Scale(3.5)),
         (0, "3,5", "en_US", Scale(3.5)),
         (0, "3.5", "de_DE", Scale(3.5)),
-        (1, "1800", "en_US", Scale(disc_um=1800)),
-        (2, "1,800", "en_US", Scale(camera_disc_um=1800)),
+        (2, "1800", "en_US", Scale(disc_um=1800)),
+        (1, "1,800", "en_US", Scale(camera_disc_um=1800)),
     ],
 )
 def test_a_number_is_typed_over_none(parent, place, typed, locale, scale):
@@ -88,3 +91,20 @@ def test_what_is_not_ticked_can_be_seen(parent):
     for widget in (QCheckBox(parent), QRadioButton(parent), listed):
         image = widget.grab().toImage()
         assert max(image.pixelColor(x, y).lightness() for x in range(16) for y in range(14)) > 120
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, True), (True, True), (False, False)])
+def test_ok_alone_starts_the_first_round_but_never_one_that_was_ended(parent, study, before, after):
+    if before is not None:
+        set_rules(study, Rules(in_round=before))
+    form = RoundForm(study)
+    fill_in(lambda dialog: dialog.findChild(QCheckBox).setFocus())
+    assert form.ask(parent)
+    form.store()
+    assert study_rules(study).in_round is after
+
+
+def test_arrow_keys_are_named_by_their_arrows(qapp):
+    assert key_name("Left") == "←"
+    assert key_name("Ctrl+Right").endswith("→")
+    assert key_name("Ctrl++").endswith("+")

@@ -64,8 +64,8 @@ class Worklist(QWidget):
         self._rows = Rows(session)
         self._delegate = RowPainter(session, self._rows)
         self.filter = _Filter(placeholderText="Name, patient or visit", clearButtonEnabled=True)
-        self.filter.setAccessibleName("Filter the worklist")
-        self.order = _box("Order of the worklist", _ORDER_TITLES.values())
+        self.filter.setAccessibleName("Filter the list of photos")
+        self.order = _box("Order of the list of photos", _ORDER_TITLES.values())
         self.kind = _box("Which photos to list", FILTERS)
         self.histogram = Histogram()
         self._sorted: list[ReadingKey] = []
@@ -79,7 +79,7 @@ class Worklist(QWidget):
         for header in (self.list.horizontalHeader(), self.list.verticalHeader()):
             header.hide()
         self.list.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
-        self.list.setAccessibleName("Worklist")
+        self.list.setAccessibleName("List of photos")
         self.list.setModel(self._rows)
         self.list.setItemDelegate(self._delegate)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

@@ -18,16 +18,17 @@ _ASSISTANCE = {
 _NOTE = (
     "In a round, all graders start from the same proposals. A model of your own proposes only photos that nobody has"
     " begun, of patients that it has not learned from. The shipped model proposes the others.\n\n"
-    "Without labels, the AVR and Check next are hidden too. With repeats, the worklist is shuffled and shows no names."
-    " Clear the first box to end the round."
+    "Without labels, the AVR and Check next are hidden too. With repeats, the list of photos is shuffled and shows no"
+    " names. Clear the first box to end the round."
 )
 
 
 class RoundForm:
     def __init__(self, study: Study) -> None:
         self._study, self._rules = study, study_rules(study)
-        self._running, self._shown = QCheckBox("A round is under way"), QComboBox()
-        self._running.setChecked(True)
+        self._running, self._shown = QCheckBox("Run a grading round"), QComboBox()
+        # A round that was ended is not started again by a mere OK.
+        self._running.setChecked(self._rules.in_round or study.settings.in_round is None)
         self._shown.addItems(list(_ASSISTANCE.values()))
         self._shown.setCurrentText(_ASSISTANCE[self._rules.assistance])
         self._repeats = QSpinBox(suffix="%", maximum=round(100 * MOST_REPEATED))

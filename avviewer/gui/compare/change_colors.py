@@ -1,4 +1,7 @@
-"""The colors of a change in width, and their legend. Blue against yellow is told apart by nearly everyone."""
+"""The colors of a change in width, and their legend.
+
+Neither is a color of arteries or veins in any palette. Mint against amber is told apart by nearly everyone.
+"""
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -11,7 +14,7 @@ from avviewer.gui.widgets import theme
 
 NEUTRAL = QColor(150, 150, 150)
 _FULL = 20  # the change in percent that has the strongest color
-_NARROWER, _WIDER = ((190, 230, 255), (0, 170, 255)), ((255, 250, 185), (255, 215, 0))
+_NARROWER, _WIDER = ((175, 255, 215), (0, 255, 160)), ((255, 205, 110), (255, 165, 0))
 
 
 def change_color(change: Percent) -> QColor:
@@ -27,8 +30,8 @@ class ChangeLegend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._texts = (f"{_FULL}% narrower", WITHIN_NOISE, f"{_FULL}% wider")
-        self.setAccessibleName("Blue is narrower, gray is within the noise, and yellow is wider")
-        self.setToolTip("About one unchanged vessel in ten exceeds its noise by chance.")
+        self.setAccessibleName("Green is narrower, gray is within the noise, and orange is wider")
+        self.setToolTip("One unchanged vessel in seven to ten exceeds its noise by chance.")
         metrics = self.fontMetrics()
         self.setFixedSize(3 * (max(map(metrics.horizontalAdvance, self._texts)) + 12), metrics.height() + 9)
 

@@ -87,7 +87,7 @@ def ask_scale(parent: QWidget, scale: Scale, photos: int) -> Scale | None:
         " can be estimated for the whole study from an assumed disc diameter, such as 1800 µm. A camera's mean disc"
         " gives all its photos one scale, which is far steadier than each photo's own disc. Empty a field to clear it."
     )
-    fields: dict[str, QWidget] = {"One pixel": exact, "Each photo's disc": own, "Each camera's mean disc": of_camera}
+    fields: dict[str, QWidget] = {"One pixel": exact, "Each camera's mean disc": of_camera, "Each photo's disc": own}
     if ask_form(parent, "Scale", note, fields):
         return Scale(exact.value() or None, own.value() or None, camera_disc_um=of_camera.value() or None)
     return None

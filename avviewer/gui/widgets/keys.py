@@ -2,10 +2,14 @@
 
 from PySide6.QtGui import QKeySequence
 
+_ARROWS = {"Left": "←", "Right": "→", "Up": "↑", "Down": "↓"}
+
 
 def key_name(keys: str | QKeySequence) -> str:
     """`keys` is a shortcut as Qt spells it, such as "Ctrl+Shift+Z"."""
-    return QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+    name = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
+    modifiers, plus, key = name.rpartition("+")
+    return f"{modifiers}{plus}{_ARROWS.get(key, key)}"
 
 
 def modifier_name(modifier: str) -> str:
