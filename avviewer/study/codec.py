@@ -196,8 +196,9 @@ def _shapes(arrays: Mapping[str, Any], prefix: str = "") -> list[Shape]:
     if f"{prefix}counts" not in arrays:
         return []
     point_ends, pixel_ends = np.cumsum(arrays[f"{prefix}counts"], axis=0)[:-1].T
-    points = np.split(arrays[f"{prefix}points"], point_ends)
-    pixels = np.split(np.cumsum(arrays[f"{prefix}pixel_steps"], dtype=np.int32), pixel_ends)
+    # Copies, or one shape in a cache would keep the arrays of its whole map in memory.
+    points = map(np.copy, np.split(arrays[f"{prefix}points"], point_ends))
+    pixels = map(np.copy, np.split(np.cumsum(arrays[f"{prefix}pixel_steps"], dtype=np.int32), pixel_ends))
     return [Shape(part[:, :2], part[:, 2], own, part[:, 3:]) for part, own in zip(points, pixels, strict=True)]
 
 
