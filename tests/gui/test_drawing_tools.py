@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from avviewer.drawing.render import Pyramid
 from avviewer.gui.state import guides
+from avviewer.gui.state.background import Worker
 from avviewer.photo.evidence import Evidence
 from avviewer.study.settings import Assistance
 from avviewer.vessels.errors import UserError
@@ -66,24 +67,24 @@ def test_erasing_one_label_tracing_by_waypoints_and_painting_over(doubtful, monk
 
 
 class Seeing:
-    evidence = Evidence("frame", "vessels", "labels", None, "probability", "crossings")
+    seen = Evidence("frame", "vessels", "labels", None, "probability", "crossings")
 
-    def network(self, rgb, field):
-        return self.evidence
+    def evidence(self, rgb, field):
+        return self.seen
 
 
 @pytest.mark.parametrize(
     ("assistance", "told"),
     [
-        (Assistance.LABELS, Seeing.evidence),
-        (Assistance.VESSELS, replace(Seeing.evidence, artery_logit=None, crossing_logit=None)),
+        (Assistance.LABELS, Seeing.seen),
+        (Assistance.VESSELS, replace(Seeing.seen, artery_logit=None, crossing_logit=None)),
         (Assistance.NONE, None),
     ],
 )
 def test_trace_is_told_only_what_the_round_shows(qtbot, monkeypatch, assistance, told):
     monkeypatch.setattr(guides, "Guide", lambda rgb, field, evidence=None: [evidence and vars(evidence)])
     made, subject = (
-        guides.Guides(None),
+        guides.Guides(None, Worker(None)),
         guides.Subject(Pyramid(np.zeros((8, 8, 3), np.uint8)), Seeing(), Assistance.LABELS),
     )
     made.prepare(subject, None)

@@ -1,9 +1,7 @@
 """What Trace follows on the photo in view. It is made on another thread, when first needed."""
 
-from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -26,12 +24,13 @@ class Subject(NamedTuple):
 class Guides(QObject):
     """Holds one photo's guide: first that of the photo alone, and then the one with what the model may tell."""
 
+    started = Signal()  # the guide with the network's evidence is about to be made
     arrived = Signal()
 
-    def __init__(self, parent: QObject, giving_way: Worker) -> None:
-        """`giving_way` starts no other work while a guide is made: that is more urgent, and needs much memory."""
+    def __init__(self, parent: QObject, proposing: Worker) -> None:
+        """The network runs on `proposing`, between two proposals: two runs at a time would take too much memory."""
         super().__init__(parent)
-        self._worker, self._giving_way = Worker(self), giving_way
+        self._worker, self._proposing = Worker(self), proposing
         self._subject: Subject | None = None
         self._making: list[Future[Guide]] = []
 
@@ -40,12 +39,13 @@ class Guides(QObject):
             return
         self.forget()
         self._subject, rgb = subject, subject.picture.rgb
-        works = [lambda: Guide(rgb, field)]
-        if subject.assistance is not Assistance.NONE:
-            works.append(lambda: _assisted(subject, field))
         # Should the model fail, the photo's own guide stays.
-        self._making = [self._worker.submit(work, self._on_made, lambda _: None) for work in works]
-        self._giving_way.submit(partial(_wait_for, self._making[-1]), lambda _: None, lambda _: None)
+        self._making = [self._worker.submit(lambda: Guide(rgb, field), self._on_made, lambda _: None)]
+        if subject.assistance is not Assistance.NONE:
+            self._making.append(
+                self._proposing.submit(lambda: _assisted(subject, field), self._on_made, lambda _: None)
+            )
+            self.started.emit()
 
     def best(self, wait: bool = False) -> Guide | None:
         """With `wait`, at least the photo's own is there. It never waits for the network."""
@@ -71,13 +71,8 @@ class Guides(QObject):
             self.arrived.emit()
 
 
-def _wait_for(making: Future[Guide]) -> None:
-    with suppress(CancelledError):
-        making.exception()
-
-
 def _assisted(subject: Subject, field: Field) -> Guide:
-    trim_heap()  # a proposal may be running the network too, which is when the window needs most memory
+    trim_heap()  # the window now needs most memory
     evidence = subject.model.evidence(subject.picture.rgb, field)
     if subject.assistance is Assistance.VESSELS:
         evidence = replace(evidence, artery_logit=None, crossing_logit=None)

@@ -108,6 +108,11 @@ class Loader(QObject):
     ) -> None:
         self._worker.submit(lambda: Pyramid(enhance(picture.rgb, known or find_field(picture.rgb))), done, failed)
 
+    def make_room(self) -> None:
+        """Drop what was read ahead, and read it again after the work that is now waiting on the catalog's worker."""
+        self._take_ahead(None)
+        self._plan_ahead()
+
     def close(self) -> None:
         self.cancel()
         self._take_ahead(None)

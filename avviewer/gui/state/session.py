@@ -84,6 +84,7 @@ class Session(QObject):
         self.close()
         self.catalog, self.loader = catalog, Loader(self, catalog)
         self.guides = Guides(self, catalog.worker)
+        self.guides.started.connect(self.loader.make_room)
         self.guides.arrived.connect(self.guided)
         catalog.proposed.connect(self._on_proposed)
         catalog.reloaded.connect(self._on_reloaded)
