@@ -15,7 +15,9 @@ from avviewer.network.training.model import VesselNet, best_device, loaded, weig
 from avviewer.network.training.optimizer import Optimizer
 from avviewer.network.weights import Weights
 
-_RATES = (0.003, 0.0007)  # Muon's and Adam's. With a third, outlines fit less well; with thrice, labels suffer
+_RATES = (0.003, 0.0007)  # Muon's and Adam's. With a third of these, outlines fit less well
+# On the rates of the two U-Nets. They carry a label along its vessel, which so few crops a step would spoil.
+_INNER_PACE = 0.25
 _FOREIGN_SHARE = 0.15
 # More than in training from scratch, or maps with thinly drawn vessels teach it to drop them (benchmarks.clinic).
 _CONNECTIVITY_WEIGHT = 0.3
@@ -47,13 +49,17 @@ def adapt_copies(
         return list(pool.map(copy, range(len(groups))))
 
 
+def _pace(name: str) -> float:
+    return _INNER_PACE if name.startswith(("first.", "second.")) else 1
+
+
 def adapt_weights(
     weights: Weights, examples: Sequence[Example], share_done: Callable[[int], float], seed: int
 ) -> Weights:
     """`share_done` is asked after each step. The learning rate falls to zero as it nears one."""
     device = best_device()
     network = loaded(VesselNet(), weights).requires_grad_().to(device, memory_format=torch.channels_last)
-    optimizer, cropper, random = Optimizer(network, 0), Cropper(examples, device), np.random.default_rng(seed)
+    optimizer, cropper, random = Optimizer(network, 0, _pace), Cropper(examples, device), np.random.default_rng(seed)
     step, done = 0, 0.0
     while done < 1:
         step += 1

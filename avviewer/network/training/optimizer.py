@@ -5,6 +5,7 @@ optimizers imports its compiler, which the packaged app leaves out.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -14,15 +15,18 @@ _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.999
 
 
 class Optimizer:
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float, pace: Callable[[str], float] = lambda _: 1) -> None:
+        """`pace` gives each parameter's factor on the learning rate, by its name."""
         self._network, self._weight_decay, self._steps = network, weight_decay, 0
         # Kernels of one shape take their step together, which spares a GPU many small calls.
-        by_shape, self._others = defaultdict[torch.Size, list[Any]](list), list[Any]()
+        self._kernels, self._others = defaultdict[tuple[float, torch.Size], list[Any]](list), list[tuple[float, Any]]()
         for name, value in network.named_parameters():
-            (by_shape[value.shape] if value.ndim == 4 and "head" not in name else self._others).append(value)
-        self._kernels = list(by_shape.values())
-        self._momenta = [torch.zeros_like(torch.stack(alike).flatten(2)) for alike in self._kernels]
-        self._means, self._squares = ([torch.zeros_like(each) for each in self._others] for _ in range(2))
+            if value.ndim == 4 and "head" not in name:
+                self._kernels[pace(name), value.shape].append(value)
+            else:
+                self._others.append((pace(name), value))
+        self._momenta = [torch.zeros_like(torch.stack(alike).flatten(2)) for alike in self._kernels.values()]
+        self._means, self._squares = ([torch.zeros_like(each) for _, each in self._others] for _ in range(2))
 
     def descend(self, loss: Tensor, muon_rate: float, adam_rate: float) -> None:
         loss.backward()
@@ -41,18 +45,18 @@ class Optimizer:
             own.copy_(saved)
 
     def _muon_step(self, rate: float) -> None:
-        for kernels, momentum in zip(self._kernels, self._momenta, strict=True):
+        for ((pace, _), kernels), momentum in zip(self._kernels.items(), self._momenta, strict=True):
             gradients = torch.stack([kernel.grad for kernel in kernels]).flatten(2)
             directions = _orthogonalize(gradients.lerp(momentum.lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM))
-            for kernel, direction in zip(kernels, directions * rate, strict=True):
-                kernel.mul_(1 - rate * self._weight_decay).sub_(direction.view(kernel.shape))
+            for kernel, direction in zip(kernels, directions * (pace * rate), strict=True):
+                kernel.mul_(1 - pace * rate * self._weight_decay).sub_(direction.view(kernel.shape))
 
     def _adam_step(self, rate: float) -> None:
-        for value, mean, square in zip(self._others, self._means, self._squares, strict=True):
+        for (pace, value), mean, square in zip(self._others, self._means, self._squares, strict=True):
             mean.lerp_(value.grad, 1 - _MOMENTUM)
             square.lerp_(value.grad.square(), 1 - _SQUARES_MOMENTUM)
             spread = (square / (1 - _SQUARES_MOMENTUM**self._steps)).sqrt_().add_(1e-8)
-            value.addcdiv_(mean, spread, value=-rate / (1 - _MOMENTUM**self._steps))
+            value.addcdiv_(mean, spread, value=-pace * rate / (1 - _MOMENTUM**self._steps))
 
 
 def _orthogonalize(matrices: Tensor) -> Tensor:
