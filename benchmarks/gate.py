@@ -58,8 +58,10 @@ def matched_readings(item: Item, base: Model, seed: int) -> dict[str, MatchedSeg
 
 
 def takes_over(looks: list[Look], order: int) -> bool:
+    """As in the window: a first test on ten photos, and another after each further one."""
     shuffled = [looks[index] for index in np.random.default_rng(order).permutation(len(looks))]
-    decisions = (Trial(dict(enumerate(shuffled[:count]))).decision for count in range(1, len(looks) + 1))
+    trials = (Trial(dict(enumerate(shuffled[:count])), count == _TAUGHT) for count in range(_TAUGHT, len(looks) + 1))
+    decisions = (trial.decision for trial in trials)
     return next((each for each in decisions if each is not Decision.ON_TRIAL), None) is Decision.TAKES_OVER
 
 

@@ -15,8 +15,8 @@ from avviewer.vessels.arrays import Floats
 # These are the gate's policy, not fitted values. benchmarks.gate shows which candidates they let through.
 LEAST_PATIENTS, MOST_PATIENTS = 3, 40
 _PATIENTS_TO_GIVE_UP = 6
-# Of passing by chance at one look. Over all looks it adds up to a tenth, as in Pocock's test.
-_RISK_A_LOOK = 0.015
+# Of passing by chance when training ends, and at each later look. Over a whole trial they add up to about a tenth.
+_RISK_AT_FIRST, _RISK_LATER = 0.05, 0.01
 _LEAST_GAIN = 0.1  # mends a photo
 _MOST_MORE_MENDS = 1.05  # times those of the model in use
 # Shares of the artery and vein pixels: more that may be swapped on average, and more that must be ruled out.
@@ -42,6 +42,7 @@ class Look(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     looks: Mapping[str, Look]  # by the photo's hash
+    first: bool = False  # this is the test at the end of training, and not one of those that follow
 
     @property
     def patients(self) -> int:
@@ -62,16 +63,11 @@ class Trial:
         if self.patients < LEAST_PATIENTS:
             return Decision.ON_TRIAL
         gains = self._gains(lambda mistakes: mistakes.cost)
-        if gains.mean() > _LEAST_GAIN and _surely_above(gains, 0, _RISK_A_LOOK) and self.harmless:
+        risk = _RISK_AT_FIRST if self.first else _RISK_LATER
+        if gains.mean() > _LEAST_GAIN and _surely_above(gains, 0, risk) and self._harmless(risk):
             return Decision.TAKES_OVER
         hopeless = gains.mean() <= _LEAST_GAIN and (len(gains) >= _PATIENTS_TO_GIVE_UP or gains.max() <= _LEAST_GAIN)
         return Decision.TURNED_DOWN if hopeless or len(gains) >= MOST_PATIENTS else Decision.ON_TRIAL
-
-    @property
-    def harmless(self) -> bool:
-        """Whatever it gains is not at the cost of labels or of clicks."""
-        labels = self._gains(lambda mistakes: mistakes.swapped)
-        return self.harmless_on_average and _surely_above(labels, -_HARM, _RISK_OF_HARM)
 
     @property
     def harmless_on_average(self) -> bool:
@@ -104,7 +100,17 @@ class Trial:
     def against(self, other: "Trial") -> "Trial":
         """This candidate against the other trial's, on the photos that both were judged on."""
         both = (key for key in self.looks if key in other.looks)
-        return Trial({key: self.looks[key]._replace(before=other.looks[key].after) for key in both})
+        return Trial({key: self.looks[key]._replace(before=other.looks[key].after) for key in both}, self.first)
+
+    def _harmless(self, risk: float) -> bool:
+        """Whatever it gains is not at the cost of labels or of clicks.
+
+        One swapped trunk moves a photo by points, so few photos can rule harm out. That is asked of a candidate whose
+        gain lies in its outlines alone, and not of one that leaves clearly less to mend, swapped stretches included.
+        """
+        mends, labels = self._gains(lambda mistakes: mistakes.mends), self._gains(lambda mistakes: mistakes.swapped)
+        proven = _surely_above(mends, 0, risk) or _surely_above(labels, -_HARM, _RISK_OF_HARM)
+        return self.harmless_on_average and proven
 
     def _gains(self, measure: Callable[[Mistakes], float]) -> Floats:
         by_patient = defaultdict(list)

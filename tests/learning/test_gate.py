@@ -61,6 +61,11 @@ def test_luck_two_patients_labels_that_may_be_worse_or_more_clicks_do_not_pass(d
     assert doubtful.decision is Decision.ON_TRIAL
 
 
+def test_clearly_fewer_mends_pass_although_the_labels_vary_too_much_to_rule_out_harm():
+    assert trial([0, 0.001, 0], mends=9, swapped=[0.07, 0.12, 0.1]).decision is Decision.TAKES_OVER
+    assert trial([0, 0.001, 0], mends=9, swapped=[0.09, 0.12, 0.1]).decision is Decision.ON_TRIAL
+
+
 @given(st.lists(st.floats(-0.2, 0.2), min_size=1, max_size=8))
 def test_a_model_that_is_no_better_on_average_never_passes(gains):
     assert trial(np.array(gains) - max(np.mean(gains), 0)).decision is not Decision.TAKES_OVER
@@ -73,7 +78,8 @@ def test_with_a_look_after_every_patient_a_real_gain_gets_through_and_luck_seldo
     random, ends = np.random.default_rng(0), []
     for _ in range(60):
         gains, swapped = random.normal(gain, 0.02, MOST_PATIENTS), random.normal(0.1 + harm, 0.004, MOST_PATIENTS)
-        decisions = (trial(gains[:count], swapped=swapped[:count]).decision for count in range(1, MOST_PATIENTS + 1))
+        trials = (trial(gains[:count], swapped=swapped[:count]) for count in range(5, MOST_PATIENTS + 1))
+        decisions = (replace(each, first=each.patients == 5).decision for each in trials)
         ends.append(next(each for each in decisions if each is not Decision.ON_TRIAL))
     assert least <= ends.count(Decision.TAKES_OVER) / len(ends) <= most
 

@@ -149,7 +149,7 @@ def mistakes_of(matched: MatchedSegments | None, ensemble: Ensemble) -> Mistakes
 
 def trial_of(before: Mapping[Source, Mistakes], after: Mapping[Source, Mistakes]) -> Trial:
     check_judges(judges := [source for source in after if source in before])
-    return Trial({source.hash: Look(source.patient, before[source], after[source]) for source in judges})
+    return Trial({source.hash: Look(source.patient, before[source], after[source]) for source in judges}, first=True)
 
 
 def check_judges(sources: Iterable[Source]) -> None:
