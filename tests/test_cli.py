@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.analysis.matching import match_photo
-from avviewer.analysis.model import shipped_network
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES
@@ -18,6 +18,7 @@ from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.learning.sources import data_set_material, study_material
+from avviewer.workflows.learning.training import matched_by
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import make_proposal, study_proposer
 from avviewer.workflows.rules.models import proposer_in_use
@@ -150,7 +151,7 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
         materials = [study_material(each, proposer_in_use(each)) for each in (original, copy)]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
-            assert sorted(match_photo(*source.load(), shipped_network())[0].samples.is_artery) == [False, True]
+            assert sorted(matched_by(Proposer(shipped_model()), source).samples.is_artery) == [False, True]
 
 
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):

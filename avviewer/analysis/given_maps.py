@@ -56,7 +56,7 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
 
 
-def given_truth(item: Item, rgb: Bytes, checked: bool) -> Truth:
+def given_truth(item: Item, rgb: Bytes, checked: bool = False) -> Truth:
     """For training straight from a data set, which looks for swapped classes by itself."""
     trial = _Trial(item, rgb)
     if not checked:

@@ -72,7 +72,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     edited = app.vessels
     gate[1].set()
     app.wait_for_jobs()
-    assert "takes over" in app.banner
+    assert "takes over. On" in app.banner
     app.press("M")
     app.wait_for_review()
     assert app.vessels.model == app.session.catalog.proposer.name != shipped

@@ -163,6 +163,9 @@ def test_a_crash_of_the_tuning_process_is_a_message_and_what_the_quick_stage_lea
 # The last is within the transaction that stores the model.
 @pytest.mark.parametrize("target", ["retrain.match_photo", "learn.use_model"])
 def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_path, target):
+    with Study(clinic_study) as study:
+        for reading in study.readings.all()[3:]:
+            study.readings.remove(reading.id)
     before = contents(clinic_study)
     (out := tmp_path / "m.avmodel").write_bytes(older := weak_model().to_bytes())
     script = (
