@@ -17,7 +17,8 @@ LEAST_PATIENTS, MOST_PATIENTS = 3, 40
 _PATIENTS_TO_GIVE_UP = 6
 # Of passing by chance when training ends, and at each later look. Over a whole trial they add up to about a tenth.
 _RISK_AT_FIRST, _RISK_LATER = 0.05, 0.01
-_LEAST_GAIN = 0.1  # mends a photo
+# In mends a photo, and as a share of them. Readings that began as proposals flatter a bolder model by about 3%.
+_LEAST_GAIN, _LEAST_SHARE_GAINED = 0.1, 0.05
 _MOST_MORE_MENDS = 1.05  # times those of the model in use
 # Shares of the artery and vein pixels: more that may be swapped on average, and more that must be ruled out.
 _MOST_MORE_SWAPPED, _HARM = 0.001, 0.003
@@ -63,10 +64,12 @@ class Trial:
         if self.patients < LEAST_PATIENTS:
             return Decision.ON_TRIAL
         gains = self._gains(lambda mistakes: mistakes.cost)
+        least = max(_LEAST_GAIN, _LEAST_SHARE_GAINED * self.means[0].mends)
         risk = _RISK_AT_FIRST if self.first else _RISK_LATER
-        if gains.mean() > _LEAST_GAIN and _surely_above(gains, 0, risk) and self._harmless(risk):
+        if gains.mean() > least and _surely_above(gains, 0, risk) and self._harmless(risk):
             return Decision.TAKES_OVER
-        hopeless = gains.mean() <= _LEAST_GAIN and (len(gains) >= _PATIENTS_TO_GIVE_UP or gains.max() <= _LEAST_GAIN)
+        enough = self.first or len(gains) >= _PATIENTS_TO_GIVE_UP or gains.max() <= least
+        hopeless = enough and gains.mean() <= least
         return Decision.TURNED_DOWN if hopeless or len(gains) >= MOST_PATIENTS else Decision.ON_TRIAL
 
     @property

@@ -61,6 +61,10 @@ def test_luck_two_patients_labels_that_may_be_worse_or_more_clicks_do_not_pass(d
     assert doubtful.decision is Decision.ON_TRIAL
 
 
+def test_a_gain_too_small_to_matter_is_turned_down_however_steady():
+    assert trial([0, 0.0001, 0], mends=13.5).decision is Decision.TURNED_DOWN
+
+
 def test_clearly_fewer_mends_pass_although_the_labels_vary_too_much_to_rule_out_harm():
     assert trial([0, 0.001, 0], mends=9, swapped=[0.07, 0.12, 0.1]).decision is Decision.TAKES_OVER
     assert trial([0, 0.001, 0], mends=9, swapped=[0.09, 0.12, 0.1]).decision is Decision.ON_TRIAL
@@ -72,7 +76,7 @@ def test_a_model_that_is_no_better_on_average_never_passes(gains):
 
 
 @pytest.mark.parametrize(
-    ("gain", "harm", "least", "most"), [(0, 0, 0, 0.1), (0.05, 0.0031, 0, 0.05), (0.02, -0.002, 0.85, 1)]
+    ("gain", "harm", "least", "most"), [(0, 0, 0, 0.1), (0.05, 0.0031, 0, 0.05), (0.03, -0.002, 0.85, 1)]
 )
 def test_with_a_look_after_every_patient_a_real_gain_gets_through_and_luck_seldom(gain, harm, least, most):
     random, ends = np.random.default_rng(0), []

@@ -133,7 +133,7 @@ class ModelCommands(QObject):
             if self._session.catalog:
                 self.show_history(self._session.catalog)
 
-        self._messages.send(Message(news, text, problems, Offer("Show more", show)))
+        self._messages.send(Message(news, text, problems, Offer("Models…", show)))
 
     def _use(self, catalog: Catalog, name: str) -> None:
         if not self.learner.idle:

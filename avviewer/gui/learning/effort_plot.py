@@ -29,6 +29,7 @@ class EffortPlot(Plot):
             f"{each.photo}: {each.corrections} {'correction' if each.corrections == 1 else 'corrections'}\n{title}"
             for each, title in zip(efforts, by, strict=True)
         ]
+        self.setVisible(bool(efforts))
         self.item.clear()
         places, top, start = np.arange(len(counts)) + 1, max([4, *counts]), 0
         self.item.plot(places, counts, pen=None, symbolSize=6, symbolPen=None, symbolBrush=theme.QUIET)
