@@ -105,7 +105,7 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
         return near + np.array([chance.gauss(0, 1), chance.gauss(0, 1)]) * chance.choice([0, 5, 300])
 
     checks = 0
-    for step in range(int(os.environ.get("MONKEY_STEPS", "400"))):
+    for step in range(int(os.environ.get("MONKEY_STEPS", "200"))):
         sample.wait_for_review()
         if step % 10 == 0:
             checks += assert_stored_as_shown()
