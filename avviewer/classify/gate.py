@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from avviewer.classify.mistakes import Mistakes
 from avviewer.vessels.arrays import Floats
 
-# These are the gate's policy, not fitted values. benchmarks.gate shows which candidates they let through.
+# The gate's policy. The first risk and the least share gained were set on GAVE (benchmarks.gate, benchmarks.clinic).
 LEAST_PATIENTS, MOST_PATIENTS = 3, 40
 _PATIENTS_TO_GIVE_UP = 6
 # Of passing by chance when training ends, and at each later look. Over a whole trial they add up to about a tenth.
