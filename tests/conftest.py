@@ -103,6 +103,12 @@ def version_1(tmp_path):
 
 
 @pytest.fixture
+def version_2(tmp_path):
+    """Likewise of release 0.2.0, by formats/make_version_2.py."""
+    return shutil.copytree(FORMATS / "version-2", tmp_path / "version-2")
+
+
+@pytest.fixture
 def backups_apart(monkeypatch):
     """Call it with the time that is to pass before each backup."""
 

@@ -1,7 +1,6 @@
 """What earlier releases stored opens as they read it."""
 
 import json
-import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
@@ -10,8 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.analysis import model
+from avviewer.analysis.model import read_model
+from avviewer.analysis.propose import Proposer
+from avviewer.formats.label_maps import read_label_map
 from avviewer.jobs.progress import quietly
+from avviewer.photo.read import read_photo
 from avviewer.study import codec
 from avviewer.study.backups import backups_of, restore
 from avviewer.study.database import FORMAT_VERSION
@@ -20,18 +22,21 @@ from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change
+from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.learning.trials import evidence, running_trial
 from avviewer.workflows.review.worklist import add_photo, load_photo
-from avviewer.workflows.rules.models import chosen_name
+from avviewer.workflows.rules.models import model_in_use, stored_model
 from avviewer.workflows.team.packets import export_packet, merge_packet
 from tests.conftest import FORMATS
 from tests.drawn import facts, zone_map
 from tests.formats.described import described_readings
-from tests.formats.make_version_2 import EXAMPLE
 
 READ_BY_VERSION_1 = json.loads((FORMATS / "version-1/expected/read.json").read_text())
+READ_BY_VERSION_2 = json.loads((FORMATS / "version-2/expected/read.json").read_text())
+EXAMPLE = Fact("example", "")
 ROUNDS_OF_VERSION_1 = {0: (0, 0), 1: (FIRST, 0), 2: (REPEAT, 0), 3: (FIRST, 1), 4: (REPEAT, 1)}
 
 
@@ -72,17 +77,50 @@ def test_a_study_of_format_1_exports_the_same_maps(version_1, tmp_path):
         assert maps(tmp_path / "export" / folder) == then
 
 
-def test_format_2_opens_as_it_was_stored(tmp_path):
-    folder = shutil.copytree(FORMATS / "version-2", tmp_path / "version-2")
-    expected = json.loads((folder / "read.json").read_text())
-    with Study(folder / "study.avstudy") as study:
+@pytest.mark.parametrize(
+    "name", ["study.avstudy", "packet/packet.avstudy", "results/cohort.avstudy", "learning/study.avstudy"]
+)
+def test_format_2_opens_with_the_same_readings_histories_photos_verdicts_and_models(version_2, name):
+    expected = READ_BY_VERSION_2[name]
+    with Study(version_2 / name) as study:
         assert described_readings(study) == expected["readings"]
-        assert [reading.zone for reading in study.readings.all()] == ["C", "C"]
-        assert (study.photo_facts.get(1, EXAMPLE), study.reading_facts.get(2, EXAMPLE)) == (
-            "of a photo",
-            "of a reading",
-        )
-        assert chosen_name(study) == model.read_model(folder / "model.avmodel").name == expected["model"]
+        found = {
+            "photos": [{key: getattr(photo, key) for key in expected["photos"][0]} for photo in study.photos.all()],
+            "zones": [reading.zone for reading in study.readings.all()],
+            "verdicts": [study.notebook.verdict(photo) for photo in sorted(study.photos.ids())],
+            "models": [record.name for record in study.models.all()],
+            "model": model_in_use(study).name,
+            "trial": [running_trial(study), evidence(study).figures],
+        }
+    assert json.loads(json.dumps(found)) == {key: expected[key] for key in found}
+
+
+def test_format_2_keeps_its_facts_and_its_backup(version_2):
+    (backup,) = backups_of(version_2 / "study.avstudy")
+    with Study(restore(version_2 / "study.avstudy", backup)) as study:
+        assert described_readings(study) == READ_BY_VERSION_2["study.avstudy"]["readings"][:1]
+        assert study.photo_facts.get(1, EXAMPLE) == "of a photo"
+        assert study.reading_facts.get(1, EXAMPLE) == "of a reading"
+
+
+def test_a_packet_of_format_2_merges_without_invented_conflicts_and_stays_as_it_is(version_2):
+    sent = (packet := version_2 / "packet/packet.avstudy").read_bytes()
+    with Study(version_2 / "study.avstudy") as study:
+        merged = merge_packet(study, packet, quietly)
+    assert (merged.added, merged.updated, merged.unchanged, merged.problems) == (0, 1, 2, [])
+    assert packet.read_bytes() == sent
+
+
+@pytest.mark.parametrize("stage", ["quick", "slow"])
+def test_a_model_of_format_2_proposes_as_it_did(version_2, stage):
+    with Study(version_2 / "learning/study.avstudy") as study:
+        stored = stored_model(study, READ_BY_VERSION_2[stage])
+    assert read_model(version_2 / "quick.avmodel").name == READ_BY_VERSION_2["quick"]
+    vessels = Proposer(stored)(read_photo(version_2 / "photos/a.jpg").rgb)
+    now = label_image(vessels.size, vessels.segments.values())
+    then = read_label_map(version_2 / f"expected/a-by-{stage}.png", vessels.size)
+    # Another processor rounds the network's sums otherwise.
+    assert np.count_nonzero(now != then) < 0.02 * np.count_nonzero(then)
 
 
 def layout(study):
