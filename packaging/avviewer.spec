@@ -1,6 +1,6 @@
 # Run by build.py, which makes the icon first.
 import sys
-from importlib.metadata import version
+from importlib.metadata import files, version
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
@@ -13,6 +13,8 @@ here = Path(SPECPATH)
 root, work = here.parent, here.parent / "build/app"
 icon = str(work / "icon.png")
 used_torch, unused_torch = torch_modules()
+# chardet's compiled core has a random name, and lies beside its package.
+chardet_core = [path.name.partition(".")[0] for path in files("chardet") if "__mypyc" in path.name]
 icon_font = collect_data_files("qtawesome", includes=["fonts/materialdesignicons6-*"])
 pages = [*root.glob("docs/*.md"), *(root / name for name in ("README.md", "CHANGELOG.md", "NOTICE.md"))]
 pictures = [path for kind in ("jpg", "png") for path in root.glob(f"resources/*.{kind}")]
@@ -21,9 +23,9 @@ analysis = Analysis(
     [str(root / "avviewer/__main__.py"), str(here / "window_check.py")],
     pathex=[str(root)],
     hookspath=[str(here / "hooks")],
-    datas=collect_data_files("avviewer") + copy_metadata("avviewer") + icon_font + manual,
-    # pydicom loads its decoders by name.
-    hiddenimports=[*collect_submodules("pydicom.pixels"), "gdcm", "matplotlib.backends.backend_agg", *used_torch],
+    datas=collect_data_files("avviewer") + collect_data_files("chardet") + copy_metadata("avviewer") + icon_font + manual,
+    # pydicom loads its decoders by name, and chardet's compiled modules hide their imports.
+    hiddenimports=[*collect_submodules("pydicom.pixels"), *collect_submodules("chardet"), *chardet_core, "gdcm", "matplotlib.backends.backend_agg", *used_torch],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
     excludes=UNUSED_MODULES + unused_torch,
 )

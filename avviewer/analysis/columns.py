@@ -34,8 +34,9 @@ def _columns(measures: Sequence[Measure], region: RegionName | None = None) -> l
 _FIRST = (
     Column("photo", "", "The photo, named with its folders below the one that holds all photos of its run"),
     Column("labels", "", "Its label map, below the output folder. Maps that would share a name get ~1, ~2 and so on"),
-    Column("status", "", "ok, ungradable or unreadable; overruled if it was measured against a refusal; in an export, "
-           "withheld while its graders disagree or a reading is missing, or if version 0.1.0 misread the photo"),
+    Column("status", "", "ok, ungradable or unreadable; overruled if it was measured against a refusal; withheld if it "
+           "is listed under two patients, and in an export while its graders disagree or a reading is missing, or if "
+           "version 0.1.0 misread the photo"),
     Column("reason", "", "Why the photo or one of its main measures has no value"),
     Column("disc_x", "px", "The center of the optic disc, from the left"),
     Column("disc_y", "px", "The center of the optic disc, from the top"),
@@ -60,9 +61,9 @@ _FIRST = (
     Column("overruled", "", "The refusal against which the photo was measured"),
 )
 _OF_A_READING = (
-    Column("visit", "", "The visit's date or name"),
+    Column("visit", "", "The visit's name, or else its date. A coded export shifts dates"),
     Column("state", "", "The state of the photo's reading"),
-    Column("grader", "", "Whose reading it is"),
+    Column("grader", "", "Whose reading it is, as a code unless names are kept"),
     Column("seconds", "s", "How long the grader worked on it"),
     Column("note", "", "The grader's note, only where names are kept"),
 )

@@ -30,7 +30,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 7
+_PIPELINE_VERSION = 8
 
 
 @cache

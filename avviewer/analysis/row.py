@@ -10,7 +10,7 @@ from avviewer.measure.more_measures import scaled_values, unscaled_values
 from avviewer.measure.rings import CLASSES
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.details import Details
+from avviewer.photo.details import Details, When
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Side, eye_contradiction
@@ -23,7 +23,7 @@ COLUMNS, EXPORT_COLUMNS = names(RESULTS), names(EXPORT_RESULTS)
 
 def stated_row(details: Details) -> Row:
     """What the photo's own file says."""
-    return {"patient": details.patient, "eye": details.eye}
+    return {"patient": details.patient, "eye": details.eye, "visit": When(taken=details.taken).title}
 
 
 def seen_row(vessels: VesselMap) -> Row:

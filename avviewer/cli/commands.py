@@ -30,6 +30,8 @@ from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.learning.learn import Plan, last_word, learn, learn_in_study
 from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material, study_material
+from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.masking import Masking, refuse_in_masked_packet
 from avviewer.workflows.rules.models import model_problem, proposer_in_use
 from avviewer.workflows.team.agreement import measure_agreement
 from avviewer.workflows.team.agreement_report import AGREEMENT_FILES, agreement_page, write_agreement, write_columns
@@ -109,24 +111,28 @@ def _train(given: Namespace) -> int:
         _tell(data_set.notes)
         items = [replace(item, overrule=given.overrule) for item in data_set.items]
         material = replace(data_set_material(items), caveat=FROM_A_FILE if given.model else "")
-        _check_labels(material, given.source)
+        _check_labels(material, given.source, Masking())
         with progress_bar("Training") as progress:
             plan = replace(plan, kind=Kind(given.ensemble or plan.kind))
             outcome = last_word(list(learn(material, Proposer(_model(given)), plan, progress)))
-        problems = []
+        problems = list(outcome.skipped.values())
     else:
         with Study(given.source) as study, progress_bar("Training") as progress:
-            _check_labels(study_material(study, proposer_in_use(study)), given.source)
+            refuse_in_masked_packet(study)
+            # Whoever runs a command on the whole study coordinates it, but a masked round holds for them too.
+            rules = study_rules(study)
+            masking = Masking.of(study) if rules.coded or rules.unassisted else Masking()
+            _check_labels(study_material(study, proposer_in_use(study)), given.source, masking)
             plan = replace(plan, kind=Kind(given.ensemble or study.settings.ensemble))
             outcome = last_word(list(learn_in_study(study, plan, progress)))
-            problems = list(filter(None, [model_problem(study)]))
+            problems = list(filter(None, [model_problem(study)])) + masking.findings(outcome.skipped)
     print(outcome.sentence, outcome.write(given.out), sep="\n")
-    return _report([*problems, *outcome.skipped.values()])
+    return _report(problems)
 
 
-def _check_labels(material: Material, source: Path) -> None:
+def _check_labels(material: Material, source: Path, masking: Masking) -> None:
     if not material.sources:
-        raise UserError(" ".join([f"{source} holds no labels to learn from.", *list(material.skipped.values())[:3]]))
+        raise UserError(" ".join([f"{source} holds no labels to learn from.", *masking.findings(material.skipped)[:3]]))
 
 
 @contextmanager

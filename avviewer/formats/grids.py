@@ -7,18 +7,21 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from avviewer.vessels.errors import UserError
 
 _MAX_BYTES = 50_000_000
 _MAX_CELLS = 20_000_000  # in a sheet, counting the empty ones up to its last row and column
-# What spreadsheets write. Among more code pages than these, a table has too little text to tell.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What spreadsheets write. chardet takes up to half of all lists of Western names for some other code page, so it is
+# offered those only where letters beyond ASCII make up words, and are not just accents.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949"]
+_WORD_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{3}")
 _XLS_START = b"\xd0\xcf\x11\xe0"
 
 warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it passes over
@@ -31,6 +34,8 @@ class Grid:
     sheet: str = ""
     # The rows and columns of numbers that the spreadsheet may show with zeros in front, for all that we can tell.
     bare_numbers: frozenset[tuple[int, int]] = frozenset()
+    guessed_encoding: str = ""  # empty for Unicode, which leaves no doubt
+    open_quote: int | None = None  # the row in which a quotation mark takes in what follows it
 
 
 def read_grids(path: Path) -> Iterator[Grid]:
@@ -45,17 +50,27 @@ def read_grids(path: Path) -> Iterator[Grid]:
 
 
 def _splittings(content: bytes, path: Path) -> Iterator[Grid]:
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
-    # What is valid as UTF-8 is that, although a few signs such as ² can make another reading rank higher.
-    text = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if text is None:
+    candidates = _ENCODINGS + (_OTHER_SCRIPTS if _WORD_BEYOND_ASCII.search(content) else [])
+    found = chardet.detect(content, max_bytes=_MAX_BYTES, include_encodings=candidates, no_match_encoding=None)
+    if (encoding := found["encoding"]) is None:
         raise UserError(f'{path.name} cannot be read as text. Save it as "CSV UTF-8" or as an xlsx workbook.')
+    text, guessed = content.decode(encoding), "" if encoding.lower().startswith(("utf", "ascii")) else encoding
     for delimiter in ",;\t|":
         try:
-            rows = list(csv.reader(io.StringIO(str(text), newline=""), delimiter=delimiter, skipinitialspace=True))
+            # The added empty line comes out as an empty row, unless a quotation mark is still open.
+            rows = list(csv.reader(io.StringIO(f"{text}\n\n", newline=""), delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
             raise UserError(f"{path.name} is no table, or has a quotation mark that is never closed.") from error
-        yield Grid(rows, delimiter)
+        yield Grid(rows, delimiter, guessed_encoding=guessed, open_quote=_open_quote(rows, delimiter))
+
+
+def _open_quote(rows: list[list[str]], delimiter: str) -> int | None:
+    """A stray mark in a later row may close it. A cell then holds the start of that row, with all its delimiters."""
+    for number, row in enumerate(rows):
+        lines = (line for cell in row for line in cell.splitlines()[1:])
+        if any(line.count(delimiter) >= max(len(row) - 1, 2) for line in lines):
+            return number
+    return len(rows) - 1 if rows[-1] else None
 
 
 def _sheets(content: bytes, path: Path) -> list[Grid]:
@@ -142,7 +157,7 @@ def _as_code(value: object, number_format: str | None) -> str:
 
 def _as_text(value: object) -> str:
     if isinstance(value, date):
-        return (value.date() if isinstance(value, datetime) else value).isoformat()
+        return str(value).partition(".")[0].removesuffix(" 00:00:00")
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 

@@ -22,6 +22,10 @@ _STAMP = "AV Viewer"
 _PNG_HEADER_BYTES = 33
 # Of the vessels' area. The public maps saved as JPEG of quality 95 have more, and anti-aliased ones have none.
 _MOST_RINGING = 0.05
+_SEARCH_PX = 800
+# Of the map's shorter side. A tangle of vessels in the public maps holds a circle of 0.023 at most.
+_DISC_RADII = (0.033, 0.25)
+_LEAST_OF_DISC = 0.25  # of its middle; the arteries or the veins on it cover less
 _LEAST_BLACK = 0.25  # of the pixels of a map that is drawn on black
 _LEAST_WHITE = 0.8  # of the bright pixels of a black and white mask
 # Levels of 255: a vessel is above the first, a bright pixel above the second, and a white one above the third.
@@ -100,14 +104,14 @@ def read_label_map(
             f"{path.name} has been saved as a JPEG, which smears its colors and shifts the AVR."
             " Save it as PNG from the program that drew it."
         )
-    return flags_from_colors(rgb, path.name, palette, partial)
+    return flags_from_colors(_without_disc(rgb), path.name, palette, partial)
 
 
 def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
     """Return label flags from two masks, whatever value each uses for "on"."""
     flags = np.zeros(size[:2], np.uint8)
     for path, flag in ((artery, ARTERY), (vein, VEIN)):
-        gray = _brightest(_read_rgb(path, size, resize))
+        gray = _brightest(_without_disc(_read_rgb(path, size, resize)))
         flags[gray > gray.max() // 2] |= flag
     if np.count_nonzero(flags == CROSSING) > 0.5 * np.count_nonzero(flags):
         raise UserError(f"The artery mask and the vein mask named {artery.name} show mostly the same vessels.")
@@ -156,6 +160,27 @@ def _on_black(image: Image.Image) -> Bytes:
 
 def _brightest(rgb: Bytes) -> Bytes:
     return np.asarray(np.maximum.reduce(cv2.split(rgb)))
+
+
+def _without_disc(rgb: Bytes) -> Bytes:
+    """Some tools paint the optic disc into the map. Vessels that are drawn over it, in other colors, stay."""
+    step = 1 + max(rgb.shape) // _SEARCH_PX
+    small = rgb[::step, ::step]
+    # Beside a white or a gray background, it is the commonest color.
+    ground = np.median(small[::4, ::4], axis=(0, 1))
+    near = max(1, int(np.abs(small - ground).max()) // 4) - 0.5
+    painted = (cv2.inRange(np.ascontiguousarray(small), ground - near, ground + near) == 0).view(np.uint8)
+    depth = cv2.distanceTransform(np.pad(painted, 1), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    if not _DISC_RADII[0] < (radius := float(depth.max())) / min(depth.shape) < _DISC_RADII[1]:
+        return rgb
+    # All that a ball of half its radius can reach. That follows an oval, and enters no vessel.
+    beyond = cv2.distanceTransform((depth < radius / 2).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    colors, counts = np.unique(small[depth >= radius / 2], axis=0, return_counts=True)
+    disc = cv2.resize((beyond <= radius / 2 + 2).view(np.uint8), rgb.shape[1::-1]) > 0
+    # A cup may have a color of its own.
+    for color in colors[counts > _LEAST_OF_DISC * counts.sum()]:
+        rgb = np.where(((rgb == color).all(2) & disc)[..., None], ground.astype(np.uint8), rgb)
+    return rgb
 
 
 def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:

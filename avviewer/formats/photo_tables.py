@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Generic, TypeVar
 
 from avviewer.formats import cells
+from avviewer.formats.dates import Typed, day_of, read_dates
 from avviewer.formats.tables import Table, TableRow, find_heading, read_table, tidy
 from avviewer.photo.details import Details
 from avviewer.photo.find import SUFFIXES
@@ -19,6 +20,9 @@ Value = TypeVar("Value")
 _ID = "(id|identifier|code|no|nr|num|number)"
 _LENGTH, _PIXEL = "(mm|millimet(er|re)s?|[uμ]m|microns?|micromet(er|re)s?)", "(px|pix|pixels?)"
 _PICTURE = "(image|img|photo|picture|fundus(image|photo)?)"
+_OCCASION = "(visit|exam|examination|photo|image|study|acquisition|capture|scan)"
+EXPORTED_DATE = "photo_date"  # its heading in our own patients.csv
+DATE_HEADINGS = (f"{_OCCASION}?date(and)?(time)?", f"dateof{_OCCASION}", "datetaken|takenon|timestamp|datum|fecha")
 _IMAGE = {"image": ("image", f"({_PICTURE}(file)?|file)(name|path)?", f"{_PICTURE}{_ID}")}
 _DISCS = _IMAGE | {
     "x": ("x", "(disc|disk|od)?(center|centre)?x(px)?"),
@@ -36,6 +40,7 @@ DETAILS = _IMAGE | {
         *("visit", "(visit|exam|examination|photo|image|study|acquisition)?date|dateof(visit|exam|examination)"),
         f"visit(name|{_ID})|timepoint",
     ),
+    "date": DATE_HEADINGS,
     "scale": (
         *("scale", f"(scale)?({_LENGTH}(per)?{_PIXEL}|{_PIXEL}per{_LENGTH})", f"(scale)?{_PIXEL}{_LENGTH}"),
         f"(scale|pixelsize|pixelspacing){_LENGTH}?",
@@ -63,7 +68,7 @@ def read_discs(path: Path, photos: Sequence[Path]) -> Matched[Disc]:
             if diameter <= 0:
                 raise UserError(f"{row.where}: the diameter must be above zero.")
             discs.append((row, Disc(x, y, diameter, vouched=True)))
-    values, strangers = _match(discs, photos)
+    values, strangers = _match(discs, photos, {})
     return Matched(values, _nameless(rows) + strangers, table.notes())
 
 
@@ -72,21 +77,35 @@ def details_table(path: Path) -> Table:
     return read_table(path, DETAILS, ("image",))
 
 
-def read_details(source: Path | Table, photos: Sequence[Path]) -> Matched[Details]:
+def read_details(
+    source: Path | Table, photos: Sequence[Path], same_photo: Mapping[Path, object] | None = None
+) -> Matched[Details]:
+    """`same_photo` gives files of the same content the same value, so that one row may name them all."""
     table = details_table(source) if isinstance(source, Path) else source
+    dated = table.heading("date") if table.places.get("date") != table.places.get("visit") else ""
+    if dated != EXPORTED_DATE:
+        table = replace(table, also_copied=frozenset({"date"}))
     rows, details, notes = table.rows(DETAILS, ("image",)), [], table.notes(others_kept=True)
     named = [row for row in rows if row.cells["image"]]
-    visits, on_dates = cells.visits(named)
-    notes += on_dates
+    visits = [Typed(row.where, "" if cells.is_blank(cell := row.cells.get("visit", "")) else cell) for row in named]
+    as_visits, beside = read_dates(visits), [""] * len(named)
+    if dated:
+        try:
+            beside = read_dates([Typed(row.where, row.cells["date"]) for row in named])
+        except UserError as error:
+            notes.append(f'{error} Until then, the column "{dated}" does not put the visits in order.')
     axial, unusable = find_heading(list(table.other_places), _AXIAL_LENGTH), []
-    for row, visit, others in zip(named, visits, cells.other_cells(named), strict=True):
+    for row, visit, as_visit, date, others in zip(
+        named, visits, as_visits, beside, cells.other_cells(named), strict=True
+    ):
         try:
             length_mm = cells.axial_length(row, others.get(axial, ""))
         except UserError as error:
             length_mm = None
             unusable.append(str(error))
         scale = cells.scale(row, table.heading("scale"))
-        known = Details(cells.patient(row), cells.eye(row), visit, scale)
+        known = Details(cells.patient(row), cells.eye(row), day_of(as_visit) or visit.text, scale)
+        known = known._replace(date=date or (as_visit if as_visit != known.visit else ""))
         details.append((row, known._replace(axial_length_mm=length_mm, others=tuple(others.items()))))
     if axial:
         notes.append(f'"{axial}" is also taken as the axial length, which corrects a camera\'s scale.')
@@ -94,7 +113,7 @@ def read_details(source: Path | Table, photos: Sequence[Path]) -> Matched[Detail
         notes.append(f"{unusable[0]} Rows that get no such correction for that reason: {len(unusable)}.")
     if any(column == table.places.get("patient") for _, column in table.grid.bare_numbers):
         notes.append(f"If {table.name} shows zeros before its patients' numbers, save it as xlsx to keep them.")
-    values, strangers = _match(details, photos)
+    values, strangers = _match(details, photos, same_photo or {})
     return Matched(values, _nameless(rows) + strangers, notes)
 
 
@@ -102,7 +121,9 @@ def _nameless(rows: Iterable[TableRow]) -> list[str]:
     return [f"{row.where} was left out: it names no photo." for row in rows if not row.cells["image"]]
 
 
-def _match(rows: Iterable[tuple[TableRow, Value]], photos: Sequence[Path]) -> tuple[dict[Path, Value], list[str]]:
+def _match(
+    rows: Iterable[tuple[TableRow, Value]], photos: Sequence[Path], same_photo: Mapping[Path, object]
+) -> tuple[dict[Path, Value], list[str]]:
     """Each photo's value, and why the other rows were dropped. A row may leave out folders and the extension."""
     listed: dict[str, tuple[TableRow, Value]] = {}
     for row, value in rows:
@@ -121,7 +142,7 @@ def _match(rows: Iterable[tuple[TableRow, Value]], photos: Sequence[Path]) -> tu
         if key := next((name for name in _names(photo) + numbers if name in listed), ""):
             named[key].append(photo)
     for key, own in named.items():
-        if len({photo.parent for photo in own}) > 1:
+        if len({photo.parent for photo in own}) > 1 and len({same_photo.get(photo, photo) for photo in own}) > 1:
             row = listed[key][0]
             raise UserError(
                 f"{row.where}: {row.cells['image']} could be the photo in {own[0].parent} or in {own[-1].parent}."

@@ -1,7 +1,8 @@
 """Write a report into a folder, in place of an earlier report but never of the user's own files."""
 
 import json
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,16 +40,19 @@ def report_folder(out: Path, names: Sequence[str]) -> Iterator[Path]:
     if problem := obstacle(names, " Choose another folder."):
         raise UserError(problem)
     out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
-        (draft := Path(scratch, "report")).mkdir()
+    # Not through tempfile: on Windows, files keep the private rights of its folders when they are moved out.
+    (draft := out / f".partial-{secrets.token_hex(4)}").mkdir()
+    try:
         yield draft
         written = {path.name: hash_if_readable(path) for path in draft.iterdir()}
         if problem := obstacle(list(written)):
-            kept = draft.rename(out / Path(scratch).name.replace(".partial", "report"))
+            kept = draft.rename(out / draft.name.replace(".partial", "report"))
             raise UserError(f"{problem} The new report is in {kept}.")
         for name in written:
             (draft / name).replace(out / name)
         (out / _RECORD).write_text(json.dumps(record | written, indent=1))
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _read_record(out: Path) -> dict[str, str]:

@@ -41,6 +41,7 @@ class Table:
     headings: list[str]
     places: Mapping[str, int]  # where each wanted column is, if the table has it
     other_sheets: Sequence[str] = ()  # that hold such a table too
+    also_copied: frozenset[str] = frozenset()  # wanted columns that count among the others as well
 
     @property
     def unused(self) -> list[str]:
@@ -50,8 +51,9 @@ class Table:
     def other_places(self) -> dict[str, int]:
         """The unused columns by their headings as typed. One that comes again gets a number."""
         found, counts = {}, Counter[str]()
+        consumed = [place for column, place in self.places.items() if column not in self.also_copied]
         for place, heading in enumerate(self.headings):
-            if heading and place not in self.places.values():
+            if heading and place not in consumed:
                 name = typed = _as_typed(self.grid.rows[self.top][place])
                 while counts[name.casefold()]:
                     counts[typed.casefold()] += 1
@@ -68,6 +70,11 @@ class Table:
             more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
             fate = "are only copied to the results" if others_kept else "were not understood or not needed"
             notes.append(f"Columns of {self.name} that {fate}: {named}{more}.")
+        if encoding := self.grid.guessed_encoding:
+            notes.append(
+                f"{self.name} does not name its encoding, and was read as {encoding}."
+                ' If any letters are wrong, save it as "CSV UTF-8".'
+            )
         if self.other_sheets:
             notes.append(
                 f"Only the sheet {self.grid.sheet} of {self.name} was read, not {', '.join(self.other_sheets)}."
@@ -86,6 +93,8 @@ class Table:
 
     def rows(self, columns: Columns, required: Sequence[str]) -> list[TableRow]:
         """Those below the headings that have anything in a wanted column."""
+        if (row_number := self.grid.open_quote) is not None:
+            raise UserError(f"{self.name}, row {row_number + 1}: a quotation mark is never closed. Remove it.")
         if not self.can_be_read(required):
             optional = [column for column in columns if column not in required]
             more = f", and one or more of {', '.join(optional)}" if optional else ""

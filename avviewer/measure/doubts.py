@@ -32,6 +32,10 @@ _LOOSE_FROM, _NEAR_SOURCE = 0.85, 0.12  # from the disc's center, and from any o
 _CRVE_BY_DISC = (0.08, 0.21)  # of the diameter; no right disc of the public photos lies outside
 _LEAST_FROM_DISC = 3  # vessels that come from the disc itself
 _EFFECT_OF_WRONG_DISC = 0.1
+# The photo's blur over CRAE, from which it may move the AVR and from which it is likely to. Nine in ten sharp photos
+# lie below, and the blurred copies whose AVR moved by over 0.05 lie above (benchmarks.soft).
+_SOFT = (0.1, 0.125)
+_WHEN_SOFT = ((0.3, 0.06), (0.2, 0.14), (0.05, -0.06))  # chances and effects; blur mostly lowers the AVR
 _MATTERS_FROM = 0.7  # of the narrowest width that counts on a typical ring
 _GRID, _STEP = 1024, 0.002  # of the AVR's logarithm, for its distribution
 
@@ -44,10 +48,10 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Doubt:
     concern: Concern
-    vessel: ZoneVessel | None  # None for the disc
+    vessel: ZoneVessel | None  # None for the disc and the focus
     outcomes: tuple[Outcome, ...]  # which exclude each other; otherwise all is as shown
     place: Floats | None = None  # in the photo, where the trouble is at one spot
-    open: bool = True  # False once a grader has said that they cannot tell
+    open: bool = True  # False once a grader has said that they cannot tell, and for what no answer mends
 
     @property
     def weight(self) -> float:
@@ -80,6 +84,9 @@ def find_doubts(
     crae, crve = rings.equivalents(widths)
     effects = iter((np.log(crae / crve)[1:] - np.log(crae[0] / crve[0])).tolist())
     doubts = list(_disc_doubts(disc, found, crve[0]))
+    if softness := float(np.interp(vessels.blur_px / crae[0], _SOFT, (0, 1))):
+        outcomes = tuple(Outcome(softness * chance, effect) for chance, effect in _WHEN_SOFT)
+        doubts.append(Doubt(Concern.FOCUS, None, outcomes, open=False))
     for index, (concern, alternatives, point) in suspicions:
         vessel = found[index]
         outcomes = tuple(Outcome(chance, next(effects)) for chance, _, _ in alternatives)

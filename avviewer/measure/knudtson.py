@@ -9,7 +9,7 @@ LEAST_VESSELS, MOST_VESSELS = 4, 6  # of each class
 _BRANCHING = {Label.ARTERY: 0.88, Label.VEIN: 0.95}  # the coefficients of Knudtson et al. (2003)
 # Fewer than six would be joined in fewer steps, which raises the AVR. So a missing one stands in at this share of
 # the last one's width, which is the usual step between the fourth, fifth and sixth in hrf.
-_NEXT_NARROWER = 0.85
+NEXT_NARROWER = 0.85
 _FIRST_PLACE = 1e6  # added to a width, in pixels, to rank it above all others
 
 
@@ -20,7 +20,7 @@ def central_equivalent(widths_px: Floats, label: Label, forced: Mask | None = No
     """
     widths = six_widest(widths_px, forced)
     for rank in range(1, MOST_VESSELS):
-        widths[..., rank] = np.where(widths[..., rank], widths[..., rank], _NEXT_NARROWER * widths[..., rank - 1])
+        widths[..., rank] = np.where(widths[..., rank], widths[..., rank], NEXT_NARROWER * widths[..., rank - 1])
     while (left := widths.shape[-1]) > 1:
         pairs = left // 2
         joined = _BRANCHING[label] * np.hypot(widths[..., :pairs], widths[..., : -pairs - 1 : -1])

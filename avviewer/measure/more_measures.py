@@ -48,7 +48,7 @@ BRANCHING_ANGLE = Measure("{}_branching_angle_deg", "Branching angle", "{:.0f}°
 CALIBER = Measure("{}_caliber_px", "Caliber", "{:.1f} px", "px",
                   "The mean width of the widest stretches of the {vessels} in {region}")
 CURVATURE = Measure("{}_curvature", "Curvature", "{:.2f}", "radians per disc diameter",
-                    "Curvature tortuosity: how sharply the {vessels} in {region} bend on average")
+                    "The mean absolute curvature of the {vessels} in {region}. Unlike in SIVA, it is not squared")
 TORTUOSITY_DENSITY = Measure("{}_tortuosity_density", "Tortuosity density", "{:.3f}", "per disc diameter",
                              "Grisan's measure of how often and how deeply the {vessels} turn from side to side")
 ARCADE_ANGLE = Measure("{}_arcade_angle_deg", "Arcade angle", "{:.0f}°", "degrees",

@@ -10,6 +10,8 @@ from avviewer.vessels.vessel_map import VesselMap
 
 ESTIMATED = "estimated from the disc"
 FROM_CAMERA = "estimated from the camera's mean disc"
+FROM_FILE = "estimated from the file's pixel spacing"  # DICOM calls it nominal, and some converters write a constant
+LEAST_EYES = 10  # for a camera's mean: discs differ by about 10% between people, so it is within about 3%
 _DISC_UM = (1100, 2600)  # a file's pixel spacing is believed only if it gives a disc of such a diameter
 _MODEL_EYE_MM = 24.39  # the length of Gullstrand's schematic eye, for which cameras state their pixel spacing
 _PRINCIPAL_POINT_MM = 1.82  # behind the cornea (Bennett et al. 1994)
@@ -25,7 +27,7 @@ class Camera(NamedTuple):
     field_px: float
     disc_px: float = 0.0  # as in an eye of `axial_length_mm`
     eyes: int = 0  # that the mean was taken of
-    axial_length_mm: float | None = None  # their mean
+    axial_length_mm: float | None = None  # None while too few eyes have one; the schematic eye then stands in
 
     @classmethod
     def of(cls, vessels: VesselMap) -> "Camera":
@@ -47,7 +49,7 @@ def bennett_factor(axial_length_mm: float | None, usual_mm: float | None) -> flo
 class Scale:
     um_per_px: float | None = None
     disc_um: float | None = None  # an assumed diameter of each photo's disc, for want of anything better
-    spacing_um: float | None = None  # a file's own, which counts only if it gives the disc a human size
+    spacing_um: float | None = None  # a file's own: the last resort, and only if it gives the disc a human size
     axial_length_mm: float | None = None
     camera_disc_um: float | None = None  # an assumed diameter of a camera's mean disc
     cameras: tuple[Camera, ...] = ()  # all that a study knows
@@ -68,7 +70,7 @@ class Scale:
         return self._best(disc)[1]
 
     def is_estimate(self, disc: Disc | None) -> bool:
-        return self.source(disc).startswith((ESTIMATED, FROM_CAMERA))
+        return self.source(disc).startswith((ESTIMATED, FROM_CAMERA, FROM_FILE))
 
     def describe(self, length_px: float, disc: Disc | None) -> str:
         if (factor := self.factor(disc)) is None:
@@ -79,11 +81,15 @@ class Scale:
         """A given scale may allow for the eye's length already, and a photo's own disc always does."""
         if self.um_per_px is not None:
             return self.um_per_px, "given scale"
-        if disc and self.spacing_um and _DISC_UM[0] <= self.spacing_um * disc.diameter <= _DISC_UM[1]:
-            return self._corrected(self.spacing_um, "the file's pixel spacing", _MODEL_EYE_MM)
         if self.camera and self.camera_disc_um:
             return self._corrected(self.camera_disc_um / self.camera.disc_px, FROM_CAMERA, self.camera.axial_length_mm)
-        return (self.disc_um / disc.diameter, ESTIMATED) if disc and self.disc_um else (None, "")
+        if disc and self.disc_um:
+            return self.disc_um / disc.diameter, ESTIMATED
+        plausible = disc and self.spacing_um and _DISC_UM[0] <= self.spacing_um * disc.diameter <= _DISC_UM[1]
+        # A camera that has too few eyes yet must not fall back on another kind of scale than the user has chosen.
+        if self.spacing_um and plausible and not self.camera_disc_um:
+            return self._corrected(self.spacing_um, FROM_FILE, _MODEL_EYE_MM)
+        return None, ""
 
     def _corrected(self, um_per_px: float, source: str, usual_mm: float | None) -> tuple[float, str]:
         if self.axial_length_mm is None:

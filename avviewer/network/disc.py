@@ -10,7 +10,16 @@ _LEAST_CERTAINTY = 0.8  # the median probability within the disc
 _LEAST_DIAMETER = 0.05  # of the field; a disc spans a tenth of a 60° photo
 _LEAST_IN_VIEW = 0.35  # of its area
 _LEAST_FREE_SHARE, _LEAST_FREE_PX = 0.4, 12  # of its edge, clear of the field's rim
+_LEAST_SECOND_DISC = 0.5  # of the first; glare in the public photos reaches 0.1, and the halves of a pair over 0.9
+_LEAST_DISC_AREA = 0.004  # of the frame
 _MOST_UNROUND = 0.1  # of the diameter; an exudate is bright too, but ragged
+
+
+def shows_two_discs(logit: Floats) -> bool:
+    """As a stereo pair does. `logit` may have any resolution."""
+    _, blobs = cv2.connectedComponents((logit > 0).view(np.uint8))
+    *_, second, first = np.sort([0, 0, *np.bincount(blobs.ravel(), (expit(logit) ** 4).ravel())[1:]])
+    return bool(second > _LEAST_SECOND_DISC * first and second > _LEAST_DISC_AREA * logit.size)
 
 
 def fit_disc(logit: Floats, inside: Mask) -> Floats | None:

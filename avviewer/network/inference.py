@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from avviewer.network.disc import fit_disc
+from avviewer.network.disc import fit_disc, shows_two_discs
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
 from avviewer.network.runtime import Runner
 from avviewer.network.thresholds import AS_SHIPPED, Ridges, Thresholds
@@ -32,6 +32,7 @@ class Response:
     crossing_logit: Floats
     disc: Disc | None
     design: Design
+    two_discs: bool = False
 
     @cached_property
     def ridges(self) -> Ridges:
@@ -41,7 +42,9 @@ class Response:
         # Suggestions and Trace go by the probability, and so become as much bolder as the map.
         probability = cv2.convertScaleAbs(expit(self.vessel_logit + thresholds.sensitivity), alpha=255)
         vessel = self.ridges.vessel(thresholds)
-        return Evidence(self.frame, vessel, self.artery_logit, self.disc, probability, self.crossing_logit)
+        return Evidence(
+            self.frame, vessel, self.artery_logit, self.disc, probability, self.crossing_logit, self.two_discs
+        )
 
 
 class NetworkSegmenter:
@@ -56,13 +59,14 @@ class NetworkSegmenter:
         frame = frame_field(rgb, field, FIELD_PX)
         height, width = frame.inside.shape
         vessel, artery, crossing, disc = self._logits(as_batch(network_input(frame.rgb, frame.inside)[0]))
-        circle = fit_disc(disc[: round(height / 8), : round(width / 8)], frame.inside)
+        disc = disc[: round(height / 8), : round(width / 8)]
+        circle = fit_disc(disc, frame.inside)
         found = None
         if circle is not None:
             x, y = frame.to_photo(circle[:2]).tolist()
             found = Disc(x, y, float(circle[2] / frame.scale))
-        vessel = vessel[: 2 * height, : 2 * width]
-        return Response(frame, vessel, artery[:height, :width], crossing[:height, :width], found, self._design)
+        logits = vessel[: 2 * height, : 2 * width], artery[:height, :width], crossing[:height, :width]
+        return Response(frame, *logits, found, self._design, shows_two_discs(disc))
 
     def _logits(self, batch: Floats) -> list[Floats]:
         views = []

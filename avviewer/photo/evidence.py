@@ -18,6 +18,7 @@ class Evidence:
     disc: Disc | None = None
     probability: Bytes | None = None  # of a vessel, as the network gave it
     crossing_logit: Floats | None = None  # above zero where a vessel pixel is both an artery's and a vein's
+    two_discs: bool = False
 
 
 class Segmenter(Protocol):

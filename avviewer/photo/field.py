@@ -14,7 +14,8 @@ from avviewer.vessels.errors import UserError
 _SEARCH_SIZE = 600
 _SMALLEST_FIELD_PX = 100
 _LEAST_AREA = 0.1  # of the square of the field's diameter; less is a sliver
-_SEVERAL = "The picture shows more than one photo. Save each photo in a file of its own."
+_RIM = 0.008  # of the diameter: as far beyond the outline as the search for it looks
+SEVERAL = "The picture shows more than one photo. Save each photo in a file of its own."
 
 
 class NoFieldError(UserError):
@@ -93,7 +94,7 @@ def find_field(rgb: Bytes) -> Field:
         found = [whole]
     round_ones = [field for field, is_round in found if is_round]
     if len(round_ones) > 1:
-        raise NoFieldError(_SEVERAL)
+        raise NoFieldError(SEVERAL)
     if not found:
         raise NoFieldError("The picture shows no retina: it is blank or nearly so.")
     return round_ones[0] if round_ones else found[0][0]
@@ -107,7 +108,7 @@ def _field_in(panel: Panel) -> tuple[Field, bool] | None:
     step = max(1, max(rgb.shape) // _SEARCH_SIZE)
     small = cv2.medianBlur(np.ascontiguousarray(rgb[step // 2 :: step, step // 2 :: step]), 5)
     if shows_several_fields(small):
-        raise NoFieldError(_SEVERAL)
+        raise NoFieldError(SEVERAL)
     if (rim := find_rim(small)) is None:
         return None
     hull = cv2.convexHull(rim.points)[:, 0].astype(np.float32)
@@ -118,6 +119,15 @@ def _field_in(panel: Panel) -> tuple[Field, bool] | None:
     if field.diameter >= _SMALLEST_FIELD_PX and cv2.contourArea(hull) > _LEAST_AREA * (field.diameter / step) ** 2:
         return field, rim.is_round
     return None
+
+
+def field_alone(rgb: Bytes, field: Field) -> Bytes:
+    """The photo with all outside its field in the surround's one color. The rim stays, so the field is found again."""
+    kept = field.mask(rgb.shape).view(np.uint8)
+    cv2.polylines(kept, [np.rint(field.outline).astype(np.int32)], True, 1, round(2 * _RIM * field.diameter) + 1)
+    if not len(around := rgb[::4, ::4][kept[::4, ::4] == 0]):
+        around = np.zeros((1, 3))
+    return np.where(kept[..., None], rgb, np.median(around, axis=0).astype(np.uint8))
 
 
 def frame_field(rgb: Bytes, field: Field, diameter_px: float) -> Frame:

@@ -11,6 +11,14 @@ SUFFIXES = (
 )
 # Pictures that cannot be read are listed all the same, so that none goes missing without a word.
 _UNREADABLE_SUFFIXES = (".arw", ".avif", ".cr2", ".cr3", ".dng", ".gif", ".heic", ".heif", ".jxl", ".nef", ".raf")
+# So are files that hold photos, each with what to do.
+_CONTAINERS = {
+    (".zip", ".7z", ".rar", ".tar", ".tgz"): "is an archive. Unpack it, and open the photos in it.",
+    (".pdf", ".doc", ".docx", ".ppt", ".pptx"): "is a document. Export the photo itself from the camera's program.",
+    (".mp4", ".mov", ".avi", ".mkv"): "is a video. Save its best frame as a photo.",
+    (".e2e", ".sdb", ".fda", ".fds"): "is in a device's own format. Export the photo from that device's program.",
+}
+_OUR_PDF = "AV Viewer".encode("utf-16-be")  # its creator, near the start of the file
 OVERLAYS = "overlays"  # in a results folder: pictures that we drew, and no photos
 COHORT = "cohort.avstudy"  # the study of a results folder
 _LITTER_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
@@ -20,6 +28,11 @@ def find_photos(paths: Iterable[Path]) -> list[Path]:
     """Each file given, and the photos in and below each folder, in order of name, once each."""
     found = (photo for path in paths for photo in (_walk(path) if path.is_dir() else [path]))
     return list({os.path.abspath(path): path for path in found}.values())
+
+
+def advice_for_container(path: Path) -> str:
+    """It goes on from the file's name. Empty for any other file."""
+    return next((advice for suffixes, advice in _CONTAINERS.items() if path.suffix.lower() in suffixes), "")
 
 
 def is_dicom(start: bytes) -> bool:
@@ -47,6 +60,10 @@ def _walk(top: Path) -> Iterator[Path]:
 
 def _is_photo(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES + _UNREADABLE_SUFFIXES:
+        return True
+    if advice_for_container(path):
+        with suppress(OSError), path.open("rb") as file:
+            return _OUR_PDF not in file.read(1000)
         return True
     # DICOM files are often named like IM0001, 1.2.840.77 or 7.IMA. Reading an open study would release its lock.
     if (

@@ -15,6 +15,8 @@ _LEAST_BELOW_TOP = 0.8  # of the pixels, for those at the top level to pass for 
 _LEAST_RED = 0.4  # of the green in the photo's middle; with less, it is red-free
 _STRIP_ROWS = 64
 
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it remarks on every bare JPEG 2000 stream
+
 
 def upright_rgb(image: Image.Image, content: bytes) -> Bytes:
     """`image` is `content`, opened but not yet loaded, or else a picture of 8 bits."""

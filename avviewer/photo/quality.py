@@ -13,7 +13,7 @@ from skimage.morphology import skeletonize
 
 from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting
 from avviewer.photo.evidence import Evidence
-from avviewer.photo.field import resize
+from avviewer.photo.field import SEVERAL, Frame, resize
 from avviewer.vessels.arrays import Floats, Mask
 
 LEAST_QUALITY = 0.3
@@ -24,9 +24,17 @@ _SHARPNESS = (1.2, 1.52, 2.0)  # the walls' steepness at a fine scale, against a
 _UNSATURATED = (0.5, 0.8, 1)  # share of the zone, in green
 _DISC = (0.05, 0.08, 0.1)  # of the field; a 60° photo has a tenth, and the network has seen none under 0.08
 
+# Copies with a disc of 64, 52 and 44 pixels were off by over 0.05 on 9%, 24% and 43% of the photos (benchmarks.soft).
+LEAST_DISC_PX = 50  # of the photo itself
+# A field is too wide if the disc spans less of it, and the vessels reach over less of its area. In the public photos
+# with so small a disc they reach over 0.9, unless most of the photo is dark.
+_WIDE_DISC, _WIDE_VESSELS = 0.105, 0.65
+_FLAT_GRAY, _FLAT_WITHIN = 128, 16  # levels, for nine tenths of the smoothed field; public photos need over 35
+
 _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
 _SURE_VESSEL, _SURE_CLASS_LOGIT = 200, 1.5
+_SPECK_PX = 60
 _DARK = 40  # median gray level of the zone's green
 _FINEST = 3.0  # as _SHARPNESS; above it all vessels are hairlines, which without a disc tells of a very wide field
 _SHORTFALL = 0.75  # a sign below this can explain why few vessels show
@@ -36,6 +44,9 @@ TOO_DARK = "The photo is too dark where the vessels are measured. Take it again 
 TOO_HAZY = "The photo is too hazy: its vessels barely show. Check the lens and the eye's media."
 TOO_BLURRED = "The photo is too blurred to measure. Focus on the vessels beside the disc."
 TOO_SMALL = "The vessels are too fine in this photo to be measured. Take one with a narrower field."
+TOO_WIDE = "The vessels fill only the middle of a wide field, as with a camera for infants. Use a photo of 30° to 60°."
+TOO_COARSE = "The photo has too few pixels to measure widths. Use the camera's original, and not a small copy."
+PROCESSED = "The photo's contrast has been enhanced on a flat gray, which changes its widths. Use the original."
 TOO_FEW = "Too few arteries or veins can be made out to measure them."
 
 
@@ -82,7 +93,33 @@ def judge_quality(evidence: Evidence) -> Quality:
         size=0 if too_fine else _scored(disc_px / max(inside.shape), _DISC),
     )
     score = round(min(vars(signs).values()), 2)
-    return Quality(score, "" if score >= LEAST_QUALITY else _reason(signs, float(np.median(green[zone])) < _DARK))
+    flaw = "" if score >= LEAST_QUALITY else _reason(signs, float(np.median(green[zone])) < _DARK)
+    if other := _of_another_kind(evidence, (probability > _SURE_VESSEL) & inside, flaw):
+        return Quality(0, other)
+    return Quality(score, flaw)
+
+
+def _of_another_kind(evidence: Evidence, vessel: Mask, flaw: str) -> str:
+    """Why the picture is not the one ordinary photo that the measures are made for. Empty if it is."""
+    frame, disc = evidence.frame, evidence.disc
+    if evidence.two_discs:
+        return SEVERAL
+    if _is_on_flat_gray(frame):
+        return PROCESSED
+    if disc is None or flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
+        return ""
+    if disc.diameter * frame.scale < _WIDE_DISC * max(vessel.shape):
+        _, pieces, stats, _ = cv2.connectedComponentsWithStats(vessel.view(np.uint8))
+        points = np.argwhere(vessel & (stats[:, cv2.CC_STAT_AREA] > _SPECK_PX)[pieces])
+        if len(points) and cv2.contourArea(cv2.convexHull(points)) < _WIDE_VESSELS * frame.inside.sum():
+            return TOO_WIDE
+    return TOO_COARSE if disc.diameter < LEAST_DISC_PX else ""
+
+
+def _is_on_flat_gray(frame: Frame) -> bool:
+    """As photos are often prepared for networks: their detail alone, made stronger, on mid gray."""
+    smooth = cv2.medianBlur(np.ascontiguousarray(frame.rgb[::8, ::8]), 15)[frame.inside[::8, ::8]]
+    return bool(np.percentile(np.abs(smooth - np.int16(_FLAT_GRAY)), 90) < _FLAT_WITHIN)
 
 
 def _reason(signs: _Signs, dark: bool) -> str:

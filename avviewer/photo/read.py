@@ -14,7 +14,7 @@ from PIL import Image, UnidentifiedImageError
 
 from avviewer.photo.details import Details
 from avviewer.photo.field import resize
-from avviewer.photo.find import is_dicom, is_tiff
+from avviewer.photo.find import advice_for_container, is_dicom, is_tiff
 from avviewer.photo.identity import Identity
 from avviewer.photo.jpeg import check_whole
 from avviewer.photo.pixels import upright_rgb
@@ -60,6 +60,8 @@ def read_photo(path: Path, for_thumbnail: bool = False, size: tuple[int, int] | 
     `size` is the height and width of the picture that stored readings were made on. That picture is returned,
     even if it is a preview, has oblong pixels, is partly damaged or is the first of several.
     """
+    if advice := advice_for_container(path):
+        raise UnreadablePhotoError(f"{path.name} {advice}")
     content, details = _read_file(path), Details()
     with _explained(path):
         if is_dicom(content):
@@ -87,6 +89,12 @@ def stated_patient(path: Path) -> str:
     """The patient code in a DICOM file. Empty for any other file."""
     identity = stated_identity(path)
     return identity.code if identity else ""
+
+
+def stated_date(path: Path) -> str:
+    """When a DICOM file says that it was taken. Empty for any other file."""
+    header = _dicom_header(path)
+    return header.taken if header else ""
 
 
 def stored_size(path: Path) -> tuple[int, int] | None:

@@ -8,6 +8,7 @@ import numpy as np
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
 _THRESHOLDS = (0.1, 0.17, 0.25, 0.35, 0.5)  # shares of the field's brightness
+_GRAY = (50, 220)  # levels of a surround that is neither black nor white
 _ON_THE_RIM_PX = 2
 _CUT_PX = 4  # a scanned slide is cut at a slight slant
 _LEAST_ROUNDNESS = 0.3  # a square follows its inner circle for a fifth of the way
@@ -91,7 +92,12 @@ def _lit_masks(small: Bytes) -> list[Mask]:
     red, green, blue = cv2.split(cv2.absdiff(small, np.full_like(small, surround)))
     difference = np.maximum(np.maximum(red, green), blue)
     bright = float(np.percentile(difference[::4, ::4], 80))
-    return [difference > max(5, share * bright) for share in _THRESHOLDS]
+    masks = [difference > max(5, share * bright) for share in _THRESHOLDS]
+    if not _GRAY[0] < surround.min() < _GRAY[1]:
+        return masks
+    # A retina can be as bright as a gray surround, but never as flat.
+    uneven = cv2.morphologyEx((difference > 1).view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+    return [uneven > 0, *masks]
 
 
 def _edges(lit: Mask) -> list[Ints]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, Column, names
 from avviewer.analysis.row import Row
 from avviewer.formats.own_folders import MANIFEST
+from avviewer.formats.photo_tables import EXPORTED_DATE
 from avviewer.reports.change_rows import CHANGES
 from avviewer.reports.vessel_rows import VESSELS
 
@@ -32,6 +33,7 @@ DATA_SET: Tables = {
         _IMAGE,
         *(_OF_AN_EXPORT[name] for name in ("patient", "eye", "visit")),
         Column("scale", "µm/px", "The size of a pixel, where a person gave it"),
+        Column(EXPORTED_DATE, "", "When it was taken, where visit does not tell. A coded export shifts it"),
     ),
     "discs.csv": (
         _IMAGE,

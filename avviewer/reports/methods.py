@@ -4,7 +4,7 @@ from collections import Counter
 from importlib.metadata import version
 
 from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, METHOD_VERSION
-from avviewer.measure.knudtson import LEAST_VESSELS
+from avviewer.measure.knudtson import LEAST_VESSELS, NEXT_NARROWER
 from avviewer.measure.zone import RINGS, Zone
 from avviewer.reports.summary import CohortSummary
 
@@ -66,7 +66,10 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     if overruled := settings["status"]["overruled"]:
         text.append(f"The program's refusal was overruled for {photos(overruled)}.")
     zones = " or ".join(_zone(Zone(zone)) + _some(settings["zone"], zone) for zone in sorted(settings["zone"]))
-    text.append(f"Widths were measured from wall to wall on the photo itself, in {zones}.")
+    text.append(
+        f"Widths were measured on the photo itself, in {zones}. A width is the full width at half the vessel's depth"
+        " in brightness, without the central reflex and the photo's blur, and so somewhat less than the blood column."
+    )
     if Zone.B in settings["zone"]:
         text.append(f"Zone B is that of Hubbard et al. {cite(_HUBBARD)}.")
     needed = " or ".join(f"{LEAST_SHARE_IN_VIEW[Zone(zone)]:.0%} of zone {zone}" for zone in sorted(settings["zone"]))
@@ -75,7 +78,10 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
             f"On each of {RINGS} rings through the zone, the six widest arteries and the six widest veins were combined"
             f" by Knudtson's formulas {cite(_KNUDTSON)}. The means over the rings are the central retinal artery and"
             f" vein equivalents (CRAE and CRVE), and their ratio is the AVR (version {METHOD_VERSION} of the method)."
-            f" An AVR needed {needed} in view, and {LEAST_VESSELS} vessels of each class."
+            f" An AVR needed {needed} in view, and {LEAST_VESSELS} vessels of each class. Unlike in Knudtson's method,"
+            f" a fifth or sixth vessel that was missing was filled in at {NEXT_NARROWER:.0%} of the width of the one"
+            " before it, a vessel that left the photo was carried on through the zone, and where one side of the disc"
+            " was out of view, CRAE and CRVE were raised by what that side usually adds."
         )
     if earlier := summary.measured - current:
         text.append(f"An earlier version of the method measured {photos(earlier)}, also after {cite(_KNUDTSON)}.")
@@ -87,6 +93,8 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     if sources:
         scales = " to ".join(dict.fromkeys(f"{pick(summary.um_per_px):.3g}" for pick in (min, max)))
         text.append(f"A pixel was {scales} µm. Sources of that scale: {'; '.join(sources)}.")
+        if any("axial" in source for source in settings["um_source"]):
+            text.append("The correction for axial length holds for a telecentric camera.")
         if unscaled := settings["um_source"][""]:
             text.append(f"Without a scale, calibers are in pixels ({photos(unscaled)}).")
     else:

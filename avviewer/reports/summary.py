@@ -66,7 +66,7 @@ class CohortSummary:
         if contradiction:
             self._doubt(1, 0, photo, contradiction)
         elif row.get("settled") == "no" and row.get("state") not in ("accepted", "checked"):
-            self._doubt(2, low - high, photo, f"AVR {avr:.2f} ({low:.2f}–{high:.2f}). Open questions may move it.")
+            self._doubt(2, low - high, photo, f"AVR {avr:.2f} ({low:.2f}–{high:.2f}). It is not settled.")
 
     def _add_change(self, row: Row) -> None:
         self.later_photos += 1

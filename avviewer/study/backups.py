@@ -2,18 +2,21 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from avviewer.study.codec import DamagedStepError, Encoded, decode_steps
-from avviewer.study.database import FORMAT_VERSION, Database, StudyError
+from avviewer.study.database import FORMAT_VERSION, NEW_STAMP, Database, StudyError
 
 SUFFIX, FOLDER_SUFFIX, PARTIAL = ".avbackup", " backups", "partial"
 _TIME = "%Y-%m-%d %H.%M.%S"
+# Earlier releases numbered none, and know no other form. So the backup that one may go back to has no number.
+_NAME = re.compile(r"(?P<time>\d{4}-\d\d-\d\d \d\d\.\d\d\.\d\d) (no (?P<number>\d+) )?.{8}")
 _LATEST, _DAYS = 5, 7
 # In place of the stamp of a backup that was made before a migration. These are never rolled out.
 _OF_FORMAT = "format-"
@@ -21,7 +24,7 @@ _DAMAGED = f"latest, with a damaged reading{SUFFIX}"
 # Whatever a person has put into the study changes one of these.
 _WORK = (
     "SELECT id, revision FROM readings",
-    "SELECT id, patient, eye, visit, um_per_px FROM photos",
+    "SELECT id, patient, eye, visit, date, turn, um_per_px FROM photos",
     "SELECT photo, note, reason FROM remarks",
     "SELECT * FROM verdicts",
     "SELECT * FROM photo_facts",
@@ -35,10 +38,12 @@ def backup_folder(study: Path) -> Path:
 
 
 def backups_of(study: Path) -> dict[Path, datetime]:
-    """The newest first."""
-    paths = backup_folder(study).glob(f"????-??-?? ??.??.?? ????????{SUFFIX}")
-    made = {path: datetime.strptime(path.stem[:-9], _TIME) for path in paths}
-    return dict(sorted(made.items(), key=lambda each: (each[1], _OF_FORMAT not in each[0].name), reverse=True))
+    """The newest first, by their numbers: the clock may have been set back between two of them."""
+    found = {}
+    for path in backup_folder(study).glob(f"*{SUFFIX}"):
+        if named := _NAME.fullmatch(path.stem):
+            found[path] = _number(path), datetime.strptime(named["time"], _TIME), _OF_FORMAT not in path.name
+    return {path: found[path][1] for path in sorted(found, key=found.__getitem__, reverse=True)}
 
 
 def back_up(database: Database, on_step: Callable[[float], None]) -> None:
@@ -57,7 +62,7 @@ def back_up(database: Database, on_step: Callable[[float], None]) -> None:
             with database.transaction():
                 if not set(copied) <= set(database.rows("SELECT hash FROM photos")):
                     return
-                partial.replace(folder / (_name(stamp) if whole else _DAMAGED))
+                partial.replace(folder / (_name(f"no {_number(latest) + 1} {stamp}") if whole else _DAMAGED))
     except sqlite3.Error as error:
         raise StudyError(
             f"{database.path.name} could not be backed up: {error}. Its older backups are kept."
@@ -69,8 +74,10 @@ def back_up(database: Database, on_step: Callable[[float], None]) -> None:
         )
     (folder / _DAMAGED).unlink(missing_ok=True)
     backups = {path: made for path, made in backups_of(database.path).items() if _OF_FORMAT not in path.name}
-    last_of_day = {made.date(): path for path, made in reversed(backups.items())}
-    for path in backups.keys() - {*list(backups)[:_LATEST], *list(last_of_day.values())[-_DAYS:]}:
+    last_of_day: dict[date, Path] = {}
+    for path, made in backups.items():
+        last_of_day.setdefault(made.date(), path)
+    for path in backups.keys() - {*list(backups)[:_LATEST], *list(last_of_day.values())[:_DAYS]}:
         path.unlink()
 
 
@@ -114,6 +121,11 @@ def _name(stamp: str) -> str:
     return f"{datetime.now():{_TIME}} {stamp}{SUFFIX}"
 
 
+def _number(backup: Path | None) -> int:
+    named = _NAME.fullmatch(backup.stem) if backup else None
+    return int(named["number"] or 0) if named else 0
+
+
 def _remember_folder(database: Database) -> None:
     with database.transaction():
         folder = os.fsencode(backup_folder(database.path).resolve())
@@ -131,7 +143,7 @@ def _partial_copy(database: Database, on_step: Callable[[float], None]) -> Itera
             database.copy_to(copy, on_step)
             if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError("the study is damaged")
-            copy.executescript("DELETE FROM proposals; DELETE FROM results; VACUUM")
+            copy.executescript(f"DELETE FROM proposals; DELETE FROM results; {NEW_STAMP}; VACUUM")
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
         yield partial

@@ -14,7 +14,7 @@ from avviewer.formats.sqlite_address import sqlite_address
 from avviewer.study.lock import lock_file
 from avviewer.vessels.errors import UserError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"AVVW")
 _FAILURES = {
     sqlite3.SQLITE_BUSY: "{} is already open in another window or program. Close it there first.",
@@ -28,6 +28,8 @@ _FAILURES = {
 }
 # Checking a larger study would delay its opening. It is checked whenever it is backed up.
 _MOST_CHECKED_BYTES = 50_000_000
+# With every change, so that a file which was copied over the open one shows. Network shares set a file's times late.
+NEW_STAMP = "INSERT OR REPLACE INTO settings VALUES ('last change', hex(randomblob(8)))"
 
 
 class StudyError(UserError):
@@ -56,7 +58,7 @@ class Database:
             )
             opened.callback(self._connection.close)
             self._prepare()
-            self._file = path.stat()
+            self._file, self._stamp = path.stat(), self._stamp_on_disk()
             last.callback(self._remove_empty_journal)
             self._opened = opened.pop_all()
 
@@ -83,14 +85,18 @@ class Database:
             if self._connection.in_transaction:
                 yield
                 return
-            # SQLite would go on writing to the old file, which nobody can open again.
-            if not self._is_in_place():
+            # SQLite would go on writing to the old file, which nobody can open again, or into the new one's pages.
+            if not self._is_in_place() or self._stamp_on_disk() != self._stamp:
                 raise StudyError(
                     f"{self.path.name} has been moved or replaced, perhaps by a sync program. Quit, and open it again."
                 )
             self._connection.execute("BEGIN EXCLUSIVE")
+            changes, stamp = self._connection.total_changes, self._stamp
             with self._connection:
                 yield
+                if self._connection.total_changes != changes:
+                    stamp = self.value(f"{NEW_STAMP} RETURNING value")
+            self._stamp = stamp
 
     def alter(self, script: str, commit: bool = True, repair: Callable[[], None] = lambda: None) -> None:
         """Run the SQL that leads to the present format, and then `repair`, in one transaction.
@@ -100,9 +106,9 @@ class Database:
         with self._lock, self._explained():
             # Dropping a table to rebuild it would otherwise delete all that refers to it.
             self.rows("PRAGMA foreign_keys = OFF")
-            stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            marks = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; {NEW_STAMP};"
             try:
-                self._connection.executescript(f"BEGIN EXCLUSIVE;\n{script}\n{stamp}")
+                self._connection.executescript(f"BEGIN EXCLUSIVE;\n{script}\n{marks}")
                 repair()
                 if commit:
                     self._connection.commit()
@@ -110,6 +116,7 @@ class Database:
                 self._connection.rollback()
                 raise
             self.rows("PRAGMA foreign_keys = ON")
+            self._stamp = self._stamp_on_disk()
 
     def copy_to(self, target: sqlite3.Connection, on_step: Callable[[float], None]) -> None:
         """Other threads go on between the steps, and what they commit is copied too."""
@@ -144,6 +151,13 @@ class Database:
 
     def _is_in_place(self) -> bool:
         return self.path.exists() and os.path.samestat(self.path.stat(), self._file)
+
+    def _stamp_on_disk(self) -> str | None:
+        try:
+            self.rows("PRAGMA shrink_memory")  # holding the lock, SQLite trusts the pages that it has read
+            return self.value("SELECT value FROM settings WHERE name = 'last change'")
+        except (StudyError, sqlite3.Error):
+            return "unreadable"
 
     def _remove_empty_journal(self) -> None:
         """A grader could take it for the file to send back."""

@@ -1,5 +1,6 @@
 """Readings and their edit logs."""
 
+import secrets
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -81,7 +82,20 @@ class Readings:
 
     def add_grader(self, name: str) -> None:
         with self._database.transaction():
-            self._database.rows("INSERT OR IGNORE INTO graders (name) VALUES (?)", name)
+            if self._database.rows("INSERT OR IGNORE INTO graders (name) VALUES (?) RETURNING id", name):
+                self.identify(name, [secrets.token_hex(16)])
+
+    def identities(self, grader: str) -> list[str]:
+        """They outlast a renaming, and travel in packets. The first is the one that the grader got in this study."""
+        query = "SELECT identity FROM grader_identities JOIN graders ON id = grader WHERE name = ?"
+        return [each for (each,) in self._database.rows(f"{query} ORDER BY grader_identities.rowid", grader)]
+
+    def identify(self, grader: str, identities: Sequence[str]) -> None:
+        """One that another grader has stays theirs."""
+        with self._database.transaction():
+            for identity in identities:
+                query = "INSERT OR IGNORE INTO grader_identities SELECT ?, id FROM graders WHERE name = ?"
+                self._database.rows(query, identity, grader)
 
     def rename_grader(self, old: str, new: str) -> None:
         with self._database.transaction():

@@ -46,6 +46,9 @@ class Notebook:
                 key.grader,
             )
 
+    def was_merged(self, photo: PhotoId, version: str) -> bool:
+        return bool(self._database.rows("SELECT 1 FROM merged WHERE photo = ? AND version = ?", photo, version))
+
     def is_news(self, photo: PhotoId, version: str) -> bool:
         """Whether a merge brings this version of a reading for the first time. From now on it does not."""
         with self._database.transaction():

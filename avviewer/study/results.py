@@ -31,6 +31,7 @@ class Result(NamedTuple):
     disc_um: float | None = None  # as given to the run that made it
     scaled_by: str = ""  # the scale that its micrometers were worked out with
     given_disc: bool = False
+    file_hash: str = ""  # also of a file that cannot be read, which the study knows by its place alone
 
 
 class Results:
@@ -57,7 +58,7 @@ class Results:
         # A relative path lets the results travel together with their photos.
         file = result.file.relative_to(self._folder) if result.file.is_relative_to(self._folder) else result.file
         inputs: dict[str, Any] = {"file": file.as_posix(), "hash": result.inputs, "scale": result.um_per_px}
-        inputs |= {"listed": result.listed, "given_disc": result.given_disc}
+        inputs |= {"listed": result.listed, "given_disc": result.given_disc, "file_hash": result.file_hash}
         inputs |= {"details": result.details._asdict(), "disc_um": result.disc_um, "scaled_by": result.scaled_by}
         cells = {**cells, "photo": result.name, "labels": result.labels}
         with self._database.transaction():
@@ -83,6 +84,7 @@ class Results:
             disc_um=inputs.get("disc_um"),
             scaled_by=inputs.get("scaled_by", ""),
             given_disc=inputs.get("given_disc", False),
+            file_hash=inputs.get("file_hash", photo_hash),
         )
 
     def _inputs_of_format_1(self, name: str, place: str | bytes, inputs: str) -> dict[str, Any]:

@@ -6,6 +6,8 @@ INSERT INTO settings VALUES ('identity', lower(hex(randomblob(16))));
 CREATE TABLE backup_folders (path BLOB PRIMARY KEY);
 
 CREATE TABLE graders (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+-- By these a merge knows a grader under any name. A grader has several once other studies have been merged.
+CREATE TABLE grader_identities (identity TEXT PRIMARY KEY, grader INTEGER NOT NULL REFERENCES graders ON DELETE CASCADE);
 
 -- Ids are never reused, so that a late result of background work cannot land on another photo.
 CREATE TABLE photos (
@@ -18,10 +20,24 @@ CREATE TABLE photos (
     visit TEXT NOT NULL DEFAULT '',
     um_per_px REAL,
     spacing_um REAL,  -- as the file states it
-    problem TEXT NOT NULL DEFAULT ''
+    problem TEXT NOT NULL DEFAULT '',
+    date TEXT NOT NULL DEFAULT '',  -- as a person gave it, with the year first and perhaps a time
+    taken TEXT NOT NULL DEFAULT '',  -- likewise, as the file states it
+    turn INTEGER  -- its place among the photos of its eye, if a person has put them in order
 );
 CREATE INDEX photos_by_path ON photos (path);
 CREATE INDEX photos_by_patient ON photos (patient);
+
+-- Only for a photo that came in several files: each of them, and what a table has said of it.
+CREATE TABLE copies (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    patient TEXT NOT NULL,
+    eye TEXT NOT NULL,
+    visit TEXT NOT NULL,
+    date TEXT NOT NULL,
+    PRIMARY KEY (photo, path)
+);
 
 CREATE TABLE photo_facts (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,

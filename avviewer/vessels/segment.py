@@ -47,7 +47,7 @@ class Counting(StrEnum):
 
 
 class Concern(StrEnum):
-    """What may be wrong with a vessel that the AVR rests on, or with the disc."""
+    """What may be wrong with a vessel that the AVR rests on, or with the disc or the photo."""
 
     LABEL = "label"
     NO_WALLS = "no walls"
@@ -56,6 +56,7 @@ class Concern(StrEnum):
     FUSED = "fused"
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"
+    FOCUS = "focus"  # of the photo; no answer mends it
     GAP = "gap"  # one of its ends seems to go on; only the walk over the whole map asks this
 
 

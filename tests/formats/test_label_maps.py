@@ -15,7 +15,7 @@ from avviewer.formats.data_set import open_data_set, pair_maps, unique_stems, wi
 from avviewer.formats.label_maps import RefusedMapError, read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES, AmbiguousPaletteError, colored
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED, VEIN, label_image
 
 TOLD_BY_COLORS = ["rite", "rrwnet", "vascx", "automorphalyzer"]
 
@@ -184,3 +184,20 @@ def test_what_pairs_with_nothing_is_named(tmp_path):
     (tmp_path / "discs.csv").write_text("image,x,y,diameter\na,1,2,3\nstranger,1,2,3")
     for name, note in zip(("c.png", "b.jpg", "stranger"), open_data_set(tmp_path).notes, strict=True):
         assert name in note
+
+
+@pytest.mark.parametrize(
+    ("palette", "color", "over"),
+    [("automorphalyzer", 255, True), ("rite", (255, 255, 0), False), ("rite", (0, 255, 0), True), ("vascx", 3, False)],
+)
+def test_a_disc_that_is_painted_into_a_map_is_no_vessel(proposal, tmp_path, palette, color, over):
+    flags, disc = label_image(proposal.size, proposal.segments.values()), proposal.disc
+    rows, columns = np.indices(flags.shape)
+    distance = np.hypot(columns - disc.x, 0.9 * (rows - disc.y)) / (disc.diameter / 2)
+    rgb = colored(flags, palette)
+    rgb[(distance < 1) & (over | (flags == 0))] = color
+    Image.fromarray(rgb).save(tmp_path / "map.png")
+    found = read_label_map(tmp_path / "map.png", flags.shape)
+    assert not (found > 0)[flags == 0].any()
+    unchanged = distance > 1.15 if over else (distance > 1.15) | (flags != CROSSING)
+    assert np.array_equal(found[unchanged], flags[unchanged])

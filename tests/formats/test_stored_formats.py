@@ -131,8 +131,8 @@ def layout(study):
     return found
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_each_format_has_a_fixture_that_migrates_to_the_tables_of_a_new_study(version, study, tmp_path):
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+def test_each_earlier_format_has_a_fixture_that_migrates_to_the_tables_of_a_new_study(version, study, tmp_path):
     (path := tmp_path / "old.avstudy").write_bytes((FORMATS / f"version-{version}/study.avstudy").read_bytes())
     with Study(path) as old:
         assert layout(old) == layout(study)

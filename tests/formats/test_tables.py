@@ -44,7 +44,7 @@ def test_a_workbook_is_read_like_a_csv_and_rows_without_a_photo_are_named(tmp_pa
         ["p1.OD", "007", "OD", date(2024, 3, 25), 4.5],
     ):
         sheet.append(row)
-    sheet.append(["p1.OS", "007", "OS", datetime(2024, 4, 2, 9)])
+    sheet.append(["p1.OS", "007", "OS", datetime(2024, 4, 2)])
     sheet.append([12, 8, None, "baseline"])
     book.save(tmp_path / "t.xlsx")
     matched = read_details(tmp_path / "t.xlsx", PHOTOS)
@@ -236,7 +236,19 @@ def test_a_two_digit_year_is_placed_only_where_the_table_settles_it(read, other,
 
 @given(
     st.lists(st.dates(date(1990, 1, 1), date(2025, 12, 31)), min_size=2, max_size=2),
-    st.sampled_from(["%y-%m-%d", "%d-%m-%y", "%m/%d/%y", "%y-%m-%d 10:30", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y"]),
+    st.sampled_from(
+        [
+            "%y-%m-%d",
+            "%d-%m-%y",
+            "%m/%d/%y",
+            "%y/%m/%d",
+            "%d/%m/%y",
+            "%y-%m-%d 10:30",
+            "%d.%m.%y",
+            "%d/%m/%Y",
+            "%m/%d/%Y",
+        ]
+    ),
 )
 def test_a_date_is_read_right_or_refused(read, days, form):
     try:
@@ -250,20 +262,20 @@ def test_a_date_is_read_right_or_refused(read, days, form):
 @pytest.mark.parametrize(
     ("cells", "visits"),
     [
-        (("25/03/24", "14/06/23"), ["2024-03-25", "2023-06-14"]),
-        (("25/03/24", ""), ["2024-03-25", ""]),
-        (("05/05/24", "14/06/23"), ["2024-05-05", "2023-06-14"]),
+        (("25/03/24", "31/07/23"), ["2024-03-25", "2023-07-31"]),
         (("25-Mar-24", "06/14/2023"), ["2024-03-25", "2023-06-14"]),
         (("25 March 24", "14Jun23"), ["2024-03-25", "2023-06-14"]),
         (("24-Nov-02", "31-Jan-03"), ["2002-11-24", "2003-01-31"]),
         (("24/11/02", "23/01/31"), ["2024-11-02", "2023-01-31"]),
-        (("24/11/02", "23/05/17"), "the year could come first or last"),
-        (("24/11/12", "24/05/19"), "the year could come first or last"),
+        (("24/03/15", "25/03/18"), "the year could come first or last"),
+        (("25/03/24", ""), "the year could come first or last"),
+        (("24-Mar-15", "24-Sep-20"), "the year could come first or last"),
         (("24-Nov-02", ""), "the year could come first or last"),
         (("01/02/24", "03/04/23"), "could come first"),
+        (("25 Mar 10:30", ""), "is not a date"),
     ],
 )
-def test_with_slashes_or_a_named_month_a_short_year_is_last_unless_the_dates_speak_against_it(read, cells, visits):
+def test_a_short_year_is_placed_by_the_other_rows_or_beside_a_named_month_by_custom(read, cells, visits):
     text = f"image,eye,visit\np1.OD,R,{cells[0]}\np1.OS,L,{cells[1]}"
     if isinstance(visits, str):
         with pytest.raises(UserError, match=visits):
@@ -272,11 +284,51 @@ def test_with_slashes_or_a_named_month_a_short_year_is_last_unless_the_dates_spe
         assert [details.visit for details in read(text).values.values()] == visits
 
 
-def test_a_year_that_only_custom_has_placed_is_mentioned(read):
-    assert read("image,visit\np1.OD,25/03/24").notes == [
-        "In dates such as 25/03/24, the last number was read as the year."
-    ]
-    assert not read("image,visit\np1.OD,25/03/2024").notes
+def test_dates_beside_the_visits_are_read_with_their_times_and_still_copied(read):
+    found = read("image,visit,Exam date\np1.OD,pre,25.03.2024 1:30 PM\np1.OS,post,unknown").values
+    assert [(each.visit, each.date) for each in found.values()] == [("pre", "2024-03-25 13:30:00"), ("post", "")]
+    assert found[PHOTOS[0]].others == (("Exam date", "25.03.2024 1:30 PM"),)
+
+
+def test_ambiguous_dates_beside_the_visits_order_nothing_and_are_named(read):
+    matched = read("image,visit,date\np1.OD,A,01/02/2024\np1.OS,B,02/01/2024")
+    assert [each.date for each in matched.values.values()] == ["", ""]
+    assert "row 2: in 01/02/2024, the day could come first or second" in matched.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "codes"),
+    [
+        ("cp1252", "Núñez Gómez Ibáñez Pérez"),
+        ("cp1252", "Conceição Jääskeläinen Søren Müller"),
+        ("cp1251", "Иванов Петрова Смирнов Попова"),
+        ("cp1253", "Νικολάου Γεωργίου Δημητρίου Ελένη"),
+        ("cp1256", "محمد فاطمة خالد مريم"),
+        ("gbk", "王伟 刘洋 赵敏 李四"),
+        ("big5", "陳大文 張小明 林美麗 王志強"),
+    ],
+)
+def test_a_table_in_a_code_page_reads_as_in_unicode_and_the_guess_is_named(read, encoding, codes):
+    photos = [Path(f"{number}.jpg") for number in range(4)]
+    text = "image,patient\r\n" + "".join(f"{number}.jpg,{code}\r\n" for number, code in enumerate(codes.split()))
+    guessed, clean = read(text, photos, encoding), read(text, photos)
+    assert [each.patient for each in guessed.values.values()] == codes.split()
+    assert (guessed.values, clean.notes) == (clean.values, [])
+    assert "does not name its encoding, and was read as" in guessed.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "row"),
+    [('p1.OD,P1,"hazy\np1.OS,P2,fine\n', 2), ('p1.OD,P1,"hazy\np1.OS,P2,5"\n', 2), ('p1.OD,P1,\np1.OS,"P2,fine', 3)],
+)
+def test_a_quotation_mark_that_is_never_closed_is_named_with_its_row(read, rows, row):
+    with pytest.raises(UserError, match=f"row {row}: a quotation mark is never closed"):
+        read(f"image,patient,note\n{rows}")
+
+
+def test_a_quoted_note_may_have_several_lines(read):
+    found = read('image,patient,note\np1.OD,P1,"hazy,\ntake again"\np1.OS,P2,a 5" print\n').values
+    assert [dict(each.others)["note"] for each in found.values()] == ["hazy, take again", 'a 5" print']
 
 
 def test_each_dropped_row_is_reported_with_its_reason(read):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDia
 
 from avviewer.gui.shell.window import Window
 from avviewer.gui.widgets.marks import vessel_tags
+from avviewer.vessels.reading import State
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -141,6 +142,21 @@ class Driver:
 
         QTimer.singleShot(0, respond)
         key() if callable(key) else self.press(key)
+        self.activate()
+
+    def accept(self):
+        """Press M, and go past an open question if it stops at one."""
+
+        def confirm():
+            if dialog := QApplication.activeModalWidget():
+                QTest.mouseClick(next(each for each in dialog.buttons() if each.text() == "Accept"), LEFT)
+
+        review = self.session.review
+        for _ in range(2):
+            if review.state is not State.ACCEPTED:
+                QTimer.singleShot(0, confirm)
+                self.press("M")
+                QApplication.processEvents()
         self.activate()
 
     def picture(self):

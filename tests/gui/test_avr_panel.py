@@ -54,7 +54,7 @@ def test_a_picked_vessel_can_be_excluded_and_its_edge_moved(doubtful):
 
 
 def test_a_stroke_excludes_a_stretch(doubtful):
-    doubtful.press("E")
+    doubtful.press("Ctrl+Shift+E")
     doubtful.drag((670, 450), (710, 450))
     (segment,) = (each for each in doubtful.vessels.segments.values() if each.excluded)
     assert segment.label is Label.ARTERY

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox, QMessageBox
 
 from avviewer.workflows.review import worklist as listing
 from benchmarks.degraded import blurred
@@ -88,6 +88,7 @@ def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, 
     rows = "".join(f"{index};P1;{'RL'[index % 2]};{20 + index // 2}.3.2024\n" for index in range(5))
     (tmp_path / "t.csv").write_text(f"Image;Patient;Eye;Visit\n{rows}9;P2;R;\n")
     cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
+    cohort.wait_for_jobs()
     assert "5 of the 6 photos" in cohort.banner
     assert "row 7 was left out: there is no photo 9" in cohort.banner
     places = []
@@ -140,3 +141,25 @@ def test_a_moved_photo_is_found_and_a_damaged_study_is_restored(sample, tmp_path
     sample.answer("Ctrl+L", text=tmp_path / "moved")
     sample.wait(lambda: sample.session.picture)
     assert facts(sample.vessels) == before
+
+
+def test_a_table_that_gives_a_photo_to_another_patient_asks_first(cohort, tmp_path):
+    photos = cohort.session.catalog.study.photos
+    photos.describe([1], {"patient": "P1"})
+    (tmp_path / "t.csv").write_text(f"image,patient\n{photos.get(1).name},P2\n")
+    for button, patient in (("Cancel", "P1"), ("Change the patients", "P2")):
+        asked = []
+
+        def answer(button=button, asked=asked):
+            if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+                asked.append(box.text())
+                QTest.mouseClick(next(each for each in box.buttons() if each.text() == button), LEFT)
+            elif asked:
+                cohort.window.activateWindow()
+
+        (timer := QTimer(interval=10, timeout=answer)).start()
+        cohort.answer("Ctrl+T", text=tmp_path / "t.csv")
+        cohort.wait_for_jobs()
+        timer.stop()
+        cohort.activate()
+        assert ("from P1 to P2" in asked[0], photos.get(1).patient) == (True, patient)

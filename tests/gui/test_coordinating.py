@@ -74,5 +74,5 @@ def test_a_coordinator_finds_a_conflict_in_the_table_and_settles_it_blind(doubtf
 
     study.photos.set_origin(1, "original")
     app.wait_for_review()
-    app.press("M")
+    app.accept()
     assert "send this file back" in app.banner

@@ -47,5 +47,6 @@ def test_the_slider_shows_at_once_what_its_release_makes_one_undo_step(doubtful)
     assert facts(doubtful.vessels) == facts(first)
 
     doubtful.click(segment)
-    doubtful.press("]", "M")  # again before the outlines are there
+    doubtful.press("]")  # again before the outlines are there
+    doubtful.accept()
     assert (review.state, area(review.vessels) > area(first)) == ("accepted", True)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -7,7 +8,7 @@ from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from skimage.color import deltaE_ciede2000, rgb2lab
 
 from avviewer.analysis.follow_up import Percent
@@ -42,21 +43,21 @@ def visits(app, tmp_path, fundus, proposal):
     return app
 
 
+def in_comparison(app, look, failures):
+    window = QApplication.activeModalWidget()
+    try:
+        window.activateWindow()
+        app.wait(lambda: window.isActiveWindow() and window.change.visits.points)
+        look(window.change)
+    except BaseException as error:
+        failures.append(error)
+    window.reject()
+
+
 def compare(app, look):
     """Press F3, and call `look` with the page once it shows a pair."""
     failures = []
-
-    def run():
-        window = QApplication.activeModalWidget()
-        try:
-            window.activateWindow()
-            app.wait(lambda: window.isActiveWindow() and window.change.visits.points)
-            look(window.change)
-        except BaseException as error:
-            failures.append(error)
-        window.reject()
-
-    QTimer.singleShot(0, run)
+    QTimer.singleShot(0, partial(in_comparison, app, look, failures))
     app.press("F3")
     app.activate()
     if failures:
@@ -166,3 +167,31 @@ def test_the_next_visit_comes_with_the_correction_and_asks_about_it(visits):
     visits.press("Return")
     assert "The earlier reading has a vein here, and the model now sees an artery." in panel.advice.text()
     assert session.review.state is State.NEW
+
+
+def test_visits_without_an_order_get_no_change_until_the_user_sets_it(visits):
+    study, found = visits.session.catalog.study, []
+    study.photos.remove([3, 4, 5])
+    for photo, name in ((1, "undilated"), (2, "dilated")):
+        study.photos.describe([photo], {"visit": name})
+    visits.session.reload_details()
+
+    def move_the_first_down():
+        form = QApplication.activeModalWidget()
+        buttons = {each.text(): each for each in form.findChildren(QPushButton)}
+        for text in ("Later", "OK"):
+            QTest.mouseClick(buttons[text], LEFT)
+
+    def look(page):
+        found.append((page.baseline.currentText(), page.panel.verdict.text(), page.report.isEnabled()))
+        if len(found) == 1:
+            QTimer.singleShot(0, move_the_first_down)
+            QTest.mouseClick(page.set_order, LEFT)
+            QTimer.singleShot(0, partial(in_comparison, visits, look, []))
+        else:
+            found.append(page.photos.pair.comparison.arteries.value)
+
+    compare(visits, look)
+    (_, why, could_report), (first, _, can_report), change = found
+    assert ("state no order" in why, could_report, can_report) == (True, False, True)
+    assert (first, change) == ("undilated", pytest.approx(-15, abs=2))

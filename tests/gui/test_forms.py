@@ -96,7 +96,9 @@ def test_a_typed_date_gets_its_year_first_and_an_ambiguous_one_keeps_the_form_op
         QTest.keyClicks(visit, typed)
 
     fill_in(act)
-    assert ask_details(parent, [SimpleNamespace(patient="P1", eye="OD", visit="")], "") == {"visit": stored}
+    assert ask_details(parent, [SimpleNamespace(patient="P1", eye="OD", visit="", date="", taken="")], "") == {
+        "visit": stored
+    }
     assert "the day could come first or second" in " ".join(said)
 
 

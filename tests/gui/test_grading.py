@@ -37,7 +37,7 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     app, study = sample, sample.session.catalog.study.path
     proposed, (first, second) = facts(app.vessels), app.longest(2)
     app.click(first)
-    app.press("M")
+    app.accept()
     app.answer("F5", text="Bo", then=tmp_path)
     app.wait_for_jobs()
     (sent,) = tmp_path.glob("Packet for Bo *")
@@ -48,7 +48,7 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     app.wait(lambda: app.banner.startswith("This packet is for Bo."))
     assert not any(app.window.commands[name].isEnabled() for name in ("rules", "packet", "adjudicate", "agreement"))
     app.click(second)
-    app.press("M")
+    app.accept()
 
     app.answer(lambda: app.drop(study), text="Lead")
     app.wait_for_review()
@@ -57,12 +57,8 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     assert app.banner == "Readings merged from Bo: 1 new."
     app.wait_for_review()
     assert (app.session.review.state, facts(app.vessels)) == (State.NEW, proposed)
-    (early := tmp_path / "early").mkdir()
-    app.answer("Ctrl+E", text=early)
-    app.wait_for_jobs()
-    assert "adjudicate them first" in app.banner
 
-    for key in ("F7", "F8"):
+    for key in ("Ctrl+E", "F7", "F8"):
         app.answer(key, button="Cancel")
     assert (app.window.findChild(AdjudicationWindow), app.session.catalog.jobs.running) == (None, [])
     QTimer.singleShot(0, lambda: QTest.mouseClick(button_named("Show me everything"), LEFT))

@@ -53,14 +53,14 @@ def test_every_segment_is_labeled_by_keys_alone_and_the_view_follows(app, tmp_pa
         assert app.canvas.rect().contains(*cursor.on_screen.astype(int).tolist())
     assert set(labels()) == {Label.UNDECIDED}
 
-    # A bumped mouse leaves the keys with the cursor, and one that is moved takes them over.
+    # A bumped mouse leaves the keys with the cursor, and after one that is moved they only choose a tool.
     app.press("0")
     app.hover((200, 30))
     app.hover((201, 30))
     app.press("A")
     app.hover((250, 30))
     app.press("V")
-    assert (cursor.segment, labels()[0], labels()[3]) == (None, A, V)
+    assert (cursor.segment, labels()[0], labels()[3]) == (None, A, Label.UNDECIDED)
     app.press("Shift+Left", "Esc", "X")
     assert Label.NOT_VESSEL not in labels()
 

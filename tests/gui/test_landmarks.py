@@ -132,7 +132,8 @@ def test_a_fovea_and_a_side_are_adjudicated(right_eye):
     for edit in (PlaceFovea(Fovea(830, 530, vouched=True)), SetSide(Side.OS)):
         other.apply(edit)
     other.set_state(State.ACCEPTED)
-    right_eye.press("M", "F7")
+    right_eye.accept()
+    right_eye.press("F7")
     dialog = right_eye.window.findChild(AdjudicationWindow)
     right_eye.wait(lambda: dialog.case and dialog.isActiveWindow())
     assert dialog.question.text() == "Difference 1 of 2: which is right?"

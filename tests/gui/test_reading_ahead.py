@@ -38,7 +38,7 @@ def read_ahead(app):
 
 
 def go_on(app):
-    app.window.commands["accept"].trigger()
+    app.session.finish(State.ACCEPTED)
     app.wait(lambda: app.session.review or app.session.problem)
     return app.session.review
 

@@ -54,8 +54,8 @@ def test_a_narrow_vessel_is_unfolded_made_to_count_and_put_back(show):
     app.press("Shift+A")
     assert app.session.review.calibers.ratio.avr == before
     app.press("Esc")
-    app.hover(along(80))
     app.press("A")
+    QTest.mouseClick(app.canvas, LEFT, pos=app.screen(along(80)))
     assert (box.isVisible(), box.options[0].text()) == (True, "Count it anyway")
 
 

@@ -31,7 +31,7 @@ def test_each_job_fits_and_follows_the_tool_and_undo_names_its_step(doubtful):
     app.press("G", "]")
     assert (app.window.pen.pen.crossing, app.window.pen.size_label.text()) == (False, "14 px")
     app.choose_job(2)
-    assert (toolbar.job, commands["swap"].isChecked()) == (Job.COMPARE, True)
+    assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Job.COMPARE, None)
 
     usual = app.canvas.look.color(Label.ARTERY)
     assert shows(commands["artery"], usual)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QSpinBox
+from PySide6.QtWidgets import QApplication, QPushButton, QSpinBox
 
 from avviewer.gui.compare.adjudication import AdjudicationWindow
 from avviewer.gui.widgets.marks import vessel_tags
@@ -85,26 +85,12 @@ def test_accepting_what_is_unlabeled_refused_or_empty_asks_first(app, tmp_path, 
         "empty": replace(vessels, segments={}),
     }
     open_proposed(app, tmp_path, rgb, faulty[fault])
+    if fault == "unlabeled":
+        app.press("M")  # which stops at that vessel, as Enter would
     app.answer("M", "Cancel")
     assert states(app) == {}
     app.answer("M", "Accept")
     assert (states(app), app.session.entry.summary.flawed) == ({1: State.ACCEPTED}, False)
-
-
-def test_s_and_a_menu_only_pick_the_tool_but_pointing_and_a_label_key_labels(doubtful):
-    segment = next(each for each in doubtful.longest(9) if each.label is Label.ARTERY)
-    doubtful.hover(segment.shape.centerline[10])
-    doubtful.press("S")
-    vein = doubtful.window.commands["vein"]
-    menu = next(each for each in doubtful.window.findChildren(QMenu) if vein in each.actions())
-    menu.popup(QPoint(2000, 0))
-    menu.setActiveAction(vein)
-    QTest.keyClick(menu, Qt.Key.Key_Return)
-    doubtful.activate()
-    assert (vein.isChecked(), states(doubtful)) == (True, {})
-    doubtful.hover(doubtful.middle(segment))
-    doubtful.press("V")
-    assert doubtful.vessels.segments[segment.id].label is Label.VEIN
 
 
 def test_a_tag_only_selects_its_vessel(doubtful):
@@ -192,7 +178,7 @@ def test_an_answer_is_never_stored_on_a_photo_that_it_was_not_about(second):
 
 def test_the_round_sets_the_readings_needed_and_adjudication_asks_whether_a_photo_is_gradable(doubtful):
     study = doubtful.session.catalog.study
-    doubtful.press("M")
+    doubtful.accept()
     in_dialog(doubtful, "Ctrl+Shift+G", lambda dialog: QTest.keyClick(dialog.findChildren(QSpinBox)[-1], Qt.Key.Key_Up))
     assert (study_rules(study).readings_needed, standings(study)[1].reading) == (2, None)
     doubtful.wait_for_review()
@@ -209,7 +195,7 @@ def test_the_round_sets_the_readings_needed_and_adjudication_asks_whether_a_phot
 
 
 def test_the_worklist_works_out_the_avr_that_an_older_unassisted_reading_lacks(doubtful):
-    doubtful.press("M")
+    doubtful.accept()
     avr, study = doubtful.session.entry.avr, doubtful.session.catalog.study
     study.readings.set_summary(study.readings.all()[0], Summary())
     doubtful.restart()

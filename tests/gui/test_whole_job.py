@@ -45,8 +45,8 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     proposed = facts(app.vessels)
     first, second, third = app.longest(3)
     app.click(first)
-    app.hover(app.middle(second))
     app.press("X")
+    app.click(second)
     assert [app.vessels.segments[each.id].label for each in (first, second)] == [first.label.opposite, Label.NOT_VESSEL]
     assert app.window.status.saved.text() == "Saved"
     corrected = facts(app.vessels)
@@ -58,7 +58,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     app.press("Ctrl+Y", "Ctrl+Y")
     assert facts(app.vessels) == corrected
 
-    app.press("M")
+    app.accept()
     app.wait_for_review()
     assert app.session.record.path.name == "b.png"
     shipped = app.vessels.model
@@ -73,7 +73,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     gate[1].set()
     app.wait_for_jobs()
     assert "takes over. On" in app.banner
-    app.press("M")
+    app.accept()
     app.wait_for_review()
     assert app.vessels.model == app.session.catalog.proposer.name != shipped
 
@@ -149,7 +149,7 @@ def test_an_edit_that_cannot_be_saved_is_never_shown(sample):
     sample.click(second)
     assert (facts(sample.vessels), sample.window.status.saved.text()) == (before, "Not saved")
     assert "read-only" in sample.banner
-    sample.press("M")
+    sample.accept()
     assert sample.session.review.state is State.IN_PROGRESS
 
 

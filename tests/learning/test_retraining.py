@@ -63,7 +63,7 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
     ("count", "swapped", "options", "reason"),
     [
         (1, 0, [], "2 more patients"),
-        (4, 2, [], "swapped in 2 of 4 photos: 0.png, 1.png"),
+        (4, 2, [], "swapped in 2 of 4 photos"),
         (3, 0, [], "No other way of labeling or drawing did better"),
         pytest.param(1, 0, ["--adapt-network"], "2 more patients", marks=needs_torch),
         pytest.param(6, 3, ["--adapt-network"], "swapped in 3 of 6", marks=needs_torch),
@@ -71,8 +71,9 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
 )
 def test_train_keeps_and_writes_the_model_it_had(fundus, proposal, tmp_path, capsys, count, swapped, options, reason):
     write_clinic(tmp_path, fundus, label_image(proposal.size, proposal.segments.values()), count, swapped)
-    assert run("train", tmp_path, "--out", tmp_path / "m.avmodel", *options) == 0
-    said = capsys.readouterr().out
+    assert run("train", tmp_path, "--out", tmp_path / "m.avmodel", *options) == bool(swapped)
+    said, problems = capsys.readouterr()
+    assert problems.count("was left out: artery and vein seem to be swapped") == swapped
     assert said.startswith("Kept the model it had")
     assert reason in said
     assert read_model(tmp_path / "m.avmodel").name == shipped_model().name

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from pydicom import uid
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
@@ -245,3 +246,29 @@ def test_white_text_on_a_12_bit_photo_does_not_darken_it(small, tmp_path):
 def test_a_patient_id_is_replaced_only_if_it_tells_the_name_or_the_birth_date(small, tmp_path, name, code, kept):
     (tmp_path / "a.dcm").write_bytes(forms.dicom(small, PatientName=name, PatientID=code))
     assert (read_photo(tmp_path / "a.dcm").details.patient == code) is kept
+
+
+@pytest.mark.parametrize(
+    ("transform", "tags"),
+    [
+        (1, {"PhotometricInterpretation": "YBR_FULL"}),
+        (0, {"PhotometricInterpretation": "YBR_FULL_422"}),
+        (1, {"Rows": 90, "Columns": 100}),
+        (1, {"PixelRepresentation": 1}),
+        (1, {"SamplesPerPixel": 1, "PhotometricInterpretation": "MONOCHROME1"}),
+    ],
+)
+def test_a_jpeg_2000_stream_outranks_its_tags(fundus, tmp_path, transform, tags):
+    rgb = np.ascontiguousarray(fundus[::8, ::9])
+    stream = forms.saved(rgb, "JPEG2000", no_jp2=True, mct=transform)
+    (tmp_path / "a.dcm").write_bytes(forms.dicom(rgb, "RGB", uid.JPEG2000Lossless, stream, **tags))
+    assert np.array_equal(read_photo(tmp_path / "a.dcm").rgb, rgb)
+
+
+def test_an_archive_or_a_document_among_the_photos_is_listed_with_what_to_do(tmp_path):
+    for name in ("a.ZIP", "b.pdf", "notes.txt"):
+        (tmp_path / name).write_text("anything")
+    archive, document = find_photos([tmp_path])
+    for path, advice in ((archive, "Unpack it"), (document, "Export the photo itself")):
+        with pytest.raises(UnreadablePhotoError, match=advice):
+            read_photo(path)

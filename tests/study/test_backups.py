@@ -1,4 +1,5 @@
 import shutil
+import sys
 from contextlib import suppress
 from datetime import timedelta
 
@@ -11,7 +12,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.upkeep import erase
-from tests.conftest import start_review
+from tests.conftest import FORMATS, start_review
 from tests.drawn import zone_map
 
 
@@ -103,3 +104,31 @@ def test_erasing_leaves_the_backups_of_a_copy_and_of_other_studies(backed_up, tm
     with Study(shutil.copyfile(backed_up, tmp_path / "copy.avstudy")) as copy:
         erase(copy, [1])
     assert holders(tmp_path, b"secret") == {tmp_path.name, "test.avstudy backups", "other.avstudy backups"}
+
+
+def test_after_the_clock_goes_back_the_newest_backups_are_still_the_ones_kept(study, backups_apart):
+    work_and_back_up(review := start_review(study, zone_map()), study, 6)
+    backups_apart(timedelta(days=-1))
+    work_and_back_up(review, study, 9)
+    kept = list(backups.backups_of(study.path))
+    with Study(backups.restore(study.path, kept[0])) as restored:
+        assert (restored.readings.history(1)[1].position, len(kept)) == (15, 7)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows itself refuses to write into a locked file")
+@pytest.mark.parametrize("source", ["earlier copy", "backup", "format 2"])
+def test_a_file_that_is_copied_over_an_open_study_stops_all_edits_and_stays_whole(study, source):
+    work_and_back_up(review := start_review(study, zone_map()), study, 1)
+    earlier = study.path.read_bytes()
+    work_and_back_up(review, study, 1)
+    content = {
+        "earlier copy": earlier,
+        "backup": next(iter(backups.backups_of(study.path))).read_bytes(),
+        "format 2": (FORMATS / "version-2/study.avstudy").read_bytes(),
+    }[source]
+    study.path.write_bytes(content)
+    for _ in range(2):
+        with pytest.raises(StudyError, match="moved or replaced"):
+            review.apply(Relabel({1: review.vessels.segments[1].label.opposite}))
+    study.close()
+    assert study.path.read_bytes() == content

@@ -70,3 +70,22 @@ def test_only_a_scale_that_assumes_a_usual_eye_is_corrected_for_axial_length():
     )
     assert (given.factor(DISC), own.factor(DISC), spacing.factor(DISC)) == pytest.approx((18, 0.18, 18 * 1.1))
     assert ["axial length" in each.source(DISC) for each in (given, own, spacing)] == [False, False, True]
+
+
+@pytest.mark.parametrize(("known", "eyes"), [(1, 10), (10, 100)])
+def test_a_few_long_eyes_are_not_taken_for_the_cameras_mean_eye(study, known, eyes):
+    settle_cameras(study, cohort([86] * known, length=28) + cohort([100] * (eyes - known)))
+    assert factor(study, MAP, 24.39) == factor(study, MAP) == pytest.approx(18, rel=0.01)
+
+
+def test_a_camera_of_format_2_forgets_a_length_that_one_eye_gave_it(version_2):
+    with Study(version_2 / "camera.avstudy") as study:
+        (camera,) = study.settings.cameras
+    assert (camera.axial_length_mm, camera.disc_px) == (None, pytest.approx(85, abs=1))
+
+
+def test_a_files_spacing_is_an_estimate_and_gives_way_to_any_scale_that_the_user_chose():
+    stated = Scale(spacing_um=20)
+    assert stated.describe(10, DISC) == "≈200 µm"
+    chosen = (replace(stated, um_per_px=4), replace(stated, disc_um=1800), replace(stated, camera_disc_um=1800))
+    assert [scale.factor(DISC) for scale in chosen] == [4, 18, None]

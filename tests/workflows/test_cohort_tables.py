@@ -13,6 +13,7 @@ from PIL import Image
 from avviewer import api
 from avviewer.editing.steering import ExcludeVessel
 from avviewer.jobs.progress import quietly
+from avviewer.photo.details import When
 from avviewer.photo.find import find_photos
 from avviewer.reports.page import cohort_page
 from avviewer.reports.summary import MOST_SHOWN, CohortSummary
@@ -77,6 +78,10 @@ def test_analyze_compares_by_visit_and_keeps_the_users_columns(analyzed):
     assert (arteries[0]["vessel"], arteries[0]["counted"]) == ("A1", "yes")
     assert sum(float(row["share"] or 0) for row in arteries) == pytest.approx(1, abs=1e-3)
     assert re.search("A pixel was 20 µm.*formulas of Hubbard", (analyzed / "out/cohort.html").read_text("utf-8"))
+    assert re.search(
+        "half the vessel's depth.*filled in at 85%.*out of view",
+        (analyzed / "out/cohort.html").read_text("utf-8").replace("&#x27;", "'"),
+    )
     assert_columns_are_explained(analyzed / "out")
 
 
@@ -160,7 +165,9 @@ def test_the_api_gives_the_same_vessels_and_comparison(analyzed):
 
 def test_the_first_photo_that_can_be_measured_takes_the_place_of_an_ungradable_baseline():
     statuses = ("ungradable", "ok", "ok", "unreadable")
-    shots = [Shot(str(at), "P", "OD", str(at), str(at), "", status, Path("map")) for at, status in enumerate(statuses)]
+    shots = [
+        Shot(str(at), "P", "OD", When(str(at)), str(at), "", status, Path("map")) for at, status in enumerate(statuses)
+    ]
     pairs = later_pairs(shots)
     assert [(pair.later.name, pair.baseline.name) for pair in pairs] == [("1", "0"), ("2", "1"), ("3", "1")]
     assert compare_pair(pairs[2]) == {"reason": "The later photo could not be read."}

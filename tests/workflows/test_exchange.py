@@ -224,7 +224,7 @@ def test_an_export_vouches_for_no_more_than_the_graders_did(named, proposal, tmp
     named.readings.start(ReadingKey(1, "Bo"), encode_map(proposal), State.IN_PROGRESS, Summary())
     named.readings.update(1, State.CHECKED, 0, Summary())
     named.settings.zone = Zone.C
-    export_study(named, tmp_path / "one", quietly)
+    export_study(named, tmp_path / "one", quietly, keep_names=True)
     (entry,), (row,) = table(tmp_path / "one/manifest.csv"), table(tmp_path / "one/results.csv")
     assert (entry["graders"], row["state"]) == ("Ada", "checked in zone B")
 

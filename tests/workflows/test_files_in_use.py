@@ -133,3 +133,11 @@ def test_sqlite_reaches_a_path_that_begins_as_one_on_a_server_does(tmp_path):
     doubled = Path(f"\\\\?\\{path}" if sys.platform == "win32" else f"/{path}")
     with closing(sqlite3.connect(sqlite_address(doubled, "mode=ro"), uri=True)) as connection:
         assert connection.execute("PRAGMA user_version").fetchone() == (7,)
+
+
+def test_a_report_is_not_written_in_a_private_folder_whose_rights_it_would_keep_on_windows(tmp_path, monkeypatch):
+    modes, make = [], os.mkdir
+    monkeypatch.setattr(os, "mkdir", lambda path, mode=0o777: (modes.append(mode), make(path, mode)))
+    with report_folder(tmp_path / "out", ["page.html"]) as draft:
+        (draft / "page.html").write_text("page")
+    assert (set(modes), [path.name for path in (tmp_path / "out").glob("[!.]*")]) == ({0o777}, ["page.html"])

@@ -13,6 +13,7 @@ from avviewer.editing.edges import SetEdges
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase, Split
 from avviewer.jobs.progress import quietly
+from avviewer.photo.field import find_field
 from avviewer.photo.read import hash_file, read_photo
 from avviewer.study.codec import encode_map
 from avviewer.study.models import ModelRecord
@@ -86,7 +87,7 @@ def test_an_unassisted_round_shows_no_label_and_no_avr(study, assistance, count)
 
 @given(st.integers(3, 40), st.sampled_from([0.1, 0.25, 0.5]), st.text(max_size=3))
 def test_the_chosen_share_comes_up_again_and_never_right_away(count, share, grader):
-    photos = [PhotoRecord(key, f"hash {key}", *[None] * 9) for key in range(count)]
+    photos = [PhotoRecord(key, f"hash {key}", *[None] * 12) for key in range(count)]
     order = [(photo.id, round_) for photo, round_ in turns(photos, Rules(True, repeat_share=share), grader, ())]
     assert Counter(round_ for _, round_ in order) == {FIRST: count, REPEAT: np.ceil(round(share * count, 6))}
     assert all(order.index((key, REPEAT)) > order.index((key, FIRST)) + 1 for key, round_ in order if round_ == REPEAT)
@@ -122,7 +123,8 @@ def test_a_packet_holds_the_pixels_and_nothing_that_names_anyone(study, packet, 
     assert hash_file(tmp_path / "secret.jpg") in (packet.parent / "manifest.csv").read_text()
     with Study(packet) as theirs:
         assert (theirs.grader, theirs.readings.all(), study.grader) == ("Bo", [], "Secret Grader")
-        assert np.array_equal(load_photo(theirs.photos.get(1)), read_photo(tmp_path / "secret.jpg").rgb)
+        inside = find_field(original := read_photo(tmp_path / "secret.jpg").rgb).mask(original.shape)
+        assert np.array_equal(load_photo(theirs.photos.get(1))[inside], original[inside])
 
 
 def test_merging_continues_unfinished_work_keeps_both_sides_of_a_conflict_and_repeats_harmlessly(study, packet):

@@ -87,6 +87,7 @@ def test_a_refused_photo_has_its_quality_and_side_but_no_coordinates(photo):
     assert row == {
         **{"patient": "", "eye": "OS", "status": "ungradable", "model": "drawn", "eye_found": "OD", "quality": 0},
         "reason": f"The photo is too dark. {CONTRADICTION}",
+        "visit": "",
     }
 
 

@@ -185,3 +185,11 @@ def test_a_report_of_the_first_release_is_replaced():
     )
     write_report("new")
     assert Path("out/roc.csv").read_text() == "new"
+
+
+@pytest.mark.parametrize("typed", ["", "P7"])
+def test_cells_that_were_typed_into_the_first_releases_table_are_kept(version_1, typed):
+    results = version_1 / "results/results.csv"
+    results.write_bytes(edited := results.read_bytes().replace(b"db030e20,,", f"db030e20,{typed},".encode()))
+    run("analyze", version_1 / "results/photos", "--out", version_1 / "results")
+    assert [path.read_bytes() for path in results.parent.glob("results edited*")] == ([edited] if typed else [])

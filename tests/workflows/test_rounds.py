@@ -55,7 +55,8 @@ def drawn_proposals(monkeypatch):
 def add(study, *patients):
     for patient in patients:
         number = len(study.photos.ids()) + len(study.readings.all())
-        Image.new("RGB", TRUNK.size[::-1], (150, 60, number)).save(path := study.path.with_name(f"{number}.png"))
+        rgb = np.random.default_rng(number).integers((130, 40, 0), (190, 80, 40), (*TRUNK.size, 3), np.uint8)
+        Image.fromarray(rgb).save(path := study.path.with_name(f"{number}.png"))
         study.photos.describe([add_photo(study, path)], {"patient": patient})
 
 

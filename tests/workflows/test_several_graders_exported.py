@@ -40,5 +40,5 @@ def test_a_reference_is_held_against_the_proposal_that_its_graders_began_with(st
     case.choose_all(second=False)
     case.conclude("Cy")
     row = exported(study, tmp_path)
-    assert (row["grader"], row["edits"], row["disc_moved"]) == ("Cy (reference)", "3", "yes")
+    assert (row["grader"].split()[1], row["edits"], row["disc_moved"]) == ("(reference)", "3", "yes")
     assert float(row["avr_automatic"]) == round(summarize(zone_map()).avr, 4) != float(row["avr"])

@@ -14,12 +14,12 @@ from avviewer.gui.canvas.zoom import as_array
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.label import LabelTool
-from avviewer.gui.tools.tool import Gesture, Tool
+from avviewer.gui.tools.tool import Gesture, NoTool, Tool
 from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.marks import Tag, draw_highlight, vessel_tags
 from avviewer.gui.widgets.spotlight import draw_spotlight
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Concern, Segment
+from avviewer.vessels.segment import Concern, Label, Segment
 from avviewer.workflows.review.review import Review
 
 _FRAME_MS = 16
@@ -44,6 +44,7 @@ class Canvas(PhotoView):
         self.tour = CrossingTour(self)
         self.keyboard = SegmentCursor(self)
         self._tool: Tool = LabelTool(None)
+        self.label_keys: dict[Qt.Key, Label] = {}  # they choose a tool, unless the keyboard's cursor is on a segment
         self._pointer: Floats | None = None  # on the screen
         self._resting: Floats | None = None  # where the pointer lies while the keyboard's cursor is in use
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
@@ -63,6 +64,10 @@ class Canvas(PhotoView):
         session.loaded.connect(self._prepare_tool)
         session.guided.connect(self.update)
         self.moved.connect(self._on_moved)
+
+    @property
+    def has_tool(self) -> bool:
+        return not isinstance(self._tool, NoTool)
 
     def use(self, tool: Tool) -> None:
         self._tool = tool
@@ -87,7 +92,7 @@ class Canvas(PhotoView):
             self.session.apply(edit)
 
     def move_cursor(self, step: Step) -> None:
-        if self._path:
+        if self._path or not self.has_tool:
             return
         self.tour.stop()
         self.keyboard.move(step, self._pointer)
@@ -136,11 +141,12 @@ class Canvas(PhotoView):
     def _paint_pointed(self, painter: QPainter, review: Review) -> None:
         if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
             draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
-        elif gesture and self.session.editable and not self._blind and not (self._showing_edit and self._tool.searches):
+        elif gesture and self._usable and not self._blind and not (self._showing_edit and self._tool.searches):
             self._tool.preview(painter, gesture)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._takes_back(event):
+        overrides = event.type() == QEvent.Type.ShortcutOverride
+        if isinstance(event, QKeyEvent) and overrides and (self._takes_back(event) or self._label_for_cursor(event)):
             event.accept()  # so the key comes here, and not to the menus
             return True
         return super().event(event)
@@ -188,6 +194,8 @@ class Canvas(PhotoView):
         if self._takes_back(event):
             self._tool.take_back()
             self._refresh()
+        elif label := self._label_for_cursor(event):
+            self.act_at_pointer(LabelTool(label))
         elif key == Qt.Key.Key_Space:
             self._hide_overlay(True)
         elif key in _PAN_KEYS:
@@ -215,6 +223,14 @@ class Canvas(PhotoView):
     def _blind(self) -> bool:
         """Whether the tool works on segments that are hidden. A drag with Space held is meant to pan."""
         return (self.look.hidden or self.bare) and not self._tool.needs_only_the_photo
+
+    @property
+    def _usable(self) -> bool:
+        return self.session.editable or not self._tool.edits
+
+    def _label_for_cursor(self, event: QKeyEvent) -> Label | None:
+        plain = event.modifiers() == Qt.KeyboardModifier.NoModifier
+        return self.label_keys.get(Qt.Key(event.key())) if plain and self.keyboard.segment else None
 
     def _takes_back(self, event: QKeyEvent) -> bool:
         deletes = event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
@@ -305,7 +321,7 @@ class Canvas(PhotoView):
         elif gesture and (key := gesture.segment_at(-1)) is not None:
             self.pointed.emit(f"{_describe(gesture.vessels.segments[key])} · {self._tool.hint}")
         else:
-            self.pointed.emit(self._tool.hint if self.session.editable else "")
+            self.pointed.emit(self._tool.hint if self._usable else "")
         self.update()
 
 

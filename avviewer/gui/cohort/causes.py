@@ -26,7 +26,11 @@ class Causes(QObject):
         if known_for is not entry and not self._busy:
             self._busy, catalog = True, self._catalog
             work = partial(why_no_avr, catalog.study, catalog.proposer.maker, entry.key)
-            catalog.jobs.submit(work, partial(self._keep, entry), lambda problem: self._keep(entry, Cause("", problem)))
+            catalog.jobs.submit(
+                work,
+                partial(self._keep, entry),
+                lambda problem: self._keep(entry, Cause("", catalog.masking.text(problem))),
+            )
         return cause
 
     def _keep(self, entry: Entry, cause: Cause) -> None:

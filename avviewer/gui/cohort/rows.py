@@ -70,7 +70,9 @@ class Rows(QAbstractListModel):
         if catalog is None or (entry := catalog.entries.get(self.keys[row])) is None:
             return []
         about = (
-            "" if catalog.rules.coded else " · ".join(filter(None, (entry.patient, entry.photo.eye, entry.photo.visit)))
+            ""
+            if catalog.rules.coded
+            else " · ".join(filter(None, (entry.patient, entry.photo.eye, entry.photo.when.title)))
         )
         state = (entry.state.capitalize(), _STATE_COLORS.get(entry.state, theme.GOOD))
         if entry.state is State.CHECKED and entry.finished_in != Zone.B:

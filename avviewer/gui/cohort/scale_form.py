@@ -3,11 +3,10 @@
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from avviewer.gui.widgets import dialogs, theme
-from avviewer.measure.scale import Scale
-from avviewer.workflows.rules.camera_scale import LEAST_EYES
+from avviewer.measure.scale import LEAST_EYES, Scale
 
 _ON_ESTIMATES = (
-    "\nIf you do not, type a disc's diameter, such as 1800 µm, for an estimate in the whole study."
+    "\nIf you do not, type a disc's diameter, such as 1850 µm, for an estimate in the whole study."
     f" The camera's mean disc is far steadier, but needs {LEAST_EYES} eyes from one camera."
 )
 

@@ -143,7 +143,7 @@ class Worklist(QWidget):
             box.setVisible(not masked)
         entries = ORDERS[Order.STUDY if masked else self._chosen_order()](list(catalog.entries.values()))
         self._sorted = [each.key for each in entries]
-        texts = [f"{each.name} {each.patient} {each.patient and each.photo.visit}".casefold() for each in entries]
+        texts = [f"{each.name} {each.patient} {each.patient and each.photo.when.title}".casefold() for each in entries]
         self._texts = np.array(texts, str)
         self._select()
         self._count_up()

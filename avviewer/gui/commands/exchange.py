@@ -15,6 +15,7 @@ from avviewer.formats.label_maps import RefusedMapError, WrongSizeError
 from avviewer.formats.map_colors import AmbiguousPaletteError
 from avviewer.formats.own_folders import refuse_as_truth
 from avviewer.gui.commands.files import Files
+from avviewer.gui.commands.unmasking import may_see_all
 from avviewer.gui.exchange.export_dialog import ask_export, palette_box
 from avviewer.gui.exchange.report import About, write_report
 from avviewer.gui.state.catalog import Catalog
@@ -26,6 +27,7 @@ from avviewer.workflows.exchange.export import Exported, export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
 from avviewer.workflows.exchange.last_visit import since_last_visit
 from avviewer.workflows.rules.grading import enroll_other, study_rules
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 
 _MOST_SHOWN = 5  # refusals in one question
 
@@ -51,6 +53,7 @@ class ExchangeCommands(QObject):
         if (folder := self._files.ask_directory("A data set, or a folder of label maps for the open photos")) is None:
             return
         study = self._files.ensure_study().study
+        refuse_in_masked_packet(study)
         if subfolder(folder, "images"):
             found = open_data_set(folder)
         else:
@@ -70,6 +73,8 @@ class ExchangeCommands(QObject):
 
     def export(self, catalog: Catalog) -> None:
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
+        if not may_see_all(self._window, study):
+            return
         if chosen := ask_export(self._window, browse, study.photos.other_headings()):
             self._session.save_effort()
             catalog.jobs.start(
@@ -89,7 +94,7 @@ class ExchangeCommands(QObject):
         if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
             # The grader works on while it is written, so it takes all as it is now.
             entry = entry._replace(photo=session.record or entry.photo)
-            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.visit)
+            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.when.title)
             reading, scale, picture = copy(review), session.scale, session.picture
             last_visit = partial(since_last_visit, catalog.study, catalog.proposer, entry, [*catalog.entries.values()])
             catalog.jobs.start(
@@ -135,8 +140,9 @@ class ExchangeCommands(QObject):
 
     def _ask_about(self, failures: list[tuple[Item, UserError]]) -> dict[Path, Item]:
         """Ask what only the user can know, once for all the maps that it concerns. Returns those to try again."""
+        masking = self._messages.masking()
         ambiguous, resized, refused = (
-            [(item, str(error)) for item, error in failures if isinstance(error, kind)]
+            [(item, masking.text(str(error))) for item, error in failures if isinstance(error, kind)]
             for kind in (AmbiguousPaletteError, WrongSizeError, RefusedMapError)
         )
         again: list[Item] = []

@@ -8,6 +8,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
 
 _REASONS = ("Out of focus", "Too dark", "Overexposed", "Media opacity", "Wrong field", "Not a fundus photo")
@@ -20,19 +21,11 @@ class Finishing(QObject):
 
     def check(self) -> None:
         """While the AVR is in doubt, show the open question first. Asked again, finish the photo as unsettled."""
-        if (review := self._session.review) is None:
-            return
-        if self._attention.has_unseen_dispute and not review.in_doubt:
-            self._attention.ask_next()
-        elif review.state.finished or not review.in_doubt:
-            self._session.finish(State.CHECKED)
-        elif self._attention.warned:
-            self._session.finish(State.UNSETTLED)
-        else:
-            self._attention.warn()
+        if (review := self._session.review) and not self._stops_at_a_question(review):
+            self._session.finish(State.UNSETTLED if review.in_doubt and not review.state.finished else State.CHECKED)
 
     def accept(self) -> None:
-        if (review := self._session.review) is None:
+        if (review := self._session.review) is None or self._stops_at_a_question(review):
             return
         objections = "\n\n".join(_objections(review))
         if not objections or (
@@ -50,6 +43,16 @@ class Finishing(QObject):
         if dialogs.ask_form(self._window, "Ungradable", note, {"Reason": reason}) and self._session.still_shows(review):
             self._session.finish(State.UNGRADABLE, reason.currentText().strip() or "No reason was given")
 
+    def _stops_at_a_question(self, review: Review) -> bool:
+        """Once for each photo, whichever way it is finished."""
+        if review.in_doubt and not review.state.finished and not self._attention.warned:
+            self._attention.warn()
+        elif self._attention.has_unseen_dispute and not review.in_doubt:
+            self._attention.ask_next()
+        else:
+            return False
+        return True
+
 
 def _objections(review: Review) -> list[str]:
     """What a grader should know before they vouch for this whole map."""
@@ -60,6 +63,8 @@ def _objections(review: Review) -> list[str]:
         found.append(f"You marked this photo as ungradable: {review.remarks.reason}")
     if review.vessels.flaw:
         found.append(f"{review.vessels.flaw} Accepting overrules that: the photo is measured and trained on.")
+    if review.in_doubt and review.calibers.ratio and not cannot_be_settled(review.calibers):
+        found.append("The AVR is not settled. Accepting vouches for every label that is still in doubt.")
     if unlabeled := sum(each.unlabeled for each in segments):
         found.append(f"Segments without a label: {unlabeled} of {len(segments)}. They would be exported as undecided.")
     if all(each.label is Label.NOT_VESSEL for each in segments):

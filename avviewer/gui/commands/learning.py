@@ -99,7 +99,7 @@ class ModelCommands(QObject):
     def _on_learned(self, outcome: Outcome) -> None:
         if (catalog := self._session.catalog) is None:
             return
-        new, problems = outcome.candidate, list(outcome.skipped.values())
+        new, problems = outcome.candidate, catalog.masking.findings(outcome.skipped)
         if outcome.passed:
             more = " Learning goes on, and may do better still." if outcome.provisional else ""
             self._took_over(catalog, outcome.model.name, more, problems)

@@ -67,7 +67,13 @@ class StudyCommands(QObject):
 
     def remove_patient(self, catalog: Catalog) -> None:
         if (record := self._session.record) and record.patient:
-            photos = [photo.id for photo in catalog.study.photos.all() if photo.patient == record.patient]
+            stored = catalog.study.photos
+            claimed = {
+                photo
+                for photo, claims in stored.copies.all().items()
+                if any(each.patient == record.patient for each in claims.values())
+            }
+            photos = [photo.id for photo in stored.all() if photo.patient == record.patient or photo.id in claimed]
             self._remove(photos, f"patient {record.patient}, with all their photos ({len(photos)}),")
 
     def _remove(self, photos: list[int], name: str) -> None:

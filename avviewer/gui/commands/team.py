@@ -10,6 +10,7 @@ from avviewer.formats.file_errors import explain
 from avviewer.gui.cohort.progress import ProgressWindow
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.round_form import RoundForm
+from avviewer.gui.commands.unmasking import ask_to_unmask
 from avviewer.gui.compare.adjudication import AdjudicationWindow
 from avviewer.gui.compare.agreement import AgreementWindow
 from avviewer.gui.state.catalog import Catalog
@@ -21,7 +22,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.readings import FIRST, REFERENCE, ReadingKey
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.rules.grading import enroll, removable_graders, remove_grader, rename_grader
-from avviewer.workflows.rules.masking import masked_photos, set_coordinating
+from avviewer.workflows.rules.masking import masked_photos
 from avviewer.workflows.rules.truth import standings
 from avviewer.workflows.team.agreement import Agreement, measure_agreement
 from avviewer.workflows.team.agreement_report import agreement_page, write_agreement, write_columns
@@ -159,15 +160,7 @@ class TeamCommands(QObject):
 
     def _may_see(self, catalog: Catalog, photos: set[PhotoId]) -> bool:
         """Whether any of them is open to this grader. If none is, they are asked whether they grade at all."""
-        if photos - masked_photos(catalog.study):
-            return True
-        details = (
-            "The others' readings are hidden on the photos that you have yet to finish."
-            " Look at them only if you will grade no more in this round."
-        )
-        if coordinating := dialogs.confirm(self._window, "Are you done grading?", details, "Show me everything"):
-            set_coordinating(catalog.study, True)
-        return coordinating
+        return bool(photos - masked_photos(catalog.study)) or ask_to_unmask(self._window, catalog.study)
 
     def _open_adjudication(
         self, parent: QWidget, catalog: Catalog, look: Look, only: PhotoId | None = None

@@ -14,7 +14,10 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.study.backups import backups_of, restore
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.review.upkeep import attach_table, relocate
+from avviewer.workflows.review.details import Attachment, attach, match_table
+from avviewer.workflows.review.upkeep import relocate
+
+_MOST_SHOWN = 5  # photos in one question
 
 
 class UpkeepCommands(QObject):
@@ -37,8 +40,22 @@ class UpkeepCommands(QObject):
         if path := self._files.ask_table():
             table = with_chosen_columns(self._window, details_table(path))
             if table is not None:
-                self._messages.report(*attach_table(catalog.study, table))
-                self._session.reload_details()
+                work = partial(match_table, catalog.study, table)
+                catalog.jobs.start("Checking the photos", work, partial(self._attach, catalog))
+
+    def _attach(self, catalog: Catalog, attachment: Attachment) -> None:
+        if reassigned := attachment.reassigned:
+            named = [f"{file.name}: from {file.patient} to {new.patient}" for file, new in reassigned[:_MOST_SHOWN]]
+            question = f"Give {len(reassigned)} of the photos to other patients than they have?"
+            advice = "Cameras use the same file names again, so check that this table goes with these photos."
+            details = "\n".join([advice, *([] if catalog.rules.coded else ["", *named])])
+            if not dialogs.confirm(self._window, question, details, "Change the patients"):
+                return
+        try:
+            self._messages.report(*attach(catalog.study, attachment))
+        except UserError as error:
+            self._messages.fail(str(error))
+        self._session.reload_details()
 
     def restore_backup(self) -> None:
         if (study := self._files.last_tried or self._files.ask_study_file("The study to restore")) is None:

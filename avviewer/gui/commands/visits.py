@@ -32,6 +32,9 @@ class VisitCommands(QObject):
         window.chosen.connect(self._open)
         window.exec()
         window.deleteLater()
+        if window.reordered:
+            self._session.reload_details()
+            self.compare(catalog, look)
 
     def _open(self, key: ReadingKey) -> None:
         self._session.show(key)

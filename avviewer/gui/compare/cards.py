@@ -22,7 +22,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import state_in_zone
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
-from avviewer.workflows.rules.visits import visit_order
+from avviewer.workflows.rules.visits import in_order
 
 _PICTURE = (300, 240)
 
@@ -45,9 +45,9 @@ class PhotoCards(QScrollArea):
     def _lay_out(self, entries: list[Entry]) -> None:
         eyes = [eye for eye in EYES if any(entry.photo.eye == eye for entry in entries)]
         grid, column = QGridLayout(sheet := QWidget()), 0
-        order = visit_order(entry.photo.visit for entry in entries)
-        for visit in sorted(order, key=order.__getitem__):
-            rows = [[each for each in entries if (each.photo.visit, each.photo.eye) == (visit, eye)] for eye in eyes]
+        for visit in dict.fromkeys(photo.when.title for photo in in_order(entry.photo for entry in entries)):
+            of_visit = [each for each in entries if each.photo.when.title == visit]
+            rows = [[each for each in of_visit if each.photo.eye == eye] for eye in eyes]
             for row, own in enumerate(rows):
                 for place, entry in enumerate(own, column):
                     grid.addLayout(self._card(entry), row, place)
@@ -64,7 +64,7 @@ class PhotoCards(QScrollArea):
         button.setMaximumWidth(_PICTURE[0])
         button.clicked.connect(lambda: self.chosen.emit(entry.key))
         state = state_in_zone(entry.state, entry.finished_in, self._study.settings.zone)
-        heading = " · ".join(filter(None, (EYES[entry.photo.eye], entry.photo.visit, state)))
+        heading = " · ".join(filter(None, (EYES[entry.photo.eye], entry.photo.when.title, state)))
         card = QVBoxLayout()
         card.setSpacing(2)
         for widget in (theme.plain_label(heading, "heading"), picture, figure, caption, button):

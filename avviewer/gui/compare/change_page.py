@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QComboBox, QGridLayout, QHBoxLayout, QWidget
 
@@ -15,12 +15,13 @@ from avviewer.drawing.look import Look
 from avviewer.formats.file_errors import explain
 from avviewer.gui.compare.change_panel import ChangePanel
 from avviewer.gui.compare.change_report import write_change_report
+from avviewer.gui.compare.order_form import ask_order
 from avviewer.gui.compare.pair import Pair, load_pair
 from avviewer.gui.compare.visit_photos import VisitPhotos
 from avviewer.gui.compare.visits_plot import Point, VisitsPlot
 from avviewer.gui.state.background import Worker
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.actions import action_button
+from avviewer.gui.widgets.actions import Button, action_button
 from avviewer.gui.widgets.short_label import ShortLabel
 from avviewer.measure.photo_wording import side_in_words
 from avviewer.study.study import Study
@@ -29,11 +30,14 @@ from avviewer.vessels.landmarks import Side
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry, study_scale
+from avviewer.workflows.rules.visits import is_before, why_unordered
 
 EYES = {side.value: side_in_words(side) for side in Side} | {"": "Eye not given"}
 
 
 class ChangePage(QWidget):
+    reordered = Signal()
+
     def __init__(
         self,
         study: Study,
@@ -70,6 +74,10 @@ class ChangePage(QWidget):
         self.addAction(self.report)
         self.saved = ShortLabel(2)
         choices.addSpacing(12)
+        self.set_order = Button("Set the order…")
+        self.set_order.setToolTip("Say which of this eye's photos came first")
+        self.set_order.hide()
+        choices.addWidget(self.set_order)
         choices.addWidget(action_button(self.report))
         choices.addWidget(self.saved, 1)
         grid = QGridLayout(self)
@@ -83,6 +91,7 @@ class ChangePage(QWidget):
         self.visits.setFixedHeight(11 * self.fontMetrics().height())
         self.panel.setFixedWidth(44 * self.fontMetrics().horizontalAdvance("0"))
         self.report.triggered.connect(self._save_report)
+        self.set_order.clicked.connect(self._ask_order)
         self.eye.activated.connect(self._choose_eye)
         self.baseline.activated.connect(lambda place: self._choose(place, self._pair[place != self._pair[1]]))
         self.later.activated.connect(self._choose_later)
@@ -116,13 +125,20 @@ class ChangePage(QWidget):
         gradable = [place for place in places if _gradable(series[place])]
         first = gradable[0] if len(gradable) > 1 else 0
         in_view = [place for place in places if series[place].photo.id == self._current.photo.id and place != first]
-        self._choose(*sorted((first, (in_view or (gradable if len(gradable) > 1 else places))[-1])))
+        self._choose(first, (in_view or (gradable if len(gradable) > 1 else places))[-1])
 
     def _choose_later(self, place: int) -> None:
         self._choose(self._pair[place == self._pair[0]], place)
 
     def _choose(self, baseline: int, later: int) -> None:
-        self._pair, series = (baseline, later), self._series
+        """A change always runs forward in time, whichever of the two was picked first."""
+        series = self._series
+        first, second = series[baseline].photo.when, series[later].photo.when
+        if is_before(second, first):
+            baseline, later = later, baseline
+        self._pair = (baseline, later)
+        unordered = baseline != later and bool(why_unordered(first, second))
+        self.set_order.setVisible(unordered or any(each.photo.turn is not None for each in series))
         self._generation += 1
         generation = self._generation
         self.baseline.setCurrentIndex(baseline)
@@ -165,6 +181,13 @@ class ChangePage(QWidget):
                 lambda problem: self._add_to_plot(generation, [*found, Comparison(reason=problem)]),
             )
 
+    def _ask_order(self) -> None:
+        try:
+            if ask_order(self, self._study, [entry.photo for entry in self._series]):
+                self.reordered.emit()
+        except UserError as error:
+            self.saved.setText(str(error))
+
     def _save_report(self) -> None:
         if (pair := self.photos.pair) is None:
             return
@@ -193,7 +216,7 @@ def _gradable(entry: Entry) -> bool:
 
 def _names(series: list[Entry]) -> list[str]:
     """The visits, with the photo's name where that is needed to tell two apart."""
-    visits = [entry.photo.visit for entry in series]
+    visits = [entry.photo.when.title for entry in series]
     return [
         visit if visit and visits.count(visit) == 1 else " · ".join(filter(None, (visit, entry.name)))
         for visit, entry in zip(visits, series, strict=True)

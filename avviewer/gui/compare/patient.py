@@ -42,11 +42,17 @@ class PatientWindow(QDialog):
         self.tabs.addTab(self.cards, "All photos")
         self.tabs.setCornerWidget(close := Button("Close  (Esc)", compact=True))
         QVBoxLayout(self).addWidget(self.tabs)
+        self.reordered = False  # it was closed in order to be opened anew
+        self.change.reordered.connect(self._reopen)
         close.clicked.connect(self.reject)
         for part in (self.change.photos, self.cards):
             part.chosen.connect(self._choose)
         if len({entry.photo.eye for entry in entries}) == len(entries) > 1 and all(each.photo.eye for each in entries):
             self.tabs.setCurrentWidget(self.cards)  # one photo of each eye has no change to show
+
+    def _reopen(self) -> None:
+        self.reordered = True
+        self.accept()
 
     def _choose(self, key: ReadingKey) -> None:
         self.accept()

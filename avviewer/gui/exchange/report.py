@@ -99,7 +99,9 @@ def write_report(
                 cells = [name, scale.describe(vessel.width, vessels.disc), share_in_words(vessel)]
                 for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
                     write(left + offset, top + LINE + line * row, text, min(12, int(0.85 * line)))
-        for row, cells in enumerate([["", "Arteries", "Veins"], *geometry_rows(vessels)] if review.measurable else []):
+        for row, cells in enumerate(
+            [["", "Arteries", "Veins"], *geometry_rows(vessels)] if review.shows_measures else []
+        ):
             for left, text in zip((_RIGHT, 530, 610), cells, strict=True):
                 write(left, top + LINE * row, text, bold=row == 0)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"

@@ -9,13 +9,20 @@ from avviewer.formats.tables import Table, tidy
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.errors import UserError
 
-_TITLES = {"image": "Photo", "patient": "Patient code", "eye": "Eye", "visit": "Visit", "scale": "Scale"}
+_TITLES = {
+    "image": "Photo",
+    "patient": "Patient code",
+    "eye": "Eye",
+    "visit": "Visit",
+    "date": "Date",
+    "scale": "Scale",
+}
 _MOST_SHOWN = 30  # characters of a heading or a cell
 
 
 def with_chosen_columns(parent: QWidget, table: Table) -> Table | None:
     """Asks only if a column that was not understood could be one that is lacking. None if the user cancels."""
-    if not table.unused or len(table.places) == len(DETAILS):
+    if not table.unused or table.places.keys() >= DETAILS.keys() - {"date"}:
         return table
     boxes = {column: _column_box(table, column) for column in DETAILS}
     note = f"Check which column of {table.name} holds what. Its other columns are copied to the results."

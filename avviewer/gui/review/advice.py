@@ -7,6 +7,7 @@ from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.keys import key_name
 from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, TOLERANCE
 from avviewer.vessels.reading import State
+from avviewer.vessels.segment import Concern
 from avviewer.workflows.review.disputes import why_asked
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
@@ -29,7 +30,7 @@ def advice(review: Review, attention: Attention) -> str:
     if review.vessels.flaw:
         return "This photo is judged ungradable. If you agree, go on to the next."
     if attention.warned and calibers.ratio is None and not attention.question:
-        return f"Vessels in zone {calibers.zone} have no label yet. Point at each and press A, V, U or X."
+        return f"Vessels in zone {calibers.zone} have no label yet. Choose A, V, U or X, and click each."
     if review.unassisted:
         count = sum(each.unlabeled for each in review.vessels.segments.values())
         return f"Segments without a label: {count}. Draw what is missing with Trace (P), and accept the map (M)."
@@ -50,7 +51,10 @@ def advice(review: Review, attention: Attention) -> str:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
     if cannot_be_settled(calibers):
         names = ", ".join(doubt.vessel.name for doubt in calibers.doubts if doubt.vessel and not doubt.open)
-        return f"Only what you could not tell ({names}) keeps the AVR unsettled. No other answer would settle it."
+        causes = [f"what you could not tell ({names})"] if names else []
+        if any(doubt.concern is Concern.FOCUS for doubt in calibers.doubts):
+            causes.append("the photo's blur or low resolution")
+        return f"Only {' or '.join(causes)} keeps the AVR unsettled. No answer would settle it, so you can go on."
     if calibers.ratio:
         return f"Open questions may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
     if (share := calibers.share_in_view) is not None and share < LEAST_SHARE_IN_VIEW[calibers.zone]:

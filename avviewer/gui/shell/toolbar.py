@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QMenu, QSizePolicy, QTabBar, QToolBar, QToolButton, QWidget
 
@@ -36,7 +36,9 @@ _BUTTONS = {
     "not_vessel": ("Not a vessel", "close-circle"),
     "disc": ("Disc", "circle-double"),
     "fovea": ("Fovea", "crosshairs"),
-    "measure": ("Measure", "ruler"),
+    "ruler": ("Ruler", "ruler"),
+    "measure": ("Width here", "arrow-left-right"),
+    "leave_out": ("Leave out", "minus-circle-outline"),
     "nicking": ("Nicking", "shuffle-variant"),
     "focal_narrowing": ("Narrowing", "arrow-collapse-vertical"),
     "ungradable": ("Ungradable", "image-off-outline"),
@@ -58,7 +60,12 @@ _BUTTONS = {
 }
 _LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
 _BARS = {
-    Job.REVIEW: (_LABELS, ("disc", "fovea", "measure"), ("nicking", "focal_narrowing"), ("ungradable", "report")),
+    Job.REVIEW: (
+        _LABELS,
+        ("disc", "fovea", "measure", "leave_out", "ruler"),
+        ("nicking", "focal_narrowing"),
+        ("ungradable", "report"),
+    ),
     Job.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
     Job.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
 }
@@ -74,6 +81,8 @@ QTabBar::tab:selected {{ color: {theme.TEXT}; border-color: {theme.ACCENT}; back
 
 
 class Toolbar(QToolBar):
+    tools_hidden = Signal()  # the bar in view has none
+
     def __init__(self, actions: Actions, view: QMenu) -> None:
         super().__init__("Tools", movable=False)
         self._actions = actions
@@ -127,10 +136,13 @@ class Toolbar(QToolBar):
         self._fill()
         # An eraser whose button is out of sight would still erase.
         swap = self._actions["swap"]
-        if not swap.isChecked() and swap.actionGroup().checkedAction() not in self._shown:
-            job = self.jobs.currentIndex()
+        if (chosen := swap.actionGroup().checkedAction()) in self._shown:
+            return
+        if swap in self._shown:
             swap.trigger()
-            self.jobs.setCurrentIndex(job)
+        else:
+            chosen.setChecked(False)
+            self.tools_hidden.emit()
 
     def _fill(self) -> None:
         for action in self._shown:

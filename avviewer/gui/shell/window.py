@@ -33,6 +33,7 @@ from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Layout, Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
+from avviewer.gui.tools.tool import NoTool
 from avviewer.gui.widgets.actions import Actions
 from avviewer.gui.widgets.plot_library import import_in_background
 
@@ -160,6 +161,8 @@ class Window(QMainWindow):
         self.canvas.link(self.plain)
         self.canvas.tool_changed.connect(self.pen.setVisible)
         self.canvas.tool_chosen.connect(self.pen.show_for)
+        self.toolbar.tools_hidden.connect(lambda: self.canvas.use(NoTool()))
+        self.canvas.tool_chosen.connect(self._refresh)
         self.pen.changed.connect(self.canvas.update)
         self.commands["edges"].toggled.connect(self.edges.set_active)
         self.edges.tried.connect(self.canvas.redraw)

@@ -1,6 +1,7 @@
 """The open study's worklist, and the making of its proposals in the background."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import dropwhile
 from pathlib import Path
@@ -16,6 +17,7 @@ from avviewer.gui.widgets.keys import key_name
 from avviewer.jobs.progress import Progress, counted
 from avviewer.measure.zone import Zone
 from avviewer.photo.find import find_photos
+from avviewer.study.database import StudyError
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import FIRST, ReadingKey
 from avviewer.study.study import Study
@@ -32,6 +34,7 @@ from avviewer.workflows.review.worklist import (
 )
 from avviewer.workflows.rules.earlier import align_ahead
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.masking import Masking
 from avviewer.workflows.rules.round_models import drop_outdated_proposals
 from avviewer.workflows.rules.visits import eye_series
 
@@ -74,6 +77,7 @@ class Catalog(QObject):
 
     def reload(self) -> None:
         self.rules = study_rules(self.study)
+        self._masking = Masking.of(self.study)
         self._generation += 1
         drop_outdated_proposals(self.study, self.proposer)
         self._finishers = self.study.readings.finishers(but=self.study.grader)
@@ -138,7 +142,15 @@ class Catalog(QObject):
         return f"The packet is finished. Close AV Viewer, and send this file back: {self.study.path.absolute()}"
 
     def problem(self, key: ReadingKey) -> str:
-        return self.entries[key].photo.problem or self._failures.get(key.photo, "")
+        problem = self.entries[key].photo.problem or self._failures.get(key.photo, "")
+        return problem and self._masking.text(problem)
+
+    @property
+    def masking(self) -> Masking:
+        """What the round hides just now. A study that fails keeps the last, so that the failure can be told."""
+        with suppress(StudyError):
+            self._masking = Masking.of(self.study)
+        return self._masking
 
     def add(self, paths: Sequence[Path], on_first: Callable[[ReadingKey], None]) -> None:
         def added(photo: PhotoId, first: bool) -> None:

@@ -1,11 +1,13 @@
 """The channel for all that the window tells its user. Whoever has something to say is given this."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
+
+from avviewer.workflows.rules.masking import Masking
 
 
 class News(StrEnum):
@@ -37,8 +39,13 @@ class Message:
 class Messages(QObject):
     sent = Signal(Message)
 
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.masking: Callable[[], Masking] = Masking  # of the open study
+
     def send(self, message: Message) -> None:
-        self.sent.emit(message)
+        masked = self.masking().text
+        self.sent.emit(replace(message, text=masked(message.text), problems=[*map(masked, message.problems)]))
 
     def succeed(self, text: str, offer: Offer | None = None) -> None:
         self.send(Message(News.SUCCESS, text, offer=offer))

@@ -28,6 +28,7 @@ from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.upkeep import erase
 from avviewer.workflows.review.worklist import Entry, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings
+from avviewer.workflows.rules.masking import Masking
 
 
 class Session(QObject):
@@ -56,6 +57,7 @@ class Session(QObject):
         self.guides: Guides | None = None
         self._enhancing = False
         self._maker = ""  # of the proposal in view
+        messages.masking = lambda: self.catalog.masking if self.catalog else Masking()
 
     @property
     def entry(self) -> Entry | None:
@@ -272,6 +274,7 @@ class Session(QObject):
         if self.catalog and self.key:
             self.picture, self.review, self.overlay = loaded.picture, loaded.review, loaded.overlay
             self.problem = loaded.problem or ("" if loaded.review else self.catalog.problem(self.key))
+            self.problem = self.problem and self.catalog.masking.text(self.problem)
             self.effort = Effort(loaded.review.remarks if loaded.review else Remarks())
             self.loaded.emit()
 

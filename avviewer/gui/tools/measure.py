@@ -7,31 +7,16 @@ from scipy.spatial import KDTree
 
 from avviewer.editing.steering import MeasureAt, Points, distances_from, points_of
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
-from avviewer.gui.widgets.keys import CTRL, SHIFT
+from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.sections import EXCLUDED, MEASURED, PINNED, draw_sections
 from avviewer.measure.zone_vessels import ZoneVessel
 from avviewer.vessels.edits import Exclude
 from avviewer.vessels.segment import SegmentId
 
 
-class MeasureTool(Tool):
-    hint = f"Click: measure the vessel here · {CTRL}-drag: along here · drag: leave a stretch out · {SHIFT}: take back"
-
+class _SteeringTool(Tool):
     def edit(self, gesture: Gesture) -> MeasureAt | Exclude | None:
-        back = bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
-        if not gesture.is_drag:
-            if (vessel := _clicked(gesture)) is None:
-                return None
-            return MeasureAt(vessel, {}) if back else MeasureAt.spot(vessel, gesture.vessels, gesture.path[0])
-        if not (swept := _swept(gesture)):
-            return None
-        if gesture.modifiers & Qt.KeyboardModifier.ControlModifier:
-            vessel = max(swept, key=lambda each: sum(map(len, swept[each].values())))
-            return MeasureAt(vessel, swept[vessel])
-        together: dict[SegmentId, frozenset[int]] = {}
-        for points in swept.values():
-            together |= {key: at | together.get(key, frozenset()) for key, at in points.items()}
-        return Exclude(together, not back)
+        raise NotImplementedError
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
         if edit := self.edit(gesture):
@@ -40,6 +25,35 @@ class MeasureTool(Tool):
             draw_sections(painter, gesture.viewport, stretches, color)
         if gesture.is_drag:
             draw_path(painter, gesture, gesture.path)
+
+
+class WidthTool(_SteeringTool):
+    hint = f"Click a vessel, or drag along it: its width is taken there alone · {SHIFT}-click: all along again"
+
+    def edit(self, gesture: Gesture) -> MeasureAt | None:
+        if gesture.is_drag:
+            swept = {} if _takes_back(gesture) else _swept(gesture)
+            longest = max(swept, key=lambda each: sum(map(len, swept[each].values())), default=None)
+            return MeasureAt(longest, swept[longest]) if longest else None
+        if (vessel := _clicked(gesture)) is None:
+            return None
+        return (
+            MeasureAt(vessel, {}) if _takes_back(gesture) else MeasureAt.spot(vessel, gesture.vessels, gesture.path[0])
+        )
+
+
+class LeaveOutTool(_SteeringTool):
+    hint = f"Drag along a stretch to leave it out of the AVR · {SHIFT}: take it back in"
+
+    def edit(self, gesture: Gesture) -> Exclude | None:
+        together: dict[SegmentId, frozenset[int]] = {}
+        for points in _swept(gesture).values() if gesture.is_drag else ():
+            together |= {key: at | together.get(key, frozenset()) for key, at in points.items()}
+        return Exclude(together, not _takes_back(gesture)) if together else None
+
+
+def _takes_back(gesture: Gesture) -> bool:
+    return bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
 
 
 def _clicked(gesture: Gesture) -> ZoneVessel | None:

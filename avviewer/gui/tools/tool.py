@@ -56,6 +56,7 @@ class Gesture:
 
 class Tool:
     hint = ""
+    edits = True
     draws = False  # it uses the pen
     needs_only_the_photo = False  # it works while the overlay is hidden
     guided = False  # it follows the vessels of the photo
@@ -83,6 +84,19 @@ class Tool:
 
     def take_back(self) -> None:
         """Forget the last click of an unfinished gesture."""
+
+
+class NoTool(Tool):
+    """Where the toolbar shows none."""
+
+    hint = "Choose Review or Draw to change the map"
+    edits = False
+
+    def edit(self, gesture: Gesture) -> None:
+        return None
+
+    def preview(self, painter: QPainter, gesture: Gesture) -> None:
+        pass
 
 
 def draw_path(painter: QPainter, gesture: Gesture, points: Floats) -> None:

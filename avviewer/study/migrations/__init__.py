@@ -8,6 +8,7 @@ from importlib.resources import files
 from avviewer.study.backups import backup_before_migration
 from avviewer.study.database import FORMAT_VERSION, Database
 from avviewer.study.migrations.given_maps import forget_given_maps
+from avviewer.study.migrations.to_3 import find_copies, find_dates, mend_cameras
 
 
 def migrate(database: Database) -> None:
@@ -28,6 +29,10 @@ def _alter(database: Database, commit: bool) -> None:
     def repair() -> None:
         if version == 1:
             forget_given_maps(database)
+        if version <= 2:
+            find_dates(database)
+            find_copies(database)
+            mend_cameras(database)
 
     database.alter(_script(version), commit, repair)
 

@@ -7,7 +7,7 @@ from avviewer.analysis.row import Row, rescaled_row, with_eye_checked
 from avviewer.measure.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.details import Details
+from avviewer.photo.details import Details, When
 from avviewer.study.photos import PhotoId
 from avviewer.study.results import Result
 from avviewer.study.study import Study
@@ -18,7 +18,8 @@ from avviewer.workflows.rules.camera_scale import seen_disc, settle_cameras
 
 def described_row(cells: Row, details: Details) -> Row:
     """A stored row, in which the table's word goes before the file's own."""
-    row = cells | {name: text for name in ("patient", "eye", "visit") if (text := getattr(details, name))}
+    said = {"patient": details.patient, "eye": details.eye, "visit": When(details.visit, details.date).title}
+    row = cells | {name: text for name, text in said.items() if text}
     if not details.eye or not cells.get("eye_found"):
         return row
     outdated = eye_contradiction(str(cells.get("eye")), Side(str(cells["eye_found"])))
@@ -29,9 +30,10 @@ def pass_on_details(study: Study, photo: PhotoId, result: Result, former: Detail
     """Only what differs from the last table overrides what was typed in the window since."""
     if (record := study.photos.get(photo)) is None or result.details == former == Details():
         return
+    record = next((file for file in study.photos.files(record) if file.path == result.file), record)
     without_table = {"patient": cells.get("patient"), "eye": cells.get("eye"), "um_per_px": result.um_per_px}
     changes: dict[str, object] = {}
-    for name in ("patient", "eye", "visit", "um_per_px", "axial_length_mm"):
+    for name in ("patient", "eye", "visit", "date", "um_per_px", "axial_length_mm"):
         new, old, stored = (getattr(each, name) for each in (result.details, former, record))
         if new and (new != old or not stored or stored == without_table.get(name)):
             changes[name] = new
@@ -39,7 +41,7 @@ def pass_on_details(study: Study, photo: PhotoId, result: Result, former: Detail
             changes[name] = without_table.get(name) or new
     others = dict(result.details.others)
     dropped = {heading: None for heading, _ in former.others if heading not in others}
-    study.photos.describe([photo], changes | {"others": tuple((dropped | others).items())})
+    study.photos.describe([photo], changes | {"others": tuple((dropped | others).items())}, result.file)
 
 
 def apply_scales(study: Study, maps: KeptMaps, results: Sequence[Result]) -> list[str]:

@@ -2,9 +2,10 @@
 
 import csv
 import itertools
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from avviewer.analysis.columns import Column, names
 from avviewer.analysis.row import Row
@@ -20,12 +21,11 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.cohort.given_details import described_row
 from avviewer.workflows.cohort.kept_maps import KeptMaps
+from avviewer.workflows.review.details import CONTESTED
 
 MAPS = "labels"
 _REPORTS = (*(name for name in ANALYZED if name != RESULTS_FILE), PAGE)  # written when a run ends
 _WRITTEN = "written.json"  # the hash of each of those
-_HEADINGS = "headings.json"  # of results.csv
-_MOST_HEADER = 100_000  # characters; the csv module takes no much longer cell
 _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 
@@ -37,6 +37,7 @@ class ResultsFolder:
         self._taken: set[str] = set()
         self._own_columns: dict[str, Column] = {}
         self._written: dict[str, str] = {}
+        self._patients: dict[str, set[str]] = {}  # that tables give to each photo, by its hash
 
     def holds_map(self, result: Result) -> bool:
         """Whether the row's map is still as it was written."""
@@ -62,15 +63,36 @@ class ResultsFolder:
         self.reserve([name])
         return name
 
-    def add_columns_of(self, results: Iterable[Result]) -> None:
-        """The user's own columns follow ours in results.csv."""
+    def expect(self, results: Sequence[Result]) -> None:
+        """These are to be the rows. The user's own columns follow ours in results.csv."""
+        self._patients = defaultdict(set)
+        for result in (each for each in results if each.photo_hash and each.details.patient):
+            self._patients[result.photo_hash].add(result.details.patient)
         self._own_columns = own_columns(heading for result in results for heading, _ in result.details.others)
         self.tables = with_own_columns(ANALYZED, self._own_columns.values())
-        self.maps.remember(_HEADINGS, names(self.tables[RESULTS_FILE]))
 
     def row(self, result: Result) -> Row:
         own = {self._own_columns[heading].name: cell for heading, cell in result.details.others}
-        return described_row(self.study.results.cells(result.name), result.details) | own
+        row = described_row(self.study.results.cells(result.name), result.details)
+        if self.withholds(result) and row["status"] != "unreadable":
+            row = {name: row.get(name) for name in ("photo", "labels", "patient", "eye", "visit")}
+            row |= {"status": "withheld", "reason": CONTESTED}
+        return row | own
+
+    def withholds(self, result: Result) -> bool:
+        return len(self._patients.get(result.photo_hash, ())) > 1
+
+    def set_aside(self, result: Result, taken: Collection[str]) -> Result:
+        """Give another name to the row and the map of a photo whose file holds another one now."""
+        name = PurePosixPath(result.name)
+        free = (str(name.with_stem(f"{name.stem}~{number}")) for number in itertools.count(1))
+        renamed = result._replace(name=next(each for each in free if each not in taken))
+        if not self.holds_map(result):
+            return renamed
+        labels = self.name_map(Path(result.labels).stem)
+        (self.path / result.labels).rename(self.path / labels)
+        self._taken.discard(same_name(result.labels))
+        return renamed._replace(labels=labels)
 
     def write_table(self, results: Iterable[Result]) -> None:
         write_table(self.path / RESULTS_FILE, names(self.tables[RESULTS_FILE]), map(self.row, results))
@@ -97,12 +119,10 @@ class ResultsFolder:
             return
         if written := self.study.settings.analyzed_table_hash:
             edited = hash_if_readable(table) != written
-        else:  # a killed run, or an earlier release: only the header can tell
-            with table.open(encoding="utf-8-sig", errors="replace") as file:
-                header = {each.removeprefix("'") for each in next(csv.reader([file.readline(_MOST_HEADER)]), [""])}
-            edited = not header <= {*names(ANALYZED[RESULTS_FILE]), *(self.maps.recall(_HEADINGS) or ())}
+        else:  # a killed run, or the first release
+            edited = not self._holds_only_ours(table)
         if edited:
-            self._set_aside(table)
+            self._keep_edited(table)
 
     def clear_reports(self) -> None:
         """Should this run stop, those of the last one must not pass for its own."""
@@ -111,13 +131,28 @@ class ResultsFolder:
             if path.is_file() and hash_if_readable(path) == written.get(path.name):
                 path.unlink()
             elif self.has(path):
-                self._set_aside(path)
+                self._keep_edited(path)
 
     @staticmethod
     def has(path: Path) -> bool:
         return path.is_symlink() or path.exists()
 
-    def _set_aside(self, path: Path) -> None:
+    def _holds_only_ours(self, table: Path) -> bool:
+        """Whether each of its cells is what the study has for it."""
+        results = {result.name: result for result in self.study.results.all()}
+        self.expect([result for result in results.values() if result.listed])
+        headings = set(names(self.tables[RESULTS_FILE]))
+        with suppress(csv.Error), table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            header, *rows = ([cell.removeprefix("'") for cell in row] for row in [*csv.reader(file)] or [[]])
+            return set(header) <= headings and all(self._is_ours(header, row, results) for row in rows if row)
+        return False
+
+    def _is_ours(self, header: list[str], cells: list[str], results: Mapping[str, Result]) -> bool:
+        own = self.row(results[cells[0]]) if cells[0] in results else {}
+        written = ("" if own.get(heading) is None else str(own[heading]).removeprefix("'") for heading in header)
+        return all(cell in ("", ours) for cell, ours in itertools.zip_longest(cells, written, fillvalue=""))
+
+    def _keep_edited(self, path: Path) -> None:
         paths = (path.with_stem(f"{path.stem} edited {number}") for number in itertools.count(1))
         kept = path.rename(next(each for each in paths if not self.has(each)))
         self.notes.append(f"{path.name} has been changed, so it was kept as {kept.name}.")

@@ -2,13 +2,14 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from avviewer.analysis.row import Row
-from avviewer.formats.data_set import Item, short_names, unique_stems
+from avviewer.formats.data_set import Item, listed, short_names, unique_stems
 from avviewer.jobs.progress import Progress
 from avviewer.measure.avr import METHOD_VERSION
 from avviewer.photo.details import Details
@@ -17,11 +18,18 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.results import OWN_DISC_UM, Result
 from avviewer.study.settings import Order
 from avviewer.study.study import Study
-from avviewer.workflows.cohort.earlier_rows import free_name, pair_with_earlier, was_taken_out
+from avviewer.workflows.cohort.earlier_rows import (
+    described_alike,
+    free_name,
+    is_another_version,
+    pair_with_earlier,
+    was_taken_out,
+)
 from avviewer.workflows.cohort.given_details import apply_scales, pass_on_details
 from avviewer.workflows.cohort.options import Options
 from avviewer.workflows.cohort.results_folder import ResultsFolder
 from avviewer.workflows.cohort.task import Recipe, Task, TaskResult
+from avviewer.workflows.review.details import CONTESTED
 from avviewer.workflows.rules.models import adopt_model
 
 
@@ -43,6 +51,8 @@ class Run:
         self._own: list[Result] = []  # one for each photo of this run
         self._others: list[Result] = []  # what earlier runs made of other photos
         self._former_details: list[Details] = []  # what the last table said of each of `_own`
+        # By their places in `_own`: the earlier photo of the same name, and the table's row that fits both.
+        self._in_doubt: dict[int, tuple[Result, Details]] = {}
         self._done = 0
         self._tally = Tally(notes=folder.notes)
 
@@ -54,8 +64,10 @@ class Run:
         """The photos without a row that still holds. All other rows are in the table again, should this run stop."""
         folder, study, photos = self._folder, self._study, [item.photo for item in items]
         wanted = [self._wanted(*pair) for pair in zip(items, short_names(photos), strict=True)]
-        earlier = study.results.all()
-        formers, others = pair_with_earlier(wanted, list(earlier))
+        wanted = [each._replace(details=(table or {}).get(each.file, Details())) for each in wanted]
+        earlier, have_patients = study.results.all(), {photo.hash for photo in study.photos.all() if photo.patient}
+        have_patients |= {result.photo_hash for result in earlier if result.details.patient}
+        formers, others = pair_with_earlier(wanted, list(earlier), have_patients)
         reused = [
             former
             if former and former.inputs == new.inputs and folder.holds_map(former) and folder.maps.path(new)
@@ -67,18 +79,24 @@ class Run:
             if former and not still_good:
                 folder.remove_map(former)
         with study.database.transaction():
-            self._keep_others(others, earlier)
+            folder.reserve(result.labels for result in (*others, *filter(None, reused)))
+            self._keep_others(others, earlier, {each.file for each in wanted})
             if not any(other.listed for other in self._others):
                 _set_up(study, self._options)
             cells = {each: study.results.cells(each.name) for each in reused if each}
             for result in earlier.keys() - set(others):
                 study.results.remove(result.name)
-            folder.reserve(result.labels for result in (*self._others, *cells))
-            taken = {other.name for other in others}
+            taken, replaced = {other.name for other in self._others}, defaultdict(list)
+            for other in (each for each in self._others if each.listed):
+                replaced[other.file].append(other)
             for new, former, good, stem in zip(wanted, formers, reused, unique_stems(photos), strict=True):
                 taken.add(name := free_name(new, former, taken))
-                self._former_details.append(before := former.details if former else Details())
-                new = new._replace(details=before if table is None else table.get(new.file, Details()))
+                before = former.details if former and former.file_hash == new.file_hash else Details()
+                self._former_details.append(before)
+                if predecessor := described_alike(replaced[new.file], new.details, before):
+                    self._in_doubt[len(self._own)] = predecessor, new.details
+                if predecessor or table is None:
+                    new = new._replace(details=before)
                 if good:
                     result = new._replace(
                         name=name, labels=good.labels, labels_hash=good.labels_hash, scaled_by=good.scaled_by
@@ -93,10 +111,13 @@ class Run:
                     pass_on_details(study, earlier[good], result, before, cells[good])
                 self._own.append(result)
         self._tally.reused = len(cells)
-        folder.add_columns_of(self.listed)
+        pairs = zip(self._own, self._former_details, strict=True)
+        if moved := [now.name for now, before in pairs if len({now.details.patient, before.patient} - {""}) > 1]:
+            folder.notes.append(f"Photos that the table gives to another patient than before: {listed(moved)}.")
+        folder.expect(self.listed)
         folder.write_table(self._with_others([each for each, good in zip(self._own, reused, strict=True) if good]))
-        for row in cells.values():
-            self._count(row)
+        for result in (each for each, good in zip(self._own, reused, strict=True) if good):
+            self._count(folder.row(result))
         return [Task(self._recipe, item, place) for place, item in enumerate(items) if not reused[place]]
 
     def keep(self, task: Task, analysis: TaskResult | None) -> None:
@@ -130,11 +151,12 @@ class Run:
             self._folder.write_map(result, analysis.labels)
         self._own[task.place] = result
         self._folder.append_row(result)
-        self._count(analysis.row)
+        self._count(self._folder.row(result))
 
     def finish(self) -> Tally:
         """Write the rows again in the photos' order, and drop the photos whose files have changed."""
         folder = self._folder
+        self._settle_replaced()
         if self._options.camera_disc_um:
             self._study.settings.camera_disc_um = self._options.camera_disc_um
         folder.notes += apply_scales(self._study, folder.maps, self.listed)
@@ -149,6 +171,12 @@ class Run:
                 photos.add(photo_hash, path)
             for path, photo_hash in now.items():
                 photos.forget_unread(path, photo_hash)
+            rows = {(result.photo_hash, result.file) for result in self.listed}
+            for photo in filter(None, map(photos.get, photos.copies.all())):
+                for file in (each for each in photos.files(photo) if (each.hash, each.path) not in rows):
+                    photos.forget_file(photo.id, file.path)
+        if contested := [result.name for result in self.listed if folder.withholds(result)]:
+            folder.notes.append(f"{CONTESTED} Such files: {listed(contested)}. Correct the table.")
         return self._tally
 
     def _wanted(self, item: Item, name: str) -> Result:
@@ -157,21 +185,50 @@ class Run:
         inputs = hashlib.sha256(repr((self._common, files, unplaced)).encode()).hexdigest()
         scale = self._options.scale
         result = Result(name, item.photo, files[0], inputs, scale.um_per_px, disc_um=scale.disc_um)
-        return result._replace(scaled_by=repr(scale), given_disc=item.disc is not None)
+        return result._replace(scaled_by=repr(scale), given_disc=item.disc is not None, file_hash=files[0])
 
-    def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId]) -> None:
+    def _settle_replaced(self) -> None:
+        """A photo that shows the same eye as the one that it replaced is another version of that, and gets its row."""
+        folder, results = self._folder, self._study.results
+        for place, (earlier, details) in self._in_doubt.items():
+            result = self._own[place]
+            if is_another_version(folder, earlier, result):
+                with self._study.database.transaction():
+                    photo, cells = results.all()[result], results.cells(result.name)
+                    self._own[place] = result._replace(details=details)
+                    results.put(self._own[place], photo, cells)
+                    pass_on_details(self._study, photo, self._own[place], result.details, cells)
+                    results.remove(earlier.name)
+                folder.remove_map(earlier)
+                self._others.remove(earlier)
+            elif details.patient:
+                folder.notes.append(
+                    f"The table's row for {result.name} describes the earlier photo of that name, {earlier.name}, so"
+                    " the present one did not get it. If it is meant for that, rename the file, also in the table."
+                )
+        folder.expect(self.listed)
+
+    def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId], files: set[Path]) -> None:
+        """`files` are those of this run."""
         results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
         gone = outdated = 0
+        names = {result.name for result in photos}
         for other in others:
             kept = other._replace(listed=other.listed and not was_taken_out(other, searched))
             if other.labels and not self._folder.holds_map(other):
                 kept = kept._replace(labels="", labels_hash="")
-            if kept != other:
-                results.put(kept, photos[other], results.cells(other.name))
             cells = results.cells(other.name)
+            if other.file in files and other.name.rpartition("/")[2] == other.file.name:
+                results.remove(other.name)
+                kept = self._folder.set_aside(kept, names)
+                names.add(kept.name)
+            if kept != other:
+                results.put(kept, photos[other], cells)
             outdated += kept.listed and "avr" in cells and cells.get("avr_method") != METHOD_VERSION
             gone += kept.listed != other.listed
             self._others.append(kept)
+        if aside := [each.name for each in self._others if each.listed and each.file in files]:
+            self._tally.notes.append(f"Photos whose files hold other photos now keep their rows: {listed(aside)}.")
         if kept_rows := sum(other.listed for other in self._others):
             self._tally.notes.append(f"Rows kept from earlier runs on other photos: {kept_rows}.")
         if outdated:

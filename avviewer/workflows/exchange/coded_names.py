@@ -1,4 +1,4 @@
-"""What an export calls its photos and patients, and the key to its codes."""
+"""What an export calls its photos, patients and graders, and the key to its codes."""
 
 import hmac
 import itertools
@@ -10,16 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from avviewer.formats.data_set import short_names, unique_stems
+from avviewer.formats.dates import day_of, shifted
+from avviewer.photo.details import When, is_day
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.study import Study
 
 _DIGITS = 12  # hexadecimal; among 100,000 photos, two share a code once in 50,000 studies
+_MOST_SHIFT_DAYS = 730  # back in time, so that no date lies in the future
 # Text that is made of these words, and of small numbers, names nobody.
 _PLAIN_WORDS = (
-    "a and artifact artifacts baseline blink blurred blurry bright cataract d dark day days disc final field focus"
-    " follow followup fundus given glare hazy hemorrhage in m media month months motion no not of op opacity out"
-    " overexposed photo poor post pre pupil quality reason reflection screening small t the too underexposed up v"
-    " view visible visit vitreous w was week weeks wrong y year years"
+    "a after and artifact artifacts baseline before blink blurred blurry bright cataract d dark day days disc final"
+    " field focus follow followup fundus given glare h hazy hemorrhage hour hours in m media min month months motion no"
+    " not of op opacity out overexposed photo poor post postoperative posttreatment pre preoperative pretreatment pupil"
+    " quality reason reflection screening small t the too underexposed up v view visible visit vitreous w was week"
+    " weeks wrong y year years"
 )
 
 
@@ -29,32 +33,54 @@ class Names:
     stem: str  # of its files
     patient: str
     visit: str
+    date: str  # where it tells more than the visit
+    shift_days: int = 0  # of all the patient's dates
 
 
 def own_names(photos: Sequence[PhotoRecord]) -> list[Names]:
     paths = [photo.path for photo in photos]
     # Folders are often named after patients, so they are given only where the names alone leave a doubt.
-    counts = Counter(path.name for path in paths)
-    return [
-        Names(short if counts[photo.path.name] > 1 else photo.path.name, stem, photo.patient, photo.visit)
-        for photo, short, stem in zip(photos, short_names(paths), unique_stems(paths), strict=True)
-    ]
-
-
-def coded_names(study: Study, photos: Sequence[PhotoRecord]) -> list[Names]:
-    """The same in every export of a study and of its backups. Without them, no code can be worked out from a name."""
-    secret = study.settings.identity.encode()
-
-    def code(kind: str, text: str) -> str:
-        digest = hmac.digest(secret, f"{kind} {text}".encode(errors="replace"), "sha256")
-        return f"{kind}-{digest.hex()[:_DIGITS]}" if text else ""
-
+    counts, sharing = Counter(path.name for path in paths), Counter(paths)
     found = []
-    for photo in photos:
-        stem, dated = code("photo", photo.hash), re.fullmatch(r"\d{4}-\d\d-\d\d", photo.visit)
-        visit = photo.visit if dated or is_plain(photo.visit) else code("visit", photo.visit)
-        found.append(Names(f"{stem}.png", stem, code("patient", photo.patient), visit))
+    for photo, short, stem in zip(photos, short_names(paths), unique_stems(paths), strict=True):
+        name = short if counts[photo.path.name] > 1 else photo.path.name
+        if sharing[photo.path] > 1:  # the camera has used the name again
+            name = f"{stem}{photo.path.suffix}"
+        found.append(Names(name, stem, photo.patient, photo.when.title, _date(photo.when)))
     return found
+
+
+class Codes:
+    """The same in every export of a study and of its backups. Without them, no code can be worked out from a name."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._secret = study, study.settings.identity.encode()
+
+    def names(self, photos: Sequence[PhotoRecord]) -> list[Names]:
+        found, seen = [], Counter[str]()
+        for photo in photos:
+            stem = self._code("photo", f"{photo.hash} {seen[photo.hash]}" if seen[photo.hash] else photo.hash)
+            seen[photo.hash] += 1
+            days = -1 - int(self._digest("dates", photo.patient or photo.hash), 16) % _MOST_SHIFT_DAYS
+            visit = photo.when.title
+            visit = shifted(visit, days) if is_day(visit) else visit if is_plain(visit) else self._code("visit", visit)
+            date = shifted(_date(photo.when), days)
+            found.append(Names(f"{stem}.png", stem, self._code("patient", photo.patient), visit, date, days))
+        return found
+
+    def grader(self, name: str) -> str:
+        return self._code("grader", next(iter(self._study.readings.identities(name)), name))
+
+    def _code(self, kind: str, text: str) -> str:
+        return f"{kind}-{self._digest(kind, text)}" if text else ""
+
+    def _digest(self, kind: str, text: str) -> str:
+        return hmac.digest(self._secret, f"{kind} {text}".encode(errors="replace"), "sha256").hex()[:_DIGITS]
+
+
+def _date(when: When) -> str:
+    date = when.given or when.taken
+    return date if is_day(day_of(date)) and date != when.title else ""
 
 
 def is_code(text: str) -> bool:

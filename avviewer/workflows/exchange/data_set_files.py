@@ -20,12 +20,13 @@ from avviewer.vessels.reading import State, truth_image
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.importing import ORIGINAL
-from avviewer.workflows.review.worklist import load_photo
+from avviewer.workflows.review.worklist import anonymous_pixels, load_photo
 
 
 class DataSetFiles:
-    def __init__(self, study: Study, out: Path, palette: str, problems: list[str]) -> None:
+    def __init__(self, study: Study, out: Path, palette: str, problems: list[str], coded: bool) -> None:
         """What goes wrong is added to `problems`."""
+        self._pixels = anonymous_pixels if coded else load_photo
         self._study, self._out, self._palette, self._problems = study, out, palette, problems
         self.tables: dict[str, list[Row]] = defaultdict(list)
         (out / "images").mkdir()
@@ -56,7 +57,7 @@ class DataSetFiles:
         self.tables[MANIFEST].append(entry)
         try:
             # The pixels alone: a camera's metadata can name the patient.
-            write_png(out / "images" / name, load_photo(photo)[..., ::-1])
+            write_png(out / "images" / name, self._pixels(photo)[..., ::-1])
             entry["sha256"] = hash_file(out / "images" / name)
         except UserError as error:
             self._problems.append(f"{error} Its labels were exported without it.")

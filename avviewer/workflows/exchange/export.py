@@ -12,7 +12,9 @@ from typing import NamedTuple
 from avviewer.analysis.columns import Column, names
 from avviewer.analysis.row import Row, failed_row, measured_row, seen_row, with_eye_checked
 from avviewer.formats.data_set import listed
+from avviewer.formats.dates import Typed, looks_like_a_date, read_dates, shifted
 from avviewer.formats.own_folders import UNFINISHED, is_export, make_empty_folder
+from avviewer.formats.photo_tables import EXPORTED_DATE
 from avviewer.formats.tables import tidy, write_table
 from avviewer.formats.workbook import write_workbook
 from avviewer.jobs.progress import Progress, counted, part
@@ -33,24 +35,27 @@ from avviewer.reports.columns import (
 )
 from avviewer.reports.page import PAGE
 from avviewer.reports.vessel_rows import vessel_rows
-from avviewer.study.photos import PhotoRecord
+from avviewer.study.copies import are_contested
+from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import REFERENCE
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, ground_truth
-from avviewer.workflows.exchange.coded_names import Names, coded_names, is_plain, new_key_path, own_names
+from avviewer.workflows.exchange.coded_names import Codes, Names, is_plain, new_key_path, own_names
 from avviewer.workflows.exchange.data_set_files import DataSetFiles
 from avviewer.workflows.exchange.follow_up import FollowUp
 from avviewer.workflows.exchange.importing import OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
+from avviewer.workflows.review.details import CONTESTED, contested_photos
 from avviewer.workflows.review.worklist import proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings, began_with
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
 _KEY = (
     *("photo", "original_photo", "original_path", "patient", "original_patient"),
-    *("visit", "original_visit", "reason", "note"),
+    *("visit", "original_visit", "reason", "note", "graders", "original_graders"),
 )
 WORKBOOK = "tables.xlsx"
 # What a reader of the workbook looks for first. results.csv keeps its order, on which programs may rely.
@@ -101,26 +106,29 @@ def export_study(
 
     Unless `keep_names`, all that could name a patient goes into a key beside the folder instead.
     """
+    refuse_in_masked_packet(study)
     out = Path(os.path.abspath(out))
     if earlier := next(filter(is_export, out.parents), None):
         raise UserError(f"{earlier} is an earlier export, which would take this one along. Choose a folder outside it.")
     headings = study.photos.other_headings()
     picked = _picked(headings, contents.columns)
     own = {heading: column for heading, column in own_columns(headings).items() if keep_names or heading in picked}
+    photos, standing, codes = _listed(study), standings(study), None if keep_names else Codes(study)
+    own_dates = _own_dates(study, list(own)) if codes else {}
     make_empty_folder(out)
-    photos, standing = study.photos.all(), standings(study)
     outcome = Exported(len(photos), contents.tables_only, key=None if keep_names else _reserve_key(out))
+    outcome.problems += contested_photos(study)
     outcome.columns_left_out = [heading for heading in headings if heading not in own]
     (out / UNFINISHED).write_text(
         "This export is still running, or was stopped. Do not use it while this file is here."
     )
-    files = None if contents.tables_only else DataSetFiles(study, out, palette, outcome.problems)
-    named = list(zip(photos, own_names(photos) if keep_names else coded_names(study, photos), strict=True))
+    files = None if contents.tables_only else DataSetFiles(study, out, palette, outcome.problems, bool(codes))
+    named = list(zip(photos, codes.names(photos) if codes else own_names(photos), strict=True))
     if not keep_names:
         named.sort(key=lambda pair: (pair[1].patient, pair[1].stem))  # the study's order is often that of the names
     with TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
         follow_up = FollowUp(study, Path(scratch), coded=not keep_names)
-        export = _Export(study, files, outcome, own, follow_up)
+        export = _Export(study, files, outcome, own, own_dates, follow_up, codes)
         for photo, its_names in counted(named, part(progress, 0, _MEASURED)):
             export.add(photo, its_names, standing.get(photo.id))
         rows = export.tables
@@ -143,6 +151,28 @@ def export_study(
         write_table(out / name, names(columns), rows[name])
     (out / UNFINISHED).unlink()
     return outcome
+
+
+def _listed(study: Study) -> list[PhotoRecord]:
+    """Each photo once, and once more for each further file of it that a table has described otherwise."""
+    found: list[PhotoRecord] = []
+    copied = study.photos.copies.all()
+    for photo in study.photos.all():
+        files = study.photos.files(photo) if photo.id in copied else []
+        described = {(each.patient, each.eye, each.when): each for each in files if each.patient}
+        found += described.values() if len(described) > 1 else [photo]
+    return found
+
+
+def _own_dates(study: Study, headings: Sequence[str]) -> dict[tuple[str, str], str]:
+    """The dates in the user's own columns, by heading and cell. Unshifted, they would give the shift away."""
+    rows = [study.photos.other_cells(photo) for photo in study.photos.ids()] if headings else []
+    found: dict[tuple[str, str], str] = {}
+    for heading in headings:
+        cells = sorted(filter(looks_like_a_date, {row.get(heading, "") for row in rows}))
+        dates = read_dates([Typed(f'The dates in your column "{heading}" cannot be shifted', each) for each in cells])
+        found |= {(heading, cell): date for cell, date in zip(cells, dates, strict=True) if date}
+    return found
 
 
 def _picked(headings: Sequence[str], asked: Sequence[str]) -> set[str]:
@@ -175,8 +205,13 @@ class _Export:
         files: DataSetFiles | None,
         outcome: Exported,
         own: Mapping[str, Column],
+        own_dates: Mapping[tuple[str, str], str],
         follow_up: FollowUp,
+        codes: Codes | None,
     ) -> None:
+        self._own_dates, self._codes = own_dates, codes
+        self._contested = {photo for photo, claims in study.photos.copies.all().items() if are_contested(claims)}
+        self._added: set[PhotoId] = set()
         self._own_columns, self._follow_up, self._version = own, follow_up, version("avviewer")
         self._study, self._files, self._outcome = study, files, outcome
         self._proposer, self._zone = study_proposer(study), study.settings.zone
@@ -190,7 +225,9 @@ class _Export:
         row = details | {"photo": names.photo, "state": standing.state_in(self._zone) if standing else State.NEW}
         unnamed_reason = ""  # stands in for a reason that may hold a name
         try:
-            if standing and standing.reading is None:
+            if photo.id in self._contested:
+                row |= {"status": "withheld", "reason": CONTESTED}
+            elif standing and standing.reading is None:
                 row |= {"status": "withheld", "reason": standing.problem}
                 self._outcome.problems.append(f"{photo.name} was left out. {standing.problem}")
             else:
@@ -206,15 +243,24 @@ class _Export:
                 row["status"], unnamed_reason = "unreadable", "The photo's reading cannot be read."
         if self._outcome.key:
             key: Row = {"original_photo": photo.name, "original_path": str(photo.path)}
-            key |= {"original_patient": photo.patient, "original_visit": photo.visit}
+            key |= {"original_patient": photo.patient, "original_visit": photo.when.title}
+            graders = standing.graders if standing and "grader" in row else []
+            key |= {"graders": "; ".join(map(self._grader, graders)), "original_graders": "; ".join(graders)}
             self.key.append(key | {column: row[column] for column in _KEY if column in row})
             row |= {"note": None, "reason": unnamed_reason or row.get("reason")}
         others = self._study.photos.other_cells(photo.id)
-        row |= {column.name: others.get(heading) for heading, column in self._own_columns.items()}
+        for heading, column in self._own_columns.items():
+            date = self._own_dates.get((heading, others.get(heading, "")))
+            row[column.name] = shifted(date, names.shift_days) if date else others.get(heading)
         self.tables[RESULTS_FILE].append(with_eye_checked(row | {"app_version": self._version}))
         self._outcome.states[str(row["state"])] += 1
         self._follow_up.add(photo, row)
-        self.tables["patients.csv"].append(details | {"image": names.stem, "scale": photo.um_per_px})
+        details |= {"image": names.stem, "scale": photo.um_per_px, EXPORTED_DATE: names.date}
+        self.tables["patients.csv"].append(details)
+        self._added.add(photo.id)
+
+    def _grader(self, name: str) -> str:
+        return self._codes.grader(name) if self._codes else name
 
     def _add_results(self, row: Row, photo: PhotoRecord, stem: str, standing: Standing | None) -> None:
         study = self._study
@@ -227,7 +273,7 @@ class _Export:
         else:
             (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
             vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
-            grader = f"{reading.key.grader} (reference)" if reading.key.round == REFERENCE else reading.key.grader
+            grader = self._grader(reading.key.grader) + (" (reference)" if reading.key.round == REFERENCE else "")
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if at_review := study.readings.avr_at_review(reading.key):
                 row["avr_at_review"] = round(at_review.avr, 4)
@@ -237,8 +283,10 @@ class _Export:
                 row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
                 return
             vessels = standing.with_agreed_signs(vessels)
-            if self._files and (truth := ground_truth(vessels, state)):
-                entry: Row = {"grader": grader, "graders": "; ".join(standing.graders), "state": row["state"]}
+            # In a data set twice, it could be tested on after it was learned.
+            if self._files and photo.id not in self._added and (truth := ground_truth(vessels, state)):
+                graders = "; ".join(sorted(map(self._grader, standing.graders)))
+                entry: Row = {"grader": grader, "graders": graders, "state": row["state"]}
                 self._files.add_truth(photo, stem, vessels, state, entry)
                 self._files.add_segments(stem, vessels, truth, measurable=not why_unmeasurable(study, photo.id))
         if self._files:

@@ -32,8 +32,8 @@ class FollowUp:
         self._path(photo).write_bytes(map_bytes(vessels))
 
     def add(self, photo: PhotoRecord, row: Row) -> None:
-        shot = Shot.of(row, self._path(photo) if self._path(photo).exists() else None)
-        self._shots.append(shot._replace(name=str(photo.path), visit=photo.visit))
+        shot = Shot.of(row, photo.when, self._path(photo) if self._path(photo).exists() else None)
+        self._shots.append(shot._replace(name=str(photo.path)))
         self._photos[shot.row_name] = photo
 
     def changes(self, progress: Progress) -> list[Row]:

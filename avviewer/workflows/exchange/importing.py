@@ -25,12 +25,13 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State, truth_image
 from avviewer.workflows.exchange.coded_names import is_code
+from avviewer.workflows.review.details import contested_photos, give_details
 from avviewer.workflows.review.review import summarize
-from avviewer.workflows.review.upkeep import give_details
 from avviewer.workflows.review.worklist import add_photo, proposal_of, study_proposer
 from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.fitting import fitted_map
 from avviewer.workflows.rules.grading import enroll
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.truth import load_reading
 
 # Of a reading: why its map was refused at first.
@@ -56,6 +57,7 @@ class Imported:
 
 def import_items(study: Study, items: Sequence[Item], grader: str, progress: Progress) -> Imported:
     """Whole maps become accepted readings. A reading that the grader already has is never replaced."""
+    refuse_in_masked_packet(study)
     outcome, grader, photos = Imported(len(items)), enroll(study, grader), KnownPhotos(study)
     for item in counted(items, progress):
         try:
@@ -72,6 +74,7 @@ def import_items(study: Study, items: Sequence[Item], grader: str, progress: Pro
             outcome.failures.append((item, error))
     if unused := [item.photo.name for item in items if item.disc and not item.labels]:
         outcome.notes.append(f"A disc is kept only with a label map, so these photos got none: {listed(unused)}.")
+    outcome.notes += contested_photos(study)
     return outcome
 
 
@@ -128,11 +131,10 @@ class KnownPhotos:
             photo = self._add_new(item.photo, original)
             if (record := study.photos.get(photo)) and record.problem:
                 raise UserError(record.problem)
-        elif original:
-            # The study knows the patient and the visit better than by their codes.
-            patient, visit = ("" if is_code(text) else text for text in (details.patient, details.visit))
-            details = details._replace(patient=patient, visit=visit)
-        give_details(study, photo, details)
+        elif original and is_code(item.photo.stem):
+            # The study knows these better than by their codes and their shifted dates.
+            details = details._replace(patient="", visit="", date="")
+        give_details(study, photo, details, item.photo)
         return photo
 
     def _find(self, own: str, original: str) -> PhotoId | None:

@@ -10,6 +10,7 @@ from avviewer.study.study import Study
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry
 from avviewer.workflows.rules.grading import study_rules
+from avviewer.workflows.rules.visits import is_before
 
 
 class LastVisit(NamedTuple):
@@ -26,11 +27,13 @@ def since_last_visit(study: Study, proposer: Proposer, entry: Entry, worklist: I
     if rules.coded or rules.unassisted or not entry.patient:
         return None
     others = [each for each in worklist if each.patient == entry.patient and each.key.round == FIRST]
-    if all(each.photo.visit in ("", entry.photo.visit) for each in others) or not entry.photo.visit:
+    if not any(is_before(each.photo.when, entry.photo.when) for each in others):
         return None
     follow_up = FollowUp(study, proposer, [*others, entry])
     series = next(own for own in follow_up.eyes().values() if entry in own)
-    for earlier in reversed(series[: series.index(entry)]):
-        if earlier.photo.visit != entry.photo.visit and not (visit := follow_up.visit(earlier.photo.id)).problem:
+    for earlier in reversed(series):
+        when, now = earlier.photo.when, entry.photo.when
+        other_visit = is_before(when, now) and (when.title != now.title or not now.title)
+        if other_visit and not (visit := follow_up.visit(earlier.photo.id)).problem:
             return LastVisit(visit.title, follow_up.comparison(earlier.photo.id, entry.photo.id))
     return None

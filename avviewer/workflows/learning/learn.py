@@ -16,6 +16,7 @@ from avviewer.workflows.learning.outcome import Outcome
 from avviewer.workflows.learning.retrain import Lessons, retrain
 from avviewer.workflows.learning.sources import Material, study_material
 from avviewer.workflows.learning.trials import begin_trial, running_trial
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.models import proposer_in_use, use_model
 
 LEFT_OUT = Fact("left out of learning", "", local=True)  # why, the last time
@@ -51,6 +52,7 @@ def learn(
 
 def learn_in_study(study: Study, plan: Plan, progress: Progress, known: Lessons | None = None) -> Iterator[Outcome]:
     """Each outcome is stored as it comes, whole or not at all. No reading is changed."""
+    refuse_in_masked_packet(study)
     proposer = proposer_in_use(study)
     material = study_material(study, proposer)
     for outcome in learn(material, proposer, plan, progress, known):

@@ -10,6 +10,7 @@ from avviewer.workflows.learning.training import patients_lacking
 from avviewer.workflows.learning.trials import evidence, running_trial
 from avviewer.workflows.review.orders import by_training_value
 from avviewer.workflows.review.worklist import Entry
+from avviewer.workflows.rules.masking import Masking
 from avviewer.workflows.rules.models import proposer_in_use
 
 _MOST_SHOWN = 200  # finished photos in the plot
@@ -45,7 +46,7 @@ def prospects(study: Study, entries: list[Entry]) -> Prospects:
         if entry.state.finished and not reason and photo.hash not in used:
             reason = f"{photo.path.name} was left out: it is ungradable."
         if entry.state.finished and reason:
-            left_out[photo.id] = reason.replace(photo.path.name, entry.name)
+            left_out[photo.hash] = reason.replace(photo.path.name, entry.name)
     refused = {entry.photo.hash for entry in entries if entry.photo.id in reasons}
     sources = [source for source in material.sources if source.can_judge and source.hash not in refused]
     done = {source.hash for source in material.sources if source.finished}  # also by another grader
@@ -57,7 +58,7 @@ def prospects(study: Study, entries: list[Entry]) -> Prospects:
         running.candidate if running else "",
         evidence(study) if running else Trial({}),
         [each for each in open_ones if each.summary and not each.summary.flawed][:_MOST_ADVISED],
-        list(left_out.values()),
+        Masking.of(study).findings(left_out),
         [
             Effort(names[key], edits, proposer.rpartition(" ")[2])
             for key, edits, proposer in study.readings.corrections(study.grader, _MOST_SHOWN)

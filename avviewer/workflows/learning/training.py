@@ -127,15 +127,15 @@ class TrainingData:
         swapped = [
             source for source, matched in self.matches.items() if matched.disagreement(ensemble) > SURELY_SWAPPED
         ]
-        if len(swapped) > _MOST_SWAPPED_PHOTOS * len(self.matches):
-            names = ", ".join(sorted(source.name for source in swapped)[:5]) + (", …" if len(swapped) > 5 else "")
-            raise KeptError(
-                f"Artery and vein seem to be swapped in {len(swapped)} of {len(self.matches)} photos: {names}."
-                " Check their labels, or the palette of their maps."
-            )
+        photos = len(self.matches)
         for source in swapped:
             del self.matches[source]
             self.skipped[source.hash] = f"{source.name} was left out: artery and vein seem to be swapped in it."
+        if len(swapped) > _MOST_SWAPPED_PHOTOS * photos:
+            raise KeptError(
+                f"Artery and vein seem to be swapped in {len(swapped)} of {photos} photos."
+                " Check their labels, or the palette of their maps."
+            )
 
 
 def matched_by(proposer: Proposer, source: Source) -> MatchedSegments | None:

@@ -12,7 +12,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry, make_proposal
-from avviewer.workflows.rules.visits import eye_series
+from avviewer.workflows.rules.visits import eye_series, why_unordered
 
 _LEAST_SHARED_SECTIONS = 3  # for a compared vessel to bear the name of one in the zone
 _HIDDEN = "Measures are hidden in an unassisted round, so that they cannot sway you."
@@ -26,7 +26,7 @@ class Visit:
 
     @property
     def title(self) -> str:
-        return " · ".join(filter(None, (self.entry.photo.visit, self.entry.name)))
+        return " · ".join(filter(None, (self.entry.photo.when.title, self.entry.name)))
 
 
 class FollowUp:
@@ -101,4 +101,6 @@ def _compare(baseline: Visit, later: Visit) -> Comparison:
             first, second = maps[0].side.in_words, maps[1].side.in_words
             advice = f"The first looks like a {first}, and the second like a {second}. {advice}"
         return replace(found, reason=f"{found.reason} {advice}")
+    if found.same_eye and (doubt := why_unordered(baseline.entry.photo.when, later.entry.photo.when)):
+        return Comparison(found.alignment, reason=f"{doubt} Set the order, or give their dates with F2.")
     return found

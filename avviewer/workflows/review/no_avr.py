@@ -6,6 +6,7 @@ from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, Calibers, measure_calibers
 from avviewer.measure.knudtson import LEAST_VESSELS
 from avviewer.measure.zone import Zone
 from avviewer.photo import quality
+from avviewer.photo.field import SEVERAL
 from avviewer.study.codec import decode_map
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
@@ -22,6 +23,10 @@ _FLAWS = {
     quality.TOO_BLURRED: "blurred",
     quality.TOO_SMALL: "too small",
     quality.TOO_FEW: "few vessels",
+    quality.TOO_WIDE: "wide field",
+    quality.TOO_COARSE: "too few pixels",
+    quality.PROCESSED: "enhanced",
+    SEVERAL: "several photos",
 }
 
 

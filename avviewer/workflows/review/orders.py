@@ -1,6 +1,6 @@
 """The orders and filters of a worklist."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from avviewer.measure.avr import SETTLED_RISK
@@ -8,7 +8,7 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.settings import Order
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.worklist import Entry
-from avviewer.workflows.rules.visits import visit_order
+from avviewer.workflows.rules.visits import in_order
 
 
 def by_training_value(entries: list[Entry]) -> list[Entry]:
@@ -24,8 +24,19 @@ def by_training_value(entries: list[Entry]) -> list[Entry]:
 
 
 def _by_patient(entries: list[Entry]) -> list[Entry]:
-    order = visit_order(entry.photo.visit for entry in entries)
-    return sorted(entries, key=lambda entry: (entry.patient.casefold(), order[entry.photo.visit], entry.photo.eye))
+    patients = defaultdict(list)
+    for entry in entries:
+        patients[entry.patient].append(entry.photo)
+    places = {
+        (patient, when): place
+        for patient, photos in patients.items()
+        if patient
+        for place, when in enumerate(dict.fromkeys(photo.when for photo in in_order(photos)))
+    }
+    return sorted(
+        entries,
+        key=lambda each: (each.patient.casefold(), places.get((each.patient, each.photo.when), 0), each.photo.eye),
+    )
 
 
 def _by_need(entries: list[Entry]) -> list[Entry]:

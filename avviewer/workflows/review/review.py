@@ -164,7 +164,7 @@ class Review:
         """In a round with repeats, even to mention an earlier visit would tell the two readings of a photo apart."""
         if earlier and not study_rules(self._study).coded:
             photo = self._study.photos.get(earlier.photo)
-            self.earlier, self.earlier_name = earlier, (photo.visit or photo.name) if photo else "an earlier photo"
+            self.earlier, self.earlier_name = earlier, (photo.when.title or photo.name) if photo else "an earlier photo"
 
     def _measure(self, vessels: VesselMap, zone: Zone, state: State | None = None) -> Calibers:
         if (state or self.state) is State.UNGRADABLE:

@@ -8,7 +8,8 @@ from avviewer.analysis.propose import Proposer
 from avviewer.measure.avr import METHOD_VERSION
 from avviewer.measure.scale import Scale
 from avviewer.measure.zone import Zone
-from avviewer.photo.read import UnreadablePhotoError, read_photo
+from avviewer.photo.field import NoFieldError, field_alone, find_field
+from avviewer.photo.read import Photo, UnreadablePhotoError, read_photo
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId, PhotoRecord, Summary
@@ -22,6 +23,7 @@ from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.grading import study_rules, turns
+from avviewer.workflows.rules.masking import Masking
 from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.rules.models import proposer_in_use
 from avviewer.workflows.rules.round_models import proposer_for, round_proposer
@@ -55,6 +57,7 @@ def entries(study: Study, maker: str) -> list[Entry]:
     listed = turns(photos, rules, grader, {key.photo for key in readings if key.round == REPEAT})
     listed += [(photo, REFERENCE) for photo in photos if ReadingKey(photo.id, grader, REFERENCE) in readings]
     found, coded, unassisted, new = [], rules.coded, rules.unassisted, State.NEW
+    masking = Masking.of(study) if any(round_ == REFERENCE for _, round_ in listed) else Masking()
     mended = study.reading_facts.all(_SUMMARY_MENDED)
     unexamined, unmeasurable = unexamined_readings(study), study.photo_facts.all(UNMEASURABLE)
     for number, (photo, round_) in enumerate(listed, 1):
@@ -68,7 +71,7 @@ def entries(study: Study, maker: str) -> list[Entry]:
             summary = None
         name, patient = (f"Photo {number}", "") if coded else (photo.name, photo.patient)
         if round_ == REFERENCE:
-            name = f"Reference: {photo.path.name}"
+            name = masking.text(f"Reference: {photo.path.name}")
         state, zone = (reading.state, reading.zone) if reading else (new, Zone.B)
         found.append(Entry(key, photo, name, patient, state, Summary() if summary and unassisted else summary, zone))
     return found
@@ -131,6 +134,21 @@ def add_photo(study: Study, path: Path) -> PhotoId:
 
 def load_photo(record: PhotoRecord) -> Bytes:
     """Raises UnreadablePhotoError unless the file is still the one that was added."""
+    return _read(record).rgb
+
+
+def anonymous_pixels(record: PhotoRecord) -> Bytes:
+    """For others' eyes: without all that lies around the field, where cameras write names. Raises UserError."""
+    photo = _read(record)
+    if photo.details.burned_in:
+        raise UserError(f"{record.name} was left out: its DICOM file says that text in it names the patient.")
+    try:
+        return field_alone(photo.rgb, find_field(photo.rgb))
+    except NoFieldError as error:
+        raise UserError(f"{record.name} was left out. {error}") from error
+
+
+def _read(record: PhotoRecord) -> Photo:
     if record.problem:
         raise UnreadablePhotoError(record.problem)
     if not record.path.exists():
@@ -138,7 +156,7 @@ def load_photo(record: PhotoRecord) -> Bytes:
     photo = read_photo(record.path, size=record.size)
     if photo.hash != record.hash:
         raise UnreadablePhotoError(f"{record.name} has been changed since it was added. {_FIND_IT}")
-    return photo.rgb
+    return photo
 
 
 def study_proposer(study: Study) -> Proposer:

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from avviewer.measure.scale import Camera, bennett_factor
+from avviewer.measure.scale import LEAST_EYES, Camera, bennett_factor
 from avviewer.study.study import Study
 from avviewer.vessels.vessel_map import VesselMap
 
-LEAST_EYES = 10  # discs differ by about 10% between people, so the mean of this many is within about 3%
 _TRIMMED = 0.1  # of the eyes at either end, where a misjudged disc would be
 
 
@@ -37,11 +36,12 @@ def settle_cameras(study: Study, discs: Iterable[SeenDisc | None]) -> list[str]:
         eyes = _by_eye(own)
         known = ([each.axial_length_mm for each in eye if each.axial_length_mm] for eye in eyes)
         lengths = [fmean(each) for each in known if each]
-        usual_mm = fmean(lengths) if lengths else None
+        # A few lengths, often those of the longest eyes, say nothing of the mean eye.
+        usual_mm = fmean(lengths) if len(lengths) >= max(LEAST_EYES, len(eyes) / 2) else None
         name = f"the photos of {camera.width}×{camera.height} pixels with a field of {camera.field_px:.0f}"
         if camera in cameras:
             # The mean disc was that of the cohort's mean eye, whose length a later table may tell.
-            if camera.axial_length_mm is None and len(lengths) >= LEAST_EYES:
+            if camera.axial_length_mm is None:
                 cameras[cameras.index(camera)] = camera._replace(axial_length_mm=usual_mm)
         elif len(eyes) < LEAST_EYES:
             notes.append(

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from avviewer.analysis.follow_up import compare
 from avviewer.analysis.row import Row
+from avviewer.photo.details import When
 from avviewer.reports.change_rows import change_row
 from avviewer.study.map_files import read_map
-from avviewer.workflows.rules.visits import eye_series
+from avviewer.workflows.rules.visits import eye_series, is_before, why_unordered
 
 _STATUSES = {
     "ungradable": "is ungradable",
@@ -16,25 +17,27 @@ _STATUSES = {
     "withheld": "has its results withheld",
 }
 _NO_MAP = "has no stored vessels, and must be analyzed again"
+GIVE_AN_ORDER = "Give their dates in a table, or set their order in the window (F3)."
 _NOT_THE_FIRST = "The baseline is this eye's first photo that can be measured, and not its very first."
 
 
 class Shot(NamedTuple):
     """A photo, as far as the comparison needs it."""
 
-    name: str  # with the next three, as the user knows them, since they decide the order
+    name: str  # with the next three, as the user knows them
     patient: str
     eye: str
-    visit: str
+    when: When
     row_name: str  # as the tables call it
     eye_found: str
     status: str
     map: Path | None  # written by `map_bytes`
 
     @classmethod
-    def of(cls, row: Row, stored: Path | None) -> "Shot":
-        columns = ("photo", "patient", "eye", "visit", "photo", "eye_found", "status")
-        return cls._make((*(str(row.get(column) or "") for column in columns), stored))
+    def of(cls, row: Row, when: When, stored: Path | None) -> "Shot":
+        columns = ("photo", "patient", "eye", "eye_found", "status")
+        name, patient, eye, eye_found, status = (str(row.get(column) or "") for column in columns)
+        return cls(name, patient, eye, when, name, eye_found, status, stored)
 
     @property
     def problem(self) -> str:
@@ -47,19 +50,21 @@ class Pair(NamedTuple):
     note: str = ""
 
     def row(self, compared: Row) -> Row:
+        has_change = any(column.endswith("_pct") for column in compared)
+        if has_change and (doubt := why_unordered(self.baseline.when, self.later.when)):
+            compared = {"same_eye": compared["same_eye"], "reason": f"{doubt} {GIVE_AN_ORDER}"}
         reason = f"{compared['reason']} {self.note}".strip()
         return compared | {"photo": self.later.row_name, "baseline": self.baseline.row_name, "reason": reason}
 
 
 def later_pairs(shots: Iterable[Shot]) -> list[Pair]:
-    """One for each photo but an eye's first. Where that cannot be measured, the first that can takes its place."""
+    """One for each photo but an eye's first: with the first that is known to be earlier, and can be measured."""
     pairs = []
     for first, *later in eye_series(shots, lambda shot: shot.eye_found).values():
-        baseline = first
         for shot in later:
-            pairs.append(Pair(baseline, shot, "" if baseline is first else _NOT_THE_FIRST))
-            if baseline.problem and not shot.problem:
-                baseline = shot
+            earlier = [each for each in (first, *later) if is_before(each.when, shot.when)] or [first]
+            baseline = next((each for each in earlier if not each.problem), earlier[0])
+            pairs.append(Pair(baseline, shot, "" if baseline is earlier[0] else _NOT_THE_FIRST))
     return pairs
 
 

@@ -1,22 +1,14 @@
-"""Which photos show one eye, and in which order they were taken."""
+"""Which photos show one eye, and in which order they were taken. No order is ever guessed."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Protocol, TypeVar
 
-from avviewer.formats.cells import typed_dates
-
-_STARTS = (
-    "screening",
-    "pre|preop|before",
-    "baseline|bl|initial|first|enroll?ment|inclusion|entry|randomi[sz]ation",
-    "^(visit|v|t) 0*[01]$",
-)
-_ORDINALS = ("second", "third", "fourth", "fifth")
-_ENDS = "final|last|end|exit"
-_DAYS = {"days?|d": 1.0, "weeks?|wks?|w": 7.0, "months?|mos?|m": 30.44, "years?|yrs?|y": 365.25}
-_NUMBER = r"\d{1,4}(?:\.\d+)?"
+from avviewer.formats.dates import day_of, month_of
+from avviewer.photo.details import When
+from avviewer.workflows.rules.visit_names import order_of_names
 
 
 class Visited(Protocol):
@@ -29,35 +21,57 @@ class Visited(Protocol):
     @property
     def eye(self) -> str: ...
     @property
-    def visit(self) -> str: ...
+    def when(self) -> When: ...
 
 
 Photo = TypeVar("Photo", bound=Visited)
-_Place = tuple[int, float, list[str]]
 
 
-def visit_order(visits: Iterable[str]) -> dict[str, _Place]:
-    """A sort key for each: "baseline", then times such as "week 6", other names and dates, "final", and none.
+def is_before(first: When, second: When) -> bool:
+    """Whether it is stated that `first` came before `second`. Of two photos, neither may be before the other."""
+    return _order(first, second) > 0
 
-    The first release stored a typed date, such as 2/11/2024, as it was. Such dates are read in the light of the others.
-    """
-    dates = typed_dates(visits := set(visits))
-    return {visit: _place(dates.get(visit, visit)) for visit in visits}
+
+def why_unordered(first: When, second: When) -> str:
+    """What is missing, without a word of the user's. Empty if one of the two is before the other."""
+    if _order(first, second):
+        return ""
+    if not (first.title and second.title):
+        cause = "One of the two photos has" if first.title or second.title else "The two photos have"
+        cause += " no date and no visit"
+    elif first.title == second.title:
+        cause = "The two photos are of the same visit"
+    else:
+        cause = "The names of the two visits state no order, and no dates tell it"
+    return f"{cause}, so it is not known which came first."
+
+
+def in_order(photos: Iterable[Photo]) -> list[Photo]:
+    """One patient's photos, for a list. Only `is_before` tells whether two of them really came in this order."""
+    photos = list(photos)
+    counts = Counter(photo.when for photo in photos)
+    earlier = {when: sum(count for other, count in counts.items() if is_before(other, when)) for when in counts}
+    later = {when: sum(count for other, count in counts.items() if is_before(when, other)) for when in counts}
+
+    def place(photo: Photo) -> tuple[object, ...]:
+        when = photo.when
+        unplaced = not (earlier[when] or later[when])
+        return unplaced, earlier[when], -later[when], not when.title, _counting(when.title), _counting(photo.name)
+
+    return sorted(photos, key=place)
 
 
 def eye_series(
     photos: Iterable[Photo], eye_found: Callable[[Photo], str] = lambda _: ""
 ) -> dict[tuple[str, str], list[Photo]]:
-    """The photos of each patient and eye, the first visit first, and ties by name. None without a patient is in it.
+    """The photos of each patient and eye, as `in_order` lists them. None without a patient is in it.
 
     Where no eye is given, `eye_found` is asked for the one that the photo shows: OD, OS or nothing. A photo that is
     still without an eye joins the patient's only eye, or else those like it under the eye "". Whoever compares two
     photos of a series must therefore check that their vessels match.
     """
     patients: dict[str, list[tuple[Photo, str]]] = defaultdict(list)
-    photos = list(photos)
-    order = visit_order(photo.visit for photo in photos)
-    for photo in sorted(photos, key=lambda photo: (order[photo.visit], _counting(photo.name), photo.name)):
+    for photo in photos:
         if photo.patient:
             patients[photo.patient].append((photo, photo.eye or eye_found(photo)))
     series = defaultdict(list)
@@ -66,38 +80,27 @@ def eye_series(
         only = eyes.pop() if len(eyes) == 1 else ""
         for photo, eye in own:
             series[patient, eye or only].append(photo)
-    return dict(series)
+    return {eye: in_order(own) for eye, own in series.items()}
 
 
-def _place(visit: str) -> _Place:
-    text = visit.casefold()
-    words = " ".join(re.findall(rf"{_NUMBER}|[^\W\d_]+", text))
-
-    def has(pattern: str) -> bool:
-        return re.search(rf"\b({pattern})\b", words) is not None
-
-    if (days := _days(words)) is not None:
-        before = re.search(r"(^|[\s(])[-−]\d", text) is not None
-        return -1 if before else 1, -days if before else days, _counting(text)
-    if not has("post|after|follow|followup"):
-        for place, start in enumerate(_STARTS):
-            if has(start):
-                return 0, place, _counting(text)
-    if has(_ENDS):
-        return 3, 0, _counting(text)
-    ordinal = next((place for place, word in enumerate(_ORDINALS, 1) if has(word)), 0)
-    return 2 if text else 4, ordinal, _counting(words or text)
+@lru_cache(maxsize=4096)
+def _order(first: When, second: When) -> int:
+    """1, -1 or 0, by the first of these that tells: the days, a person's word, the names, the times of day."""
+    best = [each.given or each.taken or month_of(each.visit) for each in (first, second)]
+    # Like with like comes first: a table's dates may have been shifted, and the files' not.
+    dates = [(first.given, second.given), (first.taken, second.taken), (best[0], best[1])]
+    says = [_order_of_dates(day_of(one), day_of(other)) for one, other in dates]
+    if first.turn is not None and second.turn is not None:
+        says.append((first.turn < second.turn) - (second.turn < first.turn))
+    says.append(order_of_names(first.visit, second.visit))
+    says += [_order_of_dates(*pair) for pair in dates]
+    return next(filter(None, says), 0)
 
 
-def _days(words: str) -> float | None:
-    """Of a time such as "week 6" or "1 year 6 months"."""
-    units = "|".join(_DAYS)
-    times = re.findall(rf"\b({units}) ({_NUMBER})\b", words)
-    # In "1 year 6 months", the 6 does not count years.
-    if len(after := re.findall(rf"\b({_NUMBER}) ({units})\b", words)) > len(times):
-        times = [(name, number) for number, name in after]
-    each = [float(number) * days for name, number in times for unit, days in _DAYS.items() if re.fullmatch(unit, name)]
-    return sum(each) if each else None
+def _order_of_dates(first: str, second: str) -> int:
+    """As far as both go: a month is neither before nor after its own days."""
+    first, second = first[: len(second)], second[: len(first)]
+    return (first < second) - (second < first)
 
 
 def _counting(text: str) -> list[str]:

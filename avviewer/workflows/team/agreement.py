@@ -19,6 +19,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.worklist import proposal_of
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.team.photo_agreement import PhotoPair, Side, compare_sides, side_of_proposal, side_of_reading
 
 CALIBERS = ("CRAE (px)", "CRVE (px)", "AVR")
@@ -62,6 +63,7 @@ class Agreement:
 
 def measure_agreement(study: Study, progress: Progress, masked: Collection[PhotoId] = ()) -> Agreement:
     """Maps are compared where both are accepted, and calibers where both are finished. `masked` photos are left out."""
+    refuse_in_masked_packet(study)
     readings: dict[int, list[ReadingRecord]] = defaultdict(list)
     for reading in study.readings.all():
         if reading.key.round != REFERENCE and not reading.key.variant:

@@ -3,22 +3,24 @@
 import hashlib
 import secrets
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from avviewer.formats.label_maps import write_png
 from avviewer.formats.own_folders import MANIFEST, make_empty_folder
 from avviewer.formats.tables import write_table
-from avviewer.jobs.progress import Progress, counted
+from avviewer.jobs.progress import Progress, counted, part
 from avviewer.study.codec import DamagedStepError, Encoded, meaning
-from avviewer.study.photos import PhotoRecord
+from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import SUFFIX, Study
 from avviewer.vessels.errors import UserError
-from avviewer.workflows.review.worklist import add_photo, load_photo
+from avviewer.workflows.review.worklist import add_photo, anonymous_pixels, make_proposal, study_proposer
 from avviewer.workflows.rules.fitting import fitted_steps
 from avviewer.workflows.rules.grading import enroll, enroll_other, set_rules, study_rules
+from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.round_models import carry_models
 
 
@@ -43,6 +45,7 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
 
     It has the photos that this grader has yet to finish. Returns why any of those were left out.
     """
+    refuse_in_masked_packet(study)
     make_empty_folder(out)
     grader = enroll_other(study, grader)
     finished = {each.key for each in study.readings.of_grader(grader) if each.state.finished}
@@ -55,13 +58,14 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
     problems, copies = [], {}
     with Study(out / f"packet{SUFFIX}", create=True) as packet:
         packet.settings.grader = enroll(packet, grader)
+        packet.readings.identify(grader, study.readings.identities(grader))
         packet.settings.method = study.settings.method
         packet.settings.zone = study.settings.zone
         set_rules(packet, rules)
-        for code, photo in counted(coded, progress):
+        for code, photo in counted(coded, part(progress, 0, 0.5)):
             path = out / "photos" / f"{code}.png"
             try:
-                write_png(path, load_photo(photo)[..., ::-1])
+                write_png(path, anonymous_pixels(photo)[..., ::-1])
             except UserError as error:
                 problems.append(str(error))
                 continue
@@ -69,12 +73,23 @@ def export_packet(study: Study, grader: str, out: Path, progress: Progress) -> l
             packet.photos.set_origin(copy, photo.origin or photo.hash)
             packet.photo_facts.add_missing(copy, study.photo_facts.shared(photo.id))
         carry_models(study, packet, copies)
+        _carry_proposals(study, packet, copies, part(progress, 0.5, 1))
         manifest = [
             {"image": each.path.name, "sha256": each.hash, "original_sha256": each.origin}
             for each in packet.photos.all()
         ]
     write_table(out / MANIFEST, ("image", "sha256", "original_sha256"), manifest)
     return problems
+
+
+def _carry_proposals(study: Study, packet: Study, copies: Mapping[PhotoId, PhotoId], progress: Progress) -> None:
+    """All graders get the very same ones. Made on a copy, whose surround is blanked, they would differ a little."""
+    proposer, maker = study_proposer(study), study_proposer(packet).maker
+    summaries = study.photos.proposal_summaries(proposer.maker)
+    for photo in counted([each for each in study.photos.all() if each.id in copies], progress):
+        summary = summaries.get(photo.id) or make_proposal(study, photo, proposer)
+        if proposal := study.photos.proposal(photo.id, proposer.maker):
+            packet.photos.store_proposal(copies[photo.id], maker, proposal, summary)
 
 
 def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
@@ -87,19 +102,25 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
         known[reading.key[:3]][reading.key.variant] = reading
     with Study(path, keep_changes=False) as packet:
         theirs = {photo.id: photo for photo in packet.photos.all()}
+        ours = {copy.id: own for copy in theirs.values() if (own := photos.get(copy.origin or copy.hash))}
+        graders: dict[str, str] = {}
         for reading in counted(packet.readings.all(), progress):
             copy = theirs[reading.key.photo]
             if reading.key.round == REFERENCE:
                 merged.problems.append(f"The reference of {copy.path.name} was left out: adjudicate it in this study.")
                 continue
-            if (photo := photos.get(copy.origin or copy.hash)) is None:
+            if (photo := ours.get(copy.id)) is None:
                 merged.problems.append(f"{copy.path.name} is not a photo of this study, so its reading was left out.")
                 continue
             try:
                 with study.database.transaction():
-                    key = reading.key._replace(photo=photo.id, grader=enroll_other(study, reading.key.grader))
+                    name = reading.key.grader
+                    key = reading.key._replace(
+                        photo=photo.id, grader=graders.get(name) or _same_grader(study, packet, name, ours)
+                    )
                     _merge_reading(study, packet, reading, key, photo, known[key.photo, key.grader, key.round], merged)
-                    merged.graders.add(key.grader)
+                    graders[name] = key.grader
+                    merged.graders.add(key.grader if key.grader == name else f"{key.grader} (there called {name})")
                     if copy.eye and not photo.eye:
                         study.photos.describe([photo.id], {"eye": copy.eye})
                     study.photo_facts.add_missing(photo.id, packet.photo_facts.shared(copy.id))
@@ -109,6 +130,22 @@ def merge_packet(study: Study, path: Path, progress: Progress) -> Merged:
                     " Copy the packet again, or restore one of its backups."
                 )
     return merged
+
+
+def _same_grader(study: Study, packet: Study, name: str, photos: Mapping[PhotoId, PhotoRecord]) -> str:
+    """What the study calls the packet's grader. Either may have renamed them, and they must not count as two."""
+    identities, known = packet.readings.identities(name), study.readings.graders()
+    same = [each for each in known if set(identities).intersection(study.readings.identities(each))]
+    # The packets of earlier releases have no identity in common with their study. What they brought before tells.
+    for reading in [] if same else packet.readings.of_grader(name):
+        if photo := photos.get(reading.key.photo):
+            remarks, steps = packet.notebook.remarks(reading.key), packet.readings.steps(reading.id)
+            same += [
+                each for each in known if study.notebook.was_merged(photo.id, _version(each, reading, remarks, steps))
+            ]
+    grader = enroll_other(study, name if name in same or not same else same[0])
+    study.readings.identify(grader, identities)
+    return grader
 
 
 def _merge_reading(
@@ -122,7 +159,9 @@ def _merge_reading(
 ) -> None:
     """`variants` holds what the study has of this photo, grader and round, and is kept up to date."""
     steps, remarks = packet.readings.steps(reading.id), packet.notebook.remarks(reading.key)
-    if not study.notebook.is_news(key.photo, _version(reading, remarks, steps)):
+    names = {reading.key.grader, key.grader}
+    news = [study.notebook.is_news(key.photo, _version(name, reading, remarks, steps)) for name in names]
+    if not all(news):
         merged.unchanged += 1
         return
     theirs = meaning(steps)
@@ -154,9 +193,9 @@ def _merge_reading(
     study.notebook.set_remarks(key, _both(study.notebook.remarks(key), remarks))
 
 
-def _version(reading: ReadingRecord, remarks: Remarks, steps: list[Encoded]) -> str:
+def _version(grader: str, reading: ReadingRecord, remarks: Remarks, steps: list[Encoded]) -> str:
     """Studies remember what they have merged by this, so it must stay as format 1 had it."""
-    digest = hashlib.sha256(repr((reading.key[1:3], reading.state.value, remarks[:3])).encode())
+    digest = hashlib.sha256(repr(((grader, reading.key.round), reading.state.value, remarks[:3])).encode())
     for step in steps:
         digest.update(step.facts.encode() + step.geometry)
     return digest.hexdigest()

@@ -13,13 +13,14 @@ from avviewer.gui.tools.draw import BrushTool, EraserTool, TraceTool
 from avviewer.gui.tools.edges import EdgesTool
 from avviewer.gui.tools.fovea import FoveaTool
 from avviewer.gui.tools.label import LabelTool
-from avviewer.gui.tools.measure import MeasureTool
+from avviewer.gui.tools.measure import LeaveOutTool, WidthTool
 from avviewer.gui.tools.mend import MendTool
+from avviewer.gui.tools.ruler import RulerTool
 from avviewer.vessels.segment import Label
 
 _LABEL_TOOLS = (
-    (Label.ARTERY, "A", "Click a segment to label it as an artery, or point at it and press the key"),
-    (Label.VEIN, "V", "Click a segment to label it as a vein, or point at it and press the key"),
+    (Label.ARTERY, "A", "Click a segment to label it as an artery"),
+    (Label.VEIN, "V", "Click a segment to label it as a vein"),
     (Label.UNDECIDED, "U", "Click a vessel of which you cannot tell whether it is an artery or a vein"),
     (Label.NOT_VESSEL, "X", "Click a segment that is no vessel at all, such as a reflex or the disc's rim"),
 )
@@ -33,8 +34,9 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("swap", "Swap", "S", "Click a segment to swap artery and vein", partial(canvas.use, LabelTool(None)),
         lambda: session.record, group="tool")
     for label, key, tip in _LABEL_TOOLS:
-        add(label.name.lower(), label.capitalize(), key, tip, partial(_label, parts, label), lambda: session.record,
-            group="tool")
+        add(label.name.lower(), label.capitalize(), key, tip, partial(canvas.use, LabelTool(label)),
+            lambda: session.record, group="tool")
+        canvas.label_keys[Qt.Key[f"Key_{key}"]] = label
     menu.addSeparator()
     pen = parts.pen.pen
     for name, text, key, tool, tip in (
@@ -46,7 +48,9 @@ def fill(menu: QMenu, parts: Parts) -> None:
         ("edges", "Edges", "Shift+W", EdgesTool(parts.edges), "Draw the map's vessels wider or narrower"),
         ("disc", "Disc", "D", DiscTool(), "Move or resize the optic disc, and with it the zone"),
         ("fovea", "Fovea", "Shift+F", FoveaTool(), "Click the center of the macula to place the fovea"),
-        ("measure", "Measure", "E", MeasureTool(), "Choose where a vessel is measured, or leave a stretch out"),
+        ("ruler", "Ruler", "Ctrl+D", RulerTool(lambda: session.scale), "Measure a distance. It changes nothing"),
+        ("measure", "Width here", "E", WidthTool(), "Choose the spot or the stretch at which a vessel is measured"),
+        ("leave_out", "Leave out", "Ctrl+Shift+E", LeaveOutTool(), "Drag along a stretch to leave it out of the AVR"),
     ):
         add(name, text, key, tip, partial(canvas.use, tool), lambda: session.record, group="tool")
     menu.addSeparator()
@@ -61,14 +65,9 @@ def fill(menu: QMenu, parts: Parts) -> None:
         ("swap_tree", "Swap a whole tree", "T", Qt.KeyboardModifier.ControlModifier),
     ):
         add(name, text, key, "Point at a segment and press the key",
-            partial(canvas.act_at_pointer, LabelTool(None, scope)), lambda: session.editable)
+            partial(canvas.act_at_pointer, LabelTool(None, scope)), lambda: session.editable and canvas.has_tool)
     cursor.fill(menu.addMenu("Keyboard cursor"), parts)
 # fmt: on
-
-
-def _label(parts: Parts, label: Label) -> None:
-    parts.canvas.use(tool := LabelTool(label))
-    parts.canvas.act_at_pointer(tool)
 
 
 def _brush_crossing(parts: Parts) -> None:

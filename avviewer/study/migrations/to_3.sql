@@ -1,0 +1,17 @@
+ALTER TABLE photos ADD COLUMN date TEXT NOT NULL DEFAULT '';
+ALTER TABLE photos ADD COLUMN taken TEXT NOT NULL DEFAULT '';
+ALTER TABLE photos ADD COLUMN turn INTEGER;
+
+CREATE TABLE copies (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    patient TEXT NOT NULL,
+    eye TEXT NOT NULL,
+    visit TEXT NOT NULL,
+    date TEXT NOT NULL,
+    PRIMARY KEY (photo, path)
+);
+
+CREATE TABLE grader_identities (identity TEXT PRIMARY KEY, grader INTEGER NOT NULL REFERENCES graders ON DELETE CASCADE);
+-- Not at random: an older packet is converted anew for each merge, and must give the same ones every time.
+INSERT INTO grader_identities SELECT value || ' ' || id, id FROM graders, settings WHERE settings.name = 'identity';
