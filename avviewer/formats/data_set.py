@@ -15,7 +15,7 @@ from avviewer.formats.pairing import mask_class, pair_by_name, same_name, sharin
 from avviewer.formats.photo_tables import read_details, read_discs
 from avviewer.formats.tables import SUFFIXES
 from avviewer.photo.details import Details
-from avviewer.photo.find import find_photos
+from avviewer.photo.find import advice_for_container, find_photos
 from avviewer.photo.read import hash_if_readable, stated_patient, stored_size
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
@@ -186,11 +186,13 @@ def _with_masks(artery: Item, vein: Item) -> Item:
 
 def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list[Item]:
     own = set(map(os.path.abspath, photos))
-    maps = [path for path in find_photos([folder]) if os.path.abspath(path) not in own]
+    maps = [path for path in _pictures(find_photos([folder])) if os.path.abspath(path) not in own]
     pairs = listed_maps(photos, maps, folder)
     taken = {paths[0] for paths in pairs.values()}
     by_name = pair_by_name(
-        [photo for photo in photos if photo not in pairs], [path for path in maps if path not in taken], folder
+        [photo for photo in _pictures(photos) if photo not in pairs],
+        [path for path in maps if path not in taken],
+        folder,
     )
     # Copies of one photo share the map that a manifest lists for it. Photos that only share a name do not.
     pairs |= by_name
@@ -210,9 +212,13 @@ def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list
     return items
 
 
+def _pictures(paths: Sequence[Path]) -> list[Path]:
+    return [path for path in paths if not advice_for_container(path)]
+
+
 def unique_stems(photos: Sequence[Path]) -> list[str]:
     """Each photo's stem, fit to name a file. Those that share one, in any letter case, are all numbered."""
-    plain = [_fit_for_a_file(photo.stem) for photo in photos]
+    plain = [_fit_for_a_file(photo.name if advice_for_container(photo) else photo.stem) for photo in photos]
     counts = Counter(map(same_name, plain))
     taken, numbers, stems = set(counts), Counter[str](), []
     for own in plain:

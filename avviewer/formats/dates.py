@@ -21,6 +21,11 @@ _MONTH_AND_YEAR = (
     re.compile(rf"(?P<year>(?:19|20)\d\d)\W+{_NAME_OR_NUMBER}"),
     re.compile(rf"(?=[a-z]){_NAME_OR_NUMBER}(?:-| ?['’])(?P<year>\d\d)"),  # as a spreadsheet shows a month
 )
+_MENTIONED_DATE = re.compile(
+    rf"\d[./-]\d\d?[./-]\d\d|\d[./](19|20)\d\d\b|{_MONTH.pattern}[a-z]*\W*(\d\d?\w*\W+)?(19|20)\d\d"
+    rf"|\d\W?({'|'.join(_MONTHS)})[a-z]*\W?\d\d",
+    re.IGNORECASE,
+)
 _ORDERS = ("dmy", "mdy", "ymd")
 _EARLIEST_YEAR = 1950  # older than any photo that a cohort is likely to hold
 # How much older the year at the end may make the first visit than the year in front would. A judgment, not a measure.
@@ -63,6 +68,11 @@ def looks_like_a_date(text: str) -> bool:
     return bool(_YEAR_FIRST.match(text) or ((match := _NUMERIC_DATE.fullmatch(text)) and _readings(match)))
 
 
+def mentions_a_date(text: str) -> bool:
+    """Anywhere in it, if only by month and year."""
+    return bool(month_of(text) or _MENTIONED_DATE.search(text))
+
+
 def day_of(moment: str) -> str:
     return moment.partition(" ")[0]
 
@@ -85,11 +95,12 @@ def shifted(moment: str, days: int) -> str:
 
 
 def _year_is_last(readings: Sequence[dict[str, date]]) -> bool:
-    """As is the custom beside a month's name, unless the dates would then be far older, or farther apart."""
+    """As is the custom beside a month's name, unless the dates would then be far older, or older and farther apart."""
     if not readings:
         return False
     last, first = (sorted(dates[order] for dates in readings) for order in ("dmy", "ymd"))
-    return first[0].year - last[0].year <= _MOST_OLDER_YEARS and last[-1] - last[0] <= first[-1] - first[0]
+    older_years, farther_apart = first[0].year - last[0].year, last[-1] - last[0] > first[-1] - first[0]
+    return older_years <= (0 if farther_apart else _MOST_OLDER_YEARS)
 
 
 def _whole_year(year: int) -> int:
@@ -103,8 +114,8 @@ def _readings(match: re.Match[str]) -> dict[str, date]:
     orders: Sequence[str] = _ORDERS
     if parts[1].isalpha():
         parts[1], orders = str(_MONTHS.index(parts[1].casefold()) + 1), ("dmy", "ymd")
-    elif match[2] == "." or any(len(part) != 2 for part in parts):
-        # Those who put a short year first write every part with two digits, and no dots.
+    elif match[2] == "." or len(parts[0]) != 2 or len(parts[2]) != 2:
+        # Those who put a short year first write no dots.
         orders = ("dmy", "mdy")
     for order in orders:
         day, month, year = (int(parts[order.index(letter)]) for letter in "dmy")

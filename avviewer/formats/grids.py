@@ -52,25 +52,35 @@ def read_grids(path: Path) -> Iterator[Grid]:
 def _splittings(content: bytes, path: Path) -> Iterator[Grid]:
     candidates = _ENCODINGS + (_OTHER_SCRIPTS if _WORD_BEYOND_ASCII.search(content) else [])
     found = chardet.detect(content, max_bytes=_MAX_BYTES, include_encodings=candidates, no_match_encoding=None)
-    if (encoding := found["encoding"]) is None:
-        raise UserError(f'{path.name} cannot be read as text. Save it as "CSV UTF-8" or as an xlsx workbook.')
-    text, guessed = content.decode(encoding), "" if encoding.lower().startswith(("utf", "ascii")) else encoding
+    try:
+        text = content.decode(encoding := found["encoding"] or "utf-8")
+    except UnicodeError as error:
+        raise UserError(
+            f'{path.name} cannot be read as text. Save it as "CSV UTF-8" or as an xlsx workbook.'
+        ) from error
+    lines = io.StringIO(text, newline="").readlines()
     for delimiter in ",;\t|":
         try:
-            # The added empty line comes out as an empty row, unless a quotation mark is still open.
-            rows = list(csv.reader(io.StringIO(f"{text}\n\n", newline=""), delimiter=delimiter, skipinitialspace=True))
+            rows, open_quote = _rows(lines, delimiter)
         except csv.Error as error:
             raise UserError(f"{path.name} is no table, or has a quotation mark that is never closed.") from error
-        yield Grid(rows, delimiter, guessed_encoding=guessed, open_quote=_open_quote(rows, delimiter))
+        guessed = "" if encoding.lower().startswith(("utf", "ascii")) else encoding
+        yield Grid(rows, delimiter, guessed_encoding=guessed, open_quote=open_quote)
 
 
-def _open_quote(rows: list[list[str]], delimiter: str) -> int | None:
-    """A stray mark in a later row may close it. A cell then holds the start of that row, with all its delimiters."""
-    for number, row in enumerate(rows):
-        lines = (line for cell in row for line in cell.splitlines()[1:])
-        if any(line.count(delimiter) >= max(len(row) - 1, 2) for line in lines):
-            return number
-    return len(rows) - 1 if rows[-1] else None
+def _rows(lines: list[str], delimiter: str) -> tuple[list[list[str]], int | None]:
+    """Also returns the first row whose quotation mark takes in a line's end, and is not properly closed."""
+    reader = csv.reader(lines := [*lines, "\n"], delimiter=delimiter, skipinitialspace=True)
+    rows, start = list[list[str]](), 0
+    for row in reader:
+        rows.append(row)
+        try:
+            if reader.line_num > start + 1:
+                next(csv.reader(lines[start : reader.line_num], reader.dialect, strict=True))
+        except csv.Error:
+            return rows, len(rows) - 1
+        start = reader.line_num
+    return rows, None
 
 
 def _sheets(content: bytes, path: Path) -> list[Grid]:

@@ -8,10 +8,10 @@ from pathlib import Path, PureWindowsPath
 from typing import Generic, TypeVar
 
 from avviewer.formats import cells
-from avviewer.formats.dates import Typed, day_of, read_dates
+from avviewer.formats.dates import Typed, day_of, month_of, read_dates
 from avviewer.formats.tables import Table, TableRow, find_heading, read_table, tidy
 from avviewer.photo.details import Details
-from avviewer.photo.find import SUFFIXES
+from avviewer.photo.find import SUFFIXES, advice_for_container
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 
@@ -37,8 +37,8 @@ DETAILS = _IMAGE | {
     ),
     "eye": ("eye", "(eye|image)?(laterality|side)|odos"),
     "visit": (
-        *("visit", "(visit|exam|examination|photo|image|study|acquisition)?date|dateof(visit|exam|examination)"),
-        f"visit(name|{_ID})|timepoint",
+        *("visit", f"visit(name|{_ID})|timepoint"),
+        "(visit|exam|examination|photo|image|study|acquisition)?date|dateof(visit|exam|examination)",
     ),
     "date": DATE_HEADINGS,
     "scale": (
@@ -91,7 +91,8 @@ def read_details(
     as_visits, beside = read_dates(visits), [""] * len(named)
     if dated:
         try:
-            beside = read_dates([Typed(row.where, row.cells["date"]) for row in named])
+            typed = [Typed(row.where, row.cells["date"]) for row in named]
+            beside = [date or month_of(cell.text) for date, cell in zip(read_dates(typed), typed, strict=True)]
         except UserError as error:
             notes.append(f'{error} Until then, the column "{dated}" does not put the visits in order.')
     axial, unusable = find_heading(list(table.other_places), _AXIAL_LENGTH), []
@@ -163,12 +164,14 @@ def _match(
 
 
 def _unpadded(photo: Path) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", _key(photo.stem))
+    return re.sub(r"^0+(?=\d+$)", "", _key(photo.name if advice_for_container(photo) else photo.stem))
 
 
 def _names(photo: Path) -> list[str]:
     parts = PureWindowsPath(_key(str(photo.absolute()))).parts
     names = [_key("/".join(parts[start:])).replace("//", "/") for start in range(len(parts))]
+    if advice_for_container(photo):  # a.pdf, the report on a.png, is no other form of it
+        return names
     names += [name.removesuffix(photo.suffix.casefold()) for name in names]
     # The table may have been written for the same photos in another file format.
     return names + [_key(photo.stem) + suffix for suffix in SUFFIXES]

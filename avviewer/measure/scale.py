@@ -1,7 +1,9 @@
 """From pixels to micrometers, where the user has said how."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 from avviewer.photo.field import Field
@@ -36,6 +38,12 @@ class Camera(NamedTuple):
     def is_like(self, other: "Camera") -> bool:
         same_size = (self.height, self.width) == (other.height, other.width)
         return same_size and math.isclose(self.field_px, other.field_px, rel_tol=_SAME_FIELD)
+
+
+def usual_axial_length(lengths_mm: Sequence[float | None]) -> float | None:
+    """The mean of a cohort's eyes. None if few are known: those are often the longest, and say nothing of the rest."""
+    known = list(filter(None, lengths_mm))
+    return fmean(known) if len(known) >= max(LEAST_EYES, len(lengths_mm) / 2) else None
 
 
 def bennett_factor(axial_length_mm: float | None, usual_mm: float | None) -> float:

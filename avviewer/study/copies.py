@@ -45,6 +45,9 @@ class Copies:
             self._database.rows(query, photo)
         self._database.rows("INSERT OR IGNORE INTO copies VALUES (?, ?, '', '', '', '')", photo, place)
 
+    def move(self, photo: int, old: Place, new: Place) -> None:
+        self._database.rows("UPDATE OR IGNORE copies SET path = ? WHERE photo = ? AND path = ?", new, photo, old)
+
     def remove(self, photo: int, place: Place) -> dict[str, str]:
         """Returns what then holds for the photo, as `claim` does. What nobody has contested outlasts its file."""
         if (claims := self.of(photo)) and not are_contested(claims):

@@ -231,11 +231,15 @@ class Photos:
             self._facts.set(photo, _OTHER_COLUMNS, kept)
 
     def _note_other_file(self, known: PhotoRecord, path: Path) -> None:
-        """It is a copy if the earlier file is still there, and else the photo has moved."""
+        """It is a copy if the earlier files are still there, and else one of them has moved."""
         if known.place == self.place(path):
             return
-        if hash_if_readable(known.path) != known.hash:
-            self.forget_file(known.id, known.path)
+        if missing := [each for each in self.files(known) if hash_if_readable(each.path) != known.hash]:
+            # What was said of a file goes with it. Of several, the one of the same name has moved here.
+            moved = max(
+                missing, key=lambda each: (each.path.name == path.name, each.path.parent.name == path.parent.name)
+            )
+            self.copies.move(known.id, moved.place, self.place(path))
         elif not (path.exists() and path.samefile(known.path)):
             self.copies.add(known.id, self.place(path))
 

@@ -268,6 +268,8 @@ def test_a_date_is_read_right_or_refused(read, days, form):
         (("24-Nov-02", "31-Jan-03"), ["2002-11-24", "2003-01-31"]),
         (("24/11/02", "23/01/31"), ["2024-11-02", "2023-01-31"]),
         (("24/03/15", "25/03/18"), "the year could come first or last"),
+        (("24/3/15", "25/3/18"), "the year could come first or last"),
+        (("03-Mar-24", "02-Sep-25"), ["2024-03-03", "2025-09-02"]),
         (("25/03/24", ""), "the year could come first or last"),
         (("24-Mar-15", "24-Sep-20"), "the year could come first or last"),
         (("24-Nov-02", ""), "the year could come first or last"),
@@ -319,16 +321,31 @@ def test_a_table_in_a_code_page_reads_as_in_unicode_and_the_guess_is_named(read,
 
 @pytest.mark.parametrize(
     ("rows", "row"),
-    [('p1.OD,P1,"hazy\np1.OS,P2,fine\n', 2), ('p1.OD,P1,"hazy\np1.OS,P2,5"\n', 2), ('p1.OD,P1,\np1.OS,"P2,fine', 3)],
+    [('p1.OD,P1,"hazy\np1.OS,P2,fine\n', 2), ('p1.OD,"P1,x\np1.OS,"P2,y\n', 2), ('p1.OD,P1,\np1.OS,"P2,fine', 3)],
 )
 def test_a_quotation_mark_that_is_never_closed_is_named_with_its_row(read, rows, row):
     with pytest.raises(UserError, match=f"row {row}: a quotation mark is never closed"):
         read(f"image,patient,note\n{rows}")
 
 
+def test_a_text_that_is_cut_within_a_letter_is_refused(tmp_path):
+    (tmp_path / "t.csv").write_bytes("image,patient\np1.OD,Müller\np1.OS,José".encode("utf-8-sig")[:-1])
+    with pytest.raises(UserError, match="cannot be read as text"):
+        read_details(tmp_path / "t.csv", PHOTOS)
+
+
+def test_a_timepoint_beside_dates_is_the_visit_and_a_month_is_a_date(read):
+    found = read("image,date,timepoint\np1.OD,Sep-24,wet\np1.OS,2025-01-10,dry").values
+    assert [(each.visit, each.date) for each in found.values()] == [("wet", "2024-09"), ("dry", "2025-01-10")]
+
+
+def test_a_row_is_not_for_the_report_that_lies_beside_its_photo(read):
+    assert list(read("image,patient\n7,P1", [Path("007.pdf"), Path("007.png")]).values) == [Path("007.png")]
+
+
 def test_a_quoted_note_may_have_several_lines(read):
-    found = read('image,patient,note\np1.OD,P1,"hazy,\ntake again"\np1.OS,P2,a 5" print\n').values
-    assert [dict(each.others)["note"] for each in found.values()] == ["hazy, take again", 'a 5" print']
+    found = read('image,patient,note\np1.OD,P1,"hazy,\ndark, small, again"\np1.OS,P2,a 5" print\n').values
+    assert [dict(each.others)["note"] for each in found.values()] == ["hazy, dark, small, again", 'a 5" print']
 
 
 def test_each_dropped_row_is_reported_with_its_reason(read):

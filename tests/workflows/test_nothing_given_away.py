@@ -89,6 +89,26 @@ def test_a_coded_export_shifts_each_patients_dates_alike_and_codes_the_graders(s
         assert [photo.when for photo in again.photos.all()] == [photo.when for photo in before]
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("exam date", "45376"),
+        ("surgery", "Mon, 25 Mar 2024"),
+        ("seen", "2024-03-25 09:30 UTC"),
+        ("born", "March 1961"),
+        ("born", "03/1961"),
+        ("remark", "fell on 25.03.24 at home"),
+    ],
+)
+def test_no_date_leaves_as_it_was_typed(study, tmp_path, heading, cell):
+    study.photos.describe(
+        [study.photos.add("a", tmp_path / "a.png")], {"others": ((heading, cell),), "date": "2024-03-25"}
+    )
+    export_study(study, tmp_path / "coded", quietly, contents=Contents(columns=(heading,)))
+    assert table(tmp_path / "coded/results.csv")[0][heading] not in (cell, "2024-03-25", "")
+    assert table(tmp_path / "coded-key.csv")[0]["original_date"] == "2024-03-25"
+
+
 def test_dates_that_cannot_be_shifted_stop_a_coded_export_before_it_writes(study, tmp_path):
     study.photos.describe([study.photos.add("a", tmp_path / "a.png")], {"others": (("born", "01/02/1950"),)})
     with pytest.raises(UserError, match='column "born" cannot be shifted'):

@@ -13,7 +13,7 @@ from avviewer.photo.read import read_photo
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.exchange.export import Contents, export_study
-from avviewer.workflows.review.details import check_order, set_order
+from avviewer.workflows.review.details import check_order, correct_details, set_order
 from avviewer.workflows.rules.visits import eye_series, is_before
 from tests.command_line import run, table
 from tests.photo.forms import dicom
@@ -49,6 +49,13 @@ def test_without_a_stated_order_there_is_no_change_until_a_person_sets_one(study
     assert change(study, tmp_path)["artery_change_pct"] == ""
 
 
+def test_a_corrected_date_counts_where_the_visit_is_a_day(study, eye):
+    for photo, visit in zip(eye, ("2024-03-01", "2023-09-01"), strict=True):
+        study.photos.describe([photo], {"visit": visit})
+    correct_details(study, study.photos.all()[1:], {"date": "2024-09-01"})
+    assert is_before(*(each.when for each in study.photos.all()))
+
+
 def test_an_order_can_be_given_to_all_patients_with_those_visits_but_not_against_dates(study, tmp_path):
     for name in ("P1 wet", "P1 dry", "P2 dry", "P2 wet"):
         photo = study.photos.add(name, tmp_path / name)
@@ -56,6 +63,8 @@ def test_an_order_can_be_given_to_all_patients_with_those_visits_but_not_against
     set_order(study, study.photos.of_patient("P1"), by_names=True)
     dry, wet = study.photos.of_patient("P2")
     assert is_before(wet.when, dry.when)
+    set_order(study, study.photos.of_patient("P1")[::-1], by_names=True)
+    assert is_before(*(each.when for each in study.photos.of_patient("P2")))
     with pytest.raises(UserError, match="By their dates"):
         check_order([wet._replace(date="2025-01-01"), dry._replace(date="2024-01-01")])
 

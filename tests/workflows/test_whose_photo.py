@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
+from avviewer.formats.data_set import with_labels
 from avviewer.formats.photo_tables import details_table
 from avviewer.jobs.progress import quietly
 from avviewer.study.codec import encode_map
@@ -15,9 +16,11 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.export import Contents, export_study
-from avviewer.workflows.review.details import CONTESTED, attach, match_table
+from avviewer.workflows.review.details import CONTESTED, attach, contested_photos, match_table
+from avviewer.workflows.review.upkeep import relocate
 from avviewer.workflows.review.worklist import add_photo
 from avviewer.workflows.rules.grading import Rules, enroll, rename_grader, set_rules
+from avviewer.workflows.rules.masking import Masking
 from avviewer.workflows.rules.truth import standings
 from avviewer.workflows.team.packets import export_packet, merge_packet
 from tests.command_line import pixels, run, table
@@ -162,3 +165,51 @@ def test_a_grader_who_is_renamed_in_a_packet_of_format_2_is_still_one_grader(ver
         merged = merge_packet(study, packet, quietly)
         assert (merged.added, merged.updated, study.readings.graders()) == (0, 1, ["Ada", "Bo"])
     assert "Bo (there called Robert)" in merged.sentence
+
+
+def test_a_row_never_changes_a_photo_that_its_file_no_longer_holds(study, camera, tmp_path):
+    photo = add_photo(study, camera("a"))
+    for stem, pressure in (("a", 120), ("b", 180)):
+        camera(stem)
+        (path := tmp_path / "day.csv").write_text(f"image,patient,SBP\nIMG_0001,P1,{pressure}")
+        problems = attach(study, match_table(study, details_table(path)))[1]
+    assert (study.photos.other_cells(photo), len(problems)) == ({"SBP": "120"}, 1)
+
+
+def test_another_shot_of_the_same_eye_gets_the_patient_and_leaves_the_earlier_row(camera, tmp_path):
+    path = camera("a")
+    analyzed(tmp_path, "IMG_0001,P1")
+    Image.open(path).rotate(3).save(path)
+    rows = analyzed(tmp_path, "IMG_0001,P1")
+    assert {(row["photo"], row["patient"]) for row in rows} == {("IMG_0001.png", "P1"), ("IMG_0001~1.png", "P1")}
+
+
+def test_a_photo_under_two_patients_stays_contested_when_its_folder_moves(study, photos, tmp_path):
+    for path in (photos / "a.png", shutil.copy(photos / "a.png", photos / "copy.png")):
+        add_photo(study, path)
+    attached(study, tmp_path, "a,P1", "copy,P2")
+    moved = photos.rename(tmp_path / "moved")
+    assert CONTESTED in attached(study, tmp_path, "a,P1", "copy,P2")[0]
+    relocate(study, moved, quietly)
+    files = study.photos.files(*study.photos.all())
+    assert [(each.path, each.patient) for each in files] == [(moved / "a.png", "P1"), (moved / "copy.png", "P2")]
+    set_rules(study, Rules(True, repeat_share=0.5))
+    assert "Its files are a photo, a photo." in Masking.of(study).text(*contested_photos(study))
+
+
+def test_a_report_beside_its_photo_takes_neither_its_name_nor_its_label_map(photos, tmp_path):
+    (photos / "a.pdf").write_bytes(b"%PDF-1.4")
+    assert "labels/a.png" in [row["labels"] for row in analyzed(tmp_path, folder="photos")]
+    items = with_labels([photos / "a.pdf", photos / "a.png"], tmp_path / "out/labels")
+    assert [(item.labels, item.problem) for item in items] == [(None, ""), (tmp_path / "out/labels/a.png", "")]
+
+
+def test_two_graders_who_each_joined_a_copy_of_a_study_of_format_2_stay_two(version_2):
+    identities = set()
+    for name in ("Cy", "Di"):
+        copy = shutil.copy(version_2 / "study.avstudy", version_2 / f"{name}.avstudy")
+        with closing(sqlite3.connect(copy)) as connection, connection:
+            connection.execute("INSERT INTO graders (name) VALUES (?)", [name])
+        with Study(copy) as study:
+            identities.update(study.readings.identities(name))
+    assert len(identities) == 2

@@ -13,6 +13,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.study.results import OWN_DISC_UM
 from avviewer.workflows.review.cameras import settle_study_cameras
+from avviewer.workflows.review.details import correct_details
 
 
 class StudyCommands(QObject):
@@ -31,7 +32,7 @@ class StudyCommands(QObject):
         if changed := ask_details(self._worklist, records, note):
             note = changed.pop("note", None)
             if changed:
-                catalog.study.photos.describe(photos, changed)
+                correct_details(catalog.study, records, changed)
             if review and note is not None and self._session.still_shows(review):
                 self._session.set_note(note)
             catalog.reload()

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from contextlib import suppress
-from statistics import fmean
 
 from avviewer.formats.dates import Typed, read_dates
 from avviewer.formats.photo_tables import DATE_HEADINGS
 from avviewer.formats.tables import find_heading
-from avviewer.measure.scale import LEAST_EYES
+from avviewer.measure.scale import usual_axial_length
 from avviewer.photo.details import is_day
 from avviewer.photo.read import hash_if_readable, stated_date
 from avviewer.study.database import Database
@@ -55,8 +54,7 @@ def find_copies(database: Database) -> None:
 def mend_cameras(database: Database) -> None:
     """A camera took even a single axial length for that of its mean eye, and kept it."""
     settings = Settings(database)
-    lengths = [each.axial_length_mm for each in Photos(database).all() if each.axial_length_mm]
-    usual_mm = fmean(lengths) if len(lengths) >= LEAST_EYES else None
+    usual_mm = usual_axial_length([each.axial_length_mm for each in Photos(database).all()])
     settings.cameras = tuple(
         each
         if each.axial_length_mm is None or abs(each.axial_length_mm - (usual_mm or 0)) < _SAME_LENGTH_MM

@@ -14,4 +14,6 @@ CREATE TABLE copies (
 
 CREATE TABLE grader_identities (identity TEXT PRIMARY KEY, grader INTEGER NOT NULL REFERENCES graders ON DELETE CASCADE);
 -- Not at random: an older packet is converted anew for each merge, and must give the same ones every time.
-INSERT INTO grader_identities SELECT value || ' ' || id, id FROM graders, settings WHERE settings.name = 'identity';
+-- With the name, since two copies of one study give their next graders the same id.
+INSERT INTO grader_identities
+SELECT value || ' ' || id || ' ' || graders.name, id FROM graders, settings WHERE settings.name = 'identity';

@@ -157,6 +157,7 @@ class Run:
         """Write the rows again in the photos' order, and drop the photos whose files have changed."""
         folder = self._folder
         self._settle_replaced()
+        self._tell_of_others()
         if self._options.camera_disc_um:
             self._study.settings.camera_disc_um = self._options.camera_disc_um
         folder.notes += apply_scales(self._study, folder.maps, self.listed)
@@ -188,7 +189,10 @@ class Run:
         return result._replace(scaled_by=repr(scale), given_disc=item.disc is not None, file_hash=files[0])
 
     def _settle_replaced(self) -> None:
-        """A photo that shows the same eye as the one that it replaced is another version of that, and gets its row."""
+        """A photo that shows the same eye as the one that it replaced gets that one's details.
+
+        The earlier one keeps its row, unless the two have the very same map, as when a file is only saved again.
+        """
         folder, results = self._folder, self._study.results
         for place, (earlier, details) in self._in_doubt.items():
             result = self._own[place]
@@ -198,9 +202,10 @@ class Run:
                     self._own[place] = result._replace(details=details)
                     results.put(self._own[place], photo, cells)
                     pass_on_details(self._study, photo, self._own[place], result.details, cells)
+                if earlier.labels_hash == result.labels_hash:
                     results.remove(earlier.name)
-                folder.remove_map(earlier)
-                self._others.remove(earlier)
+                    folder.remove_map(earlier)
+                    self._others.remove(earlier)
             elif details.patient:
                 folder.notes.append(
                     f"The table's row for {result.name} describes the earlier photo of that name, {earlier.name}, so"
@@ -211,7 +216,7 @@ class Run:
     def _keep_others(self, others: Sequence[Result], photos: dict[Result, PhotoId], files: set[Path]) -> None:
         """`files` are those of this run."""
         results, searched = self._study.results, [Path(os.path.abspath(each)) for each in self._options.searched]
-        gone = outdated = 0
+        gone = 0
         names = {result.name for result in photos}
         for other in others:
             kept = other._replace(listed=other.listed and not was_taken_out(other, searched))
@@ -224,19 +229,23 @@ class Run:
                 names.add(kept.name)
             if kept != other:
                 results.put(kept, photos[other], cells)
-            outdated += kept.listed and "avr" in cells and cells.get("avr_method") != METHOD_VERSION
             gone += kept.listed != other.listed
             self._others.append(kept)
-        if aside := [each.name for each in self._others if each.listed and each.file in files]:
-            self._tally.notes.append(f"Photos whose files hold other photos now keep their rows: {listed(aside)}.")
-        if kept_rows := sum(other.listed for other in self._others):
-            self._tally.notes.append(f"Rows kept from earlier runs on other photos: {kept_rows}.")
-        if outdated:
-            self._tally.notes.append(
-                f"Of those, an earlier method measured {outdated}. Analyze their photos again before you compare AVRs."
-            )
         if gone:
             self._tally.notes.append(f"Rows left out because their photos are no longer in their folder: {gone}.")
+
+    def _tell_of_others(self) -> None:
+        kept, files, notes = [each for each in self._others if each.listed], {each.file for each in self._own}, []
+        if aside := [each.name for each in kept if each.file in files]:
+            notes.append(f"Photos whose files hold other photos now keep their rows: {listed(aside)}.")
+        if kept:
+            notes.append(f"Rows kept from earlier runs on other photos: {len(kept)}.")
+        rows = (self._study.results.cells(each.name) for each in kept)
+        if outdated := sum("avr" in row and row.get("avr_method") != METHOD_VERSION for row in rows):
+            notes.append(
+                f"Of those, an earlier method measured {outdated}. Analyze their photos again before you compare AVRs."
+            )
+        self._tally.notes += notes
 
     def _give_scale(self, photo: PhotoId, former: float | None) -> None:
         """A scale that was given in the window, or for another copy of the photo, stays."""

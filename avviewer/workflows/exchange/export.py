@@ -12,10 +12,10 @@ from typing import NamedTuple
 from avviewer.analysis.columns import Column, names
 from avviewer.analysis.row import Row, failed_row, measured_row, seen_row, with_eye_checked
 from avviewer.formats.data_set import listed
-from avviewer.formats.dates import Typed, looks_like_a_date, read_dates, shifted
+from avviewer.formats.dates import Typed, looks_like_a_date, mentions_a_date, read_dates, shifted
 from avviewer.formats.own_folders import UNFINISHED, is_export, make_empty_folder
-from avviewer.formats.photo_tables import EXPORTED_DATE
-from avviewer.formats.tables import tidy, write_table
+from avviewer.formats.photo_tables import DATE_HEADINGS, EXPORTED_DATE
+from avviewer.formats.tables import find_heading, tidy, write_table
 from avviewer.formats.workbook import write_workbook
 from avviewer.jobs.progress import Progress, counted, part
 from avviewer.measure.avr import measure_calibers
@@ -55,8 +55,9 @@ from avviewer.workflows.rules.truth import Standing, load_reading, standings
 
 _KEY = (
     *("photo", "original_photo", "original_path", "patient", "original_patient"),
-    *("visit", "original_visit", "reason", "note", "graders", "original_graders"),
+    *("visit", "original_visit", "reason", "note", "graders", "original_graders", "original_date"),
 )
+_UNSHIFTED = "(left out: it holds a date)"
 WORKBOOK = "tables.xlsx"
 # What a reader of the workbook looks for first. results.csv keeps its order, on which programs may rely.
 _LEADING = (
@@ -169,7 +170,8 @@ def _own_dates(study: Study, headings: Sequence[str]) -> dict[tuple[str, str], s
     rows = [study.photos.other_cells(photo) for photo in study.photos.ids()] if headings else []
     found: dict[tuple[str, str], str] = {}
     for heading in headings:
-        cells = sorted(filter(looks_like_a_date, {row.get(heading, "") for row in rows}))
+        of_dates = "date" in heading.casefold() or find_heading([heading], DATE_HEADINGS)
+        cells = sorted(each for each in {row.get(heading, "") for row in rows} if of_dates or looks_like_a_date(each))
         dates = read_dates([Typed(f'The dates in your column "{heading}" cannot be shifted', each) for each in cells])
         found |= {(heading, cell): date for cell, date in zip(cells, dates, strict=True) if date}
     return found
@@ -244,14 +246,19 @@ class _Export:
         if self._outcome.key:
             key: Row = {"original_photo": photo.name, "original_path": str(photo.path)}
             key |= {"original_patient": photo.patient, "original_visit": photo.when.title}
+            key["original_date"] = photo.when.given or photo.taken
             graders = standing.graders if standing and "grader" in row else []
             key |= {"graders": "; ".join(map(self._grader, graders)), "original_graders": "; ".join(graders)}
             self.key.append(key | {column: row[column] for column in _KEY if column in row})
             row |= {"note": None, "reason": unnamed_reason or row.get("reason")}
         others = self._study.photos.other_cells(photo.id)
         for heading, column in self._own_columns.items():
-            date = self._own_dates.get((heading, others.get(heading, "")))
-            row[column.name] = shifted(date, names.shift_days) if date else others.get(heading)
+            cell = others.get(heading, "")
+            if date := self._own_dates.get((heading, cell)):
+                cell = shifted(date, names.shift_days)
+            elif self._codes and mentions_a_date(cell):
+                cell = _UNSHIFTED
+            row[column.name] = cell or None
         self.tables[RESULTS_FILE].append(with_eye_checked(row | {"app_version": self._version}))
         self._outcome.states[str(row["state"])] += 1
         self._follow_up.add(photo, row)

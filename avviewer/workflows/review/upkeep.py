@@ -14,14 +14,17 @@ from avviewer.study.study import Study
 
 def relocate(study: Study, folder: Path, progress: Progress) -> str:
     """Find the study's photos in and below `folder`, whatever they are named now. Returns what happened."""
-    wanted, moved = {photo.hash: photo for photo in study.photos.all() if not photo.problem}, 0
+    photos = [photo for photo in study.photos.all() if not photo.problem]
+    ids, found, moved = {photo.hash: photo.id for photo in photos}, set(), set()
     for path in counted(find_photos([folder]), progress):
-        if (photo := wanted.pop(hash_if_readable(path), None)) and hash_if_readable(photo.path) != photo.hash:
-            study.photos.add(photo.hash, path, details=Details(taken=stated_date(path)))
-            moved += 1
-    missing = [photo.name for photo in wanted.values() if hash_if_readable(photo.path) != photo.hash]
+        if photo := study.photos.get(ids.get(hash_if_readable(path), -1)):
+            found.add(photo.id)
+            if any(hash_if_readable(each.path) != photo.hash for each in study.photos.files(photo)):
+                study.photos.add(photo.hash, path, details=Details(taken=stated_date(path)))
+                moved.add(photo.id)
+    missing = [each.name for each in photos if each.id not in found and hash_if_readable(each.path) != each.hash]
     names = f": {', '.join(missing[:4])}{', …' if len(missing) > 4 else ''}" if missing else ""
-    return f"Photos found again: {moved}. Still missing: {len(missing)}{names}."
+    return f"Photos found again: {len(moved)}. Still missing: {len(missing)}{names}."
 
 
 def erase(study: Study, photos: Sequence[PhotoId]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
 
-from avviewer.measure.scale import LEAST_EYES, Camera, bennett_factor
+from avviewer.measure.scale import LEAST_EYES, Camera, bennett_factor, usual_axial_length
 from avviewer.study.study import Study
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -35,9 +35,7 @@ def settle_cameras(study: Study, discs: Iterable[SeenDisc | None]) -> list[str]:
     for camera, own in _by_camera(filter(None, discs), cameras).items():
         eyes = _by_eye(own)
         known = ([each.axial_length_mm for each in eye if each.axial_length_mm] for eye in eyes)
-        lengths = [fmean(each) for each in known if each]
-        # A few lengths, often those of the longest eyes, say nothing of the mean eye.
-        usual_mm = fmean(lengths) if len(lengths) >= max(LEAST_EYES, len(eyes) / 2) else None
+        usual_mm = usual_axial_length([fmean(each) if each else None for each in known])
         name = f"the photos of {camera.width}×{camera.height} pixels with a field of {camera.field_px:.0f}"
         if camera in cameras:
             # The mean disc was that of the cohort's mean eye, whose length a later table may tell.

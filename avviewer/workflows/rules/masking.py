@@ -19,7 +19,9 @@ class Masking:
     """Without a round, it hides nothing."""
 
     hashes: frozenset[str] = frozenset()  # of the photos on which the others' work is hidden
-    files: frozenset[str] = frozenset()  # the names of files that are hidden, since they would give a repeat away
+    files: frozenset[str] = (
+        frozenset()
+    )  # the names and paths of files that are hidden, since they would give a repeat away
     folders: frozenset[str] = frozenset()  # likewise
 
     @classmethod
@@ -28,9 +30,11 @@ class Masking:
             return cls()
         photos = study.photos.all()
         hashes = frozenset(photo.hash for photo in photos if photo.id in masked)
-        paths = [photo.path for photo in photos] if study_rules(study).coded else []
+        copied = study.photos.copies.all()
+        copies = (file for photo in photos if photo.id in copied for file in study.photos.files(photo))
+        paths = [each.path for each in (*photos, *copies)] if study_rules(study).coded else []
         # A file that is named 1 cannot be told from a count, and tells as little.
-        files = frozenset(path.name for path in paths if not path.name.isdigit())
+        files = frozenset(path.name for path in paths if not path.name.isdigit()) | set(map(str, paths))
         return cls(hashes, files, frozenset(str(path.parent) for path in paths))
 
     def findings(self, by_hash: Mapping[str, str]) -> list[str]:

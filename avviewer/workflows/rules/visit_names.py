@@ -41,7 +41,7 @@ _STAGES = {
     "final|last|end|exit": _FINAL,
     "post|after|follow ?up|fu": _AFTER,
     "screening": _SCREENING,
-    "pre|before": _BEFORE,
+    "pre|before|prior to": _BEFORE,
     "baseline|bl|initial|enroll?ment|inclusion|entry|randomi[sz]ation": _BASELINE,
 }
 
@@ -51,14 +51,13 @@ class _Name(NamedTuple):
     minutes: float | None  # from the baseline or the event
     counter: tuple[bool, float] | None  # whether it counts follow-ups or all visits, and its number
     event: str  # that it is before or after
-    rest: str  # the words that tell nothing of the order
     months_by_m: bool
 
 
 def order_of_names(first: str, second: str) -> int:
     """1 if they say that `first` is the earlier, -1 if `second`, and 0 if they do not say."""
     one, other = _parsed(first), _parsed(second)
-    if one.rest != other.rest or (one.event and other.event and one.event != other.event):
+    if one is None or other is None or (one.event and other.event and one.event != other.event):
         return 0
     says = set()
     if one.stage and other.stage:
@@ -74,11 +73,15 @@ def order_of_names(first: str, second: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _parsed(visit: str) -> _Name:
-    text = visit.casefold()
-    negative = re.search(r"(^|[\s(])[-−]\d", text) is not None
-    words = " ".join(re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text))
+def _parsed(visit: str) -> _Name | None:
+    """None unless every word and sign of it is understood, since any other could turn the order around."""
+    text = re.sub("[−–]", "-", visit.casefold())
+    if re.search(rf"\b({_UNITS}|v|t|tp)-\d", text):  # "D-7" may be the seventh day, or a week before
+        return None
+    negative = re.search(r"(^|[\s(])-\d", text) is not None
+    words = " ".join(re.findall(r"\d*\.?\d+|[^\W\d_]+", text))
     words = re.sub(rf"\b(pre|post)({_ANY_EVENT})\b", r"\1 \2", words)
+    counts_back = re.search(rf"^\d\S* ({_UNITS}) (pre|before|prior)\b", words) is not None
 
     def take(pattern: str) -> list[re.Match[str]]:
         nonlocal words
@@ -96,20 +99,24 @@ def _parsed(visit: str) -> _Name:
     event = " ".join(name for name, pattern in _EVENTS.items() if take(pattern))
     numbers = [float(each[1]) for each in numbered + take(r"(\d{1,3}) (?:st|nd|rd|th)")]
     numbers += [place for place, word in enumerate(_ORDINALS, 1) if take(word)]
-    take(rf"{_VISIT}|of|study")
-    if not numbers and re.fullmatch(rf"{_NUMBER}|(19|20)\d\d", words):
+    take(rf"{_VISIT}|of|the|study")
+    if not (numbers or times) and re.fullmatch(rf"{_NUMBER}|(19|20)\d\d", words):
         numbers, words = [float(words)], ""
-    if len(numbers) > 1 or (numbers and event and (stage or times)):  # as in "before the second injection"
-        return _Name(None, None, None, "", text, False)
+    if words or len(numbers) > 1 or (numbers and event and (stage or times)):  # as in "before the second injection"
+        return None
+    if stage is _BEFORE and times and not counts_back:  # "day 8 pre-dose" counts forward, and "pre-op day 8" back
+        return None
+    if stage is _FINAL and (event or times):  # a follow-up may come after the end of a treatment
+        stage = _LATER_VISIT
     if negative and numbers and not times:
         numbers = [-numbers[0]]
     minutes = None
     if times:
         minutes = sum(float(each["n"]) * _minutes_in(each["unit"]) for each in times)
-        minutes = -minutes if negative or stage is _BEFORE else minutes
+        minutes = -minutes if negative or counts_back else minutes
     counter = (follows_up, numbers[0]) if numbers else None
     months_by_m = any(each["unit"] == "m" for each in times)
-    return _Name(stage or _implied_stage(minutes, numbers), minutes, counter, event, words, months_by_m)
+    return _Name(stage or _implied_stage(minutes, numbers), minutes, counter, event, months_by_m)
 
 
 def _minutes_in(unit: str) -> float:
