@@ -54,7 +54,11 @@ def read_dates(column: Sequence[Typed]) -> list[str]:
         if cell in days:
             continue
         if _YEAR_FIRST.match(cell.text) or (_MONTH.search(cell.text) and len(re.findall(r"\d+", cell.text)) > 1):
-            days[cell] = _spelled_out(cell)
+            try:
+                days[cell] = _spelled_out(cell)
+            except UserError:
+                if looks_like_a_date(cell.text):  # and is no name such as "17 March 2024 Dr Okafor"
+                    raise
         elif _SERIAL.fullmatch(cell.text):
             days[cell] = date(1899, 12, 30) + timedelta(int(cell.text))
     return [f"{days[cell]} {_time_in(cell.text)}".strip() if cell in days else "" for cell in column]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from avviewer.photo.details import Details, When
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.codec import Encoded
-from avviewer.study.copies import Claim, Copies, Place
+from avviewer.study.copies import Copies, Place
 from avviewer.study.database import Database
 from avviewer.study.facts import Fact, Facts
 from avviewer.study.patients import Patients
@@ -219,7 +219,7 @@ class Photos:
     def _store(self, photo: PhotoId, details: Mapping[str, Any]) -> None:
         for name in details.keys() & set(_DETAILS):
             # Its turn was one among other photos, or at another visit.
-            turn = ", turn = NULL" if name in Claim._fields else ""
+            turn = ", turn = NULL" if name in ("patient", "eye", "visit") else ""
             query = f"UPDATE photos SET {name} = ?1{turn} WHERE id = ?2 AND {name} IS NOT ?1"
             self._database.rows(query, details[name], photo)
         if "axial_length_mm" in details:

@@ -274,6 +274,7 @@ def test_a_date_is_read_right_or_refused(read, days, form):
         (("24-Mar-15", "24-Sep-20"), "the year could come first or last"),
         (("24-Nov-02", ""), "the year could come first or last"),
         (("01/02/24", "03/04/23"), "could come first"),
+        (("17 March 2024 by nurse", "final"), ["17 March 2024 by nurse", "final"]),
         (("25 Mar 10:30", ""), "is not a date"),
     ],
 )

@@ -61,7 +61,8 @@ def test_a_cohort_opens_most_doubtful_first_and_is_filtered_by_avr_and_quality(c
     assert "too blurred" in cohort.window.panel.measures.basis.text()
     assert cohort.window.panel.measures.vessels.hint.startswith("No vessels are measured")
     cohort.press("Return")
-    cohort.wait(lambda: row.data(Qt.ItemDataRole.AccessibleTextRole).endswith("Checked · blurred"))
+    assert sum(each.state.finished for each in cohort.session.catalog.entries.values()) == 1
+    cohort.wait(lambda: row.data(Qt.ItemDataRole.AccessibleTextRole).endswith("Ungradable: blurred"))
     cohort.press("R", "Shift+M")
     assert cohort.session.review.calibers.ratio
     cohort.restart()
@@ -163,3 +164,11 @@ def test_a_table_that_gives_a_photo_to_another_patient_asks_first(cohort, tmp_pa
         timer.stop()
         cohort.activate()
         assert ("from P1 to P2" in asked[0], photos.get(1).patient) == (True, patient)
+
+
+def test_enter_in_the_search_box_opens_the_photo_that_was_found(cohort):
+    last = cohort.session.catalog.entries[cohort.session.catalog.order[-1]]
+    assert last.key != cohort.session.key
+    QTest.keyClicks(box := cohort.window.worklist.filter, last.name)
+    QTest.keyClick(box, "\r")
+    assert cohort.session.key == last.key

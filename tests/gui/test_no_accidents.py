@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from avviewer.gui.shell.toolbar import Job
 from avviewer.gui.tools import ruler
+from avviewer.gui.widgets import typing_guard
 from avviewer.photo.find import find_photos
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
@@ -73,3 +75,16 @@ def test_our_own_report_among_the_photos_is_not_taken_for_one(doubtful, tmp_path
     doubtful.answer("Ctrl+P", text=tmp_path / "report.pdf")
     doubtful.wait_for_jobs()
     assert ((tmp_path / "report.pdf").exists(), find_photos([tmp_path])) == (True, [tmp_path / "photo.png"])
+
+
+def test_a_word_typed_outside_its_box_signs_nothing_off_but_a_key_after_a_pause_does(doubtful, monkeypatch):
+    review, handle = doubtful.session.review, doubtful.window.windowHandle()
+    doubtful.hover(doubtful.middle(*doubtful.longest(1)))
+    monkeypatch.setattr(typing_guard, "_LEAST_PAUSE_MS", 600_000)
+    for key in [*"1mtb", Qt.Key.Key_Return, Qt.Key.Key_Return]:
+        QTest.keyClick(handle, key)
+    assert (review.state, doubtful.window.attention.warned) == (State.NEW, False)
+    assert "taken for typing" in doubtful.window.banner.message.text
+    monkeypatch.setattr(typing_guard, "_LEAST_PAUSE_MS", 0)
+    QTest.keyClick(handle, "t")
+    assert review.state is State.IN_PROGRESS

@@ -45,8 +45,17 @@ def test_without_a_stated_order_there_is_no_change_until_a_person_sets_one(study
     set_order(study, study.photos.all(), by_names=False)
     row = change(study, tmp_path)
     assert (row["baseline"], float(row["artery_change_pct"])) == ("c.png", pytest.approx(-15, abs=2))
+    study.photos.describe(eye[:1], {"date": "2024-03-25"})
+    assert change(study, tmp_path)["baseline"] == "c.png"
     study.photos.describe(eye[:1], {"visit": "other"})
     assert change(study, tmp_path)["artery_change_pct"] == ""
+
+
+def test_dates_that_contradict_the_names_hold_and_are_questioned(study, eye, tmp_path):
+    for photo, visit, date in zip(eye, ("post-op", "pre-op"), ("2023-04-05", "2024-01-09"), strict=True):
+        study.photos.describe([photo], {"visit": visit, "date": date})
+    row = change(study, tmp_path)
+    assert (row["baseline"], "Check the dates" in row["reason"]) == ("c.png", True)
 
 
 def test_a_corrected_date_counts_where_the_visit_is_a_day(study, eye):

@@ -213,3 +213,8 @@ def test_two_graders_who_each_joined_a_copy_of_a_study_of_format_2_stay_two(vers
         with Study(copy) as study:
             identities.update(study.readings.identities(name))
     assert len(identities) == 2
+
+
+def test_a_table_of_some_photos_leaves_the_details_of_the_others(photos, tmp_path):
+    analyzed(tmp_path, "a,P1", "b,P2", folder="photos")
+    assert [row["patient"] for row in analyzed(tmp_path, "a,P9", folder="photos")] == ["P9", "P2"]

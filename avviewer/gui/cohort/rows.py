@@ -87,8 +87,8 @@ class Rows(QAbstractListModel):
             state = (f"{state[0]} · {self.zone_note}{entry.summary.avr:.2f}", state[1])
         elif self.lacks_avr(row):
             words = self._cause(entry).words
-            if entry.state is State.UNGRADABLE or (entry.summary.flawed and not entry.state.finished):
-                color = theme.QUIET if entry.state is State.UNGRADABLE else theme.WARNING
+            if entry.state is State.UNGRADABLE or entry.summary.flawed:
+                color = theme.QUIET if entry.state.finished else theme.WARNING
                 state = (": ".join(filter(None, ("Ungradable", words))), color)
             elif entry.state is State.NEW:
                 state = (": ".join(filter(None, ("No AVR", words))), theme.WARNING)

@@ -91,7 +91,7 @@ class Worklist(QWidget):
         for signal in (self.filter.textChanged, self.kind.currentIndexChanged, self.histogram.picked):
             signal.connect(self._select)
         self.kind.activated.connect(self.chosen)
-        self.filter.returnPressed.connect(self.chosen)
+        self.filter.returnPressed.connect(self._on_searched)
         self.order.currentIndexChanged.connect(self._arrange)
         self.order.activated.connect(self._on_order_chosen)
         self._count_soon = QTimer(self, singleShot=True, interval=100)
@@ -196,6 +196,12 @@ class Worklist(QWidget):
     def _on_current(self, index: QModelIndex) -> None:
         if index.isValid() and (key := self._rows.keys[index.row()]) != self._session.key:
             self._session.show(key)
+
+    def _on_searched(self) -> None:
+        """The next key is meant for a photo that was found, and not for the one that was in view before."""
+        if self._rows.keys and self._session.key not in self._rows.keys:
+            self._session.show(self._rows.keys[0])
+        self.chosen.emit()
 
     def _on_clicked(self, index: QModelIndex) -> None:
         self._on_current(index)

@@ -3,6 +3,7 @@
 from avviewer.analysis import follow_up_wording as wording
 from avviewer.gui.compare.pair import Matched, Pair
 from avviewer.measure.scale import Scale
+from avviewer.workflows.rules.visits import contradiction
 
 COLUMNS = {
     "Vessel": "Its name in the first photo's panel. A vessel that does not cross the zone has none.",
@@ -22,7 +23,12 @@ def vessel_cells(matched: Matched, pair: Pair, scale: Scale) -> list[str]:
 
 
 def caution(pair: Pair) -> str:
-    """Empty if a grader has finished both photos."""
+    """Empty if a grader has finished both photos, and nothing speaks against their order."""
+    first, later = (pair.pictures[place].visit.entry.photo.when for place in (0, -1))
+    return f"{contradiction(first, later)} {_unfinished(pair)}".strip()
+
+
+def _unfinished(pair: Pair) -> str:
     unfinished = [not each.visit.entry.state.finished for each in pair.pictures]
     if all(unfinished):
         return "Neither photo is finished yet."

@@ -23,8 +23,9 @@ _PALETTE_TEXTS = {
     "gray-128-255": "gray 128 artery, 255 vein",
 }
 _NOTE = (
-    "Codes take the place of the names of photos and patients. Their key is saved beside the folder,"
-    " so that you can share the folder and keep the key."
+    "Codes take the place of the names of photos, patients and graders, and each patient's dates are shifted."
+    " The key is saved beside the folder, so that you can share the folder and keep the key."
+    " A photo itself is exported only if a grader has vouched for labels on it."
 )
 _ON_COLUMNS = " Your own columns may hold names or birth dates, so tick only those that are safe to share."
 _CONTENTS = {

@@ -33,7 +33,8 @@ def advice(review: Review, attention: Attention) -> str:
         return f"Vessels in zone {calibers.zone} have no label yet. Choose A, V, U or X, and click each."
     if review.unassisted:
         count = sum(each.unlabeled for each in review.vessels.segments.values())
-        return f"Segments without a label: {count}. Draw what is missing with Trace (P), and accept the map (M)."
+        label = " Choose A or V, and click each." if count else ""
+        return f"Segments without a label: {count}.{label} Draw what is missing with Trace (P), and accept the map (M)."
     if isinstance(stop := attention.question, Stop):
         return f"{len(attention.stops_ahead)} left. {stop.words}"
     if question := attention.question:
@@ -49,14 +50,16 @@ def advice(review: Review, attention: Attention) -> str:
         return "The whole map counts in a round. Walk over it (W), draw what is missing, and accept it (M)."
     if calibers.settled:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
+    is_soft = any(doubt.concern is Concern.FOCUS for doubt in calibers.doubts)
     if cannot_be_settled(calibers):
         names = ", ".join(doubt.vessel.name for doubt in calibers.doubts if doubt.vessel and not doubt.open)
         causes = [f"what you could not tell ({names})"] if names else []
-        if any(doubt.concern is Concern.FOCUS for doubt in calibers.doubts):
+        if is_soft:
             causes.append("the photo's blur or low resolution")
         return f"Only {' or '.join(causes)} keeps the AVR unsettled. No answer would settle it, so you can go on."
     if calibers.ratio:
-        return f"Open questions may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
+        causes_of_risk = "Open questions and the photo's blur" if is_soft else "Open questions"
+        return f"{causes_of_risk} may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
     if (share := calibers.share_in_view) is not None and share < LEAST_SHARE_IN_VIEW[calibers.zone]:
         return f"If the disc's circle fits, this photo has no AVR in zone {calibers.zone}. Go on to the next."
     return "Check the disc and the labels around it."

@@ -36,9 +36,12 @@ from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.tools.tool import NoTool
 from avviewer.gui.widgets.actions import Actions
 from avviewer.gui.widgets.plot_library import import_in_background
+from avviewer.gui.widgets.typing_guard import TypingGuard
 
 _PLOTS_AFTER_MS = 100  # by then the first photo has been drawn
 _POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "mend"}
+
+_NOT_WHILE_TYPING = ("checked", "accept", "reopen", "confirm", "flip", "swap_branches", "swap_tree")
 
 
 class Window(QMainWindow):
@@ -84,6 +87,7 @@ class Window(QMainWindow):
             self.start_guide,
         )
         self.toolbar = Toolbar(self.commands, build_menus(parts))
+        TypingGuard(self, (self.commands[name] for name in _NOT_WHILE_TYPING), messages.tell)
         self.panel = Panel(session, self.attention, self.canvas, self.pen, self.edges, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()

@@ -95,7 +95,7 @@ class Run:
                 self._former_details.append(before)
                 if predecessor := described_alike(replaced[new.file], new.details, before):
                     self._in_doubt[len(self._own)] = predecessor, new.details
-                if predecessor or table is None:
+                if predecessor or new.file not in (table or {}):
                     new = new._replace(details=before)
                 if good:
                     result = new._replace(
@@ -237,7 +237,9 @@ class Run:
     def _tell_of_others(self) -> None:
         kept, files, notes = [each for each in self._others if each.listed], {each.file for each in self._own}, []
         if aside := [each.name for each in kept if each.file in files]:
-            notes.append(f"Photos whose files hold other photos now keep their rows: {listed(aside)}.")
+            notes.append(
+                f"Files were replaced by other photos. The earlier photos keep their rows, as {listed(aside)}."
+            )
         if kept:
             notes.append(f"Rows kept from earlier runs on other photos: {len(kept)}.")
         rows = (self._study.results.cells(each.name) for each in kept)

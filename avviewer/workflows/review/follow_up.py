@@ -102,5 +102,5 @@ def _compare(baseline: Visit, later: Visit) -> Comparison:
             advice = f"The first looks like a {first}, and the second like a {second}. {advice}"
         return replace(found, reason=f"{found.reason} {advice}")
     if found.same_eye and (doubt := why_unordered(baseline.entry.photo.when, later.entry.photo.when)):
-        return Comparison(found.alignment, reason=f"{doubt} Set the order, or give their dates with F2.")
+        return Comparison(found.alignment, reason=f"{doubt} Set the order, or open each photo and give its date (F2).")
     return found

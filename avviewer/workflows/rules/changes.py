@@ -9,7 +9,7 @@ from avviewer.analysis.row import Row
 from avviewer.photo.details import When
 from avviewer.reports.change_rows import change_row
 from avviewer.study.map_files import read_map
-from avviewer.workflows.rules.visits import eye_series, is_before, why_unordered
+from avviewer.workflows.rules.visits import contradiction, eye_series, is_before, why_unordered
 
 _STATUSES = {
     "ungradable": "is ungradable",
@@ -53,7 +53,8 @@ class Pair(NamedTuple):
         has_change = any(column.endswith("_pct") for column in compared)
         if has_change and (doubt := why_unordered(self.baseline.when, self.later.when)):
             compared = {"same_eye": compared["same_eye"], "reason": f"{doubt} {GIVE_AN_ORDER}"}
-        reason = f"{compared['reason']} {self.note}".strip()
+        notes = (str(compared["reason"]), self.note, contradiction(self.baseline.when, self.later.when))
+        reason = " ".join(filter(None, notes))
         return compared | {"photo": self.later.row_name, "baseline": self.baseline.row_name, "reason": reason}
 
 

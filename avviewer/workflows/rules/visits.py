@@ -46,6 +46,13 @@ def why_unordered(first: When, second: When) -> str:
     return f"{cause}, so it is not known which came first."
 
 
+def contradiction(earlier: When, later: When) -> str:
+    """A sentence if the visits' names state the other order than the dates do, as after a mistyped year."""
+    if earlier.turn is None and is_before(earlier, later) and order_of_names(earlier.visit, later.visit) < 0:
+        return "The order is that of the dates, but the visits' names state the opposite. Check the dates."
+    return ""
+
+
 def in_order(photos: Iterable[Photo]) -> list[Photo]:
     """One patient's photos, for a list. Only `is_before` tells whether two of them really came in this order."""
     photos = list(photos)
