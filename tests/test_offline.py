@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parent.parent
 # Every Python process of the run loads this first, the workers too.
@@ -71,3 +73,8 @@ def test_telemetry_is_off_before_onnxruntime_loads(account, program):
     environment = account | {"STOP_AT_ONNXRUNTIME": "1", "ORT_DISABLE_TELEMETRY": "0"}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
     assert "TELEMETRY OFF: 1" in done.stderr
+
+
+def test_the_pydicom_that_downloads_files_on_import_is_ruled_out():
+    (pydicom,) = (each for each in map(Requirement, requires("avviewer")) if each.name == "pydicom")
+    assert "3.0.0" not in pydicom.specifier
