@@ -14,8 +14,8 @@ from avviewer.analysis.row import COLUMNS, Row
 from avviewer.formats.data_set import Item
 from avviewer.formats.label_maps import label_map_png
 from avviewer.formats.map_colors import colored
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.read import read_photo
 from avviewer.reports.change_rows import CHANGES, change_row
 from avviewer.reports.vessel_rows import VESSELS, vessel_rows

@@ -15,7 +15,7 @@ from avviewer.jobs.workers import use_one_thread
 from avviewer.network.weights import read_weights
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.learning.public_data import LATE_SET, validation_items
+from training.public_data import LATE_SET, validation_items
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import Model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.fitting import Samples, refit, relying
-from avviewer.classify.gate import Decision, Look, Trial
+from avviewer.classify.gate import Decision, JudgedPhoto, Trial
 from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.formats.data_set import Item
@@ -57,7 +57,7 @@ def matched_readings(item: Item, base: Model, seed: int) -> dict[str, MatchedSeg
     return {name: match_photo(rgb, field, evidence, each) for name, each in zip(_GRADERS, truths, strict=True)}
 
 
-def takes_over(looks: list[Look], order: int) -> bool:
+def takes_over(looks: list[JudgedPhoto], order: int) -> bool:
     """As in the window: a first test on ten photos, and another after each further one."""
     shuffled = [looks[index] for index in np.random.default_rng(order).permutation(len(looks))]
     trials = (Trial(dict(enumerate(shuffled[:count])), count == _TAUGHT) for count in range(_TAUGHT, len(looks) + 1))
@@ -83,7 +83,7 @@ def main() -> None:
         for grader in _GRADERS:
             matches = zip(judges, (each[grader] for each in readings[len(taught) :]), strict=True)
             looks = [
-                Look(item.patient or item.photo.name, matched.mistakes(old), matched.mistakes(new))
+                JudgedPhoto(item.patient or item.photo.name, matched.mistakes(old), matched.mistakes(new))
                 for item, matched in matches
                 if matched.disagreement(old) <= SURELY_SWAPPED
             ]

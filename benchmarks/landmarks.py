@@ -12,9 +12,9 @@ from avviewer.formats.data_set import Item, read_data_set
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.learning.public_data import landmarks_of, other_pictures, validation_items
 from benchmarks import common
 from benchmarks.common import interval, print_table
+from training.public_data import landmarks_of, other_pictures, validation_items
 
 Proposals = list[tuple[Item, VesselMap]]
 

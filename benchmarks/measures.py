@@ -7,10 +7,10 @@ from pathlib import Path
 from statistics import median
 
 from avviewer.formats.data_set import read_data_set
-from avviewer.measure import more_measures as more
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.regions import RegionName
-from avviewer.measure.rings import CLASSES
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.rings import CLASSES
+from avviewer.measure.more import more_measures as more
+from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import Camera, Scale
 from avviewer.vessels.segment import Label
 from benchmarks import common

@@ -8,12 +8,12 @@ import numpy as np
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import read_data_set
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
-from avviewer.workflows.learning.public_data import validation_items
 from benchmarks import common, degraded
+from training.public_data import validation_items
 
 WRONG = 0.05
 _LABELED_SETS = ("drive-training", "hrf", "gave", "stare", "chase", "dr-hagis", "fives")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.field import resize
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import read_photo

@@ -12,7 +12,7 @@ from avviewer.photo.read import read_photo
 from avviewer.tracing.strokes import gap
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.walk import Kind, Stop, stops_of
+from avviewer.workflows.review.walk import Stop, StopKind, stops_of
 from benchmarks.common import given_data_set, print_table
 from benchmarks.grading.faults import Experts
 
@@ -33,7 +33,7 @@ def report(name: str, maps: Iterable[tuple[VesselMap, Bytes]]) -> None:
         points = np.concatenate([np.full((1, 2), np.inf), *(stop.points(vessels) for stop in stops)])
         met += [gap(each.points[::4], points) <= 2 * experts.slack_px for each in experts.judge(vessels).stretches]
         count += 1
-    hits_of = {str(kind): hits[kind] for kind in Kind} | {"all": [hit for each in hits.values() for hit in each]}
+    hits_of = {str(kind): hits[kind] for kind in StopKind} | {"all": [hit for each in hits.values() for hit in each]}
     rows = [[kind, f"{len(own) / count:.1f}", f"{np.mean(own):.0%}"] for kind, own in hits_of.items() if own]
     print_table(name, ["Stop", "A photo", "At a difference"], rows)
     print(f"The stops touch {np.mean(met):.0%} of the {len(met) / count:.0f} stretches a photo that differ.")
@@ -48,7 +48,7 @@ def _is_at_a_difference(stop: Stop, vessels: VesselMap, experts: Experts) -> boo
             experts.flags[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1].any()
             for column, row in zip(x, y, strict=True)
         )
-        return bool(np.mean(list(near)) > (0.85 if stop.kind is Kind.GAP else 0.5))
+        return bool(np.mean(list(near)) > (0.85 if stop.kind is StopKind.GAP else 0.5))
     shown = [vessels.segments[key] for key in stop.shown]
     length = sum(each.shape.length for each in shown)
     return length - sum(experts.right_px(each, each.label) for each in shown) > min(experts.stretch_px, length / 2)

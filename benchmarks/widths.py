@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from avviewer.analysis.propose import map_from_labels
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.knudtson import central_equivalent
-from avviewer.measure.walls import measure_walls
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.knudtson import central_equivalent
+from avviewer.measure.widths.walls import measure_walls
 from avviewer.vessels.segment import Label, Shape
 from benchmarks.common import print_table
 from tests.drawn import star

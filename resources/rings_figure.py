@@ -9,10 +9,10 @@ from matplotlib.patches import Circle
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.assets import asset
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.knudtson import among_six_widest
-from avviewer.measure.rings import CLASSES
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.knudtson import among_six_widest
+from avviewer.measure.calibers.rings import CLASSES
+from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.read import read_photo
 
 _COLORS = dict(zip(CLASSES, ("#c4161c", "#1a56c4"), strict=True))

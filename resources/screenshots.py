@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from avviewer.assets import asset
-from avviewer.editing.forks import fork_of
-from avviewer.gui.compare.patient import PatientWindow
+from avviewer.editing.zone.forks import fork_of
+from avviewer.gui.compare.visits.patient import PatientWindow
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
 from avviewer.photo.read import read_photo

@@ -20,7 +20,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.label_image import CROSSING, label_image
 from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.walk import Kind, stops_of
+from avviewer.workflows.review.walk import StopKind, stops_of
 from benchmarks.window import gaps_until
 from resources.screenshots import sample_window
 
@@ -105,7 +105,7 @@ def _mending(studio: Studio) -> None:
     studio.choose("mend")
     studio.save("carry", lambda: studio.drag(crossing))
 
-    stop = max((each for each in stops_of(vessels) if each.kind is Kind.SUGGESTION), key=lambda each: each.weight)
+    stop = max((each for each in stops_of(vessels) if each.kind is StopKind.SUGGESTION), key=lambda each: each.weight)
     middle = stop.offered[0].path[len(stop.offered[0].path) // 2]
     studio.look_at(middle, 2)
     studio.choose("suggestions")

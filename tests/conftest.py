@@ -120,7 +120,7 @@ def backups_apart(monkeypatch):
             def now(cls):
                 return datetime(2024, 1, 1) + next(ticks) * step
 
-        monkeypatch.setattr("avviewer.study.backups.datetime", Clock)
+        monkeypatch.setattr("avviewer.study.file.backups.datetime", Clock)
 
     return install
 

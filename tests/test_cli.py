@@ -10,7 +10,7 @@ from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES
-from avviewer.measure.knudtson import central_equivalent
+from avviewer.measure.calibers.knudtson import central_equivalent
 from avviewer.photo.read import hash_file
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study

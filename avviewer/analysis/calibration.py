@@ -9,7 +9,7 @@ from scipy.ndimage import convolve1d
 
 from avviewer.classify.mistakes import ReadingVessels, cost_of, wrong_area
 from avviewer.network.inference import Response
-from avviewer.network.thresholds import Ridges, Thresholds
+from avviewer.network.thresholds import Thresholds, VesselPeaks
 from avviewer.photo.contrast import grow
 from avviewer.photo.field import resize
 from avviewer.tracing.skeleton import without_specks
@@ -36,8 +36,10 @@ def sweep(response: Response, truth: Truth) -> Sweep:
     reading, drawn = ReadingVessels(truth, frame), frame.cut((truth.shown > 0).view(np.uint8) * 255, 2) > 127
     inside = resize(frame.inside.view(np.uint8), drawn.shape[::-1]) > 0
     places = np.flatnonzero((drawn | (ridges.probability > _FAINTEST)) & inside)
-    fine, drawn = Ridges(*(each.ravel()[places][None] for each in ridges)), drawn.ravel()[places]
-    coarse = Ridges(*(np.ascontiguousarray(cv2.dilate(each, np.ones((2, 2), np.uint8))[1::2, 1::2]) for each in ridges))
+    fine, drawn = VesselPeaks(*(each.ravel()[places][None] for each in ridges)), drawn.ravel()[places]
+    coarse = VesselPeaks(
+        *(np.ascontiguousarray(cv2.dilate(each, np.ones((2, 2), np.uint8))[1::2, 1::2]) for each in ridges)
+    )
     mends, area = np.zeros((2, len(_SENSITIVITIES), len(_EDGES)))
     for row, sensitivity in enumerate(_SENSITIVITIES):
         kept = grow(_trees(coarse.vessel(Thresholds(sensitivity)) > 127) & frame.inside, 2)

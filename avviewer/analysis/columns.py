@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from avviewer.measure.more_measures import GEOMETRY, OF_WHOLE_FIELD, Measure, measures_of
-from avviewer.measure.regions import RegionName
+from avviewer.measure.more.more_measures import GEOMETRY, OF_WHOLE_FIELD, Measure, measures_of
+from avviewer.measure.more.regions import RegionName
 from avviewer.vessels.segment import Label
 
 

@@ -7,9 +7,9 @@ from avviewer.analysis.propose import Proposer
 from avviewer.analysis.row import Row, measured_row, stated_row, with_eye_checked
 from avviewer.formats.data_set import Item
 from avviewer.formats.label_maps import Origin, Stamp
-from avviewer.measure.avr import Calibers, measure_calibers
+from avviewer.measure.calibers.avr import Calibers, measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.read import Photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.label_image import label_image

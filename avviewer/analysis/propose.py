@@ -12,9 +12,9 @@ from avviewer.analysis.other_pictures import why_no_fundus
 from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
-from avviewer.measure.avr import METHOD_VERSION
-from avviewer.measure.unresolved import with_unresolved_as_outlined, with_widths_of
-from avviewer.measure.walls import measure_walls
+from avviewer.measure.calibers.avr import METHOD_VERSION
+from avviewer.measure.widths.unresolved import with_unresolved_as_outlined, with_widths_of
+from avviewer.measure.widths.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field

@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.formats.tables import Cell
-from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
-from avviewer.measure.geometry import measure_geometry
-from avviewer.measure.more_measures import scaled_values, unscaled_values
-from avviewer.measure.rings import CLASSES
+from avviewer.measure.calibers.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
+from avviewer.measure.calibers.rings import CLASSES
+from avviewer.measure.calibers.zone import Zone
+from avviewer.measure.more.geometry import measure_geometry
+from avviewer.measure.more.more_measures import scaled_values, unscaled_values
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details, When
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError

@@ -32,7 +32,7 @@ class Decision(Enum):
     TURNED_DOWN = auto()
 
 
-class Look(NamedTuple):
+class JudgedPhoto(NamedTuple):
     """Both models on one photo of a patient that neither has learned from."""
 
     patient: str
@@ -42,7 +42,7 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    looks: Mapping[str, Look]  # by the photo's hash
+    looks: Mapping[str, JudgedPhoto]  # by the photo's hash
     first: bool = False  # this is the test at the end of training, and not one of those that follow
 
     @property

@@ -16,8 +16,8 @@ from avviewer.cli.progress_bar import progress_bar
 from avviewer.formats.data_set import open_data_set
 from avviewer.formats.report_folder import report_folder
 from avviewer.jobs.workers import usable_cores, use_one_thread
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.network.training.process import NO_TORCH, has_torch
 from avviewer.photo.find import find_photos
 from avviewer.reports.columns import COLUMNS_FILE

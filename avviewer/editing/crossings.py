@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.editing.ends import (
-    Centerlines,
     End,
+    SegmentPoints,
     as_xy,
     curve,
     end_of,
@@ -85,7 +85,7 @@ class _Crossings:
         self._disc, self.unit_px = after.disc, grid_unit_px(after)
         self._slack_px = _SLACK_PX * self.unit_px
         self._pixels: dict[SegmentId, Ints] = {}
-        self._stubs: list[tuple[End, float, Centerlines, Centerlines]] = []
+        self._stubs: list[tuple[End, float, SegmentPoints, SegmentPoints]] = []
 
     def mended(self, near: Sequence[Segment]) -> list[Segment]:
         edited = [each for each in near if each.id in self._changed]
@@ -94,10 +94,10 @@ class _Crossings:
         ]
         if len({each.label for each in near}) < 2:
             return []
-        self._edited = Centerlines(edited)
+        self._edited = SegmentPoints(edited)
         near = self._within_reach(near)
         groups = {label: [each for each in near if each.label is label] for label in Label}
-        lines = {label: Centerlines(group) for label, group in groups.items() if group}
+        lines = {label: SegmentPoints(group) for label, group in groups.items() if group}
         for label in (Label.ARTERY, Label.VEIN):
             for other in (label.opposite, Label.NOT_VESSEL):
                 if label in lines and other in lines:
@@ -127,7 +127,7 @@ class _Crossings:
         ending = tips[self._edited.clearance(points[tips], longest)[0] <= longest]
         return [near[index] for index in np.union1d(owners[touching], owners[ending])]
 
-    def _passages(self, own: Centerlines, others: Centerlines) -> Iterator[_Passage]:
+    def _passages(self, own: SegmentPoints, others: SegmentPoints) -> Iterator[_Passage]:
         clearance, nearest = others.clearance(own.points, own.radii.max() + self._slack_px)
         touching = clearance <= own.radii + self._slack_px
         concerned = touching.copy()
@@ -172,7 +172,7 @@ class _Crossings:
         }
         return min(costs, key=costs.__getitem__, default=None)
 
-    def _between(self, first: End, second: End, others: Centerlines) -> _Passage | None:
+    def _between(self, first: End, second: End, others: SegmentPoints) -> _Passage | None:
         """None if the way between the tips leads over bare retina, or far across the disc."""
         disc = self._disc
         on_disc = disc and abs(first.tip - complex(disc.x, disc.y)) < disc.diameter / 2
@@ -199,7 +199,7 @@ class _Crossings:
     def _arm_points(self, segment: Segment) -> int:
         return round(_ARM_PX * self.unit_px * len(segment.shape.widths) / max(segment.shape.length, 1)) + 1
 
-    def _lead_through(self, passage: _Passage, own: Centerlines, others: Centerlines) -> None:
+    def _lead_through(self, passage: _Passage, own: SegmentPoints, others: SegmentPoints) -> None:
         radius = min(each.shape.width for each in passage.owners) / 2
         crossed = others.touched(passage.line, radius + self._slack_px)
         if not (crossed and any(each.id in self._changed for each in (*passage.owners, *crossed))):
@@ -214,7 +214,7 @@ class _Crossings:
             if len(share := share[((points >= box[:2]) & (points <= box[2:])).all(1)]):
                 self._pixels[owner.id] = union(self._pixels_of(owner), share)
 
-    def _withdraw(self, end: End, other_width: float, own: Centerlines, others: Centerlines) -> None:
+    def _withdraw(self, end: End, other_width: float, own: SegmentPoints, others: SegmentPoints) -> None:
         """Take a vessel that this edit left ending on the other class out of that vessel's pixels."""
         segment, tip = end.segment, as_xy([end.tip])
         reach = end.width / 2 + self._slack_px

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 from skimage.morphology import skeletonize
 
-from avviewer.editing.ribbons import Surroundings, between_walls, wall_share
+from avviewer.editing.ribbons import PixelsAround, between_walls, wall_share
 from avviewer.photo.field import Field
 from avviewer.tracing.strokes import from_patch, segments_near
 from avviewer.vessels.arrays import Bytes, Floats, Ints
@@ -88,7 +88,7 @@ class Outlines:
                 reach = float((np.abs(walls.middle) + walls.half_width * widest).max())
             else:
                 reach = max(_drawn_width([shape]), shape.width) * widest / 2 + 1
-            around = Surroundings(shape, reach, size)
+            around = PixelsAround(shape, reach, size)
             pixels, under = around.pixels, flags[around.pixels]
             mine[shape.pixels] = True
             own = mine[pixels]

@@ -37,7 +37,7 @@ class End(NamedTuple):
         return self.segment.shape.width
 
 
-class Centerlines:
+class SegmentPoints:
     """The points of some segments, to be searched by place. There must be at least one segment."""
 
     def __init__(self, segments: Sequence[Segment]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
-from avviewer.editing.ends import Centerlines, End, as_xy, ends_of, grid_unit_px
+from avviewer.editing.ends import End, SegmentPoints, as_xy, ends_of, grid_unit_px
 from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -41,7 +41,7 @@ class Pieces:
         self.others_at: dict[End, list[Segment]] = {}  # the segments of other labels that an end touches
         if not segments:
             return
-        self.lines, ends, unit_px = Centerlines(segments), ends_of(segments), grid_unit_px(vessels)
+        self.lines, ends, unit_px = SegmentPoints(segments), ends_of(segments), grid_unit_px(vessels)
         touching, loose = DisjointSet(each.id for each in segments), defaultdict(list)
         outline, disc, at_rim = vessels.field_outline.astype(np.float32), vessels.disc, set()
         for end, met in zip(ends, self._met_by(ends, _TOUCH_PX * unit_px), strict=True):

@@ -28,7 +28,7 @@ class Ribbon(NamedTuple):
     half_width: Floats
 
 
-class Surroundings:
+class PixelsAround:
     """The pixels in and around a shape, each with its place along and across the centerline."""
 
     def __init__(self, shape: Shape, reach_px: float, size: tuple[int, int]) -> None:

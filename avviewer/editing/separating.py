@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from avviewer.editing.crossings import with_crossings
-from avviewer.editing.ends import Centerlines, End, as_xy, curve, ends_of, grid_unit_px, offsets_from
+from avviewer.editing.ends import End, SegmentPoints, as_xy, curve, ends_of, grid_unit_px, offsets_from
 from avviewer.editing.joining import hung, joined
 from avviewer.editing.reshaping import split
 from avviewer.editing.snapping import Measured
@@ -171,7 +171,7 @@ def _followed(vessels: VesselMap, path: Floats, tolerance_px: float) -> dict[Seg
     near = segments_near(vessels.segments.values(), path, tolerance_px)
     if not (near := [each for each in near if each.label is not Label.NOT_VESSEL]):
         return {}
-    lines = Centerlines(near)
+    lines = SegmentPoints(near)
     clearance, nearest = lines.clearance(path, tolerance_px)
     normals = as_complex(np.concatenate([each.shape.normals for each in near])[nearest])
     along = np.abs(np.sin(np.angle(np.gradient(as_complex(path))) - np.angle(normals))) > _LEAST_ALONG

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d, percentile_filter
 
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.painting import Paint
-from avviewer.measure.walls import measure_more, rough_walls
+from avviewer.measure.widths.walls import measure_more, rough_walls
 from avviewer.tracing.guide import Guide
 from avviewer.tracing.strokes import Stroke, segments_near, smoothed
 from avviewer.tracing.trace import SPACING_PX

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.editing.candidates import open_suggestions
-from avviewer.editing.ends import Centerlines, End, curve, ends_of, grid_unit_px, misfit
+from avviewer.editing.ends import End, SegmentPoints, curve, ends_of, grid_unit_px, misfit
 from avviewer.tracing.strokes import Stroke, as_complex, runs, segments_near
 from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Floats
@@ -63,7 +63,7 @@ class Surroundings:
         self._touching: dict[tuple[Shape, int], list[Segment]] = {}
         self.ends = ends_of([*self.segments, *self._suggestions])
         if self.segments:
-            self.lines = Centerlines(self.segments)
+            self.lines = SegmentPoints(self.segments)
             self._points = as_complex(self.lines.points)
 
     def is_suggestion(self, segment: Segment) -> bool:

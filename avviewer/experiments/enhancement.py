@@ -18,7 +18,7 @@ from avviewer.jobs.progress import Progress, part
 from avviewer.photo.contrast import blur_inside, shrink
 from avviewer.photo.enhance import PAPER_FIELD_PX, enhancement_gain, stretch_colors
 from avviewer.photo.field import Frame, frame_field
-from avviewer.segmenters.lbp_mlp import Recipe, enhanced_green
+from avviewer.segmenters.lbp_mlp import LbpMlpRecipe, enhanced_green
 from avviewer.vessels.arrays import Bytes, Floats
 
 _FOLDS = 2
@@ -69,7 +69,7 @@ def enhancement(setting: Setting, out: Path, progress: Progress) -> Report:
         folds = [([files[at] for at in train], [files[at] for at in test]) for train, test in splits]
         protocol = f"was judged on patients that it had not learned from, in {len(folds)} of {_FOLDS} folds"
     contrasts = np.nanmean(setting.spread(_contrasts, files, part(progress, 0, 0.1)), 0)
-    recipes = [Recipe(extended, method) for method in METHODS.values() for extended in (False, True)]
+    recipes = [LbpMlpRecipe(extended, method) for method in METHODS.values() for extended in (False, True)]
     effects = np.array(
         setting.spread(partial(_effect, folds=folds, seed=setting.seed), recipes, part(progress, 0.1, 1))
     )
@@ -108,7 +108,7 @@ def _contrasts(file: MarkedFile) -> Floats:
     return np.array(figures)
 
 
-def _effect(recipe: Recipe, folds: list[tuple[list[MarkedFile], list[MarkedFile]]], seed: int) -> Floats:
+def _effect(recipe: LbpMlpRecipe, folds: list[tuple[list[MarkedFile], list[MarkedFile]]], seed: int) -> Floats:
     rates: list[Rates] = []
     for train, test in folds:
         perceptron = fit_perceptron(train, recipe, seed)

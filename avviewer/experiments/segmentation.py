@@ -17,7 +17,7 @@ from avviewer.jobs.progress import Progress, part
 from avviewer.photo.enhance import PAPER_FIELD_PX
 from avviewer.photo.field import Frame, frame_field
 from avviewer.segmenters import matched_filter
-from avviewer.segmenters.lbp_mlp import PAPER_FPR, LbpMlpSegmenter, Recipe
+from avviewer.segmenters.lbp_mlp import PAPER_FPR, LbpMlpRecipe, LbpMlpSegmenter
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 PUBLISHED = {
@@ -41,7 +41,7 @@ class _Scored:
 
 def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
     files = marked_files(setting, setting.data_set)
-    recipes = {_PAPERS: Recipe(extended=False), _OURS: Recipe()}
+    recipes = {_PAPERS: LbpMlpRecipe(extended=False), _OURS: LbpMlpRecipe()}
     if setting.training_set:
         train = partial(fit_perceptron, marked_files(setting, setting.training_set), seed=setting.seed)
         perceptrons = setting.spread(train, list(recipes.values()), part(progress, 0, 0.4))
@@ -89,7 +89,7 @@ def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
     return report
 
 
-def fit_perceptron(files: list[MarkedFile], recipe: Recipe, seed: int) -> LbpMlpSegmenter:
+def fit_perceptron(files: list[MarkedFile], recipe: LbpMlpRecipe, seed: int) -> LbpMlpSegmenter:
     return LbpMlpSegmenter.fit(((each.rgb, each.vessel) for each in map(MarkedFile.load, files)), recipe, seed)
 
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.measure.regions import OFF_DISC
-from avviewer.measure.vessel_paths import STEP, VesselPath, vessel_paths
+from avviewer.measure.more.regions import OFF_DISC
+from avviewer.measure.more.vessel_paths import STEP, VesselPath, vessel_paths
 from avviewer.vessels.arrays import Complexes
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from avviewer.measure import more_measures as more
-from avviewer.measure.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
-from avviewer.measure.knudtson import MOST_VESSELS
-from avviewer.measure.regions import RegionName
-from avviewer.measure.rings import CLASSES
+from avviewer.measure.calibers.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
+from avviewer.measure.calibers.knudtson import MOST_VESSELS
+from avviewer.measure.calibers.rings import CLASSES
+from avviewer.measure.calibers.zone import Zone
+from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
+from avviewer.measure.more import more_measures as more
+from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import ESTIMATED, Scale
-from avviewer.measure.zone import Zone
-from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.segment import Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
 

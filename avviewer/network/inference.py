@@ -10,7 +10,7 @@ from scipy.special import expit
 from avviewer.network.disc import fit_disc, shows_two_discs
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
 from avviewer.network.runtime import Runner
-from avviewer.network.thresholds import AS_SHIPPED, Ridges, Thresholds
+from avviewer.network.thresholds import AS_SHIPPED, Thresholds, VesselPeaks
 from avviewer.network.weights import Design, Weights, shipped_design
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, frame_field
@@ -35,8 +35,8 @@ class Response:
     two_discs: bool = False
 
     @cached_property
-    def ridges(self) -> Ridges:
-        return Ridges.of(expit(self.vessel_logit - self.design.vessel_logit))
+    def ridges(self) -> VesselPeaks:
+        return VesselPeaks.of(expit(self.vessel_logit - self.design.vessel_logit))
 
     def evidence(self, thresholds: Thresholds = AS_SHIPPED) -> Evidence:
         # Suggestions and Trace go by the probability, and so become as much bolder as the map.

@@ -24,14 +24,14 @@ class Thresholds(NamedTuple):
 AS_SHIPPED = Thresholds()
 
 
-class Ridges(NamedTuple):
+class VesselPeaks(NamedTuple):
     """Each pixel's probability of being a vessel's, and that of the surest pixel beside it."""
 
     probability: Floats
     peak: Floats
 
     @classmethod
-    def of(cls, probability: Floats) -> "Ridges":
+    def of(cls, probability: Floats) -> "VesselPeaks":
         probability = cv2.GaussianBlur(probability, (0, 0), 0.7)  # or a fading tip breaks into dots
         return cls(probability, cv2.GaussianBlur(cv2.dilate(probability, np.ones((7, 7), np.uint8)), (0, 0), 2))
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from avviewer.photo.identity import Identity
+from avviewer.photo.decoding.identity import Identity
 
 
 class Details(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from avviewer.photo.margins import Panel, panels
+from avviewer.photo.margins import Subpicture, panels
 from avviewer.photo.rim import find_rim, shows_several_fields
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.errors import UserError
@@ -90,7 +90,7 @@ def find_field(rgb: Bytes) -> Field:
     if min(rgb.shape[:2]) < _SMALLEST_FIELD_PX:
         raise NoFieldError("The picture is too small to show vessels.")
     found = [each for panel in panels(rgb) if (each := _field_in(panel))]
-    if not found and (whole := _field_in(Panel(0, 0, rgb))):
+    if not found and (whole := _field_in(Subpicture(0, 0, rgb))):
         found = [whole]
     round_ones = [field for field, is_round in found if is_round]
     if len(round_ones) > 1:
@@ -100,7 +100,7 @@ def find_field(rgb: Bytes) -> Field:
     return round_ones[0] if round_ones else found[0][0]
 
 
-def _field_in(panel: Panel) -> tuple[Field, bool] | None:
+def _field_in(panel: Subpicture) -> tuple[Field, bool] | None:
     """The field, and whether it has a round rim."""
     rgb = panel.rgb
     if min(rgb.shape[:2]) < _SMALLEST_FIELD_PX:

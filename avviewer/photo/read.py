@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, UnidentifiedImageError
 
+from avviewer.photo.decoding.identity import Identity
+from avviewer.photo.decoding.jpeg import check_whole
+from avviewer.photo.decoding.pixels import upright_rgb
+from avviewer.photo.decoding.refusals import DAMAGED, SEVERAL_PHOTOS, TOO_LARGE, check_size
 from avviewer.photo.details import Details
 from avviewer.photo.field import resize
 from avviewer.photo.find import advice_for_container, is_dicom, is_tiff
-from avviewer.photo.identity import Identity
-from avviewer.photo.jpeg import check_whole
-from avviewer.photo.pixels import upright_rgb
-from avviewer.photo.refusals import DAMAGED, SEVERAL_PHOTOS, TOO_LARGE, check_size
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 
 if TYPE_CHECKING:
-    from avviewer.photo.dicom import Header
+    from avviewer.photo.decoding.dicom import Header
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "WEBP", "JPEG2000")
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError)
@@ -65,11 +65,11 @@ def read_photo(path: Path, for_thumbnail: bool = False, size: tuple[int, int] | 
     content, details = _read_file(path), Details()
     with _explained(path):
         if is_dicom(content):
-            from avviewer.photo.dicom import read_dicom  # noqa: PLC0415 - slow to import
+            from avviewer.photo.decoding.dicom import read_dicom  # noqa: PLC0415 - slow to import
 
             rgb, details = read_dicom(content, size)
         elif is_tiff(content):
-            from avviewer.photo.tiff import read_tiff  # noqa: PLC0415 - slow to import
+            from avviewer.photo.decoding.tiff import read_tiff  # noqa: PLC0415 - slow to import
 
             rgb = read_tiff(content, size)
         else:
@@ -125,7 +125,7 @@ def hash_if_readable(path: Path) -> str:
 def _dicom_header(path: Path) -> "Header | None":
     with suppress(OSError, UserError), path.open("rb") as file:
         if is_dicom(file.read(132)):
-            from avviewer.photo.dicom import read_header  # noqa: PLC0415 - slow to import
+            from avviewer.photo.decoding.dicom import read_header  # noqa: PLC0415 - slow to import
 
             file.seek(0)
             return read_header(file)

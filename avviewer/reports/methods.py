@@ -3,9 +3,9 @@
 from collections import Counter
 from importlib.metadata import version
 
-from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, METHOD_VERSION
-from avviewer.measure.knudtson import LEAST_VESSELS, NEXT_NARROWER
-from avviewer.measure.zone import RINGS, Zone
+from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, METHOD_VERSION
+from avviewer.measure.calibers.knudtson import LEAST_VESSELS, NEXT_NARROWER
+from avviewer.measure.calibers.zone import RINGS, Zone
 from avviewer.reports.summary import CohortSummary
 
 _KNUDTSON = (

@@ -6,9 +6,9 @@ import numpy as np
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
-from avviewer.measure.avr import Calibers, measure_calibers
+from avviewer.measure.calibers.avr import Calibers, measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.wording import headline
-from avviewer.measure.zone import Zone
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.vessel_map import VesselMap

@@ -4,9 +4,9 @@ import numpy as np
 
 from avviewer.analysis.columns import Column
 from avviewer.analysis.row import Row
-from avviewer.measure.avr import Calibers
-from avviewer.measure.zone import temporal_direction
-from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.measure.calibers.avr import Calibers
+from avviewer.measure.calibers.zone import temporal_direction
+from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Counting, Provenance
 from avviewer.vessels.vessel_map import VesselMap

@@ -30,7 +30,7 @@ def enhanced_green(frame: Frame) -> Bytes:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class LbpMlpRecipe:
     """`extended` adds two features that LBP is blind to, darkness and length, and keeps vessels under 3 pixels wide."""
 
     extended: bool = True
@@ -62,7 +62,7 @@ class LbpMlpSegmenter:
     hidden_bias: Floats
     output_weights: Floats
     output_bias: Floats  # includes the threshold
-    recipe: Recipe
+    recipe: LbpMlpRecipe
 
     def __call__(self, rgb: Bytes, field: Field) -> Evidence:
         frame = frame_field(rgb, field, PAPER_FIELD_PX)
@@ -82,10 +82,10 @@ class LbpMlpSegmenter:
     @classmethod
     def from_bytes(cls, content: bytes) -> "LbpMlpSegmenter":
         arrays = np.load(io.BytesIO(content))
-        return cls(**{name: arrays[name] for name in _ARRAYS}, recipe=Recipe(bool(arrays["extended"])))
+        return cls(**{name: arrays[name] for name in _ARRAYS}, recipe=LbpMlpRecipe(bool(arrays["extended"])))
 
     @classmethod
-    def fit(cls, photos: Iterable[tuple[Bytes, Mask]], recipe: Recipe, seed: int = 0) -> "LbpMlpSegmenter":
+    def fit(cls, photos: Iterable[tuple[Bytes, Mask]], recipe: LbpMlpRecipe, seed: int = 0) -> "LbpMlpSegmenter":
         """Train on photos with their vessel masks, and set the threshold for the paper's FPR on them."""
         from sklearn.neural_network import MLPClassifier  # noqa: PLC0415 - slow to import
 

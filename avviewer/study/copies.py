@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 
 Place = str | bytes  # a path as the study stores it
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 
 Value = TypeVar("Value")
 

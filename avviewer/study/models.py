@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 
 RELEASE = "release"  # in place of a parent, for a shipped model that the study keeps through updates
 

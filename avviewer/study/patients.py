@@ -7,10 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from avviewer.photo.identity import Identity, Traits
+from avviewer.photo.decoding.identity import Identity, Traits
 from avviewer.photo.read import hash_if_readable, stated_identity
-from avviewer.study.database import Database
 from avviewer.study.facts import Fact, Facts
+from avviewer.study.file.database import Database
 
 _KEY = Fact("patient key", "", local=True)
 _TRAITS: Fact[list[Any]] = Fact("patient traits", [], local=True)

@@ -10,8 +10,8 @@ from avviewer.photo.details import Details, When
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.codec import Encoded
 from avviewer.study.copies import Copies, Place
-from avviewer.study.database import Database
 from avviewer.study.facts import Fact, Facts
+from avviewer.study.file.database import Database
 from avviewer.study.patients import Patients
 
 PhotoId = int

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from avviewer.measure.avr import METHOD_VERSION
+from avviewer.measure.calibers.avr import METHOD_VERSION
 from avviewer.study.codec import Encoded, decode_change, decode_map, encode_change
-from avviewer.study.database import Database, StudyError
 from avviewer.study.facts import Fact, Facts
+from avviewer.study.file.database import Database, StudyError
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.vessels.change import Change
 from avviewer.vessels.reading import State

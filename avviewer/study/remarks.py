@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey, Readings
 

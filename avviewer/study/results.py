@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from avviewer.formats.tables import Cell
 from avviewer.photo.details import Details
-from avviewer.study.database import Database
 from avviewer.study.facts import Fact
+from avviewer.study.file.database import Database
 from avviewer.study.photos import PhotoId
 
 # The disc diameter that a photo's own run assumed, or 0 for none, where that differs from the study's.

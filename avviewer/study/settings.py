@@ -7,9 +7,9 @@ from enum import StrEnum
 from typing import Generic, TypeVar
 
 from avviewer.classify.kinds import Kind
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Camera
-from avviewer.measure.zone import Zone
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 from avviewer.study.readings import ReadingKey
 
 Value = TypeVar("Value")

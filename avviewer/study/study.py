@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Self
 
-from avviewer.study.database import Database, StudyError
 from avviewer.study.facts import Facts
+from avviewer.study.file.database import Database, StudyError
 from avviewer.study.migrations import migrate, migrate_until_closed
 from avviewer.study.models import Models
 from avviewer.study.photos import Photos

@@ -1,5 +1,4 @@
 from avviewer.formats.data_set import read_data_set
-from avviewer.workflows.learning.public_data import validation_items
 from benchmarks import avr, common
 from benchmarks.avr.copies import report_copies
 from benchmarks.avr.cut_off import report_cut_off
@@ -7,6 +6,7 @@ from benchmarks.avr.experts import report_experts
 from benchmarks.avr.proposals import beside_experts, proposals_of
 from benchmarks.avr.repeats import HELD_OUT, is_held_out, report_repeats
 from benchmarks.avr.review import report_review
+from training.public_data import validation_items
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from avviewer.measure.avr import measure_calibers, temporal_avr
+from avviewer.measure.calibers.avr import measure_calibers, temporal_avr
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.common import print_table
 

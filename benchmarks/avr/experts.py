@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from benchmarks.avr.proposals import Judged, avr_of
 from benchmarks.common import interval, print_table
 

@@ -8,7 +8,7 @@ import numpy as np
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer, map_from_labels
 from avviewer.formats.data_set import Item
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from avviewer.analysis.row import COLUMNS, measured_row
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.scale import Scale
-from avviewer.workflows.learning.public_data import SETS
 from benchmarks.avr.proposals import Proposal
 from benchmarks.common import print_table
+from training.public_data import SETS
 
 # The start of the names of the photos that tuned nothing.
 HELD_OUT = {"ridb": r".*_(7|8|9|10)$", "mexico-repeats": SETS["mexico-repeats"].validation}

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.editing.answers import Reply, answers_to
-from avviewer.editing.steering import MeasureAt
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.check_next import Question, questions_for_avr
-from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.editing.zone.answers import Reply, answers_to
+from avviewer.editing.zone.steering import MeasureAt
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.check_next import Question, questions_for_avr
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit, PlaceDisc
 from avviewer.vessels.segment import Concern, Label

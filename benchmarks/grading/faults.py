@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from avviewer.measure.rings import CLASSES
+from avviewer.measure.calibers.rings import CLASSES
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN, label_image

@@ -9,7 +9,7 @@ from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import read_data_set
 from avviewer.jobs.progress import quietly
 from avviewer.jobs.workers import usable_cores
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.read import read_photo
 from avviewer.workflows.learning.learn import Plan, learn
 from avviewer.workflows.learning.sources import data_set_material

@@ -23,13 +23,13 @@ from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, label_image
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.learning.public_data import LATE_SET, SETS_WITH_LABELS
-from avviewer.workflows.learning.rebuild import build_ensemble
 from benchmarks.common import before_late_set
 from benchmarks.grading.faults import Experts, Kind
 from benchmarks.grading.grader import Work, grade
 from benchmarks.grading.hand import Hand
 from benchmarks.grading.moves import Moves
+from training.classifiers import build_ensemble
+from training.public_data import LATE_SET, SETS_WITH_LABELS
 
 LEAST_SCORED = 10  # patients
 OVERLOOKED = 0.1  # of the faults

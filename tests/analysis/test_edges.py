@@ -6,7 +6,7 @@ import pytest
 
 from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.edges import ChooseOutline, Outlines, SetEdges
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.segment import Provenance
 from tests.analysis.test_editing import BUSY, at, drawn, edited, flags

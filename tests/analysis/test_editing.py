@@ -9,7 +9,7 @@ from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.snapping import Measured, trace_stroke
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.field import Field, Frame
 from avviewer.tracing.from_labels import segments_from_labels
 from avviewer.tracing.guide import Guide

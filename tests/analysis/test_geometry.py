@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from avviewer.measure.geometry import measure_geometry
+from avviewer.measure.more.geometry import measure_geometry
 from avviewer.vessels.segment import Label, Segment, Shape
 from tests.drawn import zone_map
 

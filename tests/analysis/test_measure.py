@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from avviewer.analysis.propose import map_from_labels
-from avviewer.measure.avr import measure_calibers, temporal_avr
-from avviewer.measure.check_next import questions_for_avr, questions_for_map
-from avviewer.measure.knudtson import central_equivalent
-from avviewer.measure.zone import Zone
-from avviewer.measure.zone_vessels import Omission
+from avviewer.measure.calibers.avr import measure_calibers, temporal_avr
+from avviewer.measure.calibers.check_next import questions_for_avr, questions_for_map
+from avviewer.measure.calibers.knudtson import central_equivalent
+from avviewer.measure.calibers.zone import Zone
+from avviewer.measure.calibers.zone_vessels import Omission
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Exclude, MoveWall, Relabel
 from avviewer.vessels.landmarks import Side

@@ -10,8 +10,8 @@ from avviewer.editing.crossings import Crossed
 from avviewer.editing.mending import mend_at
 from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured
-from avviewer.editing.steering import LabelVessel
-from avviewer.measure.avr import measure_calibers
+from avviewer.editing.zone.steering import LabelVessel
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel

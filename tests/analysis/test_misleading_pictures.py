@@ -8,7 +8,7 @@ import pytest
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo import quality
 from avviewer.photo.field import SEVERAL, find_field
 from avviewer.workflows.review.open_points import cannot_be_settled

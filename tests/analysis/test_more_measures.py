@@ -5,10 +5,10 @@ import pytest
 
 from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.analysis.row import measured_row, rescaled_row
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.hubbard import trunk_um
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.hubbard import trunk_um
 from avviewer.measure.junctions import crossings, crossings_of_large_veins, forks
-from avviewer.measure.regions import RegionName, lay_out_regions
+from avviewer.measure.more.regions import RegionName, lay_out_regions
 from avviewer.measure.scale import Scale
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea

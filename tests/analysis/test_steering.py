@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from avviewer.editing.answers import Reply, answers_to, in_words
-from avviewer.editing.forks import MeasureFork, Part, fork_of
-from avviewer.editing.options import options_for
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
-from avviewer.editing.steering import Count, Dismiss, ExcludeVessel, LabelVessel, MeasureAt, distances_from
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.check_next import questions_for_avr
-from avviewer.measure.profile import vessel_profile
+from avviewer.editing.zone.answers import Reply, answers_to, in_words
+from avviewer.editing.zone.forks import MeasureFork, Part, fork_of
+from avviewer.editing.zone.options import options_for
+from avviewer.editing.zone.steering import Count, Dismiss, ExcludeVessel, LabelVessel, MeasureAt, distances_from
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.check_next import questions_for_avr
+from avviewer.measure.calibers.profile import vessel_profile
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from avviewer.jobs.progress import quietly
-from avviewer.measure import wall_finder
-from avviewer.measure.half_depth import half_depth_shapes
-from avviewer.measure.sections import Sections
-from avviewer.measure.unresolved import with_unresolved_as_outlined
-from avviewer.measure.walls import measure_more, measure_walls
+from avviewer.measure.widths import wall_finder
+from avviewer.measure.widths.half_depth import half_depth_shapes
+from avviewer.measure.widths.sections import Sections
+from avviewer.measure.widths.unresolved import with_unresolved_as_outlined
+from avviewer.measure.widths.walls import measure_more, measure_walls
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.widths import side_by_side
@@ -153,12 +153,12 @@ def test_averaging_stays_within_each_segment():
 
 def test_training_teaches_the_finder_that_runs_in_numpy(monkeypatch):
     pytest.importorskip("torch", reason="training needs the extra 'train'")
-    from avviewer.workflows.learning.rebuild_walls import Photo, train_wall_finder  # noqa: PLC0415
+    from training.walls.rebuild import ProposedPhoto, train_wall_finder  # noqa: PLC0415
 
     rgb, shapes = side_by_side([8, 12])
     segments = {key: Segment(key, shape, Label.VEIN) for key, shape in enumerate(shapes)}
     vessels = VesselMap(rgb.shape[:2], np.array([[0, 0], [999, 999]]), segments, None, blur_px=1.2)
-    weights = train_wall_finder([[Photo(rgb, vessels)]], 6, 40, quietly)
+    weights = train_wall_finder([[ProposedPhoto(rgb, vessels)]], 6, 40, quietly)
     monkeypatch.setattr(wall_finder, "_weights", lambda: weights)
     rgb, shapes = side_by_side([16])
     finder, count = wall_finder.WallFinder(rgb, Sections.of(shapes), 1.2), len(shapes[0].widths)

@@ -15,9 +15,9 @@ from avviewer.formats.label_maps import read_label_map
 from avviewer.jobs.progress import quietly
 from avviewer.photo.read import read_photo
 from avviewer.study import codec
-from avviewer.study.backups import backups_of, restore
-from avviewer.study.database import FORMAT_VERSION
 from avviewer.study.facts import Fact
+from avviewer.study.file.backups import backups_of, restore
+from avviewer.study.file.database import FORMAT_VERSION
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.study import Study

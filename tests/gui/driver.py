@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QFileDialog, QLineEdit
 
 from avviewer.gui.shell.window import Window
-from avviewer.gui.widgets.marks import vessel_tags
+from avviewer.gui.widgets.painting.marks import vessel_tags
 from avviewer.vessels.reading import State
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier

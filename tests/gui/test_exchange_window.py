@@ -9,7 +9,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QListWidget, QMessageBox
 
-from avviewer.editing.steering import ExcludeVessel
+from avviewer.editing.zone.steering import ExcludeVessel
 from avviewer.formats.label_maps import write_label_map
 from avviewer.gui.state.messages import News
 from avviewer.study.codec import encode_map

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from skimage.color import deltaE_ciede2000, rgb2lab
 
 from avviewer.analysis.follow_up import Percent
-from avviewer.gui.compare.change_colors import NEUTRAL, change_color
-from avviewer.gui.shell.toolbar import Job
+from avviewer.gui.compare.visits.change_colors import NEUTRAL, change_color
+from avviewer.gui.shell.toolbar import Workspace
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
@@ -117,9 +117,9 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
         choose(page.eye, Qt.Key.Key_Up, "only one photo")
         QTest.mouseClick(photos.openers[0], LEFT)
 
-    visits.choose_job(list(Job).index(Job.COMPARE))
+    visits.choose_job(list(Workspace).index(Workspace.COMPARE))
     compare(visits, look)
-    assert (visits.session.entry.name, visits.window.toolbar.job) == ("right.bmp", Job.REVIEW)
+    assert (visits.session.entry.name, visits.window.toolbar.job) == ("right.bmp", Workspace.REVIEW)
 
 
 @pytest.mark.parametrize(

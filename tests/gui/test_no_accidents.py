@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from avviewer.gui.shell.toolbar import Job
+from avviewer.gui.shell.toolbar import Workspace
 from avviewer.gui.tools import ruler
 from avviewer.gui.widgets import typing_guard
 from avviewer.photo.find import find_photos
@@ -34,13 +34,13 @@ def test_on_the_keyboards_cursor_a_label_key_only_labels_and_a_button_only_choos
 
 def test_where_no_tool_is_shown_nothing_edits(doubtful):
     (segment,) = doubtful.longest(1)
-    doubtful.choose_job(list(Job).index(Job.COMPARE))
+    doubtful.choose_job(list(Workspace).index(Workspace.COMPARE))
     doubtful.click(segment)
     doubtful.drag(*segment.shape.centerline[[0, -1]])
     doubtful.hover(doubtful.middle(segment))
     doubtful.press("B", "T")
     assert doubtful.session.review.state is State.NEW
-    doubtful.choose_job(list(Job).index(Job.REVIEW))
+    doubtful.choose_job(list(Workspace).index(Workspace.REVIEW))
     doubtful.click(segment)
     assert doubtful.vessels.segments[segment.id].label is segment.label.opposite
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from avviewer.gui.cohort.avr_bins import bin_counts
 from avviewer.gui.cohort.histogram_plot import HistogramPlot
 from avviewer.gui.review.profile_plot import ProfilePlot
-from avviewer.measure.profile import Profile
+from avviewer.measure.calibers.profile import Profile
 
 
 class Paints(QObject):

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from avviewer.gui.state import loading
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.codec import encode_map
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 
 from avviewer.analysis.row import measured_row
 from avviewer.editing.marking import agreed_signs
-from avviewer.measure.regions import RegionName
+from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import Scale
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.vessels.signs import Mark, Sign, Signs

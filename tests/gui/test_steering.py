@@ -8,8 +8,8 @@ from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from avviewer.editing.forks import Part
-from avviewer.gui.widgets.marks import vessel_tags
+from avviewer.editing.zone.forks import Part
+from avviewer.gui.widgets.painting.marks import vessel_tags
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Concern, Label, Provenance

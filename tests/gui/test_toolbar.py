@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QWidget
 
-from avviewer.gui.shell.toolbar import Job
+from avviewer.gui.shell.toolbar import Workspace
 from avviewer.gui.widgets.actions import Actions
 from avviewer.vessels.segment import Label
 
@@ -17,21 +17,26 @@ def shows(action, color):
 def test_each_job_fits_and_follows_the_tool_and_undo_names_its_step(doubtful):
     app, toolbar, commands = doubtful, doubtful.window.toolbar, doubtful.window.commands
     offered = set()
-    for index, job in enumerate(Job):
+    for index, job in enumerate(Workspace):
         app.choose_job(index)
         assert toolbar.job is job
         assert all(toolbar.widgetForAction(action).isVisible() for action in toolbar.actions())
         offered |= {action for action in toolbar.actions() if not action.icon().isNull()}
     assert offered >= {*commands["swap"].actionGroup().actions(), commands["ungradable"], commands["report"]}
 
-    for key, job in (("Shift+G", Job.DRAW), ("A", Job.DRAW), ("D", Job.REVIEW), ("Shift+X", Job.DRAW)):
+    for key, job in (
+        ("Shift+G", Workspace.DRAW),
+        ("A", Workspace.DRAW),
+        ("D", Workspace.REVIEW),
+        ("Shift+X", Workspace.DRAW),
+    ):
         app.press(key)
         assert toolbar.job is job
     assert (commands["brush"].isChecked(), app.window.pen.pen.crossing) == (True, True)
     app.press("G", "]")
     assert (app.window.pen.pen.crossing, app.window.pen.size_label.text()) == (False, "14 px")
     app.choose_job(2)
-    assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Job.COMPARE, None)
+    assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Workspace.COMPARE, None)
 
     usual = app.canvas.look.color(Label.ARTERY)
     assert shows(commands["artery"], usual)

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPushButton, QSpinBox
 
 from avviewer.gui.compare.adjudication import AdjudicationWindow
-from avviewer.gui.widgets.marks import vessel_tags
+from avviewer.gui.widgets.painting.marks import vessel_tags
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey

@@ -7,7 +7,7 @@ from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.walk import Kind, stops_of
+from avviewer.workflows.review.walk import StopKind, stops_of
 from tests.drawn import star
 from tests.gui.conftest import open_proposed
 
@@ -34,7 +34,7 @@ def faulty():
 
 @pytest.mark.parametrize("choice", range(3))
 def test_any_answer_settles_its_stop_and_the_walk_comes_to_an_end(faulty, choice):
-    assert {each.kind for each in stops_of(faulty)} == set(Kind)
+    assert {each.kind for each in stops_of(faulty)} == set(StopKind)
     vessels = faulty
     for _ in range(6):
         answers = stops_of(vessels)[0].answers
@@ -47,13 +47,26 @@ def test_the_walk_goes_from_neighbor_to_neighbor_remembers_and_leads_to_accept(a
     open_proposed(app, tmp_path, star([], size=600)[0], faulty)
     attention, panel, seen = app.window.attention, app.window.panel, []
     app.press("W")
-    answers = {Kind.DOUBT: "C", Kind.STRAY: "Del", Kind.CHANGE: "F", Kind.GAP: "F", Kind.SUGGESTION: "N"}
+    answers = {
+        StopKind.DOUBT: "C",
+        StopKind.STRAY: "Del",
+        StopKind.CHANGE: "F",
+        StopKind.GAP: "F",
+        StopKind.SUGGESTION: "N",
+    }
     while stop := attention.question:
         assert panel.advice.text().startswith(f"{6 - len(seen)} left.")
         app.canvas.repaint()
         seen.append(stop.kind)
         app.press(answers[stop.kind])
-    assert seen == [Kind.DOUBT, Kind.STRAY, Kind.CHANGE, Kind.GAP, Kind.SUGGESTION, Kind.SUGGESTION]
+    assert seen == [
+        StopKind.DOUBT,
+        StopKind.STRAY,
+        StopKind.CHANGE,
+        StopKind.GAP,
+        StopKind.SUGGESTION,
+        StopKind.SUGGESTION,
+    ]
     assert "but for 2 that you skipped" in panel.advice.text()
     app.restart()
     app.press("W", "F", "Del")

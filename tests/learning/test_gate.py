@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.gate import MOST_PATIENTS, Decision, Look, Trial
+from avviewer.classify.gate import MOST_PATIENTS, Decision, JudgedPhoto, Trial
 from avviewer.classify.mistakes import Mistakes
 from avviewer.editing.edges import SetEdges
 from avviewer.editing.reshaping import Erase
@@ -34,7 +34,8 @@ def trial(gains, patients=range(99), mends=14, swapped=0.1):
     """`gains` are shares of the vessels' area."""
     before, more = Mistakes(14, 0.1, 0.3), np.broadcast_to(swapped, len(gains))
     looks = (
-        Look(*each) for each in zip(patients, repeat(before), map(Mistakes, repeat(mends), more, 0.3 - np.array(gains)))
+        JudgedPhoto(*each)
+        for each in zip(patients, repeat(before), map(Mistakes, repeat(mends), more, 0.3 - np.array(gains)))
     )
     return Trial(dict(enumerate(looks)))
 

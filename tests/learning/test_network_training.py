@@ -14,11 +14,12 @@ from tests.drawn import star
 
 torch = pytest.importorskip("torch", reason="training needs the extra 'train'")
 
-from avviewer.network.training import crops, train  # noqa: E402
+from avviewer.network.training import crops  # noqa: E402
 from avviewer.network.training.examples import Sampling, make_example  # noqa: E402
 from avviewer.network.training.loss import total_loss  # noqa: E402
 from avviewer.network.training.model import Logits, VesselNet, loaded  # noqa: E402
-from avviewer.network.training.overview.examples import STORED_PX, OverviewExample, random_views  # noqa: E402
+from training.overview.examples import STORED_PX, OverviewExample, random_views  # noqa: E402
+from training.vessels import train  # noqa: E402
 
 CPU = torch.device("cpu")
 

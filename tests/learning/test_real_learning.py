@@ -11,7 +11,7 @@ from avviewer.analysis.model import Model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.jobs.progress import quietly
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.network.thresholds import Thresholds
 from avviewer.network.training.examples import reading_example
 from avviewer.network.weights import shipped_weights

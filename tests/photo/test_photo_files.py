@@ -9,7 +9,7 @@ from pydicom import uid
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.jobs.progress import quietly
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import UnreadablePhotoError, read_photo
 from avviewer.study.study import Study

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from avviewer.jobs.progress import quietly
-from avviewer.study import backups
-from avviewer.study.database import StudyError
+from avviewer.study.file import backups
+from avviewer.study.file.database import StudyError
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
-from avviewer.study.backups import backup_folder, backups_of
-from avviewer.study.database import StudyError
+from avviewer.study.file.backups import backup_folder, backups_of
+from avviewer.study.file.database import StudyError
 from avviewer.study.settings import Assistance, Order
 from avviewer.study.study import Study
 from tests.conftest import FORMATS

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from avviewer.jobs.progress import quietly
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.walls import measure_walls
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.widths.walls import measure_walls
 from avviewer.study.codec import encode_change, encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.photos import Summary

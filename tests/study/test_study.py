@@ -7,7 +7,7 @@ import pytest
 
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import UnreadablePhotoError
-from avviewer.study.database import StudyError
+from avviewer.study.file.database import StudyError
 from avviewer.study.models import ModelRecord
 from avviewer.study.study import Study, is_study
 from avviewer.vessels.edits import Relabel

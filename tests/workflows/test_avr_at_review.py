@@ -3,8 +3,8 @@ import csv
 import pytest
 
 from avviewer.jobs.progress import quietly
-from avviewer.measure.avr import METHOD_VERSION
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.avr import METHOD_VERSION
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.export import export_study

@@ -11,7 +11,7 @@ from openpyxl import load_workbook
 from PIL import Image
 
 from avviewer import api
-from avviewer.editing.steering import ExcludeVessel
+from avviewer.editing.zone.steering import ExcludeVessel
 from avviewer.jobs.progress import quietly
 from avviewer.photo.details import When
 from avviewer.photo.find import find_photos

@@ -16,10 +16,10 @@ from avviewer.formats.data_set import Item, open_data_set, read_data_set, with_l
 from avviewer.formats.label_maps import Origin, RefusedMapError, write_label_map
 from avviewer.formats.map_colors import colored
 from avviewer.jobs.progress import quietly
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.field import find_field
-from avviewer.study.backups import back_up, backups_of, restore
 from avviewer.study.codec import encode_map
+from avviewer.study.file.backups import back_up, backups_of, restore
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.remarks import Remarks

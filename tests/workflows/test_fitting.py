@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.read import UnreadablePhotoError, read_photo
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.photos import Summary

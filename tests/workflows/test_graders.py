@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from avviewer.analysis.model import shipped_model
-from avviewer.editing.differences import compare
 from avviewer.editing.edges import SetEdges
+from avviewer.editing.merging.differences import compare
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase, Split
 from avviewer.jobs.progress import quietly

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from avviewer.jobs.progress import quietly
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.photos import Summary
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study

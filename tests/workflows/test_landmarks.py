@@ -8,8 +8,8 @@ from avviewer.analysis.photo import analyze_photo
 from avviewer.analysis.row import COLUMNS
 from avviewer.formats.data_set import Item
 from avviewer.jobs.progress import quietly
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
 from avviewer.photo.read import read_photo
 from avviewer.study.codec import decode_map, encode_map

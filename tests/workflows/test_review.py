@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.edges import SetEdges
-from avviewer.editing.forks import MeasureFork, Part, fork_of
 from avviewer.editing.mending import mend_at
-from avviewer.editing.options import options_for
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.separating import separate_along
-from avviewer.editing.steering import Count, Dismiss, MeasureAt
-from avviewer.measure.avr import measure_calibers
+from avviewer.editing.zone.forks import MeasureFork, Part, fork_of
+from avviewer.editing.zone.options import options_for
+from avviewer.editing.zone.steering import Count, Dismiss, MeasureAt
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.study.codec import encode_map
-from avviewer.study.database import StudyError
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import Summary
 from avviewer.study.study import Study
 from avviewer.tracing.strokes import Stroke

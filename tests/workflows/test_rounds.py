@@ -8,7 +8,7 @@ from PIL import Image
 
 from avviewer.analysis.model import Model, shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.editing.differences import NEITHER
+from avviewer.editing.merging.differences import NEITHER
 from avviewer.editing.painting import Paint
 from avviewer.jobs.progress import quietly
 from avviewer.study.codec import encode_map
@@ -33,7 +33,7 @@ from avviewer.workflows.team.adjudication import Adjudication, disputes
 from avviewer.workflows.team.agreement import measure_agreement
 from avviewer.workflows.team.agreement_report import agreement_page, write_agreement, write_columns
 from avviewer.workflows.team.packets import export_packet
-from avviewer.workflows.team.progress_table import Cell, Status, compared_status, progress_table
+from avviewer.workflows.team.progress_table import ProgressCell, Status, compared_status, progress_table
 from tests.analysis.test_editing import TRUNK, A, V, flags, stroke
 from tests.command_line import table
 from tests.drawn import zone_map
@@ -141,7 +141,10 @@ def test_the_table_shows_a_grader_nothing_of_the_others_on_a_photo_until_they_ha
         (row,) = progress_table(study).rows
         return row.status, row.cells[0]
 
-    hidden, shown = (Status.MASKED, Cell("finished", True)), (Status.COMPARING, Cell("accepted", True, 90, 1, "a vein"))
+    hidden, shown = (
+        (Status.MASKED, ProgressCell("finished", True)),
+        (Status.COMPARING, ProgressCell("accepted", True, 90, 1, "a vein")),
+    )
     assert seen() == hidden
     set_coordinating(study, True)
     assert (seen(), compared_status(standings(study)[1])) == (shown, Status.CONFLICT)

@@ -7,8 +7,8 @@ import pytest
 from avviewer.analysis.model import read_model
 from avviewer.jobs.progress import quietly
 from avviewer.photo.read import UnreadablePhotoError
-from avviewer.study import backups
-from avviewer.study.database import StudyError
+from avviewer.study.file import backups
+from avviewer.study.file.database import StudyError
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State

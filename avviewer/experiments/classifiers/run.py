@@ -34,7 +34,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
+class ContestResults:
     items: list[Item]
     segments: int
     is_artery: Mask
@@ -42,7 +42,7 @@ class Results:
     scores: dict[str, Scores]  # by protocol
 
 
-def run_classifiers(setting: Setting, progress: Progress) -> Results:
+def run_classifiers(setting: Setting, progress: Progress) -> ContestResults:
     items = setting.chosen([item for item in read_data_set(setting.data_set) if item.labels])
     if not items:
         raise UserError(f"{setting.data_set} has no artery and vein labels. This experiment needs its maps in av/.")
@@ -71,7 +71,7 @@ def run_classifiers(setting: Setting, progress: Progress) -> Results:
     )
     tables = np.reshape(done, (len(protocols), len(FEATURE_SETS), len(CLASSIFIERS), 2)).transpose(0, 3, 2, 1)
     scores = {protocol: Scores(*table) for protocol, table in zip(protocols, tables, strict=True)}
-    return Results(list(taken), sum(len(set(own.segment)) for own in taken.values()), is_artery, most, scores)
+    return ContestResults(list(taken), sum(len(set(own.segment)) for own in taken.values()), is_artery, most, scores)
 
 
 def _cross_validate(task: tuple[str, Floats, list[tuple[Ints, Ints]]], is_artery: Mask, seed: int) -> Floats:

@@ -26,7 +26,7 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class WindowSamples:
     """One row for each window."""
 
     inputs: dict[str, Floats]
@@ -34,7 +34,7 @@ class Samples:
     segment: Ints
 
 
-def take_samples(item: Item, segments: int, seed: int) -> Samples | None:
+def take_samples(item: Item, segments: int, seed: int) -> WindowSamples | None:
     """From up to `segments` of the label map's segments. None if it has no long one."""
     rgb, random = read_photo(item.photo).rgb, np.random.default_rng(seed)
     field = find_field(rgb)
@@ -74,7 +74,7 @@ def take_samples(item: Item, segments: int, seed: int) -> Samples | None:
         # Without the network's evidence: it has learned the public photos by heart.
         "product": describe(rgb, field, evidence, [each.shape for each in traced]).appearance[chosen],
     }
-    return Samples(inputs, np.array([traced[at].label is Label.ARTERY for at in chosen]), chosen)
+    return WindowSamples(inputs, np.array([traced[at].label is Label.ARTERY for at in chosen]), chosen)
 
 
 def _position(points: Floats, disc: Disc | None, middle: Floats) -> Floats:

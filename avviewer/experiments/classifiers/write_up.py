@@ -10,7 +10,7 @@ from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.experiments.classifiers import published
 from avviewer.experiments.classifiers.contestants import CLASSIFIERS, FEATURE_SETS
-from avviewer.experiments.classifiers.run import BY_PATIENT, SHUFFLED, Results, Scores, run_classifiers
+from avviewer.experiments.classifiers.run import BY_PATIENT, SHUFFLED, ContestResults, Scores, run_classifiers
 from avviewer.experiments.report import Report, picture_grid
 from avviewer.experiments.setting import Setting, patients_note
 from avviewer.formats.data_set import Item
@@ -57,7 +57,7 @@ def classifiers(setting: Setting, out: Path, progress: Progress) -> Report:
     return report
 
 
-def _state_findings(report: Report, results: Results) -> None:
+def _state_findings(report: Report, results: ContestResults) -> None:
     for protocol, own in results.scores.items():
         means = own.rates.mean(0)
         rival = int(means[:_LBP].argmax())

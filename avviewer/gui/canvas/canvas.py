@@ -16,8 +16,8 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.tool import Gesture, NoTool, Tool
 from avviewer.gui.widgets.keys import key_name
-from avviewer.gui.widgets.marks import Tag, draw_highlight, vessel_tags
-from avviewer.gui.widgets.spotlight import draw_spotlight
+from avviewer.gui.widgets.painting.marks import Tag, draw_highlight, vessel_tags
+from avviewer.gui.widgets.painting.spotlight import draw_spotlight
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Concern, Label, Segment
 from avviewer.workflows.review.review import Review

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.marks import FOVEA_RADIUS, draw_outlines
+from avviewer.gui.widgets.painting.marks import FOVEA_RADIUS, draw_outlines
 from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.vessel_map import VesselMap
 

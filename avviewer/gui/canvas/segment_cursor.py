@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen
 
 from avviewer.gui.canvas.view import PhotoView
-from avviewer.gui.widgets.marks import polygon
+from avviewer.gui.widgets.painting.marks import polygon
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Segment, SegmentId
 from avviewer.vessels.stepping import middle_of, nearest

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
-from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels
+from avviewer.gui.widgets.painting.marks import draw_disc, draw_fovea, draw_pixels
 from avviewer.workflows.review.review import Review
 
 

@@ -10,12 +10,12 @@ from avviewer.drawing.look import Look, Style, View
 from avviewer.editing.candidates import open_suggestions
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
-from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_pixels, draw_suggestions, draw_vessel_names
+from avviewer.gui.widgets.painting.marks import draw_disc, draw_fovea, draw_pixels, draw_suggestions, draw_vessel_names
+from avviewer.gui.widgets.painting.sketch import draw_marks, draw_sketch
 from avviewer.gui.widgets.sections import PICKED, draw_measured
-from avviewer.gui.widgets.sketch import draw_marks, draw_sketch
 from avviewer.gui.widgets.theme import BELOW_BANNER, TEXT
-from avviewer.measure.sketches import Sketch
-from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
+from avviewer.measure.more.sketches import Sketch
 from avviewer.vessels.arrays import Bytes
 
 _OPACITY_UNDER_SKETCH = 0.3  # of the labels' usual one

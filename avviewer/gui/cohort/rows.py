@@ -11,7 +11,7 @@ from avviewer.gui.cohort.causes import Causes
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.icons import icon
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
 from avviewer.vessels.reading import State

@@ -29,8 +29,8 @@ from avviewer.gui.cohort.histogram import Histogram
 from avviewer.gui.cohort.rows import RowPainter, Rows
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
-from avviewer.measure.zone import Zone
-from avviewer.study.database import StudyError
+from avviewer.measure.calibers.zone import Zone
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import PhotoId
 from avviewer.study.readings import ReadingKey
 from avviewer.study.settings import Order

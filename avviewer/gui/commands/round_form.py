@@ -8,7 +8,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.rules.grading import MOST_READINGS_NEEDED, MOST_REPEATED, Rules, set_rules, study_rules
 from avviewer.workflows.rules.models import title_of
-from avviewer.workflows.rules.round_models import Candidate, candidates, vouch_for_model
+from avviewer.workflows.rules.round_models import RoundModel, candidates, vouch_for_model
 
 _ASSISTANCE = {
     Assistance.LABELS: "vessels and labels",
@@ -73,7 +73,7 @@ class RoundForm:
                 " Choose another, or confirm that it has learned from none of these patients."
             )
 
-    def _chosen(self) -> Candidate | None:
+    def _chosen(self) -> RoundModel | None:
         return self._candidates[self._model.currentIndex() - 1] if self._model.currentIndex() else None
 
     def _enable(self) -> None:

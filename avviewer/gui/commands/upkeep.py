@@ -12,7 +12,7 @@ from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
-from avviewer.study.backups import backups_of, restore
+from avviewer.study.file.backups import backups_of, restore
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.review.details import Attachment, attach, match_table
 from avviewer.workflows.review.upkeep import relocate

@@ -26,7 +26,7 @@ class VisitCommands(QObject):
         if not entry.patient:
             raise UserError("This photo has no patient code. Give it one (F2), or attach a table of patients.")
         # Its plotting library would slow every start.
-        from avviewer.gui.compare.patient import PatientWindow  # noqa: PLC0415
+        from avviewer.gui.compare.visits.patient import PatientWindow  # noqa: PLC0415
 
         window = PatientWindow(self._window, catalog, entry, look, self._files.ask_pdf)
         window.chosen.connect(self._open)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QSizePolicy, QV
 
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
-from avviewer.editing.differences import NEITHER
+from avviewer.editing.merging.differences import NEITHER
 from avviewer.gui.compare.pane import ComparisonPane
 from avviewer.gui.compare.pane_views import PaneViews
 from avviewer.gui.state.background import Job, Worker

@@ -5,11 +5,11 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.drawing.look import Look, Style, View
 from avviewer.drawing.render import Overlay, Pyramid
-from avviewer.editing.differences import Comparison, Difference
+from avviewer.editing.merging.differences import Difference, Differences
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.marks import draw_disc, draw_fovea, draw_highlight, draw_pixels
-from avviewer.measure.zone import Zone
+from avviewer.gui.widgets.painting.marks import draw_disc, draw_fovea, draw_highlight, draw_pixels
+from avviewer.measure.calibers.zone import Zone
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -18,7 +18,7 @@ class ComparisonPane(ZoomView):
     def __init__(self, second: bool, look: Look) -> None:
         super().__init__()
         self.second, self.look = second, look
-        self.shown: tuple[Pyramid, Overlay, Comparison] | None = None
+        self.shown: tuple[Pyramid, Overlay, Differences] | None = None
         self.merged: VesselMap | None = None  # the overlay's map, where that is neither of the two
         self.enhanced: Pyramid | None = None  # the photo as the look's view has it
         self.open: list[Difference] = []  # the first is the one being asked about
@@ -50,7 +50,7 @@ class ComparisonPane(ZoomView):
             draw_fovea(painter, viewport, own.fovea)
         self._draw_differences(painter, comparison)
 
-    def _draw_differences(self, painter: QPainter, comparison: Comparison) -> None:
+    def _draw_differences(self, painter: QPainter, comparison: Differences) -> None:
         def outline(difference: Difference, color: QColor) -> None:
             draw_highlight(painter, self.viewport, comparison.first, difference.in_first, color)
             draw_highlight(painter, self.viewport, comparison.second, difference.only_in_second, color)

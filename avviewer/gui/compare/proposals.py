@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QHBoxLayout, QWidget
 from avviewer.analysis.propose import Proposer
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
-from avviewer.editing.differences import Comparison, compare
+from avviewer.editing.merging.differences import Differences, compare
 from avviewer.gui.compare.pane import ComparisonPane
 from avviewer.gui.state.background import Worker
 from avviewer.gui.widgets import theme
@@ -22,7 +22,7 @@ class Preview(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Preview")
         self.resize(parent.window().size().expandedTo(parent.screen().availableSize() * 0.9))
-        self.comparison: Comparison | None = None
+        self.comparison: Differences | None = None
         self._place = -1
         self._panes = [ComparisonPane(second, replace(look, hidden=False)) for second in (False, True)]
         self._panes[0].link(self._panes[1])
@@ -42,7 +42,7 @@ class Preview(QDialog):
             self.addAction(action)
             row.addWidget(action_button(action))
 
-        def work() -> tuple[Comparison, list[Overlay], list[float | None]]:
+        def work() -> tuple[Differences, list[Overlay], list[float | None]]:
             maps = [propose(picture.rgb) for propose in sides.values()]
             found = compare(*maps)
             return found, [Overlay(found.first), Overlay(found.second)], [summarize(each).avr for each in maps]
@@ -52,7 +52,7 @@ class Preview(QDialog):
         self.finished.connect(worker.close)
 
     def _show(
-        self, picture: Pyramid, comparison: Comparison, overlays: list[Overlay], avrs: list[float | None]
+        self, picture: Pyramid, comparison: Differences, overlays: list[Overlay], avrs: list[float | None]
     ) -> None:
         self.comparison = comparison
         for pane, overlay, heading, avr in zip(self._panes, overlays, self._headings, avrs, strict=True):

@@ -15,7 +15,7 @@ from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
-from avviewer.gui.widgets.marks import draw_vessel_names, left_out_vessels, polygon
+from avviewer.gui.widgets.painting.marks import draw_vessel_names, left_out_vessels, polygon
 from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_text
 from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale

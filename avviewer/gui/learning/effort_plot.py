@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.plot import Plot
-from avviewer.workflows.learning.prospects import Effort
+from avviewer.workflows.learning.prospects import PhotoEffort
 
 _MOST_TICKS = 10
 
@@ -23,7 +23,7 @@ class EffortPlot(Plot):
         self.setMinimumWidth(380)
         self.setFixedHeight(210)
 
-    def show_efforts(self, efforts: Sequence[Effort], titles: Mapping[str, str]) -> None:
+    def show_efforts(self, efforts: Sequence[PhotoEffort], titles: Mapping[str, str]) -> None:
         counts, by = [each.corrections for each in efforts], [titles.get(each.model, "Other model") for each in efforts]
         self._lines = [
             f"{each.photo}: {each.corrections} {'correction' if each.corrections == 1 else 'corrections'}\n{title}"

@@ -2,16 +2,16 @@
 
 from collections import Counter
 
-from avviewer.editing.answers import Reply, in_words
+from avviewer.editing.zone.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.keys import key_name
-from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, TOLERANCE
+from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, TOLERANCE
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Concern
 from avviewer.workflows.review.disputes import why_asked
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
-from avviewer.workflows.review.walk import Kind, Stop
+from avviewer.workflows.review.walk import Stop, StopKind
 
 _POINTING = {
     Reply.MEASURE_HERE: "Click the vessel where it runs alone and both its walls are clear. Then press N.",
@@ -67,7 +67,7 @@ def advice(review: Review, attention: Attention) -> str:
 
 def _about_walk(attention: Attention) -> str:
     if ahead := attention.stops_ahead:
-        kinds = Counter(each.kind if isinstance(each, Stop) else Kind.DOUBT for each in ahead)
+        kinds = Counter(each.kind if isinstance(each, Stop) else StopKind.DOUBT for each in ahead)
         listed = ", ".join(f"{kind}: {count}" for kind, count in kinds.most_common())
         return f"{len(ahead)} left to look at ({listed}). Press N."
     skipped = f", but for {count} that you skipped (N)" if (count := len(attention.stops)) else ""

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from avviewer.editing.answers import Reply
+from avviewer.editing.zone.answers import Reply
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.actions import Button, key_of
 

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QVBoxLayout, QWidget
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.table import Cell, Table
-from avviewer.measure.more_measures import Measure
-from avviewer.measure.regions import RegionName
-from avviewer.measure.rings import CLASSES
-from avviewer.measure.sketches import Sketcher
+from avviewer.gui.widgets.table import Cell, TableWidget
+from avviewer.measure.calibers.rings import CLASSES
+from avviewer.measure.more.more_measures import Measure
+from avviewer.measure.more.regions import RegionName
+from avviewer.measure.more.sketches import Sketcher
 from avviewer.measure.wording import geometry_rows, measure_rows, other_ratios
 
 _REGIONS = (None, *RegionName)
@@ -29,7 +29,7 @@ class MoreMeasures(QWidget):
         self.region.addItems([f"In {each.in_words if each else 'the whole field'}" for each in _REGIONS])
         self.region.setAccessibleName("Region")
         self.region.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.table = Table("Other measures", ["", "Arteries", "Veins"])
+        self.table = TableWidget("Other measures", ["", "Arteries", "Veins"])
         self.table.setToolTip("Click a measure to see it on the photo. Esc takes it off.")
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         layout = QVBoxLayout(self)

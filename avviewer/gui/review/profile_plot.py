@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.plot import Plot
-from avviewer.measure.profile import Profile
+from avviewer.measure.calibers.profile import Profile
 
 _GRIP = 10  # screen units
 _SLIP = 2  # screen units that a hand may move and still mean a click

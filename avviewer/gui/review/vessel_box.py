@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from avviewer.editing.forks import Part
-from avviewer.editing.options import Option, options_for
+from avviewer.editing.zone.forks import Part
+from avviewer.editing.zone.options import Option, options_for
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.state.steering import Steering
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.actions import Button
 from avviewer.gui.widgets.keys import key_name
-from avviewer.measure.profile import vessel_profile
+from avviewer.measure.calibers.profile import vessel_profile
 from avviewer.measure.wording import account
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from avviewer.drawing.look import Look
 from avviewer.gui.widgets import theme
-from avviewer.gui.widgets.table import Cell, Table
-from avviewer.measure.avr import Calibers
+from avviewer.gui.widgets.table import Cell, TableWidget
+from avviewer.measure.calibers.avr import Calibers
+from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.measure.scale import Scale
 from avviewer.measure.wording import account, share_in_words
-from avviewer.measure.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
 
@@ -21,7 +21,7 @@ _HINT = "Each vessel with its width, and its share in CRAE or CRVE. Click one to
 _NONE = "No vessels are measured in this photo, for the reason above."
 
 
-class VesselList(Table):
+class VesselList(TableWidget):
     """Arteries stand left and veins right. What hardly matters is folded away behind one cell for each label."""
 
     picked = Signal(object)  # a ZoneVessel

@@ -80,7 +80,7 @@ _STEPS = (
 )
 
 
-class Guide(QFrame):
+class Tutorial(QFrame):
     def __init__(self, canvas: Canvas, session: Session, attention: Attention) -> None:
         super().__init__(canvas)
         self.setObjectName("guide")

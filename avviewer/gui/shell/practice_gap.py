@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from avviewer.assets import asset
 from avviewer.editing.reshaping import Erase
 from avviewer.gui.canvas.canvas import Canvas
-from avviewer.gui.widgets.shadow import draw_shadowed
+from avviewer.gui.widgets.painting.shadow import draw_shadowed
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change

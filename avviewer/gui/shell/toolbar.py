@@ -14,16 +14,16 @@ from avviewer.gui.widgets.actions import Actions
 from avviewer.vessels.segment import Label
 
 
-class Job(StrEnum):
+class Workspace(StrEnum):
     REVIEW = "Review"
     DRAW = "Draw"
     COMPARE = "Compare"
 
 
 _JOB_TIPS = {
-    Job.REVIEW: "Check the labels, the disc and the widths that the AVR rests on",
-    Job.DRAW: "Make the whole map right: add, mend and erase vessels",
-    Job.COMPARE: "Compare a patient's visits, or the readings of several graders",
+    Workspace.REVIEW: "Check the labels, the disc and the widths that the AVR rests on",
+    Workspace.DRAW: "Make the whole map right: add, mend and erase vessels",
+    Workspace.COMPARE: "Compare a patient's visits, or the readings of several graders",
 }
 # Each action's word on its button, and its icon.
 _BUTTONS = {
@@ -60,14 +60,14 @@ _BUTTONS = {
 }
 _LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
 _BARS = {
-    Job.REVIEW: (
+    Workspace.REVIEW: (
         _LABELS,
         ("disc", "fovea", "measure", "leave_out", "ruler"),
         ("nicking", "focal_narrowing"),
         ("ungradable", "report"),
     ),
-    Job.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
-    Job.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
+    Workspace.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
+    Workspace.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
 }
 _FIRST, _LAST = ("undo", "redo"), ("open_photos", "learn", "export")
 _STYLE = f"""
@@ -98,7 +98,7 @@ class Toolbar(QToolBar):
         self.jobs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.jobs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.jobs.setAccessibleName("Job")
-        for job in Job:
+        for job in Workspace:
             self.jobs.setTabToolTip(self.jobs.addTab(job), _JOB_TIPS[job])
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
@@ -117,14 +117,14 @@ class Toolbar(QToolBar):
                 actions[name].triggered.connect(partial(self.show_button, name))
 
     @property
-    def job(self) -> Job:
-        return list(Job)[self.jobs.currentIndex()]
+    def job(self) -> Workspace:
+        return list(Workspace)[self.jobs.currentIndex()]
 
     def show_button(self, name: str) -> None:
         """Go to a job that has this button, unless it is in view."""
-        holding = [job for job in (self.job, *Job) if name in _names(job)]
+        holding = [job for job in (self.job, *Workspace) if name in _names(job)]
         if holding:
-            self.jobs.setCurrentIndex(list(Job).index(holding[0]))
+            self.jobs.setCurrentIndex(list(Workspace).index(holding[0]))
 
     def show_colors(self, look: Look) -> None:
         for label in Label:
@@ -166,5 +166,5 @@ class Toolbar(QToolBar):
         return button
 
 
-def _names(job: Job) -> Iterable[str]:
+def _names(job: Workspace) -> Iterable[str]:
     return (name for names in _BARS[job] for name in names)

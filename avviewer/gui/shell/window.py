@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidget, QWidget
 
-from avviewer.editing.answers import Reply
+from avviewer.editing.zone.answers import Reply
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.cohort.worklist import Worklist
@@ -21,7 +21,7 @@ from avviewer.gui.commands.upkeep import UpkeepCommands
 from avviewer.gui.commands.visits import VisitCommands
 from avviewer.gui.review.panel import Panel
 from avviewer.gui.shell.banner import Banner
-from avviewer.gui.shell.guide import Guide
+from avviewer.gui.shell.guide import Tutorial
 from avviewer.gui.shell.menus.bar import build_menus
 from avviewer.gui.shell.menus.parts import Parts
 from avviewer.gui.shell.status_bar import StatusBar
@@ -54,7 +54,7 @@ class Window(QMainWindow):
         self.session = session = Session(self, messages)
         self.attention = Attention(session, messages)
         self.canvas = Canvas(session, self.attention)
-        self.guide = Guide(self.canvas, session, self.attention)
+        self.guide = Tutorial(self.canvas, session, self.attention)
         self.worklist = Worklist(session)
         self.status = StatusBar(session)
         self._photos = QWidget()

@@ -5,16 +5,16 @@ from collections.abc import Hashable
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from avviewer.editing.answers import Answer, Reply, answers_to
 from avviewer.editing.snapping import Measured
-from avviewer.editing.steering import distances_from
+from avviewer.editing.zone.answers import Answer, Reply, answers_to
+from avviewer.editing.zone.steering import distances_from
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
-from avviewer.gui.widgets.marks import section_points
-from avviewer.measure.avr import Calibers
-from avviewer.measure.check_next import Question
-from avviewer.measure.zone import Zone
-from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.gui.widgets.painting.marks import section_points
+from avviewer.measure.calibers.avr import Calibers
+from avviewer.measure.calibers.check_next import Question
+from avviewer.measure.calibers.zone import Zone
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.vessel_map import VesselMap

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from avviewer.gui.state.background import Job, Worker
 from avviewer.jobs.progress import quietly
-from avviewer.study.backups import back_up
+from avviewer.study.file.backups import back_up
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 

@@ -15,9 +15,9 @@ from avviewer.gui.state.backups import Backups
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.widgets.keys import key_name
 from avviewer.jobs.progress import Progress, counted
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.find import find_photos
-from avviewer.study.database import StudyError
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import FIRST, ReadingKey
 from avviewer.study.study import Study

@@ -9,7 +9,7 @@ from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.session import Session
 from avviewer.jobs.progress import Progress
 from avviewer.network.training.process import has_torch
-from avviewer.study.database import StudyError
+from avviewer.study.file.database import StudyError
 from avviewer.vessels.reading import State
 from avviewer.workflows.learning.learn import Plan, learn_in_study, threads_beside_a_window
 from avviewer.workflows.learning.outcome import Outcome

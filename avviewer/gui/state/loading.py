@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.enhance import enhance
 from avviewer.photo.field import Field, find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable

@@ -11,10 +11,10 @@ from avviewer.gui.state.effort import Effort
 from avviewer.gui.state.guides import Guides, Subject
 from avviewer.gui.state.loading import Loaded, Loader
 from avviewer.gui.state.messages import Messages
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.field import Field
-from avviewer.study.database import StudyError
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import ReadingKey
 from avviewer.study.remarks import Remarks

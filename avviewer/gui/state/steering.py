@@ -1,11 +1,11 @@
 """What the keys and the panel do to the vessel that the reviewer is looking at."""
 
-from avviewer.editing.answers import Reply
-from avviewer.editing.forks import Fork, MeasureFork, Part, fork_of
-from avviewer.editing.steering import Count, ExcludeVessel, MeasureAt
+from avviewer.editing.zone.answers import Reply
+from avviewer.editing.zone.forks import Fork, MeasureFork, Part, fork_of
+from avviewer.editing.zone.steering import Count, ExcludeVessel, MeasureAt
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
-from avviewer.measure.zone_vessels import Omission, ZoneVessel
+from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.segment import Counting
 
 

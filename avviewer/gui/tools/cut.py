@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from avviewer.editing.reshaping import Merge, Split, connecting
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT
-from avviewer.gui.widgets.marks import draw_caption, draw_highlight
+from avviewer.gui.widgets.painting.marks import draw_caption, draw_highlight
 from avviewer.gui.widgets.theme import WARNING
 from avviewer.vessels.edits import Cut, Join
 

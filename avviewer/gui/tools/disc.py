@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 
 from avviewer.gui.tools.fovea import FoveaTool, holds_fovea
 from avviewer.gui.tools.tool import Gesture, Tool
-from avviewer.gui.widgets.marks import draw_disc
+from avviewer.gui.widgets.painting.marks import draw_disc
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import PlaceDisc, PlaceFovea
 

@@ -13,7 +13,7 @@ from avviewer.editing.reshaping import Erase
 from avviewer.editing.snapping import drawing, rough_stroke, trace_stroke
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT, key_name
-from avviewer.gui.widgets.marks import polygon
+from avviewer.gui.widgets.painting.marks import polygon
 from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit

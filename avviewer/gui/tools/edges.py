@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPainter
 from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.gui.widgets.keys import CTRL, SHIFT
-from avviewer.gui.widgets.marks import draw_highlight
+from avviewer.gui.widgets.painting.marks import draw_highlight
 from avviewer.vessels.segment import SegmentId
 
 

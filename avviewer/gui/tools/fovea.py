@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from avviewer.gui.tools.tool import Gesture, Tool
-from avviewer.gui.widgets.marks import FOVEA_RADIUS, draw_fovea
+from avviewer.gui.widgets.painting.marks import FOVEA_RADIUS, draw_fovea
 from avviewer.vessels.edits import PlaceFovea
 from avviewer.vessels.landmarks import Fovea
 

@@ -8,7 +8,7 @@ from skimage.measure import points_in_poly
 from avviewer.editing.crossings import Crossed
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import CTRL, SHIFT
-from avviewer.gui.widgets.marks import draw_highlight
+from avviewer.gui.widgets.painting.marks import draw_highlight
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap

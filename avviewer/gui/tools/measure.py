@@ -5,11 +5,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from scipy.spatial import KDTree
 
-from avviewer.editing.steering import MeasureAt, Points, distances_from, points_of
+from avviewer.editing.zone.steering import MeasureAt, Points, distances_from, points_of
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.sections import EXCLUDED, MEASURED, PINNED, draw_sections
-from avviewer.measure.zone_vessels import ZoneVessel
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.vessels.edits import Exclude
 from avviewer.vessels.segment import SegmentId
 

@@ -13,7 +13,7 @@ from avviewer.editing.snapping import Measured
 from avviewer.gui.tools.draw import Pen
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT
-from avviewer.gui.widgets.marks import draw_caption, draw_outlines, draw_suggestions, polygon
+from avviewer.gui.widgets.painting.marks import draw_caption, draw_outlines, draw_suggestions, polygon
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.gui.tools.tool import Gesture, Tool
-from avviewer.gui.widgets.marks import draw_caption
+from avviewer.gui.widgets.painting.marks import draw_caption
 from avviewer.measure.scale import Scale
 from avviewer.vessels.arrays import Floats
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay
 from avviewer.drawing.viewport import Viewport
-from avviewer.gui.widgets.marks import polygon
-from avviewer.measure.avr import Calibers
+from avviewer.gui.widgets.painting.marks import polygon
+from avviewer.measure.calibers.avr import Calibers
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import Edit

@@ -15,7 +15,7 @@ class Cell(NamedTuple):
     color: str = theme.TEXT
 
 
-class Table(QTableWidget):
+class TableWidget(QTableWidget):
     def __init__(self, name: str, headers: list[str]) -> None:
         super().__init__(0, len(headers))
         self._filled: Mapping[tuple[int, int], Cell] = {}

@@ -1,1 +1,1 @@
-"""Training of the network. Torch is imported here alone."""
+"""Fine-tuning of the network. Torch is imported here alone."""

@@ -5,8 +5,8 @@
 
 from importlib.resources import files
 
-from avviewer.study.backups import backup_before_migration
-from avviewer.study.database import FORMAT_VERSION, Database
+from avviewer.study.file.backups import backup_before_migration
+from avviewer.study.file.database import FORMAT_VERSION, Database
 from avviewer.study.migrations.given_maps import forget_given_maps
 from avviewer.study.migrations.to_3 import find_copies, find_dates, mend_cameras
 

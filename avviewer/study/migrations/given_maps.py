@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from avviewer.study.database import Database, StudyError
+from avviewer.study.file.database import Database, StudyError
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, REFERENCE, ReadingRecord, Readings
 from avviewer.vessels.label_image import label_image

@@ -9,7 +9,7 @@ from avviewer.formats.tables import find_heading
 from avviewer.measure.scale import usual_axial_length
 from avviewer.photo.details import is_day
 from avviewer.photo.read import hash_if_readable, stated_date
-from avviewer.study.database import Database
+from avviewer.study.file.database import Database
 from avviewer.study.photos import Photos
 from avviewer.study.results import Results
 from avviewer.study.settings import Settings

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from avviewer.analysis.row import Row, rescaled_row, with_eye_checked
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details, When
 from avviewer.study.photos import PhotoId
 from avviewer.study.results import Result

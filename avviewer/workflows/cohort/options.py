@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from avviewer.analysis.propose import Proposer
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from avviewer.formats.pairing import same_name
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_here_or_locally
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.find import OVERLAYS
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, read_photo
 from avviewer.reports.picture import encoded, labeled_picture, plain_picture
@@ -23,14 +23,14 @@ _RECORD = "overlays.json"  # for each file: the inputs of its row, its stem, and
 _MOST_STEM = 60  # characters, of up to four bytes each
 
 
-class Subject(NamedTuple):
+class OverlayTask(NamedTuple):
     photo: Path
     photo_hash: str
     map: Path | None
     zone: Zone
 
     @classmethod
-    def of(cls, folder: ResultsFolder, result: Result) -> "Subject":
+    def of(cls, folder: ResultsFolder, result: Result) -> "OverlayTask":
         zone = Zone(str(folder.study.results.cells(result.name).get("zone") or Zone.B))
         return cls(result.file, result.photo_hash, folder.maps.path(result), zone)
 
@@ -58,7 +58,7 @@ def update_overlays(
             else:
                 (out / name).unlink()
     drawn, taken = {(inputs, stem) for inputs, stem, _ in record.values()}, set(map(same_name, record))
-    tasks = [(result, Subject.of(folder, result)) for result in wanted if _key(result) not in drawn]
+    tasks = [(result, OverlayTask.of(folder, result)) for result in wanted if _key(result) not in drawn]
     try:
         for done, ((result, _), content) in enumerate(run_here_or_locally(_draw, tasks, jobs), 1):
             if content:
@@ -82,6 +82,6 @@ def _key(result: Result) -> tuple[str, str]:
     return result.inputs or result.photo_hash, Path(result.labels).stem or result.file.stem[:_MOST_STEM]
 
 
-def _draw(task: tuple[Result, Subject]) -> bytes:
+def _draw(task: tuple[Result, OverlayTask]) -> bytes:
     picture = task[1].picture(_SIDE_PX)
     return b"" if picture is None else encoded(picture, ".png")

@@ -12,7 +12,7 @@ from avviewer.reports.methods import assumed_discs, photos
 from avviewer.reports.page import PICTURE_PX, cohort_page
 from avviewer.reports.summary import CohortSummary
 from avviewer.study.results import Result
-from avviewer.workflows.cohort.overlays import Subject
+from avviewer.workflows.cohort.overlays import OverlayTask
 from avviewer.workflows.cohort.results_folder import ResultsFolder
 from avviewer.workflows.rules.changes import GIVE_AN_ORDER, Pair, Shot, compare_pair, later_pairs
 
@@ -40,7 +40,7 @@ def write_reports(folder: ResultsFolder, listed: Sequence[Result], jobs: int, pr
         assumptions.append(f"The optic disc was given, and not found by the program, in {photos(given)}.")
     page = cohort_page(
         CohortSummary(map(folder.row, listed), changes),
-        lambda name: Subject.of(folder, by_name[name]).picture(PICTURE_PX),
+        lambda name: OverlayTask.of(folder, by_name[name]).picture(PICTURE_PX),
         assumptions,
     )
     folder.write_page(page)

@@ -11,7 +11,7 @@ from pathlib import Path
 from avviewer.analysis.row import Row
 from avviewer.formats.data_set import Item, listed, short_names, unique_stems
 from avviewer.jobs.progress import Progress
-from avviewer.measure.avr import METHOD_VERSION
+from avviewer.measure.calibers.avr import METHOD_VERSION
 from avviewer.photo.details import Details
 from avviewer.photo.read import hash_if_readable
 from avviewer.study.photos import PhotoId

@@ -10,8 +10,8 @@ from avviewer.analysis.propose import Proposer
 from avviewer.analysis.row import Row, failed_row, stated_row
 from avviewer.formats.data_set import Item
 from avviewer.formats.label_maps import RefusedMapError, label_map_png
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.details import Details
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import Photo, read_photo

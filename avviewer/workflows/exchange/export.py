@@ -18,7 +18,7 @@ from avviewer.formats.photo_tables import DATE_HEADINGS, EXPORTED_DATE
 from avviewer.formats.tables import find_heading, tidy, write_table
 from avviewer.formats.workbook import write_workbook
 from avviewer.jobs.progress import Progress, counted, part
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.field import NoFieldError
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.reports.change_rows import with_visits
@@ -43,7 +43,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.workflows.exchange.coded_names import Codes, Names, is_plain, new_key_path, own_names
 from avviewer.workflows.exchange.data_set_files import DataSetFiles
-from avviewer.workflows.exchange.follow_up import FollowUp
+from avviewer.workflows.exchange.follow_up import ExportedFollowUp
 from avviewer.workflows.exchange.importing import OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.review.details import CONTESTED, contested_photos
@@ -128,7 +128,7 @@ def export_study(
     if not keep_names:
         named.sort(key=lambda pair: (pair[1].patient, pair[1].stem))  # the study's order is often that of the names
     with TemporaryDirectory(prefix=".partial-", dir=out) as scratch:
-        follow_up = FollowUp(study, Path(scratch), coded=not keep_names)
+        follow_up = ExportedFollowUp(study, Path(scratch), coded=not keep_names)
         export = _Export(study, files, outcome, own, own_dates, follow_up, codes)
         for photo, its_names in counted(named, part(progress, 0, _MEASURED)):
             export.add(photo, its_names, standing.get(photo.id))
@@ -208,7 +208,7 @@ class _Export:
         outcome: Exported,
         own: Mapping[str, Column],
         own_dates: Mapping[tuple[str, str], str],
-        follow_up: FollowUp,
+        follow_up: ExportedFollowUp,
         codes: Codes | None,
     ) -> None:
         self._own_dates, self._codes = own_dates, codes

@@ -20,7 +20,7 @@ from avviewer.workflows.review.worklist import load_photo, study_scale
 from avviewer.workflows.rules.changes import Shot, compare_pair, later_pairs
 
 
-class FollowUp:
+class ExportedFollowUp:
     """The maps wait in `scratch`, and not in memory."""
 
     def __init__(self, study: Study, scratch: Path, coded: bool) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from avviewer.analysis.row import Row
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.reports.vessel_rows import yes_or_no
 from avviewer.study.codec import decode_map
 from avviewer.study.readings import REFERENCE, ReadingRecord

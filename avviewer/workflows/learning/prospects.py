@@ -17,7 +17,7 @@ _MOST_SHOWN = 200  # finished photos in the plot
 _MOST_ADVISED = 3
 
 
-class Effort(NamedTuple):
+class PhotoEffort(NamedTuple):
     """What one finished photo took."""
 
     photo: str
@@ -32,7 +32,7 @@ class Prospects(NamedTuple):
     trial: Trial
     teach_most: list[Entry]
     left_out: list[str]
-    efforts: list[Effort]  # the oldest first
+    efforts: list[PhotoEffort]  # the oldest first
 
 
 def prospects(study: Study, entries: list[Entry]) -> Prospects:
@@ -60,7 +60,7 @@ def prospects(study: Study, entries: list[Entry]) -> Prospects:
         [each for each in open_ones if each.summary and not each.summary.flawed][:_MOST_ADVISED],
         Masking.of(study).findings(left_out),
         [
-            Effort(names[key], edits, proposer.rpartition(" ")[2])
+            PhotoEffort(names[key], edits, proposer.rpartition(" ")[2])
             for key, edits, proposer in study.readings.corrections(study.grader, _MOST_SHOWN)
             if key in names
         ],

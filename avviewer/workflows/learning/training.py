@@ -10,7 +10,7 @@ from avviewer.analysis.model import Model
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.fitting import Samples, refit, relying
-from avviewer.classify.gate import LEAST_PATIENTS, Look, Trial
+from avviewer.classify.gate import LEAST_PATIENTS, JudgedPhoto, Trial
 from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.classify.mistakes import Mistakes
@@ -149,7 +149,9 @@ def mistakes_of(matched: MatchedSegments | None, ensemble: Ensemble) -> Mistakes
 
 def trial_of(before: Mapping[Source, Mistakes], after: Mapping[Source, Mistakes]) -> Trial:
     check_judges(judges := [source for source in after if source in before])
-    return Trial({source.hash: Look(source.patient, before[source], after[source]) for source in judges}, first=True)
+    return Trial(
+        {source.hash: JudgedPhoto(source.patient, before[source], after[source]) for source in judges}, first=True
+    )
 
 
 def check_judges(sources: Iterable[Source]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from avviewer.analysis.model import read_model
-from avviewer.classify.gate import Decision, Look, Trial
+from avviewer.classify.gate import Decision, JudgedPhoto, Trial
 from avviewer.classify.mistakes import Mistakes
 from avviewer.study.facts import Fact
 from avviewer.study.models import ModelRecord
@@ -65,7 +65,7 @@ def evidence(study: Study) -> Trial:
     looks = study.photo_facts.all(_LOOK)
     return Trial(
         {
-            photo.hash: Look(photo.patient or photo.hash, *map(Mistakes._make, looks[photo.id][1:]))
+            photo.hash: JudgedPhoto(photo.patient or photo.hash, *map(Mistakes._make, looks[photo.id][1:]))
             for photo in study.photos.all()
             if looks.get(photo.id, [])[1:]
         }

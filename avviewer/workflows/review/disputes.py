@@ -1,6 +1,6 @@
 """Check next's questions on vessels that two visits label differently, and the words for where labels came from."""
 
-from avviewer.measure.check_next import Question, questions_for_avr
+from avviewer.measure.calibers.check_next import Question, questions_for_avr
 from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.workflows.review.review import Review
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from avviewer.align.alignment import align
 from avviewer.analysis.follow_up import Comparison, VesselChange, compare
 from avviewer.analysis.propose import Proposer
-from avviewer.measure.avr import Calibers
+from avviewer.measure.calibers.avr import Calibers
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError

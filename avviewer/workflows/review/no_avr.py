@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from avviewer.measure.avr import LEAST_SHARE_IN_VIEW, Calibers, measure_calibers
-from avviewer.measure.knudtson import LEAST_VESSELS
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, Calibers, measure_calibers
+from avviewer.measure.calibers.knudtson import LEAST_VESSELS
+from avviewer.measure.calibers.zone import Zone
 from avviewer.photo import quality
 from avviewer.photo.field import SEVERAL
 from avviewer.study.codec import decode_map

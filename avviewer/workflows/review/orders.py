@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from avviewer.measure.avr import SETTLED_RISK
+from avviewer.measure.calibers.avr import SETTLED_RISK
 from avviewer.study.readings import ReadingKey
 from avviewer.study.settings import Order
 from avviewer.vessels.reading import State

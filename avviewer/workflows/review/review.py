@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from avviewer.measure.avr import Calibers, measure_calibers
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.avr import Calibers, measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.codec import Encoded, decode_map, encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, AvrAtReview, History, ReadingId, ReadingKey

@@ -7,7 +7,7 @@ from avviewer.jobs.progress import Progress, counted
 from avviewer.photo.details import Details
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import hash_if_readable, stated_date
-from avviewer.study.erasing import erase_photos
+from avviewer.study.file.erasing import erase_photos
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 

@@ -12,12 +12,12 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.editing.answers import Answer, Reply, answers_to, in_words
 from avviewer.editing.candidates import connected_suggestions, open_suggestions
 from avviewer.editing.ends import End, as_xy, grid_unit_px, misfit
 from avviewer.editing.mending import Mend, add_suggestion, carry_through
 from avviewer.editing.pieces import Piece, Pieces
-from avviewer.measure.check_next import Question, questions_for_map
+from avviewer.editing.zone.answers import Answer, Reply, answers_to, in_words
+from avviewer.measure.calibers.check_next import Question, questions_for_map
 from avviewer.tracing.strokes import Stroke, gap
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
@@ -33,7 +33,7 @@ _A = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
 _REPLIES = {Label.ARTERY: Reply.ARTERY, Label.VEIN: Reply.VEIN, Label.UNDECIDED: Reply.CANNOT_TELL}
 
 
-class Kind(StrEnum):
+class StopKind(StrEnum):
     DOUBT = "doubtful label"
     CHANGE = "change of label"
     STRAY = "stray vessel"
@@ -43,7 +43,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Stop(Question):
-    kind: Kind
+    kind: StopKind
     words: str
     answers: tuple[Answer, ...]
 
@@ -91,7 +91,7 @@ def stops_of(vessels: VesselMap) -> tuple[Stop, ...]:
     apart = list(_pieces_apart(vessels, pieces, facing, unit_px))
     asked = {key for stop in apart for key in stop.shown}
     doubts = (
-        _about_label(vessels, Kind.DOUBT, each)
+        _about_label(vessels, StopKind.DOUBT, each)
         for each in questions_for_map(vessels)
         if each.weight >= _LEAST_WRONG_PX * unit_px and asked.isdisjoint(each.shown)
     )
@@ -140,9 +140,9 @@ def _pieces_apart(
             continue
         if start and piece.label.decided and any(each.label is piece.label.opposite for each in met):
             lead = f"It seems to come from {_A[piece.label.opposite]} in the white circle. "
-            yield _about_label(vessels, Kind.CHANGE, replace(question, place=as_xy([start.tip])[0]), lead)
+            yield _about_label(vessels, StopKind.CHANGE, replace(question, place=as_xy([start.tip])[0]), lead)
         elif vessels.disc and length >= _LEAST_STRAY_PX * unit_px and _is_stray(piece, start, pieces, unit_px):
-            yield _about_label(vessels, Kind.STRAY, question, "It never reaches the disc. ")
+            yield _about_label(vessels, StopKind.STRAY, question, "It never reaches the disc. ")
 
 
 def _inner_end(piece: Piece, vessels: VesselMap) -> End | None:
@@ -157,7 +157,7 @@ def _is_stray(piece: Piece, start: End | None, pieces: Pieces, unit_px: float) -
     return not piece.at_rim and not any(each.label is piece.label and pieces.of[each.id] is not piece for each in near)
 
 
-def _about_label(vessels: VesselMap, kind: Kind, question: Question, lead: str = "") -> Stop:
+def _about_label(vessels: VesselMap, kind: StopKind, question: Question, lead: str = "") -> Stop:
     words = f"{in_words(question)} {lead}".strip()
     return Stop(**vars(question), kind=kind, words=words, answers=tuple(answers_to(question, vessels)))
 
@@ -178,7 +178,7 @@ def _gaps(vessels: VesselMap, facing: Sequence[tuple[End, End]], unit_px: float)
                 concern=Concern.GAP,
                 place=place,
                 offered=_strokes(mend),
-                kind=Kind.GAP,
+                kind=StopKind.GAP,
                 words="A vessel breaks off in the yellow band. Does it go on along the dotted line?",
                 answers=(
                     Answer(Reply.WHOLE_ZONE, "It goes on", mend),
@@ -206,7 +206,7 @@ def _suggestions(vessels: VesselMap, pieces: Pieces, unit_px: float) -> Iterator
                 flipped=(),
                 weight=length,
                 offered=_strokes(mend),
-                kind=Kind.SUGGESTION,
+                kind=StopKind.SUGGESTION,
                 words=f"The map lacks what is in the yellow band. Is it {_A.get(label, 'a vessel')}?",
                 answers=(
                     Answer(_REPLIES[label], f"Add {label}", mend),

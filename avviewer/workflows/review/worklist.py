@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from avviewer.analysis.propose import Proposer
-from avviewer.measure.avr import METHOD_VERSION
+from avviewer.measure.calibers.avr import METHOD_VERSION
+from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
-from avviewer.measure.zone import Zone
 from avviewer.photo.field import NoFieldError, field_alone, find_field
 from avviewer.photo.read import Photo, UnreadablePhotoError, read_photo
 from avviewer.study.codec import decode_map, encode_map

@@ -6,12 +6,12 @@ from enum import StrEnum
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.editing.differences import Difference, compare
-from avviewer.editing.landmark_differences import answers_for_landmark, disputed_landmarks
-from avviewer.measure.avr import TOLERANCE, measure_calibers
-from avviewer.measure.zone import Zone
-from avviewer.study.database import StudyError
+from avviewer.editing.merging.differences import Difference, compare
+from avviewer.editing.merging.landmark_differences import answers_for_landmark, disputed_landmarks
+from avviewer.measure.calibers.avr import TOLERANCE, measure_calibers
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.facts import Fact
+from avviewer.study.file.database import StudyError
 from avviewer.study.readings import History, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.label_image import UNREVIEWED, label_image

@@ -9,8 +9,8 @@ from avviewer.align.alignment import align
 from avviewer.align.warp import Warp
 from avviewer.analysis.carried import Carried, carry
 from avviewer.study.codec import decode_map
-from avviewer.study.database import StudyError
 from avviewer.study.facts import Fact
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import FIRST, REFERENCE, ReadingId, ReadingKey, ReadingRecord
 from avviewer.study.study import Study

@@ -11,12 +11,12 @@ import numpy as np
 from avviewer.analysis.map_fit import Fit
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.measure.avr import measure_calibers
-from avviewer.measure.half_depth import half_depth_shapes
-from avviewer.measure.walls import measure_more, measure_walls
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.widths.half_depth import half_depth_shapes
+from avviewer.measure.widths.walls import measure_more, measure_walls
+from avviewer.photo.decoding.refusals import SEVERAL_PHOTOS
 from avviewer.photo.field import NoFieldError, find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, is_tiff_or_dicom, read_photo
-from avviewer.photo.refusals import SEVERAL_PHOTOS
 from avviewer.study.codec import Encoded, encode_change, encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.photos import PhotoId, PhotoRecord

@@ -27,7 +27,7 @@ class RoundProposer(Proposer):
         return f"{super().maker} in a round"
 
 
-class Candidate(NamedTuple):
+class RoundModel(NamedTuple):
     """A model that a round could use."""
 
     record: ModelRecord
@@ -66,11 +66,11 @@ def photo_models(study: Study) -> dict[PhotoId, str]:
     return {photo: frozen.get(photo, name if photo in fresh else shipped) for photo in study.photos.ids()}
 
 
-def candidates(study: Study) -> list[Candidate]:
+def candidates(study: Study) -> list[RoundModel]:
     """The study's own and imported models, the newest first."""
     frozen = list(study.photo_facts.all(_FROZEN).values())
     return [
-        Candidate(
+        RoundModel(
             record,
             len(_fresh_photos(study, record.name)) + frozen.count(record.name),
             study.models.training_on_record(record.name),

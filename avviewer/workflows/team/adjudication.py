@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import replace
 from itertools import combinations
 
-from avviewer.editing.differences import NEITHER, Choice, Comparison, Difference, compare
-from avviewer.editing.landmark_differences import landmark_in_words
+from avviewer.editing.merging.differences import NEITHER, Choice, Difference, Differences, compare
+from avviewer.editing.merging.landmark_differences import landmark_in_words
 from avviewer.jobs.progress import Progress, counted, quietly
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import PhotoId, Summary
 from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
@@ -147,7 +147,7 @@ class Adjudication:
         """Whether the second reading was taken whole."""
         return bool(self._verdicts) and self.choices[0] is True
 
-    def _compare(self) -> Comparison:
+    def _compare(self) -> Differences:
         first, second = self._maps
         gradable = [finds_gradable(each) for each in self.pair]
         whole = [Difference(None, (), (), first.field_outline)]
@@ -158,16 +158,16 @@ class Adjudication:
                 for vessels, stands in zip(self._maps, gradable, strict=True)
             )
             if not any(gradable):
-                return Comparison(first, second, [])
+                return Differences(first, second, [])
             self._verdicts = [
                 "gradable" if gradable[side] else f"ungradable ({self._reason(side)})" for side in (False, True)
             ]
-            return Comparison(first, second, whole)
+            return Differences(first, second, whole)
         comparison = compare(first, second)
         if comparison.differences or not (avrs := differing_avrs(first, second, Zone(self.pair[1].zone))):
             return comparison
         self._verdicts = ["no AVR" if avr is None else f"AVR {avr:.2f}" for avr in avrs]
-        return Comparison(first, second, whole)
+        return Differences(first, second, whole)
 
     def _reason(self, second: bool) -> str:
         """Why one side finds the photo ungradable."""

@@ -20,7 +20,13 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.review.worklist import proposal_of
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
-from avviewer.workflows.team.photo_agreement import PhotoPair, Side, compare_sides, side_of_proposal, side_of_reading
+from avviewer.workflows.team.photo_agreement import (
+    ComparedReading,
+    PhotoPair,
+    compare_sides,
+    side_of_proposal,
+    side_of_reading,
+)
 
 CALIBERS = ("CRAE (px)", "CRVE (px)", "AVR")
 _LEAST_PHOTOS_FOR_CALIBERS = 3
@@ -96,9 +102,9 @@ def _pairs(
     graders: list[str],
     proposer: Proposer,
     problems: list[str],
-) -> Iterator[tuple[str, Side, Side]]:
+) -> Iterator[tuple[str, ComparedReading, ComparedReading]]:
     sides = {each.key[1:3]: side_of_reading(study, each) for each in readings}
-    firsts = [sides.get((name, FIRST)) or Side(name, State.NEW) for name in graders]
+    firsts = [sides.get((name, FIRST)) or ComparedReading(name, State.NEW) for name in graders]
     for first, second in combinations(firsts, 2):
         if first.state.finished or second.state.finished:
             yield _BETWEEN, first, second

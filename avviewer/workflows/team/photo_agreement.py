@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from avviewer.measure.agreement import centerline_table, changed_pixels, dice, kappa
-from avviewer.measure.avr import measure_calibers
+from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.study.codec import decode_map
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import REPEAT, ReadingRecord
@@ -22,7 +22,7 @@ _SAME_START = 0.95  # the vessel Dice from which two proposals count as one; two
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ComparedReading:
     """One map of a photo, ready to be compared."""
 
     name: str
@@ -42,24 +42,24 @@ class PhotoPair:
     reason: str  # why some are missing
 
 
-def side_of_reading(study: Study, reading: ReadingRecord) -> Side:
+def side_of_reading(study: Study, reading: ReadingRecord) -> ComparedReading:
     name = f"{reading.key.grader} again" if reading.key.round == REPEAT else reading.key.grader
     if not reading.state.finished or reading.state is State.UNGRADABLE:
-        return Side(name, reading.state)
+        return ComparedReading(name, reading.state)
     vessels, state = load_reading(study, reading)
-    side = _measured(study, reading.key.photo, Side(name, state), vessels)
+    side = _measured(study, reading.key.photo, ComparedReading(name, state), vessels)
     if state is not State.ACCEPTED or not (steps := study.readings.steps(reading.id)):
         return side
     start = decode_map(steps[0])
     return replace(side, flags=_flags(vessels), start=_flags(start) if start.model else None)
 
 
-def side_of_proposal(study: Study, photo: PhotoId, name: str, proposal: VesselMap) -> Side:
+def side_of_proposal(study: Study, photo: PhotoId, name: str, proposal: VesselMap) -> ComparedReading:
     flags = _flags(proposal)
-    return _measured(study, photo, Side(name, State.ACCEPTED, flags=flags, start=flags), proposal)
+    return _measured(study, photo, ComparedReading(name, State.ACCEPTED, flags=flags, start=flags), proposal)
 
 
-def compare_sides(photo: PhotoRecord, first: Side, second: Side, both_graded: bool) -> PhotoPair:
+def compare_sides(photo: PhotoRecord, first: ComparedReading, second: ComparedReading, both_graded: bool) -> PhotoPair:
     values, reasons = _compare_maps(first, second), [_shortfall(side) for side in (first, second)]
     if not both_graded:
         values.pop("agreement_on_changes", None)
@@ -81,7 +81,7 @@ def _flags(vessels: VesselMap) -> Bytes:
     return label_image(vessels.size, vessels.segments.values())
 
 
-def _measured(study: Study, photo: PhotoId, side: Side, vessels: VesselMap) -> Side:
+def _measured(study: Study, photo: PhotoId, side: ComparedReading, vessels: VesselMap) -> ComparedReading:
     if reason := why_unmeasurable(study, photo):
         return replace(side, vessels=vessels, why_no_avr=reason)
     found = measure_calibers(vessels, study.settings.zone)
@@ -89,7 +89,7 @@ def _measured(study: Study, photo: PhotoId, side: Side, vessels: VesselMap) -> S
     return replace(side, vessels=vessels, calibers=calibers, why_no_avr="" if calibers else found.reason)
 
 
-def _shortfall(side: Side) -> str:
+def _shortfall(side: ComparedReading) -> str:
     if not side.state.finished:
         return f"Not finished by {side.name}."
     if side.state is State.UNGRADABLE:
@@ -98,7 +98,7 @@ def _shortfall(side: Side) -> str:
     return (whole + ("" if side.calibers else f"No AVR from {side.name}: {side.why_no_avr}")).strip()
 
 
-def _compare_maps(first: Side, second: Side) -> dict[str, Any]:
+def _compare_maps(first: ComparedReading, second: ComparedReading) -> dict[str, Any]:
     one, other = first.flags, second.flags
     if one is None or other is None or first.vessels is None or second.vessels is None:
         return {}

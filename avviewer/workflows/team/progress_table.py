@@ -33,7 +33,7 @@ class Status(StrEnum):
     ADJUDICATED = "adjudicated"
 
 
-class Cell(NamedTuple):
+class ProgressCell(NamedTuple):
     """One grader's first reading of one photo."""
 
     state: str = ""
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
 class PhotoRow:
     photo: PhotoRecord
     status: Status
-    cells: list[Cell]  # by grader
+    cells: list[ProgressCell]  # by grader
 
 
 class Total(NamedTuple):
@@ -84,7 +84,7 @@ def progress_table(study: Study) -> ProgressTable:
         firsts = {each.key.grader: each for each in readings if each.key.round == FIRST}  # the latest variant
         cells = [_cell(firsts.get(name), hidden and name != study.grader) for name in graders] if firsts else []
         status = _status(readings, rules.readings_needed, hidden)
-        rows.append(PhotoRow(photo, status, cells or [Cell()] * len(graders)))
+        rows.append(PhotoRow(photo, status, cells or [ProgressCell()] * len(graders)))
     return ProgressTable([_total(name, by_grader[name]) for name in graders], rows, len(photos), len(masked))
 
 
@@ -108,14 +108,14 @@ def write_progress(table: ProgressTable, rows: Iterable[PhotoRow], path: Path) -
     write_table(path, names(PROGRESS), lines)
 
 
-def _cell(work: Work | None, masked: bool) -> Cell:
+def _cell(work: Work | None, masked: bool) -> ProgressCell:
     if work is None:
-        return Cell()
+        return ProgressCell()
     finished = work.state.finished
     if masked:
-        return Cell("finished" if finished else State.IN_PROGRESS, finished)
+        return ProgressCell("finished" if finished else State.IN_PROGRESS, finished)
     reason = work.reason if work.state is State.UNGRADABLE else ""
-    return Cell(work.state, finished, work.seconds, work.edits, " · ".join(filter(None, (reason, work.note))))
+    return ProgressCell(work.state, finished, work.seconds, work.edits, " · ".join(filter(None, (reason, work.note))))
 
 
 def _status(readings: list[Work], needed: int, masked: bool) -> Status:

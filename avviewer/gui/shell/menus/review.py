@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from avviewer.editing.answers import Reply
+from avviewer.editing.zone.answers import Reply
 from avviewer.gui.shell.menus.parts import Parts
-from avviewer.measure.zone import Zone
+from avviewer.measure.calibers.zone import Zone
 from avviewer.vessels.edits import Overrule
 
 _REPLIES = (

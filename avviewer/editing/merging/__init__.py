@@ -1,0 +1,1 @@
+"""Where two graders' maps differ, and the map that results from choosing."""

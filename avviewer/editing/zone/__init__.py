@@ -1,0 +1,1 @@
+"""Edits of what the AVR rests on, and the answers to questions about it."""

@@ -1,0 +1,1 @@
+"""One patient's window, with the change of an eye between visits."""

@@ -1,0 +1,53 @@
+"""A one-page PDF of the change between two visits."""
+
+from collections.abc import Sequence
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from avviewer.analysis import follow_up_wording as wording
+from avviewer.gui.compare.visits.change_colors import IN_WORDS
+from avviewer.gui.compare.visits.change_wording import COLUMNS, caution, vessel_cells
+from avviewer.gui.compare.visits.pair import ShownPair
+from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_text
+from avviewer.measure.scale import Scale
+from avviewer.vessels.segment import Label
+
+# In the page's units, from its top or its left.
+_PHOTOS_TOP, _FIGURES_TOP, _VERDICT_TOP, _LIST_TOP, _NOTES_TOP = 84, 440, 530, 610, 940
+_PHOTO_HEIGHT, _HALF, _GAP = 330, WIDTH // 2, 8
+_LIST_COLUMNS = (0, 56, 126, 196)
+
+
+def write_change_report(path: Path, title: str, pair: ShownPair, scale: Scale, photos: Sequence[QImage]) -> None:
+    """`photos` are the two visits as the window shows them."""
+    with pdf_page(path) as page:
+        write_text(page, 0, 0, title, 18, bold=True)
+        about = ("Change between two visits", f"Printed {date.today():%Y-%m-%d}", caution(pair))
+        write_text(page, 0, 30, "  ·  ".join(filter(None, about)))
+        for left, picture, photo in zip((0, _HALF), pair.pictures, photos, strict=True):
+            heading = page.fontMetrics().elidedText(picture.visit.title, Qt.TextElideMode.ElideRight, _HALF - _GAP)
+            write_text(page, left, _PHOTOS_TOP - LINE, heading)
+            size = photo.size().scaled(_HALF - _GAP, _PHOTO_HEIGHT, Qt.AspectRatioMode.KeepAspectRatio)
+            page.drawImage(QRectF(left, _PHOTOS_TOP, size.width(), size.height()), photo)
+        for row, (name, change) in enumerate(wording.changes(pair.comparison).items()):
+            top = _FIGURES_TOP + 1.5 * LINE * row
+            write_text(page, 0, top, name, 16, bold=True)
+            write_text(page, 100, top, wording.with_range(change), 16)
+            write_text(page, _HALF, top, wording.direction(name, change), 16)
+        write_text(page, 0, _VERDICT_TOP, wording.verdict(pair.comparison), 14)
+        for left, label in ((0, Label.ARTERY), (_HALF, Label.VEIN)):
+            counted = [each for each in pair.vessels if each.counted and each.vessel.label is label]
+            _write_list(page, left, [vessel_cells(each, pair, scale) for each in counted])
+        notes = f"{wording.RANGE_NOTE} {IN_WORDS} The list has the vessels that count for the first photo's AVR."
+        write_text(page, 0, _NOTES_TOP, f"{notes}\nAV Viewer {version('avviewer')}", 10)
+
+
+def _write_list(page: QPainter, left: int, rows: Sequence[Sequence[str]]) -> None:
+    line = min(LINE, (_NOTES_TOP - _LIST_TOP) / (len(rows) + 2))
+    for row, cells in enumerate([list(COLUMNS), *rows]):
+        for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
+            write_text(page, left + offset, _LIST_TOP + line * row, text, min(12, int(0.85 * line)), bold=row == 0)

@@ -1,0 +1,207 @@
+"""Each vessel that crosses a zone, with its width on each of the zone's rings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from avviewer.measure.calibers.zone import FieldAroundDisc, Zone
+from avviewer.measure.courses import NEAREST, Course, vessel_courses
+from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.segment import Counting, Label, Segment, SegmentId
+from avviewer.vessels.vessel_map import VesselMap
+
+# Lengths are in disc diameters. The numbers were chosen on the repeats (benchmarks.avr).
+_REACH = 0.5  # beyond the zone, up to which a vessel is followed
+_SMOOTHING = 0.4  # the length along a vessel over which a section's weight falls to 1/e
+_MARGIN = 0.25  # outside the zone, over which a section's weight fades
+_FAINT_WEIGHT = 0.01  # of a section beyond that. It matters only to a vessel that has no others
+_MEDIAN_SECTIONS = 5
+_LEAST_SECTIONS = 3  # with both walls, to do without the drawn outline
+_LEAST_LENGTH = 0.2  # of a vessel without walls that nobody has vouched for
+_SHARED_NOISE = 3  # this many neighboring sections count as one
+_LEAST_SPREAD, _OUTLINE_ERROR = 0.06, 0.15  # relative SDs: of a section's width, and of a width from the outline
+_ARRIVES = 0.75  # a vessel that ends beyond this, but before the zone, may have been traced too short
+FIELD_MARGIN = 0.2  # a vessel that ends nearer to the field's edge has left the field
+# A vessel that leaves the field is carried on to the outer ring. It fades in between these radii of leaving.
+_CARRIED_FROM, _CARRIED_FULLY = 0.6, 1.0
+_CARRIED_LENGTH = 0.45  # over which its walls must have been seen, for it to be carried on fully
+# From this far beyond the field's edge on, it is taken to lose this share of its width in each disc diameter.
+_TAPER_FROM, _TAPER = 0.2, 0.35
+
+
+class Omission(StrEnum):
+    """Why a vessel has no share in the AVR."""
+
+    NARROW = "not among the six widest"
+    EXCLUDED = "excluded"
+    NO_LABEL = "neither artery nor vein"
+    REJECTED = "not a vessel"
+    TOO_SHORT = "too short to measure"
+    ENDS_EARLY = "ends before the zone"
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneVessel:
+    course: Course
+    zone: Zone
+    used: Mask  # of the course's points: those that its width is taken at, or would be if they were not excluded
+    course_widths: Floats  # on each ring, were it to cross them all
+    presence: Floats  # on each ring: 1 where it crosses, 0 where not, and between where it is carried on in part
+    width_error: float  # a relative standard deviation
+    by_outline: bool  # its walls were not found, so its width is that of the drawn outline
+    segments: tuple[Segment, ...]  # those that lie in the zone or are measured for it
+    doubt: float  # the model's chance that artery and vein are swapped
+    vouched: bool
+    omission: Omission | None
+    name: str = ""  # A1, A2, … and V1, V2, …, widest first; U for undecided and X for rejected
+    share: float = 0.0  # in its class's equivalent; the shares of a class add up to 1
+
+    @property
+    def label(self) -> Label:
+        return self.course.label
+
+    @property
+    def counted(self) -> bool:
+        return self.share > 0
+
+    @cached_property
+    def width(self) -> float:
+        """In pixels: the mean over the rings that it crosses."""
+        crossed = self.presence.sum()
+        return float(self.course_widths @ self.presence / crossed if crossed else self.course_widths[0])
+
+    @property
+    def ring_widths(self) -> Floats:
+        """Zero on the rings where it cannot count."""
+        usable = self.omission not in (Omission.EXCLUDED, Omission.TOO_SHORT, Omission.REJECTED)
+        return self.course_widths * self.presence if usable else np.zeros_like(self.presence)
+
+    @cached_property
+    def sections(self) -> dict[SegmentId, Ints]:
+        """The `used` points of each segment, from the disc outward. A grader may have excluded some."""
+        return self.course.by_segment(self.used)
+
+    @property
+    def first(self) -> SegmentId:
+        return self.segments[0].id
+
+    @property
+    def counting(self) -> Counting:
+        return self.course.counting
+
+
+def zone_vessels(vessels: VesselMap, disc: Disc, zone: Zone, field: FieldAroundDisc) -> list[ZoneVessel]:
+    """Widest first. They have no names and no shares yet."""
+    courses = vessel_courses(vessels, disc, zone.bounds[1] + _REACH)
+    found = [vessel for course in courses if (vessel := _zone_vessel(course, zone, field))]
+    if any(each.by_outline for each in found):
+        factor = _walls_by_outline([each.course for each in found])
+        found = [
+            replace(each, course_widths=factor * each.course_widths) if each.by_outline else each for each in found
+        ]
+    return sorted(found, key=lambda vessel: (-vessel.width, vessel.course.segments[0].id))
+
+
+def leaves_field(course: Course, field: FieldAroundDisc) -> bool:
+    return course.sequel is None and field.depth(course.points[-1]) < FIELD_MARGIN
+
+
+def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | None:
+    rings, nearest, farthest = zone.rings, min(piece.nearest for piece in course.pieces), course.radii.max()
+    if (counting := course.counting) is not Counting.USUAL and farthest >= NEAREST:
+        nearest = nearest if counting is Counting.OUTWARD else 0
+        farthest = farthest if counting is Counting.INWARD else np.inf
+    if nearest > rings[-1] or farthest < _CARRIED_FROM:
+        return None
+    carried = np.zeros_like(rings)
+    if farthest < rings[-1] and leaves_field(course, field):
+        reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
+        steps = np.hypot(*np.diff(course.points, axis=0).T)
+        measured = steps[(course.radii[1:] >= NEAREST) & (course.wall_widths_px[1:] > 0)].sum()
+        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (
+            1 - _TAPER * (rings - farthest - _TAPER_FROM).clip(0)
+        )
+    presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
+    return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
+
+
+def _walls_by_outline(courses: Sequence[Course]) -> float:
+    """How much wider vessels are between their walls than they are drawn, in this photo."""
+    ratios = np.concatenate([[np.nan], *(each.wall_widths_px / each.outline_widths_px.clip(0.5) for each in courses)])
+    ratios = ratios[~np.isnan(ratios)]
+    return float(np.median(ratios)) if len(ratios) else 1.0
+
+
+@lru_cache(maxsize=256)
+def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVessel | None:
+    """None for a course that has nothing to do with the zone."""
+    if (presence := _presence(course, zone, field)) is None:
+        return None
+    radii, (inner, outer) = course.radii, zone.bounds
+    outside = np.maximum(inner - radii, radii - outer)
+    # For a vessel that is carried into the zone, the nearest stretch stands in.
+    weights = np.clip(1 - (outside - max(outside.min(), 0)) / _MARGIN, _FAINT_WEIGHT, 1)
+    eligible = (radii >= min(NEAREST, radii.max())) & (outside <= max(_REACH, outside.min()))
+    if (course.pinned & ~course.excluded).any():
+        eligible, weights = course.pinned, np.ones_like(weights)
+    walled = eligible & (course.wall_widths_px > 0)
+    by_outline = int(walled.sum()) < (1 if eligible is course.pinned else _LEAST_SECTIONS)
+    usable = eligible if by_outline else walled
+    used = usable & (weights > _FAINT_WEIGHT)
+    if np.count_nonzero(used) < _LEAST_SECTIONS:
+        used = usable
+    core = used & (weights == 1)
+    omission = None
+    if course.label is Label.NOT_VESSEL:
+        omission = Omission.REJECTED
+    elif course.excluded[core if core.any() else used].all() and not _has_more(course, used, core):
+        omission = Omission.EXCLUDED
+    elif by_outline and _is_stub(course):
+        omission = Omission.TOO_SHORT
+    elif not presence.any():
+        omission = Omission.ENDS_EARLY
+    if omission is not Omission.EXCLUDED and (usable & ~course.excluded).any():
+        usable = usable & ~course.excluded
+    widths = course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
+    logs = median_filter(np.log(widths[usable]), _MEDIAN_SECTIONS, mode="reflect")
+    weights = weights[usable]
+    if eligible is course.pinned:
+        on_rings = np.full_like(presence, np.median(logs))
+    else:
+        start = radii.argmin()
+        crossings = np.interp(zone.rings, np.maximum.accumulate(radii[start:]), course.along[start:])
+        distances = np.abs(crossings[:, None] - course.along[usable])
+        # Where a vessel is carried on, its mean stands in: its last sections lie in the field's blurred rim.
+        distances[zone.rings > radii.max()] = 0
+        kernel = weights * np.exp((distances.min(1, keepdims=True) - distances) / _SMOOTHING)
+        on_rings = kernel @ logs / kernel.sum(1)
+    spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())
+    error = max(spread, _LEAST_SPREAD) / np.sqrt(max(weights.sum() / _SHARED_NOISE, 1))
+    measured = np.bincount(course.owners[used], minlength=len(course.segments))
+    return ZoneVessel(
+        *(course, zone, used, np.exp(on_rings), presence),
+        width_error=_OUTLINE_ERROR if by_outline else error,
+        by_outline=by_outline,
+        segments=tuple(course.segments[place] for place in np.unique(course.owners[used | (outside <= 0)]).tolist()),
+        doubt=float(np.average([segment.doubt for segment in course.segments], weights=measured)),
+        vouched=bool(np.average([segment.vouched for segment in course.segments], weights=measured) > 0.5),
+        omission=omission,
+    )
+
+
+def _has_more(course: Course, used: Mask, core: Mask) -> bool:
+    """Whether a vessel whose sections in the zone are all excluded was meant to be measured just outside it.
+
+    That is so where a grader excluded a stretch, and left the rest of the same segment.
+    """
+    return bool((used & ~course.excluded & np.isin(course.owners, course.owners[core])).any())
+
+
+def _is_stub(course: Course) -> bool:
+    wanted = any(segment.vouched or segment.counting is not Counting.USUAL for segment in course.segments)
+    return not wanted and course.along[-1] < _LEAST_LENGTH

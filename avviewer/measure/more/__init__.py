@@ -1,0 +1,1 @@
+"""All measures besides the AVR."""

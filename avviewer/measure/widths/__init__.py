@@ -1,0 +1,1 @@
+"""A vessel's walls and the photo's blur."""

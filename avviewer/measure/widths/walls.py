@@ -1,0 +1,59 @@
+"""Find a vessel's two walls on the full-resolution photo, to a fraction of a pixel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from avviewer.measure.widths.half_depth import half_depth_walls, photo_blur
+from avviewer.measure.widths.sections import Sections, with_walls
+from avviewer.measure.widths.wall_finder import WallFinder
+from avviewer.vessels.arrays import Bytes, Floats, Mask
+from avviewer.vessels.segment import Shape
+
+USUAL_BLUR_PX = 1.0  # of a sharp photo; it stands in where too few vessels are there to tell
+GUIDE_SIGMA = 3.0  # sections along the vessel, over which one look's walls are smoothed to guide the next
+_LOOKS = 3
+_FIRST_LOOK = 1.1  # of the mask's width: too narrow a look can take one flank of a reflex for the vessel
+_LEAST_DEPTH = 0.015  # of the background's brightness
+_CLIPPED = 251  # of 255. An overexposed background cuts off the walls' tops, and arteries read up to 16% narrow
+_MOST_ERROR = 0.15  # of the width. A lower limit drops whole arteries of blurred photos, which adds noise to the AVR
+
+
+def measure_walls(rgb: Bytes, shapes: Sequence[Shape]) -> tuple[list[Shape], float]:
+    """Set each shape's walls: where a sharp photo's green profile would be half as dark as the vessel.
+
+    A point gets no walls at a junction or a crossing, or where they cannot be made out.
+    Also returns the photo's blur, as a sigma in pixels, or 0 if too few vessels are there to tell.
+    """
+    return _measure(rgb, shapes, (), 0.0) if shapes else ([], 0.0)
+
+
+def measure_more(rgb: Bytes, shapes: Sequence[Shape], neighbors: Sequence[Shape], blur_px: float) -> list[Shape]:
+    """The same for shapes that are added to a map, with the blur that the map has."""
+    return _measure(rgb, shapes, neighbors, blur_px)[0]
+
+
+def rough_walls(rgb: Bytes, shape: Shape) -> Floats:
+    """The walls as they look, whatever lies around."""
+    return half_depth_walls(rgb, Sections.of([shape]), np.zeros((2, len(shape.widths)), bool))[0]
+
+
+def _measure(
+    rgb: Bytes, shapes: Sequence[Shape], neighbors: Sequence[Shape], blur_px: float
+) -> tuple[list[Shape], float]:
+    sections = Sections.of(shapes)
+    crowded, at_junction = sections.surroundings([*shapes, *neighbors], rgb.shape)
+    blur_px = blur_px or photo_blur(rgb, sections[~crowded.any(0) & ~at_junction])
+    return with_walls(shapes, _walls(rgb, sections, at_junction, blur_px or USUAL_BLUR_PX)), blur_px
+
+
+def _walls(rgb: Bytes, sections: Sections, at_junction: Mask, blur_px: float) -> Floats:
+    """The mask only says where to look first. Each further look is centered and scaled by what the last one found."""
+    along, finder = sections.averaging(GUIDE_SIGMA), WallFinder(rgb, sections, blur_px)
+    found = finder.look(np.zeros(len(at_junction), np.float32), _FIRST_LOOK * (along @ sections.widths))
+    for _ in range(_LOOKS - 1):
+        weights = found.error**-2
+        left, right = (along @ (found.walls * weights[:, None])).T / (along @ weights)
+        found = finder.look((left + right) / 2, right - left)
+    sound = ~at_junction & (found.depth > _LEAST_DEPTH) & (found.error < _MOST_ERROR) & (found.brightness < _CLIPPED)
+    return np.where(sound[:, None], found.walls, np.nan)

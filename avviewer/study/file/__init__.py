@@ -1,0 +1,1 @@
+"""The study's SQLite file, with its lock and its backups."""

@@ -1,0 +1,1 @@
+"""Training of the shipped models, from the public data: `python -m training --help`."""

@@ -1,0 +1,58 @@
+"""Rebuild a shipped model in place."""
+
+import argparse
+from pathlib import Path
+
+from avviewer.analysis.model import Model, write_model
+from avviewer.assets import asset
+from avviewer.cli.progress_bar import progress_bar
+from avviewer.jobs.progress import Progress
+from avviewer.network.inference import NetworkSegmenter
+from avviewer.network.weights import read_weights
+from avviewer.segmenters.lbp_mlp import LbpMlpRecipe
+from training.classifiers import build_ensemble, build_lbp_mlp
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Rebuild a shipped model in place. A stopped network resumes.")
+    parser.add_argument("model", choices=("network", "overview", "walls", "ensemble", "lbp-mlp"))
+    parser.add_argument("data", type=Path, help="the folder of the public data sets")
+    parser.add_argument("--work", type=Path, default=Path("build"), help="for the network's checkpoints")
+    parser.add_argument("--steps", type=int, help="train the walls, or each of the network's legs, for so many steps")
+    parser.add_argument(
+        "--early",
+        type=Path,
+        default=Path("benchmarks/weights/before-gave.npz"),
+        help="the network from before gave joins: written with the network, and read for the overview and the ensemble",
+    )
+    parser.add_argument("--resnet", type=Path, help="for the overview: model.safetensors of timm/resnet18.a1_in1k")
+    given = parser.parse_args()
+    if given.model == "overview" and given.resnet is None:
+        parser.error("the overview needs --resnet")
+    with progress_bar(given.model) as progress:
+        if given.model == "ensemble":
+            write_model(Model(build_ensemble(given.data, read_weights(given.early), progress)), asset("ensemble.npz"))
+        elif given.model == "lbp-mlp":
+            for name, recipe in (("lbp-mlp", LbpMlpRecipe()), ("lbp-mlp-paper", LbpMlpRecipe(extended=False))):
+                asset(f"{name}.npz").write_bytes(build_lbp_mlp(given.data, recipe, progress).to_bytes())
+        else:
+            _train(given, progress)
+
+
+def _train(given: argparse.Namespace, progress: Progress) -> None:
+    from safetensors.numpy import load_file  # noqa: PLC0415 - these need the extra `train`
+
+    from training.networks import rebuild_network, rebuild_overview  # noqa: PLC0415
+    from training.walls.rebuild import rebuild_walls  # noqa: PLC0415
+
+    if given.model == "network":
+        given.work.mkdir(parents=True, exist_ok=True)
+        rebuild_network(given.data, given.work, given.early, given.steps, progress)
+    elif given.model == "walls":
+        rebuild_walls(given.data, given.steps, progress)
+    else:
+        rebuild_overview(given.data, load_file(given.resnet), NetworkSegmenter(read_weights(given.early)), progress)
+
+
+if __name__ == "__main__":
+    main()

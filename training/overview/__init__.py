@@ -1,0 +1,1 @@
+"""Training of the overview network, which finds the landmarks and tells what kind of picture it is."""
