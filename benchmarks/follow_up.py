@@ -13,9 +13,9 @@ from avviewer.analysis.follow_up import Comparison, compare
 from avviewer.formats.data_set import read_data_set
 from avviewer.photo.field import resize
 from avviewer.photo.read import read_photo
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks import common
 from benchmarks.accuracy import rotated

@@ -14,6 +14,7 @@ from avviewer.classify.gate import Decision, JudgedPhoto, Trial
 from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.formats.data_set import Item
+from avviewer.graph.trees import trees_of
 from avviewer.jobs.progress import quietly
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
@@ -49,8 +50,8 @@ def matched_readings(item: Item, base: Model, seed: int) -> dict[str, MatchedSeg
         return [key for key in vessels.segments if chance.random() < _CARELESS_FLIPS]
 
     def some_trees(vessels: VesselMap) -> list[int]:
-        roots = [root for root in vessels.children[None] if chance.random() < _SWAPPED_TREES]
-        return [key for root in roots for key in vessels.downstream(root)]
+        roots = [root for root in trees_of(vessels).roots if chance.random() < _SWAPPED_TREES]
+        return [key for root in roots for key in trees_of(vessels).downstream(root)]
 
     few = edits[: round(_CARELESS_MENDS * len(edits))]
     truths = (truth(edits, lambda _: []), truth(few, some_segments), truth(edits, some_trees))

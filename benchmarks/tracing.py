@@ -16,10 +16,10 @@ from avviewer.editing.snapping import trace_stroke
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.tracing.guide import Guide
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.label_image import CROSSING, label_image
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks import common
 from benchmarks.grading.faults import CLASSES, Experts, Kind

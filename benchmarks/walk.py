@@ -9,8 +9,8 @@ from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.photo.field import Field
 from avviewer.photo.read import read_photo
-from avviewer.tracing.strokes import gap
 from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.strokes import gap
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.walk import Stop, StopKind, stops_of
 from benchmarks.common import given_data_set, print_table

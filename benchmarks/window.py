@@ -18,6 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import avviewer
+from avviewer.graph.trees import trees_of
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.review.edge_bar import EdgeBar
 from avviewer.gui.shell.app import prepare
@@ -117,8 +118,8 @@ def drawing(window: Window) -> Times:
     window.commands["mend"].trigger()
     faint = sorted(vessels.suggestions.values(), key=lambda each: -each.shape.length)[:10]
     places = [each.shape.centerline[len(each.shape.widths) // 2] for each in faint]
-    roots = [vessels.segments[key] for key in vessels.children[None]]
-    places += [each.shape.centerline[0 if vessels.runs_outward(each) else -1] for each in roots[:20]]
+    roots = [vessels.segments[key] for key in trees_of(vessels).roots]
+    places += [each.shape.centerline[0 if trees_of(vessels).runs_outward(each.id) else -1] for each in roots[:20]]
     assert sum(drag(window, "a mending click", canvas.viewport.to_screen(at[None]), times) for at in places) >= 5
     assert sum(drag(window, "a separating drag", path, times) for path in along) >= 3
     window.commands["swap"].trigger()

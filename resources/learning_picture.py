@@ -8,6 +8,7 @@ from PIL import Image
 from PySide6.QtTest import QTest
 
 from avviewer.assets import asset
+from avviewer.graph.trees import trees_of
 from avviewer.gui.learning.history import HistoryWindow
 from avviewer.gui.state.learner import Learner
 from avviewer.jobs.progress import quietly
@@ -33,9 +34,9 @@ def _finish(study: Study, photo: int) -> None:
     review = Review.open(study, ReadingKey(photo, study.grader), proposer.maker)
     segments = review.vessels.segments
     fine = {key for key, each in segments.items() if each.shape.width < _FINEST_PX}
-    twigs = {key for key in fine if fine.issuperset(review.vessels.downstream(key))}
-    for key in (key for key in twigs if segments[key].parent not in twigs):
-        review.apply(Relabel(dict.fromkeys(review.vessels.downstream(key), Label.NOT_VESSEL)))
+    twigs = {key for key in fine if fine.issuperset(trees_of(review.vessels).downstream(key))}
+    for key in (key for key in twigs if trees_of(review.vessels).parents[key] not in twigs):
+        review.apply(Relabel(dict.fromkeys(trees_of(review.vessels).downstream(key), Label.NOT_VESSEL)))
     review.set_state(State.ACCEPTED)
 
 

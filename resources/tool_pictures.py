@@ -15,10 +15,10 @@ from scipy.spatial import KDTree
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase
 from avviewer.gui.shell.window import Window
-from avviewer.tracing.strokes import Stroke, as_points, runs
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.label_image import CROSSING, label_image
 from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.strokes import Stroke, as_points, runs
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.walk import StopKind, stops_of
 from benchmarks.window import gaps_until

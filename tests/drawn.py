@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
@@ -58,11 +59,15 @@ def zone_map(arteries=ARTERIES, veins=VEINS, extra=()):
 
 def facts(vessels):
     """All of a map, in a form that compares by value."""
-    return (vessels.disc, vessels.fovea, vessels.side, vessels.judged, vessels.quality), {
+    return (vessels.disc, vessels.fovea, vessels.side, vessels.judged, vessels.quality, vessels.ties), {
         key: (
-            *(each.label, each.provenance, each.artery_probability, each.parent, each.excluded),
+            *(each.label, each.provenance, each.artery_probability, each.excluded),
             *(each.pinned, each.counting, each.dismissed),
             *(each.shape.pixels.tolist(), each.shape.centerline.tobytes(), each.shape.walls.tobytes()),
         )
         for key, each in vessels.segments.items()
     }
+
+
+def parent(vessels, segment):
+    return trees_of(vessels).parents[segment.id]

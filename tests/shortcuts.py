@@ -42,8 +42,8 @@ def install(patch):
             *fingerprint(evidence.vessel, evidence.artery_logit, evidence.crossing_logit, grid.inside),
         )
 
-    def of_labels(flags, grid, disc):
-        return grid.box, disc, *fingerprint(flags, grid.inside, grid.rgb)
+    def of_labels(flags, grid):
+        return grid.box, *fingerprint(flags, grid.inside, grid.rgb)
 
     def of_walls(rgb, shapes):
         return *fingerprint(rgb), *shapes

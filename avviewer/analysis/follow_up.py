@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.align.alignment import Alignment, align, is_sparse
+from avviewer.graph.courses import NEAREST, vessel_courses
 from avviewer.measure.calibers.rings import CLASSES
-from avviewer.measure.courses import NEAREST, vessel_courses
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, SegmentId

@@ -4,7 +4,6 @@ from avviewer.analysis.propose import find_segments
 from avviewer.classify.matching import MatchedSegments, match_segments
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field
-from avviewer.tracing.reach import leads_somewhere
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.truth import Truth
 
@@ -13,6 +12,4 @@ def match_photo(rgb: Bytes, field: Field, evidence: Evidence, truth: Truth) -> M
     """None where the evidence holds no vessel."""
     if (found := find_segments(rgb, field, evidence)) is None:
         return None
-    shapes, links = found.tracing.shapes, found.tracing.links
-    mapped = leads_somewhere(shapes, links, evidence.disc, field) | (evidence.probability is None)
-    return match_segments(shapes, mapped, links, found.features, found.frame, truth)
+    return match_segments(found.shapes, found.mapped, found.links, found.features, found.frame, truth)

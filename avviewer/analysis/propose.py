@@ -12,6 +12,8 @@ from avviewer.analysis.other_pictures import why_no_fundus
 from avviewer.analysis.suggestions import with_suggestions
 from avviewer.assets import asset
 from avviewer.classify.features import FIELD_PX, Features, segment_features
+from avviewer.classify.joint import Links, links_of
+from avviewer.graph.faults import leads_somewhere
 from avviewer.measure.calibers.avr import METHOD_VERSION
 from avviewer.measure.widths.unresolved import with_unresolved_as_outlined, with_widths_of
 from avviewer.measure.widths.walls import measure_walls
@@ -22,15 +24,14 @@ from avviewer.photo.quality import OVEREXPOSED, TOO_DARK, TOO_HAZY, judge_qualit
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
 from avviewer.segmenters.matched_filter import segment_by_matched_filter
 from avviewer.tracing.from_labels import segments_from_labels
-from avviewer.tracing.trace import GRID_PX, Tracing, trace_evidence, tracing_grid
-from avviewer.tracing.trees import grow_trees
-from avviewer.vessels.arrays import Bytes, Floats
+from avviewer.tracing.trace import trace_evidence, tracing_grid
+from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.vessel_map import GRID_PX, VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 8
+_PIPELINE_VERSION = 9
 
 
 @cache
@@ -99,39 +100,41 @@ class Proposer:
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence, standard: Evidence | None) -> VesselMap:
         """The vessels alone, around the disc that `evidence` has."""
-        vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
         if (found := find_segments(rgb, field, evidence)) is None:
-            return vessels
-        tracing = found.tracing
-        probabilities = self.model.ensemble.probabilities(found.features, tracing.links)
-        shapes = tracing.shapes
+            return VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
+        shapes = found.shapes
         if standard and evidence.probability is not None:
-            shapes = with_widths_of(trace(rgb, field, standard).shapes, shapes)
+            shapes = with_widths_of([each.shape for each in trace(rgb, field, standard)], shapes)
         shapes, blur = measure_walls(rgb, shapes)
         if evidence.probability is not None:
             shapes = with_unresolved_as_outlined(shapes, blur)
-        shapes = [replace(own, walls=measured.walls) for own, measured in zip(tracing.shapes, shapes, strict=True)]
-        segments = grow_trees(labeled(shapes, probabilities), tracing.links, evidence.disc)
-        vessels = replace(vessels, blur_px=blur).with_segments(segments)
-        return vessels if evidence.probability is None else with_suggestions(vessels, tracing.links, evidence, field)
+        shapes = [replace(own, walls=measured.walls) for own, measured in zip(found.shapes, shapes, strict=True)]
+        segments = labeled(shapes, self.model.ensemble.probabilities(found.features, found.links))
+        vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name, blur).with_segments(segments)
+        return vessels if evidence.probability is None else with_suggestions(vessels, found.mapped, evidence, field)
 
 
 class FoundSegments(NamedTuple):
-    tracing: Tracing
+    shapes: list[Shape]
+    links: Links
+    mapped: Mask  # the others lead nowhere, and are only suggested
     features: Features
     frame: Frame  # the one that the features were taken in
 
 
 def find_segments(rgb: Bytes, field: Field, evidence: Evidence) -> FoundSegments | None:
     """What the ensemble is given, both to propose and to learn. None where there is no vessel."""
-    tracing = trace(rgb, field, evidence)
-    if not tracing.shapes:
+    if not (segments := trace(rgb, field, evidence)):
         return None
-    frame = feature_frame(rgb, field, evidence)
-    return FoundSegments(tracing, segment_features(tracing.shapes, frame, evidence.artery_logit), frame)
+    traced = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc).with_segments(segments)
+    shapes, frame = [each.shape for each in segments], feature_frame(rgb, field, evidence)
+    mapped = leads_somewhere(traced) | (evidence.probability is None)
+    return FoundSegments(
+        shapes, links_of(traced), mapped, segment_features(shapes, frame, evidence.artery_logit), frame
+    )
 
 
-def trace(rgb: Bytes, field: Field, evidence: Evidence) -> Tracing:
+def trace(rgb: Bytes, field: Field, evidence: Evidence) -> list[Segment]:
     return trace_evidence(evidence, tracing_grid(evidence.frame, field), rgb.shape)
 
 
@@ -156,7 +159,7 @@ def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence 
     field = find_field(rgb)
     overview = overview_of(seen.frame if seen else frame_field(rgb, field, FIELD_PX))
     disc = disc or confirmed_disc((seen or shipped_network()(rgb, field)).disc, overview)
-    segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX), disc)
+    segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX))
     shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
     vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)

@@ -1,6 +1,5 @@
 """What may be a vessel stays in the proposal, outside its map and its measures."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,20 +9,19 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field
 from avviewer.photo.sample import sample
 from avviewer.tracing.faint import faint_shapes
-from avviewer.tracing.reach import leads_somewhere
 from avviewer.tracing.trace import tracing_grid
-from avviewer.vessels.link import Link
+from avviewer.vessels.arrays import Mask
 from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
 
 
-def with_suggestions(vessels: VesselMap, links: Sequence[Link], evidence: Evidence, field: Field) -> VesselMap:
-    """Take the trees that lead nowhere out of the map, and add the network's faint candidates to them."""
+def with_suggestions(vessels: VesselMap, mapped: Mask, evidence: Evidence, field: Field) -> VesselMap:
+    """Take all but the `mapped` segments out of the map, and add the network's faint candidates to them."""
     assert evidence.probability is not None
     assert evidence.artery_logit is not None
-    segments = list(vessels.segments.values())
-    leading = leads_somewhere([segment.shape for segment in segments], links, vessels.disc, field)
-    suggestions = {each.id: each for each, leads in zip(segments, leading, strict=True) if not leads}
+    suggestions = {
+        each.id: each for each, is_kept in zip(vessels.segments.values(), mapped, strict=True) if not is_kept
+    }
     kept = vessels.updated((), removed=suggestions)
     faint = faint_shapes(evidence.probability, evidence.vessel, tracing_grid(evidence.frame, field), vessels.size)
     for key, shape in enumerate(faint, vessels.next_id):

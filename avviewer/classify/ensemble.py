@@ -1,6 +1,6 @@
 """The LBP ensemble: a probability of artery for each segment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,8 @@ from scipy.special import expit, logit
 
 from avviewer.classify.features import APPEARANCE_COUNT, EVIDENCE_COUNT, Features
 from avviewer.classify.forest import Forest
-from avviewer.classify.joint import joint_logits, resemblance
+from avviewer.classify.joint import Links, joint_logits, resemblance
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.link import Link
 
 STACKED_COUNT = APPEARANCE_COUNT + EVIDENCE_COUNT
 
@@ -52,7 +51,7 @@ class Ensemble:
         ]
         return _trust(features.lengths) * (self.blend @ votes)
 
-    def probabilities(self, features: Features, links: Sequence[Link]) -> Floats:
+    def probabilities(self, features: Features, links: Links) -> Floats:
         """Each segment's probability of being an artery, given its whole tree and the rest of its photo."""
         logits = self.logits(features)
         alike = resemblance(features.colors, features.lengths / _RESEMBLANCE_LENGTH_PX, joint_logits(logits, links))

@@ -1,36 +1,53 @@
 """Choose labels jointly: each segment hears the evidence of all that it is linked to."""
 
-from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
-from avviewer.vessels.arrays import Floats
-from avviewer.vessels.link import Link
+from avviewer.graph.crossings import crossings_of
+from avviewer.graph.ends import FACING
+from avviewer.graph.graph import JointKind, graph_of
+from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.vessel_map import VesselMap
 
 # Set together with the constants of ensemble.py.
+_ODDS_TOUCHING, _ODDS_IN_LINE, _LEAST_ODDS = 5.0, 3.0, 1.0  # for a perfect fit, and for any joint
+_ODDS_ACROSS = -2.0  # an artery crosses veins, and hardly ever another artery
 _ITERATIONS = 60  # a message moves one link in each, so this is more than a tree is deep
 _DAMPING = 0.3  # the share of the last message that is kept
 _RIDGE = 20  # in observations, on standardized colors
 
 
-def joint_logits(logits: Floats, links: Sequence[Link]) -> Floats:
-    """Belief propagation along the trees, and across them where they cross.
+class Links(NamedTuple):
+    """Pairs of segments, by their indices, that seem to be one vessel or to cross."""
 
-    Of links that would close a loop within a tree the weakest is dropped, or its evidence would count twice.
-    """
-    trees = DisjointSet(range(len(logits)))
-    kept = [
-        link
-        for link in sorted(links, key=lambda link: -link.strength)
-        if link.strength < 0 or trees.merge(link.first[0], link.second[0])
-    ]
-    senders = np.array([link.first[0] for link in kept] + [link.second[0] for link in kept], int)
-    receivers = np.roll(senders, len(kept))
-    couplings = np.tanh(np.array([link.strength for link in kept] * 2) / 2)
+    first: Ints
+    second: Ints
+    odds: Floats  # log odds, from geometry alone, that both have the same label: below zero where they cross
+
+
+def links_of(vessels: VesselMap) -> Links:
+    """Without the disc, on which vessels of one label do meet."""
+    vessels = replace(vessels, disc=None)
+    graph, odds = graph_of(vessels), dict[tuple[int, int], float]()
+    for _, first, second in crossings_of(vessels):
+        odds[graph.index[first.id], graph.index[second.id]] = _ODDS_ACROSS
+    for joint in graph.joints:
+        best = _ODDS_TOUCHING if joint.kind is JointKind.TOUCH else _ODDS_IN_LINE
+        odds[joint.end // 2, joint.other] = max(best * (1 - joint.misfit / FACING), _LEAST_ODDS)
+    first, second = np.array(list(odds), int).reshape(-1, 2).T
+    return Links(first, second, np.array(list(odds.values())))
+
+
+def joint_logits(logits: Floats, links: Links) -> Floats:
+    """Belief propagation along the trees, and across them where they cross."""
+    senders, count = np.concatenate([links.first, links.second]), len(links.odds)
+    receivers = np.roll(senders, count)
+    couplings = np.tanh(np.tile(links.odds, 2) / 2)
     messages, beliefs = np.zeros(len(senders)), logits
     for _ in range(_ITERATIONS):
-        without_receiver = beliefs[senders] - np.roll(messages, len(kept))
+        without_receiver = beliefs[senders] - np.roll(messages, count)
         # Damped, because crossings do close loops, around which messages would oscillate.
         messages = _DAMPING * messages + (1 - _DAMPING) * 2 * np.arctanh(couplings * np.tanh(without_receiver / 2))
         beliefs = logits + np.bincount(receivers, messages, len(logits))

@@ -9,11 +9,11 @@ import numpy as np
 from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.features import Features
 from avviewer.classify.fitting import Samples
+from avviewer.classify.joint import Links
 from avviewer.classify.mistakes import SHORTEST_PX, Mistakes, ReadingVessels, untouched_certainty
 from avviewer.photo.field import Frame
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
-from avviewer.vessels.link import Link
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.truth import CORRECTED, Truth
 
@@ -41,7 +41,7 @@ class Votes(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class MatchedSegments:
     features: Features
-    links: Sequence[Link]
+    links: Links
     shown: Votes  # of the whole reading
     vouched: Votes  # of its ground truth
     corrected: Mask
@@ -79,7 +79,7 @@ class MatchedSegments:
 
 
 def match_segments(
-    shapes: Sequence[Shape], mapped: Mask, links: Sequence[Link], features: Features, frame: Frame, truth: Truth
+    shapes: Sequence[Shape], mapped: Mask, links: Links, features: Features, frame: Frame, truth: Truth
 ) -> MatchedSegments:
     """`mapped` tells the shapes of the proposal's map from those that it only suggests."""
     pixels = _SegmentPixels(shapes)

@@ -11,11 +11,11 @@ from avviewer.drawing.look import Look, Style
 from avviewer.drawing.viewport import Viewport
 from avviewer.photo.field import NoFieldError, find_field
 from avviewer.photo.lighting import GAIN_STEPS, evenly_lit, lighting_gain
-from avviewer.tracing.strokes import union
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN
 from avviewer.vessels.segment import Label, Segment, SegmentId
+from avviewer.vessels.strokes import union
 from avviewer.vessels.vessel_map import VesselMap
 
 _VESSEL = CROSSING | UNDECIDED

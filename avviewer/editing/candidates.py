@@ -1,20 +1,20 @@
 """Which of a map's suggestions are still open, and which of them belong together."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 
-from avviewer.editing.ends import grid_unit_px
-from avviewer.tracing.strokes import gap, segments_near
+from avviewer.graph.graph import kept_with_map
+from avviewer.graph.trees import Trees
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Segment, Shape
+from avviewer.vessels.strokes import gap, segments_near
 from avviewer.vessels.vessel_map import VesselMap
 
 _TAKEN = 0.6  # of a suggestion's centerline, that the map must cover
 # Pixels of the tracing grid.
 _SAME_PLACE_PX = 2
-_SAME_FORK_PX = 3
 _SAMPLES = 9  # of a suggestion's centerline
 
 
@@ -37,25 +37,16 @@ def suggestion_near(vessels: VesselMap, point: Floats, reach_px: float) -> Segme
 
 
 def connected_suggestions(vessels: VesselMap, first: Segment) -> list[Segment]:
-    """It and the open ones that hang together with it. Each touches an earlier one."""
-    reach, found = _SAME_FORK_PX * grid_unit_px(vessels), {first.id: first}
-    members = [first]
-    for member in members:
-        tips = member.shape.centerline[[0, -1]]
-        linked = (
-            each
-            for each in segments_near(vessels.suggestions.values(), tips, 10 * reach)
-            if each.id not in found
-            and (
-                member.id == each.parent
-                or member.parent == each.id
-                or gap(each.shape.centerline[[0, -1]], tips) <= reach
-            )
-        )
-        for each in _open(vessels, linked):
-            found[each.id] = each
-            members.append(each)
-    return members
+    """It and the open ones of its tree that hang together with it."""
+    trees = _suggested_trees(vessels)
+    still_open = _open(vessels, (vessels.suggestions[key] for key in trees.tree(first.id)))
+    runs = trees.runs(dict.fromkeys([first.id, *(each.id for each in still_open)]))
+    return [vessels.suggestions[key] for run in runs if first.id in run for key in run]
+
+
+@kept_with_map
+def _suggested_trees(vessels: VesselMap) -> Trees:
+    return Trees(replace(vessels, segments=vessels.suggestions, ties=(), disc=None))
 
 
 def _open(vessels: VesselMap, suggestions: Iterable[Segment]) -> list[Segment]:
@@ -67,16 +58,16 @@ def _open(vessels: VesselMap, suggestions: Iterable[Segment]) -> list[Segment]:
     return [each for each in suggestions if known[each.shape]]
 
 
-@lru_cache(maxsize=1)
+@kept_with_map
 def _known(vessels: VesselMap) -> dict[Shape, bool]:
     """Whether each suggestion is open, as far as that has been asked of this map. Every move of the pointer asks."""
     return {}
 
 
-@lru_cache(maxsize=1)
+@kept_with_map
 def _boxes(vessels: VesselMap) -> tuple[list[Segment], Floats, float]:
     segments = list(vessels.segments.values())
-    return segments, np.array([each.shape.box for each in segments]).reshape(-1, 4), grid_unit_px(vessels)
+    return segments, np.array([each.shape.box for each in segments]).reshape(-1, 4), vessels.unit_px
 
 
 def _is_covered(shape: Shape, vessels: VesselMap) -> bool:

@@ -1,6 +1,6 @@
 """Keep crossings right while labels change and vessels are added.
 
-Only pixels change hands here. No label, provenance, centerline or tree changes.
+Only pixels change hands here. No label, provenance or centerline changes.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -9,31 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avviewer.editing.ends import (
-    End,
-    SegmentPoints,
-    as_xy,
-    curve,
-    end_of,
-    grid_unit_px,
-    misfit,
-    offsets_from,
-    points_of,
-)
-from avviewer.tracing.strokes import Stroke, as_complex, as_points, holds, runs, share_out, union
+from avviewer.graph.ends import FACING, End, curve, ends_of, misfit
+from avviewer.graph.layout import SLACK_PX
+from avviewer.graph.points import SegmentPoints, points_of
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label, Segment, SegmentId
+from avviewer.vessels.strokes import Stroke, as_complex, as_points, as_xy, holds, offsets_from, runs, share_out, union
 from avviewer.vessels.vessel_map import VesselMap
 
 # Pixels of the tracing grid. Tuned on the training photos of three data sets.
 _LONGEST_PASSAGE_PX = 50
 _LONGEST_ON_DISC_PX = 16  # there every vessel touches another, and ends line up by chance
-_SLACK_PX = 4  # between two vessels that still touch
 _MEETING_PX = 2.5  # between the nearest points of two centerlines that cross
 _ARM_PX = 25  # of a vessel on either side of a passage, along which the other is seen to leave it
-_WORST_MISFIT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +72,8 @@ def crossings_along(vessels: VesselMap, keys: Collection[SegmentId]) -> list[Seg
 class _Crossings:
     def __init__(self, before: VesselMap, after: VesselMap, changed: Collection[SegmentId]) -> None:
         self._before, self._size, self._changed = before.segments, after.size, changed
-        self._disc, self.unit_px = after.disc, grid_unit_px(after)
-        self._slack_px = _SLACK_PX * self.unit_px
+        self._disc, self.unit_px = after.disc, after.unit_px
+        self._slack_px = SLACK_PX * self.unit_px
         self._pixels: dict[SegmentId, Ints] = {}
         self._stubs: list[tuple[End, float, SegmentPoints, SegmentPoints]] = []
 
@@ -116,7 +106,7 @@ class _Crossings:
 
         Most clicks give a segment the label of all that it touches, and so end here.
         """
-        points, owners, radii = points_of(near)
+        points, owners, radii = points_of([each.shape for each in near])
         clearance = self._edited.clearance(points, radii.max() + self._slack_px)[0]
         touching = np.flatnonzero(clearance <= radii + self._slack_px)
         labels = [each.label for each in near]
@@ -139,11 +129,8 @@ class _Crossings:
             part = slice(own.starts[index], own.starts[index + 1])
             yield from self._within(own.segments[index], touching[part], meeting[part], clearance[part])
 
-        tips = np.concatenate([own.starts[:-1], own.starts[1:] - 1])
-        ends = {
-            at: end_of(own.segments[own.owners[at]], at != own.starts[own.owners[at]])
-            for at in tips[touching[tips]].tolist()
-        }
+        tips = np.column_stack([own.starts[:-1], own.starts[1:] - 1]).ravel()
+        ends = {at: end for at, end in zip(tips.tolist(), ends_of(own.segments), strict=True) if touching[at]}
         done = set[frozenset[int]]()
         for at in (at for at in ends if concerned[at]):
             end = ends[at]
@@ -168,7 +155,8 @@ class _Crossings:
         costs = {
             at: fit + 2 * gap / longest
             for at, other in ends.items()
-            if (gap := abs(other.tip - end.tip)) <= longest and (fit := misfit(end, other)) <= _WORST_MISFIT
+            if other.segment is not end.segment and (gap := abs(other.tip - end.tip)) <= longest
+            if (fit := float(misfit(end, other))) < FACING
         }
         return min(costs, key=costs.__getitem__, default=None)
 

@@ -14,11 +14,11 @@ from skimage.morphology import skeletonize
 
 from avviewer.editing.ribbons import PixelsAround, between_walls, wall_share
 from avviewer.photo.field import Field
-from avviewer.tracing.strokes import from_patch, segments_near
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import from_patch, segments_near
 from avviewer.vessels.vessel_map import VesselMap
 
 LEAST_PERCENT, MOST_PERCENT = 50, 150

@@ -8,14 +8,16 @@ import numpy as np
 
 from avviewer.editing.candidates import connected_suggestions, suggestion_near
 from avviewer.editing.crossings import crossings_along, with_crossings
-from avviewer.editing.ends import End, as_xy, ends_of, grid_unit_px, misfit
-from avviewer.editing.joining import forked, from_disc, hung, joined, own_root
+from avviewer.editing.reshaping import forked
 from avviewer.editing.ways import TO_OTHER_LABEL, TO_SIDE, Bridge, Surroundings, Way
-from avviewer.tracing.strokes import as_points, gap, segments_near, union, without
+from avviewer.graph.ends import End, ends_of, misfit
+from avviewer.graph.graph import AT_DISC
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import as_points, as_xy, gap, segments_near, union, without
 from avviewer.vessels.vessel_map import VesselMap
 
 # Costs of ways, tuned on the training photos of three data sets.
@@ -32,7 +34,7 @@ class Mend:
     title: str
     label: Label
     bridges: tuple[Bridge, ...] = ()
-    added: tuple[Segment, ...] = ()  # suggestions, each of which touches an earlier one
+    added: tuple[Segment, ...] = ()  # suggestions that hang together
     relabeled: tuple[SegmentId, ...] = ()
     reshaped: tuple[Segment, ...] = ()  # with the pixels of a crossing that they lacked
 
@@ -42,11 +44,8 @@ class Mend:
             result = Relabel(dict.fromkeys(self.relabeled, self.label)).change(result).applied_to(result)
         ids: dict[Shape, SegmentId] = {}
         for suggestion in self.added:
-            tips = suggestion.shape.centerline[[0, -1]]
-            parent = min(ids, key=lambda shape: gap(shape.centerline, tips), default=None)
-            ids[suggestion.shape] = key = result.next_id
+            ids[suggestion.shape] = result.next_id
             result = self._with(result, suggestion.shape, suggestion.artery_probability)
-            result = result if parent is None else hung(result, key, ids[parent])
         for bridge in self.bridges:
             stop = ids.get(bridge.stop.shape, bridge.stop.id) if bridge.stop else None
             result = self._bridged(result, bridge, ids.get(bridge.start.shape, bridge.start.id), stop)
@@ -57,17 +56,14 @@ class Mend:
         return [replace(each.shape, pixels=_gained(each, vessels)) for each in self.reshaped]
 
     def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId | None) -> VesselMap:
-        line, key = bridge.line.astype(np.float32), vessels.next_id
+        line = bridge.line.astype(np.float32)
         # What was found in order has to be looked at again, now that it goes on.
         met = (vessels.segments[each] for each in (start, stop) if each is not None)
         vessels = vessels.updated([replace(each, dismissed=frozenset()) for each in met])
-        if bridge.stroke.along[-1] > grid_unit_px(vessels):
+        if bridge.stroke.along[-1] > vessels.unit_px:
             widths, walls = np.full(len(line), bridge.width_px, np.float32), np.full(line.shape, np.nan, np.float32)
             vessels = self._with(vessels, Shape(line, widths, bridge.stroke.pixels(vessels.size), walls))
-            vessels, start = hung(vessels, key, start), key
-        if stop is None:
-            return vessels
-        return joined(forked(vessels, stop, line[-1]), stop, start)
+        return vessels if stop is None else forked(vessels, stop, line[-1])
 
     def _with(self, vessels: VesselMap, shape: Shape, artery_probability: float | None = None) -> VesselMap:
         pixels: Ints = shape.pixels
@@ -163,13 +159,13 @@ def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
         return None
     if way.cost > _MOST_TO_RELABEL + (0 if around.is_loose(way.other_end) else TO_SIDE / 2):
         return None
-    if around.goes_on_in_line(way.other_end, misfit(way.start, way.other_end)):
+    if around.goes_on_in_line(way.other_end, float(misfit(way.start, way.other_end))):
         return None
     if not (piece := _piece_beyond(vessels, way.other_end)):
         return None
     # Across a mere gap the label that comes from the disc wins.
-    start = way.start.segment
-    wins = start.vouched or not stop.label.decided or from_disc(vessels, start.id) < from_disc(vessels, stop.id)
+    start, trees = way.start.segment, trees_of(vessels)
+    wins = start.vouched or not stop.label.decided or trees.begins_at(start.id) < trees.begins_at(stop.id)
     return replace(mend, relabeled=piece) if wins or around.crosses_other_class(bridge, piece) else None
 
 
@@ -184,15 +180,11 @@ def _cost_of_overruling(way: Way) -> float:
 
 def _piece_beyond(vessels: VesselMap, end: End) -> tuple[SegmentId, ...]:
     """What takes another label with this end. Nothing if a grader has judged it, or if it comes from the disc."""
-    segment = end.segment
-    if vessels.runs_outward(segment) == (end.at == 0):
-        keys, is_trunk = vessels.downstream(segment.id), segment.parent is None
-    else:
-        keys, is_trunk = vessels.downstream(own_root(vessels, segment.id)), True
-    piece = tuple(key for key in keys if vessels.segments[key].label is segment.label)
-    if (is_trunk and from_disc(vessels, segment.id) <= 0.5) or any(vessels.segments[key].vouched for key in piece):
-        return ()
-    return piece
+    segment, trees = end.segment, trees_of(vessels)
+    first = segment.id if trees.runs_outward(segment.id) == (end.at == 0) else trees.own_root(segment.id)
+    piece = tuple(key for key in trees.downstream(first) if vessels.segments[key].label is segment.label)
+    is_trunk = first == trees.own_root(segment.id) and trees.begins_at(first) < AT_DISC
+    return () if is_trunk or any(vessels.segments[key].vouched for key in piece) else piece
 
 
 def _loose(ends: Sequence[End], members: Sequence[Segment], slack_px: float) -> list[End]:

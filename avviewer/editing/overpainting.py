@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from avviewer.editing.reshaping import split
-from avviewer.tracing.strokes import Stroke, as_points, holds, runs, segments_near, smoothed
 from avviewer.vessels.arrays import Ints, Mask
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import Stroke, as_points, holds, runs, segments_near, smoothed
 from avviewer.vessels.vessel_map import VesselMap
 
 _MOST_ANGLE = np.radians(30)  # between a stroke and a vessel that it runs along
@@ -48,7 +48,7 @@ def _cut_out(vessels: VesselMap, segment: Segment, stretches: list[slice]) -> tu
     line, first_new = segment.shape.centerline, vessels.next_id
     ends = (end for run in stretches for end in (run.start, run.stop - 1))
     stops = sorted({0, len(line) - 1, *(end for end in ends if _LEAST_POINTS <= end < len(line) - _LEAST_POINTS)})
-    keys = [segment.id, *range(first_new, first_new + len(stops) - 2)][:: 1 if vessels.runs_outward(segment) else -1]
+    keys = [segment.id, *range(first_new, first_new + len(stops) - 2)]
     marked = np.zeros(len(line), bool)
     for run in stretches:
         marked[run] = True

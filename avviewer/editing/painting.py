@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.editing.ends import grid_unit_px
-from avviewer.editing.joining import forked
 from avviewer.editing.overpainting import painted_over
-from avviewer.tracing.strokes import (
+from avviewer.editing.reshaping import forked
+from avviewer.vessels.arrays import Ints, Mask
+from avviewer.vessels.change import Change
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import (
     Stroke,
     as_points,
     gap,
@@ -21,13 +24,7 @@ from avviewer.tracing.strokes import (
     union,
     without,
 )
-from avviewer.tracing.trace import SPACING_PX
-from avviewer.vessels.arrays import Floats, Ints, Mask
-from avviewer.vessels.change import Change
-from avviewer.vessels.edits import Join
-from avviewer.vessels.errors import UserError
-from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Paint:
     over: bool = False
 
     def change(self, vessels: VesselMap) -> Change:
-        spacing = SPACING_PX * grid_unit_px(vessels)
+        spacing = SPACING_PX * vessels.unit_px
         line, pixels = self.stroke.resampled(spacing), self.stroke.pixels(vessels.size)
         result = vessels
         if self.over:
@@ -51,8 +48,6 @@ class Paint:
                 # What changed its label keeps its own edges, however wide the brush is.
                 on_taken = _touches(line, [result.segments[key] for key in taken], 0)
                 pixels = pixels[~on_taken[KDTree(line.path).query(as_points(pixels, vessels.size))[1]]]
-            for key in taken:
-                result = _moved_to_kin(result, key, 2 * spacing)
         return Change.between(f"draw {self.label}", vessels, self._added(result, line, pixels, spacing))
 
     def _added(self, vessels: VesselMap, line: Stroke, pixels: Ints, spacing: float) -> VesselMap:
@@ -79,7 +74,7 @@ class Paint:
             drawn.append(result.next_id)
             result = result.updated([Segment(drawn[-1], shape, self.label, provenance=Provenance.CORRECTED)])
         for key in drawn:
-            result = _attached(result, key, drawn, 2 * spacing)
+            result = _with_forks(result, key, drawn, 2 * spacing)
         return result
 
 
@@ -123,44 +118,14 @@ def _with_pixels(segments: Sequence[Segment], shares: Sequence[Ints]) -> list[Se
     ]
 
 
-def _moved_to_kin(vessels: VesselMap, key: SegmentId, slack_px: float) -> VesselMap:
-    """Take a stretch that was painted over out of its old tree, if it touches a vessel of its new label."""
+def _with_forks(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], slack_px: float) -> VesselMap:
+    """End the vessels of its label where a new segment meets them."""
     segment = vessels.segments[key]
-    links = [(key, segment.parent), *((child, key) for child in vessels.children[key])]
-    foreign = [
-        replace(vessels.segments[lower], parent=None)
-        for lower, upper in links
-        if upper is not None and vessels.segments[lower].label is not vessels.segments[upper].label
-    ]
-    cut = vessels.updated(foreign)
-    if cut.segments[key].parent is not None:
-        return cut
-    moved = _attached(cut, key, [key], slack_px)
-    return vessels if moved.segments[key].parent is None else moved
-
-
-def _attached(vessels: VesselMap, key: SegmentId, drawn: Sequence[SegmentId], slack_px: float) -> VesselMap:
-    """Hang a new segment on the vessel that it touches, and on it any loose piece at its other end."""
-    segment, touched = vessels.segments[key], []
+    reach = segment.shape.width / 2 + slack_px
     for end in segment.shape.centerline[[0, -1], None]:
-        reach = segment.shape.width / 2 + slack_px
-
-        def distance(other: Segment, end: Floats = end) -> float:
-            return gap(other.shape.centerline, end) - other.shape.width / 2
-
-        kin = [each for each in segments_near(vessels.segments.values(), end, reach) if each.label is segment.label]
-        other = min((each for each in kin if each.id not in drawn), key=distance, default=None)
-        if other is None or distance(other) > reach:
-            continue
-        vessels = forked(vessels, other.id, end)
-        touched.append(other.id)
-
-    def from_disc(other: SegmentId) -> float:
-        return vessels.depth(vessels.segments[vessels.upstream(other)[-1]])[1]
-
-    touched.sort(key=from_disc)
-    for branch, trunk in zip([key, *touched[1:]], touched and [touched[0], key], strict=False):
-        loose = vessels.disc is None or branch == key or from_disc(branch) > vessels.disc.diameter / 2
-        if loose and vessels.upstream(branch)[-1] != vessels.upstream(trunk)[-1]:
-            vessels = Join(branch, trunk).change(vessels).applied_to(vessels)
+        near = segments_near(vessels.segments.values(), end, reach)
+        kin = (each for each in near if each.label is segment.label and each.id not in drawn)
+        distances = {each.id: gap(each.shape.centerline, end) - each.shape.width / 2 for each in kin}
+        if min(distances.values(), default=np.inf) <= reach:
+            vessels = forked(vessels, min(distances, key=distances.__getitem__), end)
     return vessels

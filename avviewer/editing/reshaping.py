@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from avviewer.tracing.strokes import Stroke, gap, runs, segments_near, share_out, union, without
+from avviewer.graph.ties import Join
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
-from avviewer.vessels.edits import Join
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.segment import Counting, Label, Provenance, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import Stroke, gap, runs, segments_near, share_out, union, without
 from avviewer.vessels.vessel_map import VesselMap
 
 
@@ -35,7 +36,8 @@ class Merge:
     second: SegmentId
 
     def change(self, vessels: VesselMap) -> Change:
-        upper, lower = sorted((vessels.segments[key] for key in (self.first, self.second)), key=vessels.depth)
+        keys = sorted((self.first, self.second), key=lambda key: len(trees_of(vessels).upstream(key)))
+        upper, lower = (vessels.segments[key] for key in keys)
         if upper.label is not lower.label:
             raise UserError("Give both segments the same label before merging them.")
         if not _meet(upper, lower):
@@ -67,9 +69,7 @@ class Merge:
             # Merging vouches for nothing: the whole is ground truth only if both parts were.
             provenance=upper.provenance if lower.vouched else Provenance.PROPOSED,
         )
-        joined = Join(lower.id, upper.id).change(vessels).applied_to(vessels)
-        adopted = [replace(joined.segments[child], parent=upper.id) for child in joined.children[lower.id]]
-        return Change.between("merge two segments", vessels, joined.updated([merged, *adopted], removed=[lower.id]))
+        return Change.between("merge two segments", vessels, vessels.updated([merged], removed=[lower.id]))
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,11 @@ class Erase:
 def connecting(vessels: VesselMap, branch: SegmentId, trunk: SegmentId) -> Merge | Join:
     """Two segments that are linked already, or that plainly continue each other, become one. Others are joined."""
     first, second = vessels.segments[branch], vessels.segments[trunk]
-    if first.parent == trunk or second.parent == branch:
+    trees = trees_of(vessels)
+    if (trees.parents[branch] == trunk or trees.parents[trunk] == branch) and _meet(first, second):
         return Merge(branch, trunk)
-    branches = [vessels.segments[key] for key in (*vessels.children[branch], *vessels.children[trunk])]
+    branches = [vessels.segments[key] for key in (*trees.children[branch], *trees.children[trunk])]
+    branches = [each for each in branches if each.id not in (branch, trunk)]
     forks = any(_meet(each, first) and _meet(each, second) for each in branches)
     # A merged segment is ground truth only if both were, and a join must not cost a grader's judgment.
     alike = (first.label, first.vouched) == (second.label, second.vouched)
@@ -117,7 +119,7 @@ def _meet(upper: Segment, lower: Segment) -> bool:
 
 
 def split(vessels: VesselMap, key: SegmentId, cuts: Sequence[int]) -> VesselMap:
-    """Cut a segment at these points of its centerline. The piece toward the disc keeps its id."""
+    """Cut a segment at these points of its centerline. The first piece keeps its id."""
     shape = vessels.segments[key].shape
     last = len(shape.centerline) - 1
     stops = [0, *sorted({cut for cut in cuts if 0 < cut < last}), last]
@@ -126,36 +128,34 @@ def split(vessels: VesselMap, key: SegmentId, cuts: Sequence[int]) -> VesselMap:
     return _in_pieces(vessels, key, [slice(start, stop + 1) for start, stop in pairwise(stops)], shape.pixels)
 
 
+def forked(vessels: VesselMap, key: SegmentId, place: Floats) -> VesselMap:
+    """End a segment at a new fork, unless one of its ends is there already."""
+    shape = vessels.segments[key].shape
+    cut = int(np.hypot(*(shape.centerline - place).T).argmin())
+    at_an_end = gap(shape.centerline[[0, -1]], shape.centerline[[cut]]) <= shape.width
+    return vessels if at_an_end else split(vessels, key, [cut])
+
+
 def _in_pieces(vessels: VesselMap, key: SegmentId, parts: list[slice], pixels: Ints) -> VesselMap:
-    """Replace a segment by parts of its centerline. Parts that share a point stay linked."""
-    segment = vessels.segments[key]
-    shape, children = segment.shape, [vessels.segments[child] for child in vessels.children[key]]
+    """Replace a segment by parts of its centerline."""
     if not parts:
-        return vessels.updated([replace(child, parent=None) for child in children], removed=[key])
-    if not vessels.runs_outward(segment):
-        parts = parts[::-1]
+        return vessels.updated((), removed=[key])
+    segment, shape = vessels.segments[key], vessels.segments[key].shape
     ids = [key, *range(vessels.next_id, vessels.next_id + len(parts) - 1)]
     shares = share_out(pixels, [shape.centerline[part] for part in parts], vessels.size)
     # Were all parts to count across the zone, those that come apart would count one vessel twice.
-    longest, pieces = max(parts, key=lambda part: part.stop - part.start), []
-    for index, (part, share) in enumerate(zip(parts, shares, strict=True)):
-        before = parts[index - 1]
-        linked = index > 0 and (before.stop - 1 == part.start or part.stop - 1 == before.start)
-        piece = replace(
+    longest = max(parts, key=lambda part: part.stop - part.start)
+    return vessels.updated(
+        replace(
             segment,
-            id=ids[index],
+            id=own_id,
             shape=Shape(shape.centerline[part], shape.widths[part], share, shape.walls[part]),
-            parent=segment.parent if index == 0 else ids[index - 1] if linked else None,
             excluded=_within(segment.excluded, part),
             pinned=_within(segment.pinned, part),
             counting=segment.counting if part is longest else Counting.USUAL,
         )
-        pieces.append(piece)
-
-    def nearest_piece(child: Segment) -> SegmentId:
-        return min(pieces, key=lambda piece: gap(piece.shape.centerline, child.shape.centerline[[0, -1]])).id
-
-    return vessels.updated([*pieces, *(replace(child, parent=nearest_piece(child)) for child in children)])
+        for own_id, part, share in zip(ids, parts, shares, strict=True)
+    )
 
 
 def _within(points: frozenset[int], part: slice) -> frozenset[int]:

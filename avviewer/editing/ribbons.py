@@ -8,9 +8,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial import KDTree
 
-from avviewer.tracing.strokes import as_points
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.segment import Shape
+from avviewer.vessels.strokes import as_points
 
 _LEAST_HALF_WIDTH_PX = 0.6  # of a line that holds together
 _DRAWN_SIGMA, _WALL_SIGMA = 1.5, 2.5  # points of the centerline, over which edges are smoothed

@@ -7,16 +7,26 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from avviewer.editing.crossings import with_crossings
-from avviewer.editing.ends import End, SegmentPoints, as_xy, curve, ends_of, grid_unit_px, offsets_from
-from avviewer.editing.joining import hung, joined
 from avviewer.editing.reshaping import split
 from avviewer.editing.snapping import Measured
-from avviewer.tracing.strokes import Stroke, as_complex, as_points, gap, segments_near, smoothed, union, without
-from avviewer.tracing.trace import SPACING_PX
+from avviewer.graph.ends import End, curve, ends_of
+from avviewer.graph.points import SegmentPoints
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.strokes import (
+    Stroke,
+    as_complex,
+    as_points,
+    as_xy,
+    gap,
+    offsets_from,
+    segments_near,
+    smoothed,
+    union,
+    without,
+)
+from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 _LEAST_ALONG = 0.8  # cosine of the angle between a stroke and a vessel that it follows
 _LEAST_FACING = 0.5  # and of that between the stretch and a vessel that goes on from it
@@ -57,7 +67,7 @@ class Separate:
             own = Segment(-1, replace(self.middle, centerline=stroke.path, widths=2 * stroke.radii))
             going_on = _going_on([each for each in others if each.label is label and label not in fused], self.middle)
             for start, ends in zip(ends_of([own]), going_on, strict=True):
-                if ends and (way := _way_on(start, ends[0], SPACING_PX * grid_unit_px(vessels))):
+                if ends and (way := _way_on(start, ends[0], SPACING_PX * vessels.unit_px)):
                     found.append((label, way))
         return found
 
@@ -82,7 +92,7 @@ def separate_along(
 
     The labels are those of the vessels that go on from its ends. Where these do not tell, the darker side is the vein.
     """
-    spacing = SPACING_PX * grid_unit_px(vessels)
+    spacing = SPACING_PX * vessels.unit_px
     path = smoothed(Stroke(path, np.ones(len(path))).resampled(spacing).path, 2)
     if not (followed := _followed(vessels, path, tolerance_px)):
         return None
@@ -120,26 +130,16 @@ class _Unmeasured:
             share = pixels[own] if own.any() else stroke.pixels(vessels.size)
             shape = Shape(line, widths, share, np.full(line.shape, np.nan, np.float32))
             pair[label] = Segment(result.next_id + len(pair), shape, label, provenance=Provenance.CORRECTED)
-        gone = {each.id for each in fused}
-        orphans = [each for each in result.segments.values() if each.parent in gone and each.id not in gone]
-        parents = {each.parent for each in fused if each.parent is not None} - gone
-        result = result.updated([*pair.values(), *(replace(each, parent=None) for each in orphans)], removed=gone)
+        result = result.updated(pair.values(), removed=[each.id for each in fused])
         for label, segment in pair.items():
             kin = [each for each in result.segments.values() if each.label is label and each.id != segment.id]
-            linked = [key for key in parents if result.segments[key].label is label]
-            going_on = [ends[0] if ends else None for ends in _going_on(kin, middle)]
-            for key in linked + [end.segment.id for end in going_on if end]:
-                result = joined(result, key, segment.id)
-            result = _led_on(result, segment.id, going_on)
-        for orphan in orphans:
-            if result.segments[orphan.id].parent is None:
-                result = hung(result, orphan.id, pair.get(orphan.label, pair[plan.labels[0]]).id)
+            result = _led_on(result, segment.id, [ends[0] if ends else None for ends in _going_on(kin, middle)])
         return Change.between("separate an artery and a vein", vessels, result)
 
 
 def _led_on(vessels: VesselMap, key: SegmentId, going_on: Sequence[End | None]) -> VesselMap:
     """Lengthen one of the pair to the ends that continue it. What is left of the fused vessel gives way."""
-    segment, spacing = vessels.segments[key], SPACING_PX * grid_unit_px(vessels)
+    segment, spacing = vessels.segments[key], SPACING_PX * vessels.unit_px
     shape = segment.shape
     for own, other in zip(ends_of([segment]), going_on, strict=True):
         if other is None or (way := _way_on(own, other, spacing)) is None:

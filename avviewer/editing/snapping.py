@@ -9,13 +9,12 @@ from avviewer.editing.crossings import Crossed
 from avviewer.editing.painting import Paint
 from avviewer.measure.widths.walls import measure_more, rough_walls
 from avviewer.tracing.guide import Guide
-from avviewer.tracing.strokes import Stroke, segments_near, smoothed
-from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label, Shape
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.strokes import Stroke, segments_near, smoothed
+from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 _WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's width nearby
 _LOOKS = 2  # at the walls, of which the second is centered by the first

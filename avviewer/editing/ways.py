@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from avviewer.editing.candidates import open_suggestions
-from avviewer.editing.ends import End, SegmentPoints, curve, ends_of, grid_unit_px, misfit
-from avviewer.tracing.strokes import Stroke, as_complex, runs, segments_near
-from avviewer.tracing.trace import SPACING_PX
+from avviewer.graph.ends import FACING, End, curve, ends_of, misfit
+from avviewer.graph.layout import LONGEST_GAP_PX, SLACK_PX
+from avviewer.graph.points import SegmentPoints
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.strokes import Stroke, as_complex, runs, segments_near
+from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 # Pixels of the tracing grid, tuned on the training photos of three data sets.
-_LONGEST_GAP_PX = 60  # between two ends in line
 _LONGEST_TO_SIDE_PX = 40  # from an end to the vessel that it branches from
 _LONGEST_RUN_PX = 35  # inside the vessel that it crosses
-_SLACK_PX = 3  # between two vessels that still touch
 _BEYOND_PX = 5  # how far a vessel with no other end is led out of the one that it crosses
 _MOST_TURN_TO_SIDE, _MOST_TURN_THROUGH = math.radians(40), math.radians(55)
 # Costs, on the scale of `misfit`. The cheapest way wins.
@@ -55,8 +54,8 @@ class Surroundings:
     """The vessels and open suggestions around some points."""
 
     def __init__(self, vessels: VesselMap, points: Floats, with_suggestions: bool = True) -> None:
-        self._vessels, self._unit_px = vessels, grid_unit_px(vessels)
-        self.slack_px, self.longest_px = _SLACK_PX * self._unit_px, _LONGEST_GAP_PX * self._unit_px
+        self._vessels, self._unit_px = vessels, vessels.unit_px
+        self.slack_px, self.longest_px = SLACK_PX * self._unit_px, LONGEST_GAP_PX * self._unit_px
         near = segments_near(vessels.segments.values(), points, self.longest_px)
         self.segments = [each for each in near if each.label is not Label.NOT_VESSEL]
         self._suggestions = open_suggestions(vessels, points, self.longest_px / 2) if with_suggestions else []
@@ -79,7 +78,11 @@ class Surroundings:
             return
         for other in self.ends:
             distance = abs(other.tip - end.tip)
-            if distance <= self.longest_px and (fit := misfit(end, other)) < math.inf:
+            if (
+                distance <= self.longest_px
+                and other.segment is not end.segment
+                and (fit := float(misfit(end, other))) < FACING
+            ):
                 forks = not self.is_suggestion(other.segment) and not self.is_loose(other)
                 cost = fit + distance / self.longest_px + (TO_SIDE if forks else 0)
                 yield Way(cost, end, other.tip, other.segment, other)
@@ -99,12 +102,12 @@ class Surroundings:
         # The farther off the pointer is, the more it steers.
         heading = cmath.exp(1j * cmath.phase(place - end.anchor + end.heading * tolerance_px))
         turn = abs(cmath.phase(heading / end.heading))
-        ray = end.tip + heading * np.arange(_LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
+        ray = end.tip + heading * np.arange(LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
         inside = (np.abs(ray[:, None] - self._points[near]) <= self.lines.radii[near] + self._unit_px).any(1)
         for run in runs(inside) if end.segment.label.decided and turn < _MOST_TURN_THROUGH else ():
             at_pointer = np.abs(ray[run] - place).min() <= tolerance_px + end.width / 2
-            if at_pointer and run.stop <= _LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
-                cost = _TO_NOTHING + turn + run.start / _LONGEST_GAP_PX
+            if at_pointer and run.stop <= LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
+                cost = _TO_NOTHING + turn + run.start / LONGEST_GAP_PX
                 yield Way(cost, end, complex(ray[run.stop + _BEYOND_PX - 1]), None)
 
     def cost_of_labels(self, way: Way) -> float:

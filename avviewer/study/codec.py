@@ -7,17 +7,20 @@ and no new format: what was stored without it is read with the default.
 import io
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from avviewer.graph.ties import CUT, JOIN, Cut, Join
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
 from avviewer.vessels.signs import Mark, Sign, Signs
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.vessel_map import Tie, VesselMap
 
 
 class Encoded(NamedTuple):
@@ -64,6 +67,10 @@ _MAP_FACTS = {
             frozenset(map(Sign, stored["sought"])),
         ),
     ),
+    "ties": _Conversion(
+        lambda ties: [[(place.real, place.imag) for place in tie if place is not None] for tie in ties],
+        lambda stored: tuple(Tie(complex(*end), complex(*to[0]) if to else None) for end, *to in stored),
+    ),
 }
 # Those of them that an edit can change, each with the field of `Change` that holds its values before and after.
 _CHANGED_FACTS = {
@@ -73,6 +80,7 @@ _CHANGED_FACTS = {
     "side": "sides",
     "judged": "judged",
     "signs": "signs",
+    "ties": "ties",
 }
 # Fields of a segment that are stored only where they differ from their defaults.
 _SEGMENT_FACTS = {
@@ -126,11 +134,13 @@ def decode_change(encoded: Encoded, vessels: VesselMap) -> Change:
     shapes = dict(zip(facts["reshaped"], _shapes(_unpack(encoded.geometry)), strict=True))
     after = [_segment(each, shapes.get(each["id"]) or vessels.segments[each["id"]].shape) for each in facts["segments"]]
     replaced = [segment.id for segment in after if segment.id in vessels.segments] + facts["removed"]
-    changed = {
+    changed: dict[str, Any] = {
         field: (getattr(vessels, name), _MAP_FACTS[name].read(facts[name]))
         for name, field in _CHANGED_FACTS.items()
         if name in facts
     }
+    if facts["title"] in (CUT, JOIN) and any("parent" in each for each in facts["segments"]):
+        changed["ties"] = _ties_of_format_2(facts["segments"][0], vessels)
     return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), **changed)
 
 
@@ -153,6 +163,14 @@ def meaning(steps: Sequence[Encoded]) -> list[Encoded]:
     return [encode_map(first), *(encode_change(replace(change, title="")) for change in changes)]
 
 
+def _ties_of_format_2(moved: dict[str, Any], vessels: VesselMap) -> tuple[tuple[Tie, ...], tuple[Tie, ...]] | None:
+    """Formats 1 and 2 stored a segment's new parent. Merges know steps by their bytes, so those stay as they are."""
+    edit = Cut(moved["id"]) if moved["parent"] is None else Join(moved["id"], moved["parent"])
+    with suppress(UserError):  # the graph has the two in one tree already
+        return edit.change(vessels).ties
+    return None
+
+
 def _facts(segment: Segment) -> dict[str, Any]:
     unusual = (name for name in _SEGMENT_FACTS if getattr(segment, name) != getattr(Segment, name))
     return {
@@ -160,7 +178,6 @@ def _facts(segment: Segment) -> dict[str, Any]:
         "label": segment.label,
         "artery_probability": segment.artery_probability,
         "provenance": segment.provenance,
-        "parent": segment.parent,
         "excluded": sorted(segment.excluded),
         **{name: _SEGMENT_FACTS[name].write(getattr(segment, name)) for name in unusual},
     }
@@ -173,7 +190,6 @@ def _segment(facts: dict[str, Any], shape: Shape) -> Segment:
         Label(facts["label"]),
         facts["artery_probability"],
         Provenance(facts["provenance"]),
-        facts["parent"],
         frozenset(facts["excluded"]),
         **{name: conversion.read(facts[name]) for name, conversion in _SEGMENT_FACTS.items() if name in facts},
     )

@@ -5,10 +5,10 @@ import numpy as np
 from avviewer.photo.contrast import grow
 from avviewer.photo.field import Frame, resize
 from avviewer.tracing.skeleton import Branch, find_branches, without_specks
-from avviewer.tracing.strokes import Stroke, smoothed
-from avviewer.tracing.trace import SPACING_PX
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Shape
+from avviewer.vessels.strokes import Stroke, smoothed
+from avviewer.vessels.vessel_map import SPACING_PX
 
 LEAST_PROBABILITY = 0.15
 # Pixels of the tracing grid. A shorter stretch is not worth a grader's click.

@@ -2,9 +2,7 @@
 
 from avviewer.photo.field import Frame
 from avviewer.tracing.trace import trace_mask
-from avviewer.tracing.trees import grow_trees
 from avviewer.vessels.arrays import Bytes
-from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, UNDECIDED, UNREVIEWED, VEIN
 from avviewer.vessels.segment import Label, Provenance, Segment
 
@@ -16,13 +14,10 @@ _KINDS = (
 )
 
 
-def segments_from_labels(flags: Bytes, grid: Frame, disc: Disc | None) -> list[Segment]:
+def segments_from_labels(flags: Bytes, grid: Frame) -> list[Segment]:
     """Trace each class alone, so that the segments give the map back pixel for pixel."""
     found: list[Segment] = []
     for flag, label, provenance in _KINDS:
-        tracing = trace_mask(flags & flag > 0, grid)
-        segments = [
-            Segment(key, shape, label, provenance=provenance) for key, shape in enumerate(tracing.shapes, len(found))
-        ]
-        found += grow_trees(segments, tracing.links, disc)
+        shapes = trace_mask(flags & flag > 0, grid)
+        found += [Segment(key, shape, label, provenance=provenance) for key, shape in enumerate(shapes, len(found))]
     return found

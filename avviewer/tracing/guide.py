@@ -21,10 +21,10 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, frame_field, resize
 from avviewer.photo.ridges import Ridges, find_ridges
 from avviewer.photo.sample import sample
-from avviewer.tracing.strokes import Stroke, as_complex
-from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.segment import Label, Shape
+from avviewer.vessels.strokes import Stroke, as_complex
+from avviewer.vessels.vessel_map import GRID_PX
 
 _BARE_COST = 12.0  # of a pixel where nothing is to be seen
 _OTHER_CLASS_COST = 4.0  # added for a pixel that is surely the other class's

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from avviewer.photo.field import Frame
-from avviewer.tracing.skeleton import Branch
+from avviewer.tracing.skeleton import Branch, BranchEnd
 from avviewer.vessels.arrays import Ints, Mask
-from avviewer.vessels.link import End
 
 # Of a vessel's width. A wider overlap finds more crossings, and costs A/V accuracy (benchmarks.accuracy).
 _CORE_SHARE = 0.7
@@ -53,7 +52,7 @@ def share_pixels(
     pixels: Pixels,
     grid_shape: tuple[int, ...],
     branches: Mapping[int, Branch],
-    crossings: Sequence[Sequence[tuple[End, End]]],
+    crossings: Sequence[Sequence[tuple[BranchEnd, BranchEnd]]],
 ) -> dict[int, Ints]:
     """Each branch's pixels, as ascending flat indices into the photo."""
     first = _nearest_owner(grid_shape, branches)
@@ -84,7 +83,7 @@ def _nearest_owner(shape: tuple[int, ...], branches: Mapping[int, Branch]) -> In
 
 
 def _share_crossing(
-    first: Ints, second: Ints, branches: Mapping[int, Branch], pairs: Sequence[tuple[End, End]]
+    first: Ints, second: Ints, branches: Mapping[int, Branch], pairs: Sequence[tuple[BranchEnd, BranchEnd]]
 ) -> None:
     stubs = {end: branches[end[0]].points[:: 1 - 2 * end[1]][:40] for pair in pairs for end in pair}
     every = np.concatenate(list(stubs.values()))

@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from avviewer.vessels.arrays import Floats, Ints, Mask
-from avviewer.vessels.link import End
+from avviewer.vessels.arrays import Floats, Ints, Mask, median
 
 _SPUR_PX = 4  # how far a branch must reach beyond the wall of the vessel that it leaves
+
+BranchEnd = tuple[int, int]  # a branch's index, and 0 for its first point or 1 for its last
 
 
 @dataclass(eq=False)
@@ -22,7 +23,7 @@ class Branch:
 
     @cached_property
     def width(self) -> float:
-        return 2 * float(np.median(self.radii))
+        return 2 * median(self.radii)
 
 
 def count_neighbors(lines: Mask) -> Ints:
@@ -35,7 +36,7 @@ def without_specks(mask: Mask, least_area_px: int, connectivity: int = 8) -> Mas
     return np.asarray(mask & (stats[:, cv2.CC_STAT_AREA] >= least_area_px)[parts])
 
 
-def ends_by_node(branches: list[Branch]) -> dict[int, list[End]]:
+def ends_by_node(branches: list[Branch]) -> dict[int, list[BranchEnd]]:
     ends = defaultdict(list)
     for index, branch in enumerate(branches):
         for side, node in enumerate(branch.nodes):
@@ -102,7 +103,7 @@ def _without_spurs(branches: list[Branch]) -> list[Branch]:
 def _join_chains(branches: list[Branch]) -> list[Branch]:
     """Make one branch of two wherever nothing else meets them."""
     ends = ends_by_node(branches)
-    onward: dict[End, End] = {}
+    onward: dict[BranchEnd, BranchEnd] = {}
     for members in ends.values():
         if len(members) == 2:
             onward[members[0]], onward[members[1]] = members[1], members[0]
@@ -110,8 +111,8 @@ def _join_chains(branches: list[Branch]) -> list[Branch]:
     joined, used = [], set()
     # Open chains start at their ends. What is left after them is a ring, which may start anywhere.
     for start in sorted(every_end, key=lambda end: end in onward):
-        chain: list[End] = []
-        end: End | None = start
+        chain: list[BranchEnd] = []
+        end: BranchEnd | None = start
         while end is not None and end[0] not in used:
             used.add(end[0])
             chain.append(end)

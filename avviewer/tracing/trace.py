@@ -1,7 +1,6 @@
-"""From evidence to segments and the links between them."""
+"""From evidence to segments."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
 from typing import NamedTuple
 
 import cv2
@@ -9,37 +8,28 @@ import numpy as np
 
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, resize
-from avviewer.tracing.contacts import contacts
 from avviewer.tracing.junctions import Junctions, resolve_junctions
 from avviewer.tracing.layers import split_layers
 from avviewer.tracing.ownership import Pixels, pixels_of_layers, pixels_on_grid, share_pixels
 from avviewer.tracing.reflex import reflex_slits
 from avviewer.tracing.skeleton import Branch, find_branches, without_specks
-from avviewer.tracing.strokes import Stroke, smoothed
 from avviewer.vessels.arrays import Ints, Mask
-from avviewer.vessels.link import Link
-from avviewer.vessels.segment import Shape
+from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.strokes import Stroke, smoothed
+from avviewer.vessels.vessel_map import GRID_PX, SPACING_PX
 
-GRID_PX = 1024  # the field's diameter on the tracing grid
 _LEAST_AREA_PX = 50
 _LARGEST_HOLE_PX = 12
-SPACING_PX = 3
-
-
-@dataclass(frozen=True)
-class Tracing:
-    shapes: list[Shape]
-    links: list[Link]
 
 
 def tracing_grid(frame: Frame, field: Field) -> Frame:
     return frame.zoomed(GRID_PX / (field.diameter * frame.scale))
 
 
-def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> Tracing:
+def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> list[Segment]:
     """Drop the specks of a segmenter's vessels, and trace the rest at the photo's `size`.
 
-    Where the evidence tells arteries from veins, each class is traced by itself.
+    Where the evidence tells arteries from veins, each class is traced by itself, and gives its segments their labels.
     """
     vessel, grid_size = evidence.vessel, grid.inside.shape[::-1]
     kept = without_specks((resize(vessel, grid_size) > 110) & grid.inside, _LEAST_AREA_PX)
@@ -52,62 +42,48 @@ def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> Tr
     vessel = np.maximum(vessel, cv2.resize(filling, vessel.shape[::-1]))
     pixels = pixels_on_grid(grid.paste(vessel * near, size) > 127, grid)
     if logit is None or evidence.crossing_logit is None:
-        return _tracing(*_with_pixels(_graph(kept), pixels, grid), grid)
+        return [Segment(key, shape) for key, shape in enumerate(_shapes(_skeleton(kept), pixels, grid))]
     layers = split_layers(kept, logit, resize(evidence.crossing_logit, grid_size))
-    graphs = [_graph(layer) for layer in layers]
-    shares = pixels_of_layers(pixels, layers, [graph.branches.values() for graph in graphs])
-    (arteries, artery_pixels, artery_links), (veins, vein_pixels, vein_links) = (
-        _with_pixels(graph, own, grid) for graph, own in zip(graphs, shares, strict=True)
-    )
-    first = len(arteries)
-    links = artery_links + _renumbered(vein_links, range(first, first + len(veins)))
-    links += contacts(dict(enumerate(arteries)), dict(enumerate(veins, first)), links)
-    return _tracing(arteries + veins, artery_pixels + vein_pixels, links, grid)
+    skeletons = [_skeleton(layer) for layer in layers]
+    shares = pixels_of_layers(pixels, layers, [each.branches.values() for each in skeletons])
+    found: list[Segment] = []
+    for label, skeleton, own in zip((Label.ARTERY, Label.VEIN), skeletons, shares, strict=True):
+        found += [Segment(key, shape, label) for key, shape in enumerate(_shapes(skeleton, own, grid), len(found))]
+    return found
 
 
-def trace_mask(mask: Mask, grid: Frame) -> Tracing:
+def trace_mask(mask: Mask, grid: Frame) -> list[Shape]:
     """Trace a photo-sized mask, keeping every pixel of it."""
     if not mask.any():
-        return Tracing([], [])
+        return []
     coarse = grid.cut(mask.view(np.uint8) * 255) > 90
     if not coarse.any():
         spot = grid.from_photo(np.argwhere(mask)[0, ::-1]).clip(0, np.array(coarse.shape[::-1]) - 1)
         coarse[int(spot[1]), int(spot[0])] = True
-    return _tracing(*_with_pixels(_graph(coarse), pixels_on_grid(mask, grid), grid), grid)
+    return _shapes(_skeleton(coarse), pixels_on_grid(mask, grid), grid)
 
 
-class _Graph(NamedTuple):
+class _Skeleton(NamedTuple):
     branches: dict[int, Branch]
     junctions: Junctions
 
 
-def _graph(coarse: Mask) -> _Graph:
+def _skeleton(coarse: Mask) -> _Skeleton:
     branches = find_branches(~without_specks(~coarse, _LARGEST_HOLE_PX, connectivity=4))
     junctions = resolve_junctions(branches)
-    return _Graph(_carried_through(branches, junctions), junctions)
+    return _Skeleton(_carried_through(branches, junctions), junctions)
 
 
-def _with_pixels(graph: _Graph, pixels: Pixels, grid: Frame) -> tuple[list[Branch], list[Ints], list[Link]]:
-    """The branches, the share of `pixels` that each has, and their links."""
-    kept, junctions = graph
-    if not kept:
-        return [], [], []
-    shares = share_pixels(pixels, grid.inside.shape, kept, junctions.crossings)
-    linked = {end[0] for link in junctions.links for end in (link.first, link.second)}
+def _shapes(skeleton: _Skeleton, pixels: Pixels, grid: Frame) -> list[Shape]:
+    """Each branch with its share of `pixels`."""
+    branches, junctions = skeleton
+    if not branches:
+        return []
+    shares = share_pixels(pixels, grid.inside.shape, branches, junctions.crossings)
+    arms = Counter(node for branch in branches.values() for node in branch.nodes)
     # A short piece may lose all its pixels to its neighbors and still hold them together.
-    places = {old: new for new, old in enumerate(key for key in kept if len(shares[key]) or key in linked)}
-    return [kept[key] for key in places], [shares[key] for key in places], _renumbered(junctions.links, places)
-
-
-def _renumbered(links: list[Link], places: Mapping[int, int] | Sequence[int]) -> list[Link]:
-    return [
-        replace(link, first=(places[link.first[0]], link.first[1]), second=(places[link.second[0]], link.second[1]))
-        for link in links
-    ]
-
-
-def _tracing(branches: list[Branch], pixels: list[Ints], links: list[Link], grid: Frame) -> Tracing:
-    return Tracing([_shape(branch, own, grid) for branch, own in zip(branches, pixels, strict=True)], links)
+    kept = (key for key, each in branches.items() if len(shares[key]) or min(arms[node] for node in each.nodes) > 1)
+    return [_shape(branches[key], shares[key], grid) for key in kept]
 
 
 def _carried_through(branches: list[Branch], junctions: Junctions) -> dict[int, Branch]:

@@ -1,7 +1,8 @@
-"""Names for the kinds of array that pass between packages."""
+"""Names for the kinds of array that pass between packages, and a quick median."""
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 # These names document the element type. They do not enforce it.
@@ -10,3 +11,9 @@ Mask = NDArray[Any]  # bool
 Floats = NDArray[Any]
 Complexes = NDArray[Any]  # points as x + iy
 Ints = NDArray[Any]
+
+
+def median(values: Floats) -> float:
+    """Of a short row without NaN. `np.median` takes ten times as long, and each segment needs several."""
+    ordered, middle = np.sort(values), len(values) // 2
+    return float((ordered[middle] + ordered[~middle]) / 2)

@@ -8,7 +8,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.signs import Signs
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.vessel_map import Tie, VesselMap
 
 MOVE_EDGES = "move the edges"  # the title of a change by the edge control
 
@@ -26,6 +26,7 @@ class Change:
     sides: tuple[Side | None, Side | None] | None = None
     judged: tuple[frozenset[Landmark], frozenset[Landmark]] | None = None
     signs: tuple[Signs, Signs] | None = None
+    ties: tuple[tuple[Tie, ...], tuple[Tie, ...]] | None = None
 
     @classmethod
     def replacing(cls, title: str, vessels: VesselMap, segments: Iterable[Segment]) -> "Change":
@@ -45,12 +46,12 @@ class Change:
 
     @property
     def empty(self) -> bool:
-        facts = (self.discs, self.flaws, self.foveas, self.sides, self.judged, self.signs)
+        facts = (self.discs, self.flaws, self.foveas, self.sides, self.judged, self.signs, self.ties)
         return not (self.before or self.after or any(facts))
 
     @cached_property
     def meant(self) -> tuple[Segment, ...]:
-        """The segments that the grader judged or drew, without those that were only split, rehung or led through.
+        """The segments that the grader judged or drew, without those that were only split or led through.
 
         Of a change that judges none, all.
         """
@@ -80,6 +81,7 @@ class Change:
             sides=self.sides and self.sides[::-1],
             judged=self.judged and self.judged[::-1],
             signs=self.signs and self.signs[::-1],
+            ties=self.ties and self.ties[::-1],
         )
 
     def applied_to(self, vessels: VesselMap) -> VesselMap:
@@ -94,4 +96,5 @@ class Change:
             side=self.sides[1] if self.sides else vessels.side,
             judged=self.judged[1] if self.judged else vessels.judged,
             signs=self.signs[1] if self.signs else vessels.signs,
+            ties=self.ties[1] if self.ties else vessels.ties,
         )

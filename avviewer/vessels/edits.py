@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -35,35 +33,6 @@ class Relabel:
         else:
             title = f"{'confirm' if same else 'relabel'}{count}"
         return Change.replacing(title, vessels, segments)
-
-
-@dataclass(frozen=True)
-class Cut:
-    """Detach a segment from its parent: it becomes the root of a tree of its own."""
-
-    segment: SegmentId
-
-    def change(self, vessels: VesselMap) -> Change:
-        detached = replace(vessels.segments[self.segment], parent=None)
-        return Change.replacing("cut a branch from its trunk", vessels, [detached])
-
-
-@dataclass(frozen=True)
-class Join:
-    """Hang a segment on another. No label changes."""
-
-    segment: SegmentId
-    parent: SegmentId
-
-    def change(self, vessels: VesselMap) -> Change:
-        if self.segment in vessels.upstream(self.parent):
-            raise UserError("A vessel cannot come from one of its own branches. Pick the branch first.")
-        way = vessels.upstream(self.segment)
-        moved = [replace(vessels.segments[self.segment], parent=self.parent)]
-        if way[-1] != vessels.upstream(self.parent)[-1]:
-            # A loose piece may have been rooted at its far end. It comes along whole, turned around.
-            moved += [replace(vessels.segments[upper], parent=lower) for lower, upper in pairwise(way)]
-        return Change.replacing("join a branch to a trunk", vessels, moved)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.arrays import Floats, Ints, median
 
 SegmentId = int
 
@@ -73,11 +73,11 @@ class Shape:
 
     @cached_property
     def length(self) -> float:
-        return float(np.hypot(*np.diff(self.centerline, axis=0).T).sum())
+        return float(np.hypot(*(self.centerline[1:] - self.centerline[:-1]).T).sum())
 
     @cached_property
     def width(self) -> float:
-        return float(np.median(self.widths))
+        return median(self.widths)
 
     @cached_property
     def box(self) -> tuple[float, ...]:
@@ -101,7 +101,6 @@ class Segment:
     label: Label = Label.UNDECIDED
     artery_probability: float | None = None  # as proposed; None where no model was asked
     provenance: Provenance = Provenance.PROPOSED
-    parent: SegmentId | None = None  # the next segment toward the disc
     excluded: frozenset[int] = frozenset()  # centerline points that a grader left out of the measures
     pinned: frozenset[int] = frozenset()  # those at which alone a grader wants its vessel measured
     counting: Counting = Counting.USUAL

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from avviewer.vessels.arrays import Floats
@@ -11,6 +13,16 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Segment, SegmentId
 from avviewer.vessels.signs import Signs
+
+GRID_PX = 1024  # the field's diameter on the grid on which vessels are traced
+SPACING_PX = 3  # of that grid, between the points of a centerline
+
+
+class Tie(NamedTuple):
+    """A grader's join or cut, by places on centerlines as x + iy. So it outlasts the splitting of a segment."""
+
+    end: complex  # just inside a segment's end
+    to: complex | None  # what that end is joined to; None if it is cut from all
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +42,7 @@ class VesselMap:
     # Faint candidates, and vessels that lead nowhere. They have their own ids, and are not measured or exported.
     suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
     signs: Signs = Signs()  # noqa: RUF009 - frozen
+    ties: tuple[Tie, ...] = ()
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})
@@ -44,43 +57,7 @@ class VesselMap:
     def next_id(self) -> SegmentId:
         return max(self.segments, default=-1) + 1
 
-    def depth(self, segment: Segment) -> tuple[int, float]:
-        """How far downstream it lies: by the segments above it, and then by its distance from the disc."""
-        offsets = segment.shape.centerline - ((self.disc.x, self.disc.y) if self.disc else np.nan)
-        return len(self.upstream(segment.id)), float(np.nan_to_num(np.hypot(*offsets.T).min()))
-
-    def runs_outward(self, segment: Segment) -> bool:
-        """Whether its centerline starts at the end toward its parent, or else toward the disc."""
-        if segment.parent is not None:
-            source = self.segments[segment.parent].shape.centerline
-        elif self.disc is not None:
-            source = np.array([[self.disc.x, self.disc.y]])
-        else:
-            return True
-        first, last = np.linalg.norm(segment.shape.centerline[[0, -1], None] - source, axis=2).min(1)
-        return bool(first <= last)
-
     @cached_property
-    def children(self) -> Mapping[SegmentId | None, list[SegmentId]]:
-        """Each segment's children. The roots are listed under None."""
-        children: dict[SegmentId | None, list[SegmentId]] = {key: [] for key in (None, *self.segments)}
-        for segment in self.segments.values():
-            children[segment.parent].append(segment.id)
-        return children
-
-    def upstream(self, segment: SegmentId) -> list[SegmentId]:
-        """The way from a segment to its root, both included."""
-        way = [segment]
-        while (parent := self.segments[way[-1]].parent) is not None:
-            way.append(parent)
-        return way
-
-    def downstream(self, segment: SegmentId) -> list[SegmentId]:
-        """A segment and all that hangs on it, parents before children."""
-        found = [segment]
-        for member in found:
-            found.extend(self.children[member])
-        return found
-
-    def tree(self, segment: SegmentId) -> list[SegmentId]:
-        return self.downstream(self.upstream(segment)[-1])
+    def unit_px(self) -> float:
+        """A pixel of the tracing grid, in pixels of the photo."""
+        return 2 * cv2.minEnclosingCircle(self.field_outline.astype(np.float32))[1] / GRID_PX

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
+from avviewer.vessels.strokes import Stroke
 
 _FIELD_ON_SCREEN = 1400  # screen units; a grader works at about twice the size that fits the window
 _JITTER, _TOLERANCE = 1.5, 9  # screen units: the hand's SD, and how near a click must come

@@ -14,11 +14,12 @@ from avviewer.editing.painting import MarkCrossing
 from avviewer.editing.reshaping import Erase
 from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured, drawing, trace_stroke
+from avviewer.graph.trees import trees_of
 from avviewer.tracing.guide import Guide
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit, Relabel
 from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.grading.faults import Experts, Fault, Findings, Kind
 from benchmarks.grading.hand import Hand
@@ -92,7 +93,7 @@ class Moves:
         overlay, options = Overlay(vessels), [set[SegmentId]()]
         for aim in _spaced(fault.path, 7)[1:-1]:
             if (key := overlay.segment_near(self._hand.click(aim), self._hand.tolerance_px)) is not None:
-                scopes = ([key], vessels.downstream(key), vessels.tree(key))
+                scopes = ([key], trees_of(vessels).downstream(key), trees_of(vessels).tree(key))
                 options += [{k for k in keys if vessels.segments[k].label is not Label.NOT_VESSEL} for keys in scopes]
         options.append(overlay.segments_along(self._hand.drag(fault.path)))
         options.append(self._across(fault, vessels, overlay, findings))

@@ -9,18 +9,19 @@ from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.editing.snapping import Measured, trace_stroke
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.field import Field, Frame
 from avviewer.tracing.from_labels import segments_from_labels
 from avviewer.tracing.guide import Guide
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN, label_image
 from avviewer.vessels.segment import Label, Provenance
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
-from tests.drawn import distance_to, star
+from tests.drawn import distance_to, parent, star
 
 SIZE = (200, 300)
 A, V = Label.ARTERY, Label.VEIN
@@ -32,7 +33,7 @@ def drawn(*lines):
         flags[distance_to(SIZE, start, end) <= 4] |= flag
     grid = Frame(np.zeros((*SIZE, 3), np.uint8), np.ones(SIZE, bool), (0, 0, SIZE[1], SIZE[0]))
     field = np.array([[-350, -260], [-350, 460], [650, 460], [650, -260]], float)
-    return VesselMap(SIZE, field, {}, disc).with_segments(segments_from_labels(flags, grid, disc))
+    return VesselMap(SIZE, field, {}, disc).with_segments(segments_from_labels(flags, grid))
 
 
 TRUNK = drawn(((5, 100), (290, 100), ARTERY))
@@ -80,7 +81,12 @@ def test_a_stroke_is_as_wide_as_the_brush():
 def test_a_stroke_from_the_middle_of_a_vessel_becomes_its_branch_at_a_new_fork():
     vessels = edited(TRUNK, Paint(stroke((150, 100), (220, 30)), A))
     trunk, rest, branch = at(vessels, 20, 100), at(vessels, 280, 100), at(vessels, 220, 30)
-    assert (trunk.id, rest.parent, branch.parent, branch.provenance) == (0, 0, 0, Provenance.CORRECTED)
+    assert (trunk.id, parent(vessels, rest), parent(vessels, branch), branch.provenance) == (
+        0,
+        0,
+        0,
+        Provenance.CORRECTED,
+    )
 
 
 def test_a_stroke_along_a_vessel_widens_it_and_one_across_the_other_class_crosses_it():
@@ -94,18 +100,18 @@ def test_a_stroke_along_a_vessel_widens_it_and_one_across_the_other_class_crosse
 def test_a_stroke_over_a_gap_joins_the_loose_piece_to_the_tree():
     broken = drawn(((5, 100), (100, 100), ARTERY), ((200, 100), (290, 100), ARTERY))
     vessels = edited(broken, Paint(stroke((205, 100), (95, 100)), A))
-    assert vessels.upstream(at(vessels, 280, 100).id) == [at(vessels, x, 100).id for x in (280, 150, 20)]
+    assert trees_of(vessels).upstream(at(vessels, 280, 100).id) == [at(vessels, x, 100).id for x in (280, 150, 20)]
 
 
 def test_erasing_across_a_vessel_breaks_it_and_erasing_all_of_it_removes_it():
     vessels = edited(TRUNK, Erase(stroke((150, 80), (150, 120), radius=1)))
-    assert (at(vessels, 20, 100).id, at(vessels, 280, 100).parent, len(vessels.segments)) == (0, None, 2)
+    assert (at(vessels, 20, 100).id, at(vessels, 280, 100).id, len(vessels.segments)) == (0, 1, 2)
     assert not edited(TRUNK, Erase(stroke((0, 100), (299, 100), radius=9))).segments
 
 
-def test_split_and_merge_keep_every_pixel_and_the_id_toward_the_disc():
+def test_split_and_merge_keep_every_pixel():
     halves = edited(TRUNK, Split(0, np.array([150, 100])))
-    assert (at(halves, 145, 100).id, at(halves, 155, 100).parent) == (0, 0)
+    assert (at(halves, 145, 100).id, parent(halves, at(halves, 155, 100))) == (0, 0)
     whole = edited(halves, Merge(1, 0))
     assert np.array_equal(whole.segments[0].shape.pixels, TRUNK.segments[0].shape.pixels)
     assert (len(whole.segments), whole.segments[0].shape.length) == (1, pytest.approx(TRUNK.segments[0].shape.length))

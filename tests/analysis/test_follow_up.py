@@ -77,7 +77,7 @@ def test_the_other_eye_is_caught(proposal):
 
 def test_what_cannot_be_compared_gets_a_reason_and_no_number(proposal):
     assert compare(proposal, replace(proposal, flaw="Too dark.")).reason == "The later photo is ungradable."
-    begun = compare(proposal, proposal.with_segments([replace(proposal.segments[0], parent=None)]))
+    begun = compare(proposal, proposal.with_segments([proposal.segments[0]]))
     assert (begun.same_eye, begun.reason) == (None, "The later photo's map has too few vessels to be compared.")
     swapped = proposal.with_segments(replace(each, label=each.label.opposite) for each in proposal.segments.values())
     comparison = compare(proposal, swapped)

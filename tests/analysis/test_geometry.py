@@ -8,9 +8,9 @@ from tests.drawn import zone_map
 A, V = Label.ARTERY, Label.VEIN
 
 
-def curve(key, points, parent=None):
+def curve(key, points):
     line = np.float32(points)
-    return Segment(key, Shape(line, np.ones(len(line)), np.arange(100), np.zeros_like(line)), A, parent=parent)
+    return Segment(key, Shape(line, np.ones(len(line)), np.arange(100), np.zeros_like(line)), A)
 
 
 def test_a_half_circle_has_a_tortuosity_of_half_pi_and_the_dimension_of_a_line():
@@ -24,9 +24,9 @@ def test_a_half_circle_has_a_tortuosity_of_half_pi_and_the_dimension_of_a_line()
 
 
 def test_the_branching_angle_is_between_the_two_branches_whichever_way_they_are_drawn():
-    fork = (300, 300)
-    lines = [np.linspace((100, 300), fork), np.linspace(fork, (400, 300)), np.linspace((400, 400), fork)]
-    vessels = zone_map((), (), [curve(0, lines[0]), curve(1, lines[1], 0), curve(2, lines[2], 0)])
+    fork = (400, 300)
+    lines = [np.linspace((300, 300), fork), np.linspace(fork, (500, 300)), np.linspace((500, 400), fork)]
+    vessels = zone_map((), (), [curve(0, lines[0]), curve(1, lines[1]), curve(2, lines[2])])
     assert measure_geometry(vessels, A).branching_angle_deg == pytest.approx(45, abs=0.1)
 
 

@@ -56,7 +56,7 @@ def with_widths(segment, widths):
 
 def forked(at):
     trunk = radial(20, A, 12, 5.5, (60, at))
-    return eye(trunk, radial(21, A, 9, 5.5, (at, 190), parent=20), radial(22, A, 7, 5.55, (at, 190), parent=20))
+    return eye(trunk, radial(21, A, 9, 5.5, (at, 190)), radial(22, A, 7, 5.55, (at, 190)))
 
 
 def concerns(vessels):
@@ -117,13 +117,11 @@ def test_a_segment_that_runs_through_the_disc_is_two_vessels():
 
 @settings(max_examples=15)
 @given(st.randoms(use_true_random=False))
-def test_no_parent_link_and_no_direction_of_drawing_moves_the_ratio(random):
+def test_no_direction_of_drawing_moves_the_ratio(random):
     vessels, segments = forked(124), []
-    for key, each in vessels.segments.items():
+    for each in vessels.segments.values():
         shape = replace(each.shape, centerline=each.shape.centerline[:: random.choice((1, -1))])
-        segments.append(
-            replace(each, shape=shape, parent=random.choice([None, *(k for k in vessels.segments if k < key)]))
-        )
+        segments.append(replace(each, shape=shape))
     assert avr(vessels.with_segments(segments)) == pytest.approx(avr(vessels))
 
 
@@ -267,7 +265,7 @@ def test_a_wide_vessel_that_a_grader_cannot_tell_is_not_asked_again_and_leaves_t
 
 
 def test_a_flip_takes_the_branches_along_but_not_what_was_vouched_for():
-    branches = [radial(key, V, 9, 2.7 + key / 100, (190, 250), parent=6) for key in (20, 21)]
+    branches = [radial(key, V, 9, 2.7 + (key - 20) / 50, (190, 250)) for key in (20, 21)]
     vessels = edited(changed(eye(*branches), 6, artery_probability=0.4), Relabel({21: V}))
     assert questions_for_avr(vessels, measure_calibers(vessels))[0].flipped == (6, 20)
 

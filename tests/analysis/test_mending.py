@@ -11,12 +11,13 @@ from avviewer.editing.mending import mend_at
 from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured
 from avviewer.editing.zone.steering import LabelVessel
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import measure_calibers
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, label_image
 from avviewer.vessels.segment import Label, Provenance, Segment, Shape
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 from tests.drawn import distance_to, facts
 
@@ -113,7 +114,7 @@ def test_a_new_branch_leaves_the_rest_of_its_trunk_and_that_trunks_crossings_alo
     trunk, twig = vessel(1, A, (30, 200), (340, 200)), vessel(5, A, (120, 190), (140, 120), 3)
     before = drawn(UPRIGHT, trunk, suggestions=[twig])
     change = mend_at(before, np.array([130.0, 155.0]), 6).change(before)
-    assert len(change.applied_to(before).tree(1)) == 4
+    assert len(trees_of(change.applied_to(before)).tree(1)) == 4
     assert CROSSING not in flags(change.applied_to(before))
     assert (
         [each.shape.width for each in change.meant] == [each.shape.width for each in change.inverse().meant] == [3, 3]
@@ -144,19 +145,19 @@ def test_a_click_carries_a_vessel_to_its_other_end_at_its_own_width():
     vessels = after(mend_at(before, MIDDLE + 2, 6), before)
     assert (flags(vessels)[200, 40:330] & ARTERY).all()
     assert np.count_nonzero(flags(vessels)[:, 200] == CROSSING) in (5, 6, 7)
-    assert vessels.upstream(2) == [2, 3, 1]
+    assert trees_of(vessels).upstream(2) == [2, 3, 1]
     assert [each.vouched for each in vessels.segments.values()] == [False, False, False, True]
     assert mend_at(vessels, MIDDLE, 6) is None
 
 
 def test_a_wrongly_labeled_other_end_is_taken_off_the_crossed_vessel():
-    before = cut_by_upright(A, V, parent=0)
+    before = cut_by_upright(A, V)
     vessels = after(mend_at(before, MIDDLE, 6), before)
-    assert (vessels.segments[2].label, vessels.upstream(2)[-1], vessels.tree(0)) == (A, 1, [0])
+    assert (vessels.segments[2].label, trees_of(vessels).upstream(2)[-1], trees_of(vessels).tree(0)) == (A, 1, [0])
 
 
 def test_a_label_that_a_grader_judged_is_not_overruled():
-    before = cut_by_upright(A, V, parent=0, provenance=Provenance.CONFIRMED)
+    before = cut_by_upright(A, V, provenance=Provenance.CONFIRMED)
     assert mend_at(before, MIDDLE, 6) is None
 
 
@@ -170,7 +171,7 @@ def test_a_vessel_without_another_end_is_led_just_through():
 def with_faint_tree():
     tree = [
         vessel(7, V, (160, 200), (240, 200), 4, artery_probability=0.4),
-        *(vessel(key, V, (240, 200), (300, y), 4, parent=7) for key, y in ((8, 150), (9, 250))),
+        *(vessel(key, V, (240, 200), (300, y), 4) for key, y in ((8, 150), (9, 250))),
     ]
     lone = vessel(10, V, (100, 350), (200, 350), 3)
     return drawn(vessel(0, A, (30, 200), (140, 200), 4), suggestions=[*tree, lone])
@@ -180,7 +181,7 @@ def test_a_suggestion_comes_with_its_tree_and_takes_the_label_of_the_vessel_it_j
     before = with_faint_tree()
     change = mend_at(before, np.array([270.0, 226.0]), 6).change(before)
     vessels = change.applied_to(before)
-    assert sorted(vessels.downstream(0)) == sorted(vessels.segments) == [0, 1, 2, 3, 4]
+    assert sorted(trees_of(vessels).downstream(0)) == sorted(vessels.segments) == [0, 1, 2, 3, 4]
     assert set(np.unique(flags(vessels))) == {0, ARTERY}
     assert flags(vessels)[200, 40:240].all()
     assert [each.id for each in open_suggestions(vessels, MIDDLE[None], 400)] == [10]
@@ -193,7 +194,7 @@ def test_a_suggestion_comes_with_its_tree_and_takes_the_label_of_the_vessel_it_j
 def test_a_suggestion_that_joins_nothing_has_the_ink_or_else_its_own_label(place, ink, label):
     before = with_faint_tree()
     vessels = after(mend_at(before, np.array(place, float), 6, ink), before)
-    assert (vessels.segments[1].label, vessels.tree(0)) == (label, [0])
+    assert (vessels.segments[1].label, trees_of(vessels).tree(0)) == (label, [0])
 
 
 def fused_pair(artery_darkness=0.22):
@@ -215,7 +216,9 @@ def test_a_fused_pair_becomes_two_measured_vessels_each_on_its_own_tree(artery_d
     for key in sorted(vessels.segments)[-2:]:
         segment = vessels.segments[key]
         assert np.nanmedian(np.ptp(segment.shape.walls, axis=1)) == pytest.approx({A: 9, V: 12}[segment.label], rel=0.1)
-        assert set(vessels.tree(key)) == {each.id for each in vessels.segments.values() if each.label is segment.label}
+        assert set(trees_of(vessels).tree(key)) == {
+            each.id for each in vessels.segments.values() if each.label is segment.label
+        }
 
 
 def test_without_ends_to_go_by_the_darker_side_is_the_vein_unless_swapped():
@@ -244,7 +247,7 @@ def test_random_mends_keep_the_trees_whole_and_can_be_undone():
                 change, made = edit.change(vessels), made + 1
                 before, vessels = vessels, change.applied_to(vessels)
                 assert facts(change.inverse().applied_to(vessels)) == facts(before)
-                in_trees = [each for root in vessels.children[None] for each in vessels.downstream(root)]
+                in_trees = [each for root in trees_of(vessels).roots for each in trees_of(vessels).downstream(root)]
                 assert sorted(in_trees) == sorted(vessels.segments)
                 assert all((np.diff(each.shape.pixels) > 0).all() for each in change.after)
     assert made > 25

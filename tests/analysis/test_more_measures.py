@@ -7,7 +7,7 @@ from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.analysis.row import measured_row, rescaled_row
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.calibers.hubbard import trunk_um
-from avviewer.measure.junctions import crossings, crossings_of_large_veins, forks
+from avviewer.measure.more.junctions import crossings, crossings_of_large_veins, forks
 from avviewer.measure.more.regions import RegionName, lay_out_regions
 from avviewer.measure.scale import Scale
 from avviewer.vessels.disc import Disc
@@ -148,7 +148,7 @@ def test_no_measure_hangs_on_links_on_the_direction_of_drawing_or_on_the_photos_
         rows, columns = np.divmod(shape.pixels, width)
         pixels = np.sort(((4 * rows * width + 2 * columns)[:, None] + (0, 1, 2 * width, 2 * width + 1)).ravel())
         turned = Shape(2 * shape.centerline[::-1], 2 * shape.widths[::-1], pixels, -2 * shape.walls[::-1, ::-1])
-        return replace(segment, shape=turned, parent=None)
+        return replace(segment, shape=turned)
 
     disc, fovea = proposal.disc, proposal.fovea
     large = replace(

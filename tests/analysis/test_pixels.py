@@ -8,9 +8,9 @@ import pytest
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay
 from avviewer.drawing.viewport import Viewport
-from avviewer.tracing.strokes import Stroke, union, without
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.strokes import Stroke, union, without
 from avviewer.vessels.vessel_map import VesselMap
 
 SIZE = (70, 90)

@@ -116,10 +116,10 @@ def test_each_answer_ends_its_question_and_vouches_for_no_label(vessels):
 
 
 def test_not_a_vessel_spares_the_stem_and_the_branches():
-    stem, sibling = radial(20, V, 13, 5.5, (50, 90), **SURE), radial(22, V, 8, 5.56, (90, 190), parent=20, **SURE)
+    stem, sibling = radial(20, V, 13, 5.5, (50, 90), **SURE), radial(22, V, 8, 5.56, (90, 190), **SURE)
     asked, branch = (
-        radial(21, V, 13, 5.5, (90, 190), parent=20, artery_probability=0.45),
-        radial(23, V, 5, 5.5, (190, 250), parent=21),
+        radial(21, V, 13, 5.5, (90, 190), artery_probability=0.45),
+        radial(23, V, 5, 5.5, (190, 250)),
     )
     after = answered(eye(stem, asked, sibling, branch), Reply.NOT_A_VESSEL)
     assert [after.segments[key].label for key in (20, 21, 22, 23)] == [V, Label.NOT_VESSEL, V, V]

@@ -5,11 +5,12 @@ from scipy.spatial import KDTree
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase
 from avviewer.editing.snapping import trace_stroke
+from avviewer.graph.trees import trees_of
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame
 from avviewer.tracing.guide import Guide
-from avviewer.tracing.strokes import as_points, share_out
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.strokes import as_points, share_out
 from tests.analysis.test_editing import TRUNK, A, V, at, drawn, edited, flags, stroke
 
 SIZE = (260, 1000)
@@ -101,7 +102,7 @@ def test_painting_over_a_flank_takes_only_the_pixels_under_the_stroke():
 def test_a_stretch_that_is_painted_over_joins_the_vessel_of_its_new_label():
     before = drawn(((5, 100), (140, 100), VEIN), ((149, 100), (290, 100), ARTERY))
     vessels = edited(before, Paint(stroke((140, 100), (220, 100), radius=4), V, over=True))
-    assert at(vessels, 50, 100).id in vessels.upstream(at(vessels, 200, 100).id)
+    assert at(vessels, 50, 100).id in trees_of(vessels).upstream(at(vessels, 200, 100).id)
 
 
 def test_the_eraser_takes_one_label_at_a_crossing():

@@ -10,24 +10,25 @@ from scipy import ndimage
 from scipy.special import expit
 
 from avviewer.analysis.propose import labeled
-from avviewer.classify.joint import joint_logits
+from avviewer.classify.joint import Links, joint_logits, links_of
+from avviewer.graph.faults import leads_somewhere
+from avviewer.graph.trees import trees_of
 from avviewer.photo.evidence import Evidence
-from avviewer.photo.field import Field, Frame
+from avviewer.photo.field import Frame
 from avviewer.tracing.faint import faint_shapes
 from avviewer.tracing.from_labels import segments_from_labels
-from avviewer.tracing.reach import leads_somewhere
 from avviewer.tracing.trace import trace_evidence
-from avviewer.tracing.trees import grow_trees
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, label_image
-from avviewer.vessels.link import Link
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
-from tests.drawn import distance_to
+from tests.drawn import distance_to, parent
 
 SIZE = (200, 300)
 GRID = Frame(np.zeros((*SIZE, 3), np.uint8), np.ones(SIZE, bool), (0, 0, SIZE[1], SIZE[0]))
 DISC = Disc(0, 100, 20)
+# Its upper edge is the picture's, and a pixel is one of the tracing grid.
+FIELD = np.array([[-212, 0], [512, 0], [512, 724], [-212, 724]], float)
 
 
 def trace(*strokes, sees_crossings=True):
@@ -42,11 +43,15 @@ def trace(*strokes, sees_crossings=True):
     return trace_evidence(Evidence(GRID, vessel, logit, crossing_logit=crossing), GRID, SIZE), logit
 
 
+def traced_map(segments):
+    return VesselMap(SIZE, FIELD, {}, DISC).with_segments(segments)
+
+
 def propose(*strokes, sees_crossings=True):
-    tracing, logit = trace(*strokes, sees_crossings=sees_crossings)
-    alone = np.array([np.median(logit.ravel()[shape.pixels]) for shape in tracing.shapes])
-    segments = labeled(tracing.shapes, expit(joint_logits(alone, tracing.links)))
-    return VesselMap(SIZE, np.zeros((0, 2)), {}).with_segments(grow_trees(segments, tracing.links, DISC))
+    segments, logit = trace(*strokes, sees_crossings=sees_crossings)
+    alone = np.array([np.median(logit.ravel()[each.shape.pixels]) for each in segments])
+    joint = joint_logits(alone, links_of(traced_map(segments)))
+    return traced_map(labeled([each.shape for each in segments], expit(joint)))
 
 
 def at(vessels, x, y):
@@ -79,8 +84,8 @@ def test_two_arteries_that_cross_stay_two_trees(reach):
     left, right, top, bottom = (
         at(vessels, *point) for point in [(20, 100), (280, 100), (150 - reach, 20), (150 + reach, 180)]
     )
-    assert vessels.tree(left.id) == [left.id, right.id]
-    assert set(vessels.tree(top.id)) == {top.id, bottom.id}
+    assert trees_of(vessels).tree(left.id) == [left.id, right.id]
+    assert set(trees_of(vessels).tree(top.id)) == {top.id, bottom.id}
     assert sum(100 * SIZE[1] + 150 in each.shape.pixels for each in vessels.segments.values()) == 2
 
 
@@ -98,10 +103,9 @@ def test_a_vessel_that_leads_nowhere_is_told_from_those_that_lead_to_the_disc_or
         (240, 160): ((220, 160), (260, 160), 4, -3),  # alone
         (60, 2): ((20, 2), (190, 2), 4, -3),  # the rim
     }
-    tracing = trace(*strokes.values())[0]
-    field = Field(np.array([[0, 0], [299, 0], [299, 199], [0, 199]], float))
-    leading = leads_somewhere(tracing.shapes, tracing.links, DISC, field)
-    kept = np.concatenate([shape.pixels for shape, leads in zip(tracing.shapes, leading, strict=True) if leads])
+    segments = trace(*strokes.values())[0]
+    leading = leads_somewhere(traced_map(segments))
+    kept = np.concatenate([each.shape.pixels for each, leads in zip(segments, leading, strict=True) if leads])
     assert [y * SIZE[1] + x in kept for x, y in strokes] == [True, True, True, False, False, False]
 
 
@@ -123,13 +127,13 @@ def test_a_faint_vessel_that_crosses_an_artery_is_taken_for_a_vein():
 def test_a_weak_branch_follows_its_trunk():
     vessels = propose(((150, 100), (220, 170), 6, -0.4), ((10, 100), (290, 100), 9, 3), sees_crossings=False)
     branch = at(vessels, 220, 170)
-    assert (branch.label, branch.parent) == (Label.ARTERY, at(vessels, 20, 100).id)
+    assert (branch.label, parent(vessels, branch)) == (Label.ARTERY, at(vessels, 20, 100).id)
 
 
 def test_a_branching_is_one_tree_rooted_at_the_disc():
     vessels = propose(((150, 100), (280, 160), 6, 3), ((150, 100), (280, 50), 7, 3), ((10, 100), (150, 100), 9, 3))
     trunk, upper, lower = at(vessels, 20, 100), at(vessels, 280, 50), at(vessels, 280, 160)
-    assert (trunk.parent, upper.parent, lower.parent) == (None, trunk.id, trunk.id)
+    assert [parent(vessels, each) for each in (trunk, upper, lower)] == [None, trunk.id, trunk.id]
     assert {each.label for each in vessels.segments.values()} == {Label.ARTERY}
     assert sum(len(each.shape.pixels) for each in vessels.segments.values()) == np.count_nonzero(
         label_image(SIZE, vessels.segments.values())
@@ -138,22 +142,22 @@ def test_a_branching_is_one_tree_rooted_at_the_disc():
 
 def test_two_branches_that_leave_together_are_no_crossing():
     vessels = propose(((10, 100), (290, 100), 9, 3), ((150, 100), (230, 30), 5, 3), ((150, 100), (230, 170), 5, 3))
-    assert len(vessels.children[None]) == 1
+    assert len(trees_of(vessels).roots) == 1
 
 
 def test_a_loop_becomes_one_tree_without_a_cycle():
     corners = [(80, 100), (150, 55), (220, 100), (150, 145), (80, 100)]
     ring = [(start, end, 6, -3) for start, end in itertools.pairwise(corners)]
     vessels = propose(((10, 100), (80, 100), 8, -3), *ring, ((220, 100), (290, 100), 6, -3))
-    assert vessels.children[None] == [at(vessels, 15, 100).id]
-    assert sorted(vessels.tree(at(vessels, 285, 100).id)) == sorted(vessels.segments)
+    assert trees_of(vessels).roots == [at(vessels, 15, 100).id]
+    assert sorted(trees_of(vessels).tree(at(vessels, 285, 100).id)) == sorted(vessels.segments)
 
 
 def test_a_small_gap_is_bridged_and_a_wide_one_is_not():
     vessels = propose(
-        ((10, 100), (100, 100), 6, 3), ((118, 100), (180, 100), 6, -0.3), ((240, 100), (290, 100), 6, -0.3)
+        ((10, 100), (100, 100), 6, 3), ((118, 100), (170, 100), 6, -0.3), ((240, 100), (290, 100), 6, -0.3)
     )
-    assert at(vessels, 150, 100).parent == at(vessels, 50, 100).id
+    assert parent(vessels, at(vessels, 150, 100)) == at(vessels, 50, 100).id
     assert [at(vessels, x, 100).label for x in (150, 260)] == [Label.ARTERY, Label.VEIN]
 
 
@@ -162,8 +166,8 @@ def test_a_fused_pair_becomes_two_vessels():
     vein = [((10, 140), (90, 104), 8, -3), ((90, 104), (210, 104), 8, -3), ((210, 104), (290, 140), 8, -3)]
     vessels = propose(*artery, *vein)
     assert label_image(SIZE, vessels.segments.values())[[95, 105], 150].tolist() == [ARTERY, VEIN]
-    assert at(vessels, 285, 62).id in vessels.tree(at(vessels, 15, 62).id)
-    assert len(vessels.children[None]) == 2
+    assert at(vessels, 285, 62).id in trees_of(vessels).tree(at(vessels, 15, 62).id)
+    assert len(trees_of(vessels).roots) == 2
 
 
 def test_specks_and_spurs_make_no_segments():
@@ -182,19 +186,20 @@ def test_segments_give_any_label_map_back_pixel_for_pixel(strokes):
     flags = np.zeros(SIZE, np.uint8)
     for start, end, width, flag in strokes:
         flags[distance_to(SIZE, start, (end[0] + 0.1, end[1])) <= width / 2] |= flag
-    assert np.array_equal(label_image(SIZE, segments_from_labels(flags, GRID, DISC)), flags)
+    assert np.array_equal(label_image(SIZE, segments_from_labels(flags, GRID)), flags)
 
 
 @given(st.lists(st.tuples(st.floats(-4, 4), st.floats(0.1, 5), st.integers(0, 99)), min_size=1, max_size=7))
 def test_joint_labels_on_a_tree_equal_those_from_trying_every_labeling(nodes):
     logits = np.array([logit for logit, _, _ in nodes])
-    links = [Link((index, 0), (pick % index, 1), strength) for index, (_, strength, pick) in enumerate(nodes) if index]
+    later, (_, odds, picks) = np.arange(1, len(nodes)), np.array(nodes)[1:].T
+    links = Links(later, picks.astype(int) % later, odds)
     states = np.array(list(itertools.product((0, 1), repeat=len(nodes))))
-    agreement = sum(link.strength * (states[:, link.first[0]] == states[:, link.second[0]]) for link in links)
+    agreement = (states[:, links.first] == states[:, links.second]) @ links.odds
     weights = np.exp(states @ logits + agreement)
     assert expit(joint_logits(logits, links)) == pytest.approx(weights @ states / weights.sum())
 
 
 def test_a_very_long_vessel_needs_no_recursion():
-    links = [Link((index, 1), (index + 1, 0), 20) for index in range(4999)]
+    links = Links(np.arange(4999), np.arange(1, 5000), np.full(4999, 20))
     assert (joint_logits(np.tile([3, -1], 2500), links) > 2).all()

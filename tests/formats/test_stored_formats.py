@@ -12,6 +12,8 @@ from PIL import Image
 from avviewer.analysis.model import read_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.label_maps import read_label_map
+from avviewer.graph.ties import CUT, JOIN
+from avviewer.graph.trees import trees_of
 from avviewer.jobs.progress import quietly
 from avviewer.photo.read import read_photo
 from avviewer.study import codec
@@ -93,6 +95,21 @@ def test_format_2_opens_with_the_same_readings_histories_photos_verdicts_and_mod
             "trial": [running_trial(study), evidence(study).figures],
         }
     assert json.loads(json.dumps(found)) == {key: expected[key] for key in found}
+
+
+def test_the_joins_and_cuts_of_format_2_still_hold(version_2):
+    done = []
+    with Study(version_2 / "study.avstudy") as study:
+        for history in (study.readings.history(each.id)[1] for each in study.readings.all()):
+            vessels = history.vessels
+            for change in reversed(history.changes[: history.position]):
+                earlier = change.inverse().applied_to(vessels)
+                if change.title in (CUT, JOIN):
+                    before, after = (len(trees_of(each).tree(change.after[0].id)) for each in (earlier, vessels))
+                    done.append((change.title, after > before, after < before))
+                vessels = earlier
+            assert vessels.ties == ()
+    assert set(done) == {(CUT, False, True), (JOIN, True, False)}
 
 
 def test_format_2_keeps_its_facts_and_its_backup(version_2):

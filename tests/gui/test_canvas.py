@@ -6,7 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from avviewer.drawing.render import Overlay
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.segment import Label
+from tests.drawn import parent
 from tests.gui.driver import LEFT, PLAIN
 
 
@@ -16,7 +18,11 @@ def vouched(app):
 
 def branch(app):
     """A long segment with both a parent and children."""
-    return next(each for each in app.longest(99) if each.parent is not None and app.vessels.children[each.id])
+    return next(
+        each
+        for each in app.longest(99)
+        if parent(app.vessels, each) is not None and trees_of(app.vessels).children[each.id]
+    )
 
 
 @pytest.mark.parametrize(
@@ -26,7 +32,7 @@ def branch(app):
 def test_one_click_relabels_the_branches_or_the_tree_and_one_undo_takes_it_back(sample, modifier, scope):
     segment = branch(sample)
     sample.click(segment, modifier)
-    assert vouched(sample) == set(getattr(sample.vessels, scope)(segment.id))
+    assert vouched(sample) == set(getattr(trees_of(sample.vessels), scope)(segment.id))
     assert {sample.vessels.segments[key].label for key in vouched(sample)} == {segment.label.opposite}
     viewport, look = sample.canvas.viewport, sample.canvas.look
     assert np.array_equal(sample.session.overlay.render(viewport, look), Overlay(sample.vessels).render(viewport, look))
@@ -67,12 +73,12 @@ def test_a_stroke_takes_what_it_crosses_and_a_lasso_what_it_holds(doubtful):
 
 def test_a_junction_is_cut_by_a_click_and_joined_by_a_drag(sample):
     segment = branch(sample)
-    other = next(each for each in sample.longest(99) if each.id not in sample.vessels.tree(segment.id))
+    other = next(each for each in sample.longest(99) if each.id not in trees_of(sample.vessels).tree(segment.id))
     sample.press("J")
     sample.click(segment, Qt.KeyboardModifier.ShiftModifier)
-    assert sample.vessels.segments[segment.id].parent is None
+    assert parent(sample.vessels, segment) is None
     sample.drag(sample.middle(segment), sample.middle(other))
-    assert sample.vessels.segments[segment.id].parent == other.id
+    assert parent(sample.vessels, segment) == other.id
 
 
 def test_the_wheel_zooms_at_the_pointer_and_the_right_button_pans(sample):

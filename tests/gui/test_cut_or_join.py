@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from avviewer.graph.trees import trees_of
 from tests.analysis.test_mending import SIZE, A, V, drawn, vessel
 from tests.gui.conftest import open_proposed
 
@@ -9,8 +10,8 @@ from tests.gui.conftest import open_proposed
 def test_the_place_of_a_click_and_the_ends_of_a_drag_say_what_is_cut_or_joined(app, tmp_path):
     vessels = drawn(
         vessel(0, A, (30, 200), (200, 200)),
-        replace(vessel(1, A, (200, 200), (370, 100)), parent=0),
-        replace(vessel(2, A, (200, 200), (370, 300)), parent=0),
+        vessel(1, A, (200, 200), (370, 100)),
+        vessel(2, A, (200, 200), (370, 300)),
         vessel(3, V, (30, 30), (190, 30)),
         vessel(4, V, (196, 30), (370, 30)),
     )
@@ -27,4 +28,4 @@ def test_the_place_of_a_click_and_the_ends_of_a_drag_say_what_is_cut_or_joined(a
         app.canvas.repaint()
         app.drag(*path)
         assert (app.session.review.next_undo.title, len(app.vessels.segments)) == (title, count)
-    assert app.vessels.children[0] == [1, 2]
+    assert trees_of(app.vessels).children[0] == [1, 2]

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from avviewer.graph.stepping import along_trees, middle_of, next_tree, toward
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.segment import Label
-from avviewer.vessels.stepping import along_trees, middle_of, next_tree, toward
 from tests.analysis.test_mending import SIZE, A, V, drawn, vessel
 from tests.gui.conftest import open_proposed
 
@@ -13,7 +14,7 @@ def test_steps_reach_every_segment_of_a_real_map_and_arrows_keep_their_direction
     for _ in proposal.segments:
         way.append(along_trees(proposal, way[-1], 1))
     assert (set(way), way[-1], along_trees(proposal, way[1], -1)) == (set(proposal.segments), key, key)
-    roots = set(proposal.children[None])
+    roots = set(trees_of(proposal).roots)
     assert {next_tree(proposal, root) for root in roots} == roots
     for key in way[::20]:
         for direction in (1, -1, 1j, -1j):
@@ -25,8 +26,8 @@ def test_steps_reach_every_segment_of_a_real_map_and_arrows_keep_their_direction
 def test_every_segment_is_labeled_by_keys_alone_and_the_view_follows(app, tmp_path):
     vessels = drawn(
         vessel(0, A, (150, 200), (250, 200)),
-        replace(vessel(1, A, (250, 200), (370, 120)), parent=0),
-        replace(vessel(2, A, (250, 200), (370, 280)), parent=0),
+        vessel(1, A, (250, 200), (370, 120)),
+        vessel(2, A, (250, 200), (370, 280)),
         vessel(3, V, (100, 30), (300, 30)),
         vessel(4, Label.NOT_VESSEL, (20, 380), (26, 380), 2),
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from tests.analysis.test_mending import SIZE, A, V, drawn, flags, vessel
-from tests.drawn import facts
+from tests.drawn import facts, parent
 from tests.gui.conftest import open_proposed
 
 
@@ -36,7 +36,7 @@ def test_each_mend_is_shown_beforehand_and_is_one_gesture_and_one_step(app, tmp_
         assert app.picture() != before
         app.drag(place)
         assert flags(app.vessels)[place[::-1]] == expected
-    assert all(each.parent is not None for each in app.vessels.segments.values() if each.shape.width == 3)
+    assert all(parent(app.vessels, each) is not None for each in app.vessels.segments.values() if each.shape.width == 3)
 
     app.drag((120, 350), (200, 351), (280, 349))
     assert sorted(flags(app.vessels)[[344, 356], 200]) == [ARTERY, VEIN]

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.walk import StopKind, stops_of
 from tests.drawn import star

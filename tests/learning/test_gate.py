@@ -16,11 +16,11 @@ from avviewer.editing.reshaping import Erase
 from avviewer.network.training.examples import Layer, reading_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.edits import Overrule, Relabel
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.truth import CORRECTED, Truth
 from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.review.orders import by_training_value

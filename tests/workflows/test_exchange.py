@@ -266,7 +266,7 @@ def test_the_proposal_of_another_method_is_known_with_or_without_its_stamp(named
     Image.fromarray(result.labels).save(tmp_path / "bare.png")
     for name in ("stamped.png", "bare.png"):
         with pytest.raises(UnchangedProposalError):
-            given_truth(Item(item.photo, tmp_path / name), pixels(item.photo))
+            given_truth(Item(item.photo, tmp_path / name, palette="rite"), pixels(item.photo))
 
 
 def test_a_backup_from_before_the_first_export_gives_the_same_codes(named, tmp_path):

@@ -21,19 +21,21 @@ from avviewer.editing.separating import separate_along
 from avviewer.editing.zone.forks import MeasureFork, Part, fork_of
 from avviewer.editing.zone.options import options_for
 from avviewer.editing.zone.steering import Count, Dismiss, MeasureAt
+from avviewer.graph.ties import Cut, Join
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.study.codec import encode_map
 from avviewer.study.file.database import StudyError
 from avviewer.study.photos import Summary
 from avviewer.study.study import Study
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.edits import Cut, Exclude, Join, MoveWall, PlaceDisc, PlaceFovea, Relabel, SetSide
+from avviewer.vessels.edits import Exclude, MoveWall, PlaceDisc, PlaceFovea, Relabel, SetSide
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance
+from avviewer.vessels.strokes import Stroke
 from avviewer.workflows.review.review import FinishedError, Review
 from avviewer.workflows.review.walk import stops_of
 from tests.conftest import start_review
@@ -152,7 +154,9 @@ def test_undo_and_redo_retrace_any_edits_also_across_restarts(steps):
                         history[position + 1 :] = [facts(review.vessels)]
                         position += 1
             assert facts(review.vessels) == history[position]
-            in_trees = [key for root in review.vessels.children[None] for key in review.vessels.downstream(root)]
+            in_trees = [
+                key for root in trees_of(review.vessels).roots for key in trees_of(review.vessels).downstream(root)
+            ]
             assert sorted(in_trees) == sorted(review.vessels.segments)
         study.close()
     assert position == 0
@@ -216,11 +220,14 @@ def test_a_finished_reading_changes_only_once_reopened(study):
     assert review.apply(Relabel({0: Label.VEIN})).title == "label as vein"
 
 
-def test_joining_brings_a_loose_piece_along_whichever_end_was_its_root(study):
-    review = start_review(study, zone_map())
-    for edit in (Join(1, 0), Join(2, 1), Join(2, 5)):
+def test_a_join_and_a_cut_are_kept_and_undone(study):
+    review = start_review(study, zone_map(extra=[radial(20, Label.ARTERY, 9, 0.2, (230, 280))]))
+    for edit, trunk in ((Join(20, 0), 0), (Cut(20), None)):
         review.apply(edit)
-    assert review.vessels.upstream(0) == [0, 1, 2, 5]
+        review = Review.open(study, review.key, "maker")
+        assert trees_of(review.vessels).parents[20] == trunk
+    review.undo()
+    assert trees_of(review.vessels).parents[20] == 0
 
 
 def test_an_edit_that_a_full_disk_refuses_has_not_happened(study):

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from avviewer.editing.crossings import with_crossings
@@ -17,14 +16,15 @@ from avviewer.editing.merging.landmark_differences import (
     with_landmarks_completed,
 )
 from avviewer.editing.reshaping import split
+from avviewer.graph.trees import trees_of
 from avviewer.photo.field import Field
-from avviewer.tracing.strokes import gap, holds, segments_near, share_out, union
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
 from avviewer.vessels.landmarks import Landmark
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
+from avviewer.vessels.strokes import holds, segments_near, share_out, union, without
 from avviewer.vessels.vessel_map import VesselMap
 
 _SLACK = 1 / 400  # of the field's diameter: two hands never draw the very same line
@@ -198,16 +198,7 @@ def _said_along(segment: Segment, own: Bytes, other: Bytes, slack_px: float) -> 
 
 def _groups(vessels: VesselMap, disputed: dict[SegmentId, Label]) -> list[tuple[SegmentId, ...]]:
     """Disputed segments that hang together and differ in the same way: one choice each."""
-    groups = DisjointSet(disputed)
-    for key, label in disputed.items():
-        parent = vessels.segments[key].parent
-        if (
-            parent is not None
-            and disputed.get(parent) is label
-            and vessels.segments[parent].label is vessels.segments[key].label
-        ):
-            groups.merge(key, parent)
-    return [tuple(sorted(group)) for group in groups.subsets()]
+    return trees_of(vessels).runs({key: (vessels.segments[key].label, label) for key, label in disputed.items()})
 
 
 def _points(vessels: VesselMap, group: Sequence[SegmentId]) -> Floats:
@@ -224,23 +215,12 @@ def _discs_differ(first: Disc | None, second: Disc | None) -> bool:
 
 
 def _with_added(vessels: VesselMap, added: Sequence[Segment]) -> VesselMap:
-    """Bring segments over from the other map, hanging their root on the vessel that it touches."""
-    ids: dict[SegmentId | None, SegmentId] = {segment.id: key for key, segment in enumerate(added, vessels.next_id)}
+    """Bring segments over from the other map, less the pixels that their label has here already."""
     segments = []
-    for segment in added:
-        shape, parent = segment.shape, ids.get(segment.parent)
-        kin = [
-            each
-            for each in segments_near(vessels.segments.values(), shape.centerline, shape.width)
-            if each.label is segment.label
-        ]
-        pixels = shape.pixels
-        for other in kin:
-            pixels = pixels[~holds(other.shape.pixels, pixels)]
-            if parent is None and gap(other.shape.centerline, shape.centerline[[0, -1]]) < 2 * (
-                other.shape.width + shape.width
-            ):
-                parent = other.id
-        moved = replace(segment, id=ids[segment.id], parent=parent, provenance=Provenance.CORRECTED)
-        segments.append(replace(moved, shape=replace(shape, pixels=pixels)))
+    for key, segment in enumerate(added, vessels.next_id):
+        shape, pixels = segment.shape, segment.shape.pixels
+        for other in segments_near(vessels.segments.values(), shape.centerline, shape.width):
+            if other.label is segment.label:
+                pixels = without(pixels, other.shape.pixels)
+        segments.append(replace(segment, id=key, shape=replace(shape, pixels=pixels), provenance=Provenance.CORRECTED))
     return vessels.updated(segments)

@@ -10,8 +10,9 @@ import numpy as np
 
 from avviewer.editing.crossings import with_crossings
 from avviewer.editing.reshaping import split
+from avviewer.graph.courses import Course
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
-from avviewer.measure.courses import Course
 from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Exclude, Relabel
@@ -111,7 +112,11 @@ class LabelVessel:
         if parted is not vessels:  # what hangs on the other half is the other vessel's
             shared = [key for key in own if parted.segments[key].shape is not vessels.segments[key].shape]
             others = {*shared, *range(vessels.next_id, parted.next_id)} - set(own.values())
-            keys = [key for key in keys if _first_of(parted.upstream(key), others | set(own.values())) not in others]
+            keys = [
+                key
+                for key in keys
+                if _first_of(trees_of(parted).upstream(key), others | set(own.values())) not in others
+            ]
         change = Relabel(dict.fromkeys(keys, self.label)).change(parted)
         return Change.between(change.title, vessels, with_crossings(change, parted).applied_to(parted))
 

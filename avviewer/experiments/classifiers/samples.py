@@ -13,10 +13,10 @@ from avviewer.photo.lbp import cell_histograms, plain_histograms, window_codes
 from avviewer.photo.read import read_photo
 from avviewer.photo.sample import sample
 from avviewer.tracing.from_labels import segments_from_labels
-from avviewer.tracing.trace import GRID_PX
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
+from avviewer.vessels.vessel_map import GRID_PX
 
 SIDE = 16
 _SCALES = (0.5, 1, 2)
@@ -39,7 +39,7 @@ def take_samples(item: Item, segments: int, seed: int) -> WindowSamples | None:
     rgb, random = read_photo(item.photo).rgb, np.random.default_rng(seed)
     field = find_field(rgb)
     frame, evidence = frame_field(rgb, field, FIELD_PX), shipped_network()(rgb, field)
-    traced = segments_from_labels(item.read_labels(rgb.shape), frame_field(rgb, field, GRID_PX), None)
+    traced = segments_from_labels(item.read_labels(rgb.shape), frame_field(rgb, field, GRID_PX))
     long = [
         at for at, each in enumerate(traced) if each.label.decided and each.shape.length * frame.scale > _SHORTEST_PX
     ]

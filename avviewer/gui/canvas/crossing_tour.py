@@ -8,7 +8,7 @@ from avviewer.editing.marking import SetSought, ToggleMark
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.painting.sketch import draw_caption, draw_marks, draw_ring
-from avviewer.measure.junctions import crossings_of_large_veins
+from avviewer.measure.more.junctions import crossings_of_large_veins
 from avviewer.photo.field import Field
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.signs import Mark, Sign

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterPathStroker, QPen
 
+from avviewer.graph.stepping import middle_of, nearest
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.widgets.painting.marks import polygon
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Segment, SegmentId
-from avviewer.vessels.stepping import middle_of, nearest
 from avviewer.vessels.vessel_map import VesselMap
 
 Step = Callable[[VesselMap, SegmentId], SegmentId]

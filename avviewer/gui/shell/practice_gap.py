@@ -9,10 +9,10 @@ from avviewer.assets import asset
 from avviewer.editing.reshaping import Erase
 from avviewer.gui.canvas.canvas import Canvas
 from avviewer.gui.widgets.painting.shadow import draw_shadowed
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import Stroke
 
 _MARGIN = 0.25  # of the segment, which stays at either end
 _OVERLAP = 0.06  # of the segment, by which a ring lies on what stays, so that the trace joins it

@@ -5,11 +5,12 @@ from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.editing.reshaping import Merge, Split, connecting
+from avviewer.graph.ties import Cut, Join
+from avviewer.graph.trees import trees_of
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.painting.marks import draw_caption, draw_highlight
 from avviewer.gui.widgets.theme import WARNING
-from avviewer.vessels.edits import Cut, Join
 
 _AT_FORK = 20  # screen units from a branch's start: about twice what a click may miss by
 _MOST_OF_BRANCH = 1 / 3  # so that the middle of a short one can still be split
@@ -26,11 +27,12 @@ class CutTool(Tool):
         if gesture.is_drag:
             return None if last is None or last == first else connecting(gesture.vessels, first, last)
         segment = gesture.vessels.segments[first]
-        start = segment.shape.centerline[0 if gesture.vessels.runs_outward(segment) else -1]
+        start = segment.shape.centerline[0 if trees_of(gesture.vessels).runs_outward(segment.id) else -1]
         reach = min(_AT_FORK / gesture.viewport.zoom, _MOST_OF_BRANCH * segment.shape.length)
-        at_fork = segment.parent is not None and np.hypot(*(gesture.path[0] - start)) <= reach
+        has_trunk = trees_of(gesture.vessels).parents[first] is not None
+        at_fork = has_trunk and np.hypot(*(gesture.path[0] - start)) <= reach
         if at_fork or gesture.modifiers & Qt.KeyboardModifier.ShiftModifier:
-            return None if segment.parent is None else Cut(first)
+            return Cut(first) if has_trunk else None
         return Split(first, gesture.path[0])
 
     def preview(self, painter: QPainter, gesture: Gesture) -> None:
@@ -41,13 +43,21 @@ class CutTool(Tool):
                 stays, words = [key], "Split the segment here"
                 _draw_tick(painter, gesture, key)
             case Cut(key):
-                stays, moves, words = vessels.tree(key), vessels.downstream(key), "Cut this branch from its trunk"
+                stays, moves, words = (
+                    trees_of(vessels).tree(key),
+                    trees_of(vessels).downstream(key),
+                    "Cut this branch from its trunk",
+                )
             case Merge(first, second):
                 stays, words = [first, second], "Make one segment of the two"
             case Join(branch, trunk):
-                stays, moves, words = vessels.tree(trunk), vessels.downstream(branch), "Join the branch to this trunk"
+                stays, moves, words = (
+                    trees_of(vessels).tree(trunk),
+                    trees_of(vessels).downstream(branch),
+                    "Join the branch to this trunk",
+                )
             case None if gesture.is_drag and (branch_key := gesture.segment_at(0)) is not None:
-                moves, words = vessels.downstream(branch_key), "Drag on to its trunk"
+                moves, words = trees_of(vessels).downstream(branch_key), "Drag on to its trunk"
         draw_highlight(painter, viewport, vessels, stays, QColor("white"))
         draw_highlight(painter, viewport, vessels, moves, QColor(WARNING))
         if gesture.is_drag:

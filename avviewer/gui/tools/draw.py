@@ -14,10 +14,10 @@ from avviewer.editing.snapping import drawing, rough_stroke, trace_stroke
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT, key_name
 from avviewer.gui.widgets.painting.marks import polygon
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import Stroke
 
 _LABEL_SAMPLES, _NEARLY_ALL = 20, 0.8  # along a stroke, and the share of them that leaves room for a crossing
 _MOST_SAMPLES = 150  # of what lies under a stroke, so that the preview of a long one stays quick

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter
 
+from avviewer.graph.trees import trees_of
 from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.gui.widgets.keys import CTRL, SHIFT
@@ -34,6 +35,6 @@ def _pointed(gesture: Gesture) -> frozenset[SegmentId]:
     if (key := gesture.segment_at(0)) is None:
         return frozenset()
     if gesture.modifiers & Qt.KeyboardModifier.ControlModifier:
-        return frozenset(gesture.vessels.tree(key))
+        return frozenset(trees_of(gesture.vessels).tree(key))
     with_branches = gesture.modifiers & Qt.KeyboardModifier.ShiftModifier
-    return frozenset(gesture.vessels.downstream(key) if with_branches else [key])
+    return frozenset(trees_of(gesture.vessels).downstream(key) if with_branches else [key])

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from avviewer.editing.marking import ToggleMark
 from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.gui.widgets.painting.sketch import MARK_RADIUS, draw_ring
-from avviewer.measure.junctions import crossings
+from avviewer.measure.more.junctions import crossings
 from avviewer.vessels.signs import Mark, Sign
 
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from avviewer.drawing.viewport import Viewport
+from avviewer.graph.courses import Course
 from avviewer.gui.widgets.painting.shadow import draw_shadowed
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
-from avviewer.measure.courses import Course
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.segment import Shape
 

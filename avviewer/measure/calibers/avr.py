@@ -17,7 +17,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that moves the AVR of a stored map, and say so in the changelog.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 # With less in view, the field's edge cuts the disc, and the AVR's error grows quickly (benchmarks.avr).
 LEAST_SHARE_IN_VIEW = {Zone.B: 0.57, Zone.C: 0.5}
 TOLERANCE = 0.02  # a change of the AVR that does not matter

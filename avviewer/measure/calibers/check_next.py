@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.segment import Concern, Label, SegmentId
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 
 _LEAST_DOUBT_FOR_MAP = 0.05  # the chance of a wrong label
@@ -55,25 +56,11 @@ def questions_for_avr(vessels: VesselMap, calibers: Calibers) -> list[Question]:
 
 def questions_for_map(vessels: VesselMap) -> list[Question]:
     """Runs of doubtful segments, by their expected wrong length."""
-    runs: dict[SegmentId, list[SegmentId]] = {}
-    heads: dict[SegmentId | None, SegmentId] = {}
-    for root in vessels.children[None]:
-        for key in vessels.downstream(root):
-            segment = vessels.segments[key]
-            if segment.doubt < _LEAST_DOUBT_FOR_MAP:
-                continue
-            head = heads.get(segment.parent, key)
-            heads[key] = head if vessels.segments[head].label is segment.label else key
-            runs.setdefault(heads[key], []).append(key)
-    questions = [
-        Question(
-            vessels.segments[head].label,
-            tuple(run),
-            tuple(run),
-            sum(vessels.segments[key].doubt * vessels.segments[key].shape.length for key in run),
-        )
-        for head, run in runs.items()
-    ]
+    doubted = {key: each.label for key, each in vessels.segments.items() if each.doubt >= _LEAST_DOUBT_FOR_MAP}
+    questions = []
+    for run in trees_of(vessels).runs(doubted):
+        weight = sum(vessels.segments[key].doubt * vessels.segments[key].shape.length for key in run)
+        questions.append(Question(doubted[run[0]], run, run, weight))
     return sorted(questions, key=lambda question: -question.weight)
 
 
@@ -86,17 +73,15 @@ def _about(
 
 def _followers(vessels: VesselMap, shown: tuple[SegmentId, ...]) -> tuple[SegmentId, ...]:
     """A vessel, its stem back to the last fork, and its branches as far as nobody has vouched for them."""
-    label = vessels.segments[shown[0]].label
+    label, trees = vessels.segments[shown[0]].label, trees_of(vessels)
 
     def follows(key: SegmentId) -> bool:
         return key in shown or (vessels.segments[key].label is label and not vessels.segments[key].vouched)
 
     top = shown[0]
-    while (
-        (parent := vessels.segments[top].parent) is not None and follows(parent) and len(vessels.children[parent]) == 1
-    ):
+    while (parent := trees.parents[top]) is not None and follows(parent) and len(trees.children[parent]) == 1:
         top = parent
     found = [top, *shown]
     for key in found:
-        found.extend(child for child in vessels.children[key] if follows(child) and child not in found)
+        found.extend(child for child in trees.children[key] if follows(child) and child not in found)
     return tuple(dict.fromkeys(found))

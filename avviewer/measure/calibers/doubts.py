@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
+from avviewer.graph.courses import NEAREST, Course
 from avviewer.measure.calibers.knudtson import six_widest
 from avviewer.measure.calibers.rings import CLASSES, Rings
 from avviewer.measure.calibers.zone import FieldAroundDisc
 from avviewer.measure.calibers.zone_vessels import FIELD_MARGIN, Omission, ZoneVessel, leaves_field
-from avviewer.measure.courses import NEAREST, Course
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Concern, Counting, Label

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.ndimage import median_filter
 
+from avviewer.graph.courses import NEAREST, Course, vessel_courses
 from avviewer.measure.calibers.zone import FieldAroundDisc, Zone
-from avviewer.measure.courses import NEAREST, Course, vessel_courses
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId

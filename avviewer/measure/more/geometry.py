@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from avviewer.graph.crossings import branchings_of
+from avviewer.graph.trees import Trees, trees_of
 from avviewer.measure.more.fractal import BoxGrid
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Label, Shape
+from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are shares of the field's diameter, so that a photo's size does not matter.
@@ -55,18 +57,13 @@ def box_grid(shapes: list[Shape], diameter: float) -> BoxGrid | None:
 
 def branchings(vessels: VesselMap, label: Label, diameter: float) -> list[tuple[Floats, Floats]]:
     """For each fork, the two stretches that give its branches' directions, each as its first and last point."""
-    reach, found = _BRANCH_REACH * diameter, []
-    for segment in vessels.segments.values():
-        children = [vessels.segments[child] for child in vessels.children[segment.id]]
-        lines = [child.shape for child in children if child.label is label]
-        if segment.label is not label or len(lines) != 2 or min(line.length for line in lines) < reach:
-            continue
-        first, second = min(
-            ((first, second) for first in (0, -1) for second in (0, -1)),
-            key=lambda pair: math.dist(lines[0].centerline[pair[0]], lines[1].centerline[pair[1]]),
-        )
-        found.append((_leaving(lines[0], first, reach), _leaving(lines[1], second, reach)))
-    return found
+    reach, trees = _BRANCH_REACH * diameter, trees_of(vessels)
+    pairs = (each.branches for each in branchings_of(vessels) if each.trunk.label is label and len(each.branches) == 2)
+    return [
+        (_leaving(first, trees, reach), _leaving(second, trees, reach))
+        for first, second in pairs
+        if min(first.shape.length, second.shape.length) >= reach
+    ]
 
 
 def _tortuosity(long: list[Shape]) -> float | None:
@@ -81,8 +78,9 @@ def _median_angle(forks: list[tuple[Floats, Floats]]) -> float | None:
     return float(np.median(angles)) if angles else None
 
 
-def _leaving(shape: Shape, side: int, reach: float) -> Floats:
+def _leaving(branch: Segment, trees: Trees, reach: float) -> Floats:
     """Clear of the fork itself, where the skeleton is bent."""
-    points = shape.centerline[::-1] if side else shape.centerline
+    shape = branch.shape
+    points = shape.centerline if trees.runs_outward(branch.id) else shape.centerline[::-1]
     steps = max(round(reach / shape.length * (len(points) - 1)), 1)
     return points[[steps // 2, min(2 * steps, len(points) - 1)]]

@@ -8,11 +8,11 @@ import numpy as np
 
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.hubbard import NARROWEST_UM
-from avviewer.measure.junctions import crossings, forks
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.arcades import temporal_arcades
 from avviewer.measure.more.fractal import BOXES_ACROSS
 from avviewer.measure.more.geometry import box_grid, branchings, long_shapes
+from avviewer.measure.more.junctions import crossings, forks
 from avviewer.measure.more.regional import ClassPoints, class_points
 from avviewer.measure.more.regions import Region, RegionName, lay_out_regions
 from avviewer.measure.more.tortuosity import STRETCH, turn_ends

@@ -10,6 +10,7 @@ from avviewer.analysis.row import Row
 from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS
 from avviewer.formats.label_maps import Origin, write_label_map, write_png
 from avviewer.formats.own_folders import MANIFEST
+from avviewer.graph.trees import trees_of
 from avviewer.photo.field import Field
 from avviewer.photo.read import hash_file
 from avviewer.study.photos import PhotoRecord
@@ -66,7 +67,7 @@ class DataSetFiles:
         known, features = {segment.id for segment in truth}, []
         for key, segment in vessels.segments.items():
             widths = np.diff(segment.shape.walls)
-            facts: Row = {"segment": key, "parent": segment.parent, "label": segment.label}
+            facts: Row = {"segment": key, "parent": trees_of(vessels).parents[key], "label": segment.label}
             facts |= {"provenance": segment.provenance, "ground_truth": "yes" if key in known else "no"}
             facts |= {"artery_probability": segment.artery_probability, "length_px": None, "width_px": None}
             if measurable:

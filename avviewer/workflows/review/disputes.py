@@ -1,5 +1,6 @@
 """Check next's questions on vessels that two visits label differently, and the words for where labels came from."""
 
+from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.check_next import Question, questions_for_avr
 from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.workflows.review.review import Review
@@ -27,17 +28,11 @@ def disputes(review: Review) -> list[Question]:
         if disputed.intersection(question.shown)
     ]
     disputed -= {key for question in found for key in question.shown}
-    runs: dict[SegmentId, list[SegmentId]] = {}
-    for key in sorted(disputed):
-        head, label = key, vessels.segments[key].label
-        while (parent := vessels.segments[head].parent) in disputed and vessels.segments[parent].label is label:
-            head = parent
-        runs.setdefault(head, []).append(key)
     unit_px, others = vessels.disc.diameter if vessels.disc else min(vessels.size) / 6, []
-    for head, run in runs.items():
+    for run in trees_of(vessels).runs({key: vessels.segments[key].label for key in disputed}):
         shapes = [vessels.segments[key].shape for key in run]
         if (length := sum(each.length for each in shapes if each.width >= _WIDE * unit_px)) >= _LONG * unit_px:
-            others.append(Question(vessels.segments[head].label, tuple(run), tuple(run), length))
+            others.append(Question(vessels.segments[run[0]].label, run, run, length))
     return found + sorted(others, key=lambda question: -question.weight)
 
 

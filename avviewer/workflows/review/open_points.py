@@ -1,8 +1,8 @@
 """What a review leaves open: doubts that no answer can settle, and a grader's own vessels that do not count."""
 
+from avviewer.graph.courses import NEAREST, vessel_courses
 from avviewer.measure.calibers.avr import SETTLED_RISK, Calibers, risk_of
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
-from avviewer.measure.courses import NEAREST, vessel_courses
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import SegmentId
 from avviewer.vessels.vessel_map import VesselMap

@@ -7,26 +7,25 @@ lie at a difference from the experts' map (benchmarks.walk).
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from avviewer.editing.candidates import connected_suggestions, open_suggestions
-from avviewer.editing.ends import End, as_xy, grid_unit_px, misfit
 from avviewer.editing.mending import Mend, add_suggestion, carry_through
-from avviewer.editing.pieces import Piece, Pieces
 from avviewer.editing.zone.answers import Answer, Reply, answers_to, in_words
+from avviewer.graph.faults import Anomaly, faults_of
+from avviewer.graph.graph import JointKind, graph_of, kept_with_map
 from avviewer.measure.calibers.check_next import Question, questions_for_map
-from avviewer.tracing.strokes import Stroke, gap
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Concern, Label, Provenance, Segment, SegmentId
+from avviewer.vessels.strokes import Stroke, as_xy, gap
 from avviewer.vessels.vessel_map import VesselMap
 
 _LEAST_WRONG_PX = 10  # the expected wrong length of a doubtful run
 _LEAST_CHANGED_PX, _LEAST_STRAY_PX = 20, 45  # of a piece that continues the other class, or that hangs on nothing
-_LONGEST_GAP_PX, _LONGEST_CROSSED_PX, _MOST_MISFIT = 22, 40, 0.8
+_WIDEST_GAP_PX = 30  # the experts seldom draw across a wider one
 # A suggestion this long is asked about, or a shorter one that begins this near a loose end.
 _LONG_SUGGESTION_PX, _SHORT_SUGGESTION_PX, _NEAR_END_PX = 42, 24, 7
 _A = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
@@ -83,19 +82,17 @@ class _AddAs:
         return _adding(vessels, self.suggestion, self.label).change(vessels)
 
 
-@lru_cache(maxsize=1)
+@kept_with_map
 def stops_of(vessels: VesselMap) -> tuple[Stop, ...]:
     """An answer is stored in the map, so the stop that it settles is not found again."""
-    pieces, unit_px = Pieces(vessels), grid_unit_px(vessels)
-    facing = list(_facing_ends(pieces, unit_px))
-    apart = list(_pieces_apart(vessels, pieces, facing, unit_px))
+    apart = list(_pieces_apart(vessels))
     asked = {key for stop in apart for key in stop.shown}
     doubts = (
         _about_label(vessels, StopKind.DOUBT, each)
         for each in questions_for_map(vessels)
-        if each.weight >= _LEAST_WRONG_PX * unit_px and asked.isdisjoint(each.shown)
+        if each.weight >= _LEAST_WRONG_PX * vessels.unit_px and asked.isdisjoint(each.shown)
     )
-    return (*apart, *doubts, *_gaps(vessels, facing, unit_px), *_suggestions(vessels, pieces, unit_px))
+    return (*apart, *doubts, *_gaps(vessels), *_suggestions(vessels))
 
 
 def nearest_first(stops: Sequence[Question], vessels: VesselMap, place: Floats | None) -> list[Question]:
@@ -105,56 +102,19 @@ def nearest_first(stops: Sequence[Question], vessels: VesselMap, place: Floats |
     return sorted(stops, key=lambda stop: gap(stop.points(vessels), place[None]))
 
 
-def _facing_ends(pieces: Pieces, unit_px: float) -> Iterator[tuple[End, End]]:
-    """Pairs in line, the best first. Two pieces that both reach the disc are two vessels."""
-    ends = [end for piece in pieces.all for end in piece.loose_ends]
-    found = []
-    for pair in KDTree(as_xy([end.tip for end in ends])).query_pairs(_LONGEST_CROSSED_PX * unit_px):
-        first, second = (ends[each] for each in pair)
-        one, other = pieces.of[first.segment.id], pieces.of[second.segment.id]
-        crossed = pieces.others_at[first] or pieces.others_at[second]
-        near = crossed or abs(first.tip - second.tip) <= _LONGEST_GAP_PX * unit_px
-        if near and one is not other and not (one.at_disc and other.at_disc):
-            found.append((misfit(first, second), pair))
-    taken: set[int] = set()
-    for fit, indices in sorted(found):
-        if fit <= _MOST_MISFIT and taken.isdisjoint(indices):
-            taken.update(indices)
-            yield ends[indices[0]], ends[indices[1]]
-
-
-def _pieces_apart(
-    vessels: VesselMap, pieces: Pieces, facing: Sequence[tuple[End, End]], unit_px: float
-) -> Iterator[Stop]:
-    """Those that never reach the disc, unless only a gap parts them from their own class."""
-    partners = {end: other.segment for pair in facing for end, other in (pair, pair[::-1])}
-    for piece in pieces.all:
-        open_ones = [each for each in piece.segments if not each.vouched]
-        length = sum(each.shape.length for each in open_ones)
-        if piece.at_disc or length < max(_LEAST_CHANGED_PX * unit_px, piece.length_px / 2):
+def _pieces_apart(vessels: VesselMap) -> Iterator[Stop]:
+    for anomaly, keys, place in faults_of(vessels):
+        piece = [vessels.segments[key] for key in keys]
+        shown = tuple(each.id for each in piece if not each.vouched)
+        length, label = sum(vessels.segments[key].shape.length for key in shown), piece[0].label
+        if length < sum(each.shape.length for each in piece) / 2:
             continue
-        shown = tuple(each.id for each in open_ones)
-        question, start = Question(piece.label, shown, shown, length), _inner_end(piece, vessels)
-        met = [*pieces.others_at[start], *([partners[start]] if start in partners else [])] if start else []
-        if any(each.label is piece.label for each in met):
-            continue
-        if start and piece.label.decided and any(each.label is piece.label.opposite for each in met):
-            lead = f"It seems to come from {_A[piece.label.opposite]} in the white circle. "
-            yield _about_label(vessels, StopKind.CHANGE, replace(question, place=as_xy([start.tip])[0]), lead)
-        elif vessels.disc and length >= _LEAST_STRAY_PX * unit_px and _is_stray(piece, start, pieces, unit_px):
+        question = Question(label, shown, shown, length)
+        if anomaly is Anomaly.CHANGE_OF_CLASS and length >= _LEAST_CHANGED_PX * vessels.unit_px:
+            lead = f"It seems to come from {_A[label.opposite]} in the white circle. "
+            yield _about_label(vessels, StopKind.CHANGE, replace(question, place=as_xy([place])[0]), lead)
+        elif anomaly is Anomaly.LOOSE and length >= _LEAST_STRAY_PX * vessels.unit_px:
             yield _about_label(vessels, StopKind.STRAY, question, "It never reaches the disc. ")
-
-
-def _inner_end(piece: Piece, vessels: VesselMap) -> End | None:
-    if (disc := vessels.disc) is None:
-        return max(piece.loose_ends, key=lambda end: end.width, default=None)
-    return min(piece.loose_ends, key=lambda end: abs(end.tip - complex(disc.x, disc.y)), default=None)
-
-
-def _is_stray(piece: Piece, start: End | None, pieces: Pieces, unit_px: float) -> bool:
-    """Whether it neither comes in from the field's rim nor begins beside a vessel of its own class."""
-    near = pieces.lines.touched(as_xy([start.tip]), _NEAR_END_PX * unit_px) if start else []
-    return not piece.at_rim and not any(each.label is piece.label and pieces.of[each.id] is not piece for each in near)
 
 
 def _about_label(vessels: VesselMap, kind: StopKind, question: Question, lead: str = "") -> Stop:
@@ -162,19 +122,21 @@ def _about_label(vessels: VesselMap, kind: StopKind, question: Question, lead: s
     return Stop(**vars(question), kind=kind, words=words, answers=tuple(answers_to(question, vessels)))
 
 
-def _gaps(vessels: VesselMap, facing: Sequence[tuple[End, End]], unit_px: float) -> Iterator[Stop]:
-    for first, second in facing:
-        segments, place = (first.segment, second.segment), as_xy([(first.tip + second.tip) / 2])[0]
-        label, shown = first.segment.label, (first.segment.id, second.segment.id)
-        if label is not second.segment.label or all(Concern.GAP in each.dismissed for each in segments):
+def _gaps(vessels: VesselMap) -> Iterator[Stop]:
+    graph = graph_of(vessels)
+    for joint in (each for each in graph.joints if each.kind is JointKind.GAP):
+        (first, second), tip = graph.both(joint), graph.end(joint.end).tip
+        label, shown, place = first.label, (first.id, second.id), as_xy([(tip + joint.target) / 2])[0]
+        is_dismissed = Concern.GAP in first.dismissed & second.dismissed
+        if is_dismissed or label is Label.NOT_VESSEL or abs(tip - joint.target) > _WIDEST_GAP_PX * vessels.unit_px:
             continue
-        mend = carry_through(vessels, place, unit_px)
+        mend = carry_through(vessels, place, vessels.unit_px)
         if mend and mend.label is label and mend.bridges and not (mend.added or mend.relabeled):
             yield Stop(
                 label=label,
                 shown=(),
                 flipped=(),
-                weight=abs(first.tip - second.tip),
+                weight=abs(tip - joint.target),
                 concern=Concern.GAP,
                 place=place,
                 offered=_strokes(mend),
@@ -187,8 +149,9 @@ def _gaps(vessels: VesselMap, facing: Sequence[tuple[End, End]], unit_px: float)
             )
 
 
-def _suggestions(vessels: VesselMap, pieces: Pieces, unit_px: float) -> Iterator[Stop]:
-    loose = KDTree(as_xy([end.tip for piece in pieces.all for end in piece.loose_ends]))
+def _suggestions(vessels: VesselMap) -> Iterator[Stop]:
+    graph, unit_px = graph_of(vessels), vessels.unit_px
+    loose = KDTree(as_xy([graph.layout.ends.tip[ends[0]] for ends in graph.ends_at.values() if len(ends) == 1]))
     seen: set[SegmentId] = set()
     for first in open_suggestions(vessels, vessels.field_outline, 0):
         if first.id in seen:

@@ -17,7 +17,8 @@ from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.signs import Mark
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.strokes import as_xy
+from avviewer.vessels.vessel_map import Tie, VesselMap
 
 _MOST_LEFT_OUT = 0.03  # of the field's area; its dim rim alone accounts for less
 
@@ -78,7 +79,8 @@ def _resized(vessels: VesselMap, size: tuple[int, int]) -> VesselMap:
         vessels, size=size, field_outline=outline, disc=disc, blur_px=blur_px, fovea=fovea, suggestions=suggestions
     )
     marks = tuple(Mark(sign, *moved(np.array([x, y])).tolist()) for sign, x, y in vessels.signs.marks)
-    resized = replace(resized, signs=replace(vessels.signs, marks=marks))
+    ties = tuple(Tie(*(place and complex(*moved(as_xy([place]))[0]) for place in tie)) for tie in vessels.ties)  # type: ignore[arg-type]
+    resized = replace(resized, signs=replace(vessels.signs, marks=marks), ties=ties)
     return resized.with_segments(replace(each, shape=reshaped(each.shape)) for each in vessels.segments.values())
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
+from avviewer.graph.stepping import along_trees, next_tree, toward, trunk_of
 from avviewer.gui.canvas.segment_cursor import Step
 from avviewer.gui.shell.menus.parts import Parts
-from avviewer.vessels.stepping import along_trees, next_tree, toward, trunk_of
 
 _STEPS: tuple[tuple[str, str, str, Step], ...] = (
     ("left", "Segment to the left", "Shift+Left", partial(toward, direction=-1)),

@@ -11,17 +11,17 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from avviewer.drawing.look import Look
 from avviewer.drawing.viewport import Viewport
+from avviewer.graph.courses import Course
 from avviewer.gui.widgets.painting.shadow import draw_shadowed
 from avviewer.gui.widgets.sections import PICKED
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
-from avviewer.measure.courses import Course
-from avviewer.tracing.strokes import Stroke
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea
 from avviewer.vessels.segment import Segment, SegmentId, Shape
+from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 
 FOVEA_RADIUS = 12  # of its cross, in screen units

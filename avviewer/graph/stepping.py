@@ -2,6 +2,7 @@
 
 import cmath
 
+from avviewer.graph.trees import trees_of
 from avviewer.vessels.segment import Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -31,21 +32,23 @@ def along_trees(vessels: VesselMap, key: SegmentId, step: int) -> SegmentId:
     order, waiting = [], _roots(vessels)[::-1]
     while waiting:
         order.append(waiting.pop())
-        waiting += sorted(vessels.children[order[-1]], reverse=True)
+        waiting += sorted(trees_of(vessels).children[order[-1]], reverse=True)
     return order[(order.index(key) + step) % len(order)]
 
 
 def trunk_of(vessels: VesselMap, key: SegmentId) -> SegmentId:
     """A root stays where it is."""
-    parent = vessels.segments[key].parent
+    parent = trees_of(vessels).parents[key]
     return key if parent is None else parent
 
 
 def next_tree(vessels: VesselMap, key: SegmentId) -> SegmentId:
     roots = _roots(vessels)
-    return roots[(roots.index(vessels.upstream(key)[-1]) + 1) % len(roots)]
+    return roots[(roots.index(trees_of(vessels).upstream(key)[-1]) + 1) % len(roots)]
 
 
 def _roots(vessels: VesselMap) -> list[SegmentId]:
     center = complex(vessels.disc.x, vessels.disc.y) if vessels.disc else complex(*vessels.size[::-1]) / 2
-    return sorted(vessels.children[None], key=lambda key: (cmath.phase(middle_of(vessels.segments[key]) - center), key))
+    return sorted(
+        trees_of(vessels).roots, key=lambda key: (cmath.phase(middle_of(vessels.segments[key]) - center), key)
+    )

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -27,10 +26,11 @@ class Stroke:
 
     @cached_property
     def along(self) -> Floats:
-        return np.append(0, np.cumsum(np.hypot(*np.diff(self.path, axis=0).T)))
+        return np.concatenate([[0], np.hypot(*(self.path[1:] - self.path[:-1]).T).cumsum()])
 
     def resampled(self, spacing_px: float) -> "Stroke":
-        stops = np.linspace(0, self.along[-1], max(round(self.along[-1] / spacing_px) + 1, 2))
+        steps = max(round(self.along[-1] / spacing_px), 1)
+        stops = np.arange(steps + 1) / steps * self.along[-1]
         x, y, radii = (np.interp(stops, self.along, values) for values in (*self.path.T, self.radii))
         return Stroke(np.column_stack([x, y]), radii)
 
@@ -54,11 +54,30 @@ class Stroke:
         return from_patch(canvas.view(bool), corner, size)
 
 
-def smoothed(points: Floats, sigma: int) -> Floats:
-    """Reflecting through the end points smooths a line without pulling its ends in."""
-    reach = 4 * sigma
-    padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    return gaussian_filter1d(padded, sigma, axis=0)[reach:-reach]
+def smoothed(points: Floats, sigma: float) -> Floats:
+    """Reflecting through the end points smooths a line without pulling its ends in. `sigma` is in points."""
+    kernel, line = _bell(sigma), as_complex(points)
+    reach = np.minimum(np.arange(1, len(kernel) // 2 + 1), len(line) - 1)
+    continued = np.concatenate([2 * line[0] - line[reach[::-1]], line, 2 * line[-1] - line[-1 - reach]])
+    return as_xy(np.convolve(continued, kernel, "valid"))
+
+
+@cache
+def _bell(sigma: float) -> Floats:
+    kernel = np.exp(-0.5 * (np.arange(-round(3 * sigma), round(3 * sigma) + 1) / sigma) ** 2)
+    return kernel / kernel.sum()
+
+
+def as_xy(points: Complexes | Sequence[complex]) -> Floats:
+    return np.array(points, complex).view(float).reshape(-1, 2)
+
+
+def offsets_from(line: Floats, points: Floats) -> tuple[Floats, Ints]:
+    """Each point's distance across a line, positive along its normals, and the line's nearest point."""
+    course = as_complex(line)
+    nearest = KDTree(line).query(points)[1]
+    along = course[np.minimum(nearest + 2, len(line) - 1)] - course[np.maximum(nearest - 2, 0)]
+    return ((as_complex(points) - course[nearest]) * np.exp(-1j * np.angle(along))).imag, nearest
 
 
 def as_complex(points: Floats) -> Complexes:
