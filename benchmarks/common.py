@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from avviewer.analysis.model import Model, shipped_model
 from avviewer.analysis.propose import Proposer
@@ -79,18 +78,3 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[objec
     print(f"\n{title}\n")
     for row in (header, ["---"] * len(header), *rows):
         print(f"| {' | '.join(map(str, row))} |", flush=True)
-
-
-def in_decodes(seconds: float, unit: float) -> str:
-    return f"{seconds / unit:.2f} ({seconds:.3f} s)"
-
-
-def decode_seconds(path: Path, clock: Callable[[], float]) -> float:
-    """The unit of every time: Pillow decoding the photo into an RGB array."""
-    times = []
-    for _ in range(9):
-        start = clock()
-        with Image.open(path) as image:
-            np.asarray(image.convert("RGB"))
-        times.append(clock() - start)
-    return float(np.median(times))

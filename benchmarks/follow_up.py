@@ -21,7 +21,7 @@ from benchmarks import common
 from benchmarks.accuracy import rotated
 from benchmarks.avr.proposals import Proposal, proposals_of, propose
 from benchmarks.avr.repeats import HELD_OUT, is_held_out
-from benchmarks.common import decode_seconds, print_table
+from benchmarks.common import print_table
 
 _PARTS = ("avr", "arteries", "veins")
 _NARROWING = 0.9
@@ -113,9 +113,7 @@ def main() -> None:
     sets = {name: proposals_of(read_data_set(data / name)) for name in HELD_OUT}
     aside = {f"{name}, the eyes kept aside": list(filter(is_held_out, own)) for name, own in sets.items()}
     seconds = report_repeats(sets | aside)
-    unit = decode_seconds(read_data_set(data / "hrf")[0].photo, time.process_time)
-    usual, most = (common.in_decodes(each, unit) for each in (np.median(seconds), max(seconds)))
-    print(f"\nA pair costs a median of {usual} decodes, and at most {most}.")
+    print(f"\nA pair costs a median of {np.median(seconds):.2f} s, and at most {max(seconds):.2f} s.")
     report_copies([each for own in aside.values() for each in own if not each.vessels.flaw][::9])
 
 

@@ -48,7 +48,7 @@ def report_measures(data: Path, repeats: dict[str, list[Proposal]], held_out: bo
     common.print_table(title, header, rows)
 
 
-def report_cost(data: Path, proposals: Sequence[Proposal]) -> None:
+def report_cost(proposals: Sequence[Proposal]) -> None:
     """Beyond the AVR's, which has followed the vessels near the disc already."""
     seconds = []
     for _, vessels in proposals[:_TIMED_PHOTOS]:
@@ -56,9 +56,7 @@ def report_cost(data: Path, proposals: Sequence[Proposal]) -> None:
         more.unscaled_values(vessels)
         more.scaled_values(vessels, calibers, _DISC_UM / vessels.disc.diameter if vessels.disc else None)
         seconds.append(time.process_time() - start)
-    unit = common.decode_seconds(read_data_set(data / "hrf")[0].photo, time.process_time)
-    cost = common.in_decodes(median(seconds), unit)
-    print(f"{proposals[0].item.photo.parent.parent.name}: these measures cost {cost} decodes.")
+    print(f"{proposals[0].item.photo.parent.parent.name}: these measures cost {median(seconds):.3f} s.")
 
 
 def _rows(proposals: Sequence[Proposal], held_out: bool) -> list[dict[str, str]]:
@@ -72,7 +70,7 @@ def main() -> None:
     data = common.arguments(__doc__).data
     repeats = {name: proposals_of(read_data_set(data / name)) for name in HELD_OUT}
     for proposals in repeats.values():
-        report_cost(data, proposals)
+        report_cost(proposals)
     for held_out in (False, True):
         report_measures(data, repeats, held_out)
 

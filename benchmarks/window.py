@@ -1,4 +1,4 @@
-"""How long the window keeps a reviewer waiting, on 3504×2336 photos, in decodes of such a photo."""
+"""How long the window keeps a reviewer waiting, on 3504×2336 photos."""
 
 import compileall
 import os
@@ -164,7 +164,6 @@ def learning(window: Window, minutes: int) -> list[float]:
 
 def main() -> None:
     photos = find_photos([common.arguments(__doc__).data / "hrf/images"])[:9]
-    unit = common.decode_seconds(photos[0], time.perf_counter)  # before the window tunes the allocator
     application = QApplication([])
     prepare(application)
     with tempfile.TemporaryDirectory() as home:
@@ -189,11 +188,8 @@ def main() -> None:
         }
         window.close()
         times["Launch"] = [launch_seconds(home) for _ in range(5)]
-    rows = [
-        [name, *(common.in_decodes(seconds, unit) for seconds in (np.median(own), max(own)))]
-        for name, own in times.items()
-    ]
-    common.print_table(f"One decode took {unit * 1000:.0f} ms", ["", "Median", "Longest"], rows)
+    rows = [[name, *(f"{seconds:.3f} s" for seconds in (np.median(own), max(own)))] for name, own in times.items()]
+    common.print_table("The window", ["", "Median", "Longest"], rows)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,7 @@ analysis = Analysis(
     hookspath=[str(here / "hooks")],
     datas=collect_data_files("avviewer") + collect_data_files("chardet") + copy_metadata("avviewer") + icon_font + manual,
     # pydicom loads its decoders by name, and chardet's compiled modules hide their imports.
-    hiddenimports=[*collect_submodules("pydicom.pixels"), *collect_submodules("chardet"), *chardet_core, "gdcm", "matplotlib.backends.backend_agg", *used_torch],
-    hooksconfig={"matplotlib": {"backends": ["Agg"]}},
+    hiddenimports=[*collect_submodules("pydicom.pixels"), *collect_submodules("chardet"), *chardet_core, "gdcm", *used_torch],
     excludes=UNUSED_MODULES + unused_torch,
 )
 binaries, datas = trimmed(analysis.binaries, analysis.datas)

@@ -38,8 +38,6 @@ _UNUSED_FILES = re.compile(
             r"PySide6/.*plugins/platformthemes/libqgtk",
             # Linux and macOS have no such entry: there, OpenCV does not load without its video codecs.
             r"cv2/opencv_videoio_ffmpeg",
-            r"matplotlib/mpl-data/(images|sample_data|fonts/(afm|pdfcorefonts))/",
-            r"matplotlib/mpl-data/fonts/ttf/(?!DejaVuSans(-Bold|-Oblique|Display)?\.|LastResort|LICENSE)",
             r"pyqtgraph/(colors/maps|icons/peegee)/",
             r"sklearn/(datasets/|.*\.(c|cpp|h|pxd|pxi|pyx|tp|build)$)",
             r"torch/lib/.*(test|backend_with_compiler|aoti_custom_ops)",

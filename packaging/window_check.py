@@ -1,12 +1,10 @@
 """Frozen with the app's own modules and files, but not shipped: open the window on a study, a plot and the manual."""
 
 import importlib
-import io
 import pkgutil
 import sys
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImageReader
 
@@ -27,9 +25,6 @@ for module in pkgutil.walk_packages(avviewer.__path__, "avviewer."):
     if not module.name.startswith("avviewer.network.training."):
         importlib.import_module(module.name)
 assert {b"jpeg", b"svg"} <= {each.data() for each in QImageReader.supportedImageFormats()}
-figure = Figure()
-figure.subplots().set(title="Check")
-figure.savefig(io.BytesIO(), format="png")
 
 window = Window(home)
 window.show()

@@ -15,7 +15,7 @@ from training.classifiers import build_ensemble, build_lbp_mlp
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Rebuild a shipped model in place. A stopped network resumes.")
-    parser.add_argument("model", choices=("network", "overview", "walls", "ensemble", "lbp-mlp"))
+    parser.add_argument("model", choices=("network", "quantized", "overview", "walls", "ensemble", "lbp-mlp"))
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
     parser.add_argument("--work", type=Path, default=Path("build"), help="for the network's checkpoints")
     parser.add_argument("--steps", type=int, help="train the walls, or each of the network's legs, for so many steps")
@@ -43,11 +43,15 @@ def _train(given: argparse.Namespace, progress: Progress) -> None:
     from safetensors.numpy import load_file  # noqa: PLC0415 - these need the extra `train`
 
     from training.networks import rebuild_network, rebuild_overview  # noqa: PLC0415
+    from training.quantize import quantize_network  # noqa: PLC0415
     from training.walls.rebuild import rebuild_walls  # noqa: PLC0415
 
     if given.model == "network":
         given.work.mkdir(parents=True, exist_ok=True)
         rebuild_network(given.data, given.work, given.early, given.steps, progress)
+        quantize_network(given.data)
+    elif given.model == "quantized":
+        quantize_network(given.data)
     elif given.model == "walls":
         rebuild_walls(given.data, given.steps, progress)
     else:

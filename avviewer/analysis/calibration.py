@@ -12,7 +12,7 @@ from avviewer.network.inference import Response
 from avviewer.network.thresholds import Thresholds, VesselPeaks
 from avviewer.photo.contrast import grow
 from avviewer.photo.field import resize
-from avviewer.tracing.skeleton import without_specks
+from avviewer.photo.masks import without_specks
 from avviewer.vessels.arrays import Floats, Mask
 from avviewer.vessels.truth import Truth
 

@@ -159,7 +159,7 @@ def write_model(model: Model, path: Path) -> None:
 
 @cache
 def _released_network(design: Design) -> NetworkSegmenter:
-    return NetworkSegmenter(released_weights(design), design)
+    return NetworkSegmenter(None, design)
 
 
 def _thresholds(arrays: dict[str, Floats]) -> Thresholds:

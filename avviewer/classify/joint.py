@@ -34,7 +34,7 @@ def links_of(vessels: VesselMap) -> Links:
     for _, first, second in crossings_of(vessels):
         odds[graph.index[first.id], graph.index[second.id]] = _ODDS_ACROSS
     for joint in graph.joints:
-        best = _ODDS_TOUCHING if joint.kind is JointKind.TOUCH else _ODDS_IN_LINE
+        best = _ODDS_TOUCHING if joint.kind <= JointKind.TOUCH else _ODDS_IN_LINE
         odds[joint.end // 2, joint.other] = max(best * (1 - joint.misfit / FACING), _LEAST_ODDS)
     first, second = np.array(list(odds), int).reshape(-1, 2).T
     return Links(first, second, np.array(list(odds.values())))

@@ -156,7 +156,7 @@ class _Crossings:
             at: fit + 2 * gap / longest
             for at, other in ends.items()
             if other.segment is not end.segment and (gap := abs(other.tip - end.tip)) <= longest
-            if (fit := float(misfit(end, other))) < FACING
+            if (fit := float(misfit(end, other, self.unit_px))) < FACING
         }
         return min(costs, key=costs.__getitem__, default=None)
 

@@ -159,7 +159,7 @@ def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
         return None
     if way.cost > _MOST_TO_RELABEL + (0 if around.is_loose(way.other_end) else TO_SIDE / 2):
         return None
-    if around.goes_on_in_line(way.other_end, float(misfit(way.start, way.other_end))):
+    if around.goes_on_in_line(way.other_end, float(misfit(way.start, way.other_end, vessels.unit_px))):
         return None
     if not (piece := _piece_beyond(vessels, way.other_end)):
         return None

@@ -81,7 +81,7 @@ class Surroundings:
             if (
                 distance <= self.longest_px
                 and other.segment is not end.segment
-                and (fit := float(misfit(end, other))) < FACING
+                and (fit := float(misfit(end, other, self._unit_px))) < FACING
             ):
                 forks = not self.is_suggestion(other.segment) and not self.is_loose(other)
                 cost = fit + distance / self.longest_px + (TO_SIDE if forks else 0)
@@ -117,9 +117,8 @@ class Surroundings:
 
     def goes_on_in_line(self, end: End, fit: float) -> bool:
         """Whether a vessel of its label continues it with less than this misfit."""
-        return any(
-            misfit(end, each) < fit for each in ends_of(self._touched(end)) if each.segment.label is end.segment.label
-        )
+        alike = [each for each in self._touched(end) if each.label is end.segment.label]
+        return any(misfit(end, each, self._unit_px) < fit for each in ends_of(alike))
 
     def bridge(self, way: Way) -> Bridge:
         end, other = way.start, way.other_end

@@ -9,7 +9,7 @@ import numpy as np
 from skimage.exposure import equalize_hist
 
 from avviewer.experiments.contourlet import enhance_by_contourlet
-from avviewer.experiments.report import Report, picture_grid
+from avviewer.experiments.report import Report
 from avviewer.experiments.segmentation import fit_perceptron
 from avviewer.experiments.setting import Setting, patient_folds, patients_note, require_patients
 from avviewer.experiments.vessel_truth import MarkedFile, Rates, marked_files
@@ -124,10 +124,8 @@ def _add_pictures(report: Report, file: MarkedFile) -> None:
         {name: rgb} | {f"{name}, {color}": rgb[..., at] for at, color in enumerate(("red", "green", "blue"))}
         for name, rgb in versions.items()
     ]
-    report.figure(
-        "channels", "Multiscale morphology, in color and by channel (figures 1 and 2)", picture_grid(channels)
-    )
+    report.pictures("Multiscale morphology, in color and by channel (figures 1 and 2)", channels)
     greens = {name: method(frame) * frame.inside for name, method in METHODS.items()}
     middle = tuple(slice(side // 3, 2 * side // 3) for side in frame.inside.shape)
     close = {f"{name}, closer": green[middle] for name, green in greens.items()}
-    report.figure("methods", "The green channel under each method (figure 3)", picture_grid([greens, close]))
+    report.pictures("The green channel under each method (figure 3)", [greens, close])

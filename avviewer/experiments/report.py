@@ -1,20 +1,24 @@
 """An experiment's tables and figures, as files and as one self-contained page."""
 
-import base64
+import io
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any
 
-from matplotlib.figure import Figure
+import numpy as np
+from PIL import Image
 
 from avviewer.formats.tables import Cell, write_table
+from avviewer.reports.chart import Chart, img
+from avviewer.vessels.arrays import Bytes
 
 _STYLE = (
     "body { font-family: sans-serif; max-width: 75em; margin: 2em auto; padding: 0 1em; line-height: 1.4 }"
     " table { border-collapse: collapse } td, th { padding: 0.2em 0.6em; text-align: right }"
-    " tr { border-bottom: 1px solid #ddd } td:first-child, th:first-child { text-align: left } img { max-width: 100% }"
+    " tr { border-bottom: 1px solid #ddd } td:first-child, th:first-child { text-align: left } img { width: 100% }"
+    " figure { flex: 1; max-width: 24em; margin: 0.4em }"
 )
+_PICTURE_PX = 500
 
 
 class Report:
@@ -48,10 +52,16 @@ class Report:
         rounded = ([round(value, 4) if isinstance(value, float) else value for value in row] for row in rows)
         write_table(self._out / f"{name}.csv", header, (dict(zip(header, row, strict=True)) for row in rounded))
 
-    def figure(self, name: str, title: str, figure: Figure) -> None:
-        figure.savefig(path := self._out / f"{name}.png", dpi=110)
-        source = f"data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}"
-        self._parts.append(f'<h2>{escape(title)}</h2><img alt="{escape(title)}" src="{source}">')
+    def chart(self, name: str, chart: Chart) -> None:
+        (self._out / f"{name}.svg").write_text(chart.document(), encoding="utf-8")
+        self._parts.append(f"<h2>{escape(chart.title)}</h2>{chart.svg()}")
+
+    def pictures(self, title: str, rows: Sequence[Mapping[str, Bytes]]) -> None:
+        """Each under its name, gray or in RGB."""
+        self._parts.append(f"<h2>{escape(title)}</h2>")
+        for row in rows:
+            cells = (f"<figure>{escape(name)}<br>{img(name, 'png', _png(each))}</figure>" for name, each in row.items())
+            self._parts.append(f'<div style="display: flex">{"".join(cells)}</div>')
 
     def write(self) -> Path:
         head = f'<meta charset="utf-8"><title>{escape(self._title)}</title><style>{_STYLE}</style>'
@@ -60,14 +70,8 @@ class Report:
         return path
 
 
-def picture_grid(rows: Sequence[Mapping[str, Any]]) -> Figure:
-    """Pictures under their titles. Gray ones span 0 to 255."""
-    columns = max(map(len, rows))
-    figure = Figure((3.2 * columns, 0.3 + 3.3 * len(rows)), layout="constrained")
-    for line, pictures in zip(figure.subplots(len(rows), columns, squeeze=False), rows, strict=True):
-        for axes in line:
-            axes.set_axis_off()
-        for axes, (title, picture) in zip(line, pictures.items(), strict=False):
-            axes.imshow(picture, cmap="gray", vmin=0, vmax=255)
-            axes.set_title(title, fontsize=10)
-    return figure
+def _png(picture: Bytes) -> bytes:
+    image, buffer = Image.fromarray(picture.clip(0, 255).astype(np.uint8)), io.BytesIO()
+    image.thumbnail((_PICTURE_PX, _PICTURE_PX))
+    image.save(buffer, "PNG")
+    return buffer.getvalue()

@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from avviewer.analysis.model import shipped_network
 from avviewer.analysis.propose import shipped_lbp_mlp
-from avviewer.experiments.report import Report, picture_grid
+from avviewer.experiments.report import Report
 from avviewer.experiments.setting import Setting, patients_note
 from avviewer.experiments.vessel_truth import Marked, MarkedFile, Rates, marked_files
 from avviewer.formats.tables import Cell
 from avviewer.jobs.progress import Progress, part
 from avviewer.photo.enhance import PAPER_FIELD_PX
 from avviewer.photo.field import Frame, frame_field
+from avviewer.reports.chart import COLORS, Chart
 from avviewer.segmenters import matched_filter
 from avviewer.segmenters.lbp_mlp import PAPER_FPR, LbpMlpRecipe, LbpMlpSegmenter
 from avviewer.vessels.arrays import Bytes, Floats, Mask
@@ -36,7 +37,7 @@ class _Scored:
     rates: dict[str, Rates]
     curves: dict[str, Floats]  # the TPR at each of _FPRS
     thresholded: list[Rates]  # the matched filter's, at each of _SHARES
-    pictures: dict[str, object]
+    pictures: dict[str, Bytes]
 
 
 def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
@@ -83,9 +84,9 @@ def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
     ]
     report.save_table("photos", ["Photo", "Method", "TPR", "FPR", "Dice"], rows)
     report.save_table("roc", ["FPR", *curves], np.column_stack([_FPRS, *curves.values()]).tolist())
-    report.figure("roc", "ROC curves", _draw_curves(curves, means))
+    report.chart("roc", _draw_curves(curves, means))
     pictures = list(scored[0].pictures.items())
-    report.figure("example", "One photo (figure 6)", picture_grid([dict(pictures[:3]), dict(pictures[3:])]))
+    report.pictures("One photo (figure 6)", [dict(pictures[:3]), dict(pictures[3:])])
     return report
 
 
@@ -113,7 +114,7 @@ def _score(file: MarkedFile, perceptrons: dict[str, LbpMlpSegmenter], pictured: 
 
     rates = [thresholded(share) for share in _SHARES]
     curves[_GLOBAL] = _curve([*map(thresholded, (0.01, 0.025, 0.04)), *rates, *map(thresholded, (0.25, 0.35))])
-    pictures: dict[str, object] = {}
+    pictures: dict[str, Bytes] = {}
     if file == pictured:
         view = frame_field(photo.rgb, photo.field, _PICTURE_PX)
         shown = {"Its mask": photo.vessel, **masks}
@@ -131,15 +132,13 @@ def _curve(points: list[Rates]) -> Floats:
     return np.interp(_FPRS, [0, *(each.fpr for each in points), 1], [0, *(each.tpr for each in points), 1])
 
 
-def _draw_curves(curves: dict[str, Floats], means: dict[str, Rates]) -> Figure:
-    figure = Figure((9, 5), layout="constrained")
-    axes = figure.subplots()
-    for number, (name, rates) in enumerate(means.items()):
-        axes.plot(rates.fpr, rates.tpr, "o", color=f"C{number}", label=name)
-        if name in curves:
-            axes.plot(_FPRS, curves[name], color=f"C{number}")
-    for marker, (name, (tpr, fpr)) in zip("*x+", PUBLISHED.items(), strict=True):
-        axes.plot(fpr, tpr, marker, color="black", markersize=9, label=name)
-    axes.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 0.15), ylim=(0.3, 1))
-    axes.legend(loc="lower right")
-    return figure
+def _draw_curves(curves: dict[str, Floats], means: dict[str, Rates]) -> Chart:
+    chart = Chart("ROC curves", (900, 500), (0, 0.15), (0.3, 1))
+    chart.label_axes("False positive rate", "True positive rate")
+    points = {name: (rates.tpr, rates.fpr) for name, rates in means.items()} | PUBLISHED
+    chart.legend(colors := dict(zip(points, cycle(COLORS))))
+    for name, (tpr, fpr) in points.items():
+        chart.dot(fpr, tpr, colors[name])
+    for name, curve in curves.items():
+        chart.line(_FPRS, curve, colors[name])
+    return chart

@@ -60,11 +60,11 @@ class RefusedMapError(UserError):
 
 def label_map_png(flags: Bytes, palette: str = "rite", stamp: Stamp | None = None) -> bytes:
     """A text chunk holds `stamp` beside a hash of the pixels, so that it lapses with any edit."""
-    rgb = colored(flags, palette)
-    png, chunk = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)), io.BytesIO()
+    rgb, chunk = colored(flags, palette), io.BytesIO()
     if stamp and any(stamp):
         text = json.dumps({"pixels": _digest(rgb), **stamp._asdict()})
         PngImagePlugin.putchunk(chunk, b"tEXt", f"{_STAMP}\0{text}".encode())
+    png = png_bytes(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR, rgb))
     return png[:_PNG_HEADER_BYTES] + chunk.getvalue() + png[_PNG_HEADER_BYTES:]
 
 

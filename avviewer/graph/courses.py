@@ -13,6 +13,7 @@ from avviewer.graph.graph import Graph, JointKind, graph_of
 from avviewer.vessels.arrays import Floats, Ints, Mask, median
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId, Shape
+from avviewer.vessels.strokes import as_complex, lengths_along
 from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are in disc diameters. The limits were chosen on the experts' maps of hrf and on the repeats (benchmarks.avr).
@@ -89,9 +90,8 @@ class Course:
     @cached_property
     def along(self) -> Floats:
         """The length so far, in which each fork counts as a stretch of its own."""
-        steps = np.append(0, np.hypot(*np.diff(self.points, axis=0).T))
         forks = np.cumsum([0, *(_FORK_LENGTH * min(size, 1) ** 2 for size in self.branch_sizes[:-1])])
-        return np.cumsum(steps) + forks[self.owners]
+        return lengths_along(as_complex(self.points)) + forks[self.owners]
 
     @cached_property
     def excluded(self) -> Mask:
@@ -136,7 +136,8 @@ class _Flow:
         met = [(upper, end, other) for upper, end in enumerate(outer) for other in graph.ends_at[graph.nodes[end]]]
         uppers, ends, others = np.array([each for each in met if each[2] in inner], int).reshape(-1, 3).T
         leaving, entering = graph.layout.ends[ends], graph.layout.ends[others]
-        fits, alike = misfit(leaving, entering), graph.labels[ends // 2] == graph.labels[others // 2]
+        fits = misfit(leaving, entering, graph.layout.unit_px)
+        alike = graph.labels[ends // 2] == graph.labels[others // 2]
         is_sharp = (-entering.heading / leaving.heading).real < _SHARPEST_JOINT
         self._following: dict[int, int] = {}
         self._turning: set[int] = set()

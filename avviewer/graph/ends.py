@@ -69,12 +69,12 @@ def ends_of(segments: Iterable[Segment]) -> list[End]:
     return [ends.one(number, segments[number // 2]) for number in range(2 * len(segments))]
 
 
-def misfit(first: End | Ends, second: End | Ends) -> Floats:
+def misfit(first: End | Ends, second: End | Ends, unit_px: float) -> Floats:
     """Zero along a straight vessel: the mean of the turn between two ends, in radians, and their widths' log ratio."""
     # From a pixel farther back, since the anchors of two very short segments may coincide.
-    chord = (second.anchor - second.heading) - (first.anchor - first.heading)
+    chord = second.anchor - first.anchor + unit_px * (first.heading - second.heading)
     turn = np.abs(np.angle(chord / first.heading)) + np.abs(np.angle(-chord / second.heading))
-    return (turn + np.abs(np.log((first.width + 1) / (second.width + 1)))) / 2
+    return (turn + np.abs(np.log((first.width + unit_px) / (second.width + unit_px)))) / 2
 
 
 def curve(start: complex, heading: complex, stop: complex, arriving: complex, spacing_px: float) -> Floats:

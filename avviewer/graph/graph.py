@@ -31,14 +31,13 @@ class JointKind(IntEnum):
 
     JOINED = 0  # by a grader
     IN_CORE = 1
-    TOUCH = 2  # end to end, as along a vessel or at a fork
-    GAP = 3
-    SIDE = 4  # an end on the side of another segment
-    AT_DISC = 5
-    OTHER_LABEL = 6  # end to end, where the label changes along a vessel
-    CONTACT = (
-        7  # it merely ends on another label, or faces one across a gap. That hints at a wrong one, and joins no trees
-    )
+    SHARED_TIP = 2  # as along a vessel or at a fork
+    AT_DISC = 3
+    TOUCH = 4  # end to end
+    GAP = 5
+    SIDE = 6  # an end on the side of another segment
+    OTHER_LABEL = 7  # end to end, where the label changes along a vessel
+    CONTACT = 8  # it merely touches or faces another label, which hints at a wrong one. It joins no trees
 
 
 class Joint(NamedTuple):
@@ -128,10 +127,11 @@ class Graph:
         first, second, distance_px, misfit, touching = layout.pairs
         same = self.labels[first // 2] == self.labels[second // 2]
         # Segments that were traced as one vessel share their tips, whatever labels they have been given since.
-        one_vessel = (touching & (misfit < IN_LINE)) | (distance_px < layout.unit_px)
+        shares_tip = distance_px < layout.unit_px
+        one_vessel = shares_tip | (touching & (misfit < IN_LINE))
         kinds = np.select(
-            [same & touching, same, one_vessel],
-            [JointKind.TOUCH, JointKind.GAP, JointKind.OTHER_LABEL],
+            [same & shares_tip, same & touching, same, one_vessel],
+            [JointKind.SHARED_TIP, JointKind.TOUCH, JointKind.GAP, JointKind.OTHER_LABEL],
             JointKind.CONTACT,
         )
         order = np.argsort(misfit + distance_px / (LONGEST_GAP_PX * layout.unit_px), kind="stable")
@@ -154,14 +154,14 @@ class Graph:
         if joint.other_end is None:
             return is_loose
         other_is_loose = not self._joined[joint.other_end]
-        if is_loose == other_is_loose or joint.kind is JointKind.TOUCH:
+        if is_loose == other_is_loose or joint.kind <= JointKind.TOUCH:
             return is_loose or other_is_loose
         shares_tip = abs(self.layout.ends.tip[joint.end] - joint.target) < self.layout.unit_px
         return shares_tip or joint.kind is JointKind.CONTACT
 
     def _take(self, joint: Joint) -> None:
         if not self._unite(joint.end // 2, joint.other):
-            if joint.kind in (JointKind.TOUCH, JointKind.SIDE):
+            if joint.kind in (JointKind.SHARED_TIP, JointKind.TOUCH, JointKind.SIDE):
                 self.loops.append(joint)
             return
         self.joints.append(joint)

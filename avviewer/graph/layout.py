@@ -62,7 +62,7 @@ class Layout:
         found = self._tip_tree.query_pairs(LONGEST_GAP_PX * self.unit_px, output_type="ndarray")
         first, second = found[np.lexsort(found.T)].T
         one, other = self.ends[first], self.ends[second]
-        distance, fit = np.abs(one.tip - other.tip), misfit(one, other)
+        distance, fit = np.abs(one.tip - other.tip), misfit(one, other, self.unit_px)
         touching = distance < (one.width + other.width) / 2 + SLACK_PX * self.unit_px
         kept = (first // 2 != second // 2) & (touching | (fit < IN_LINE))
         return EndPairs(first[kept], second[kept], distance[kept], fit[kept], touching[kept])

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import cv2
 from threadpoolctl import threadpool_limits
 
+from avviewer.jobs.allocator import LARGE_BLOCK_IN_BATCH, limit_heap
 from avviewer.vessels.errors import UserError
 
 Task = TypeVar("Task")
@@ -121,4 +122,5 @@ def _prepare_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=end_with_parent, daemon=True).start()
+    limit_heap(LARGE_BLOCK_IN_BATCH)
     use_one_thread()

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
+from avviewer.photo.masks import as_mask, pieces_of
 from avviewer.vessels.arrays import Floats, Mask
 
 _LEAST_CERTAINTY = 0.8  # the median probability within the disc
@@ -24,13 +25,15 @@ def shows_two_discs(logit: Floats) -> bool:
 
 def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
     """Return x, y and diameter in the pixels of `inside`, or None where no disc is in view."""
-    probability = expit(cv2.resize(logit, inside.shape[::-1], interpolation=cv2.INTER_CUBIC)) * inside
-    count, blobs = cv2.connectedComponents((probability > 0.5).view(np.uint8))
-    if count == 1:
+    logit = cv2.resize(logit, inside.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    pixels, blobs = pieces_of((logit > 0) & inside)
+    if not len(pixels):
         return None
-    blob = blobs == 1 + np.argmax(np.bincount(blobs.ravel(), (probability**4).ravel())[1:])
-    if np.median(probability[blob]) < _LEAST_CERTAINTY:
+    probability = expit(logit.take(pixels))
+    surest = blobs == np.bincount(blobs, probability**4).argmax()
+    if np.median(probability[surest]) < _LEAST_CERTAINTY:
         return None
+    blob = as_mask(pixels[surest], inside.shape)
     contours, _ = cv2.findContours(blob.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     edge = contours[0][:, 0]
     well_inside = cv2.erode(inside.view(np.uint8), np.ones((9, 9), np.uint8), borderValue=0)
@@ -42,7 +45,7 @@ def fit_disc(logit: Floats, inside: Mask) -> Floats | None:
     diameter = 2 * np.sqrt(rest + x**2 + y**2) + 1
     if np.hypot(*(free - (x, y)).T).std() > _MOST_UNROUND * diameter:
         return None
-    in_view = blob.sum() / (np.pi * diameter**2 / 4)
+    in_view = surest.sum() / (np.pi * diameter**2 / 4)
     if diameter < _LEAST_DIAMETER * max(inside.shape) or in_view < _LEAST_IN_VIEW:
         return None
     return np.array([x, y, diameter])

@@ -5,13 +5,12 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from avviewer.network.disc import fit_disc, shows_two_discs
 from avviewer.network.inputs import FIELD_PX, as_batch, network_input
 from avviewer.network.runtime import Runner
 from avviewer.network.thresholds import AS_SHIPPED, Thresholds, VesselPeaks
-from avviewer.network.weights import Design, Weights, shipped_design
+from avviewer.network.weights import Design, Weights, released_weights, shipped_design
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, frame_field
 from avviewer.vessels.arrays import Bytes, Floats
@@ -36,11 +35,11 @@ class Response:
 
     @cached_property
     def ridges(self) -> VesselPeaks:
-        return VesselPeaks.of(expit(self.vessel_logit - self.design.vessel_logit))
+        return VesselPeaks.of(_probability(self.vessel_logit, -self.design.vessel_logit))
 
     def evidence(self, thresholds: Thresholds = AS_SHIPPED) -> Evidence:
         # Suggestions and Trace go by the probability, and so become as much bolder as the map.
-        probability = cv2.convertScaleAbs(expit(self.vessel_logit + thresholds.sensitivity), alpha=255)
+        probability = cv2.convertScaleAbs(_probability(self.vessel_logit, thresholds.sensitivity), alpha=255)
         vessel = self.ridges.vessel(thresholds)
         return Evidence(
             self.frame, vessel, self.artery_logit, self.disc, probability, self.crossing_logit, self.two_discs
@@ -48,9 +47,13 @@ class Response:
 
 
 class NetworkSegmenter:
-    def __init__(self, weights: Weights, design: Design | None = None) -> None:
-        self._design = design or shipped_design()
-        self._run = Runner(self._design.graph, weights)
+    def __init__(self, weights: Weights | None, design: Design | None = None) -> None:
+        """Without `weights`, it has those that the design was released with."""
+        self._design = design = design or shipped_design()
+        if weights is None and design.quantized:
+            self._run = Runner(design.quantized, {})
+        else:
+            self._run = Runner(design.graph, weights or released_weights(design))
 
     def __call__(self, rgb: Bytes, field: Field) -> Evidence:
         return self.respond(rgb, field).evidence()
@@ -73,4 +76,14 @@ class NetworkSegmenter:
         for axes in _MIRRORINGS:
             outputs = self._run(np.flip(batch, axes), OUTPUTS)
             views.append([np.flip(output, axes)[0, 0] for output in outputs])
-        return [np.add.reduce(outputs) / len(views) for outputs in zip(*views, strict=True)]
+        return [sum(outputs[1:], outputs[0]) / len(views) for outputs in zip(*views, strict=True)]
+
+
+def _probability(logit: Floats, shift: float) -> Floats:
+    """As `scipy.special.expit`, in a third of its time and without its copies."""
+    values = np.multiply(logit, 0.5)
+    values += shift / 2
+    np.tanh(values, out=values)
+    values += 1
+    values /= 2
+    return values

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from avviewer.photo.contrast import shrink, split_lighting, typical_contrast
@@ -30,8 +31,11 @@ def network_input(rgb: Bytes, inside: Mask, levels: Levels | None = None) -> tup
     brightness = (background[..., 0] + background[..., 1]) / 2
     if levels is None:
         levels = Levels(typical_contrast(detail, inside), float(brightness[inside].mean()))
-    scaled = np.clip(detail * (0.5 / levels.contrast), -6, 6)
-    return np.dstack([scaled, 2 * (brightness - levels.brightness) * inside]), levels
+    planes = [
+        np.clip(plane * (0.5 / contrast), -6, 6)
+        for plane, contrast in zip(cv2.split(detail), levels.contrast, strict=True)
+    ]
+    return cv2.merge([*planes, 2 * (brightness - levels.brightness) * inside]), levels
 
 
 def as_batch(picture: Floats) -> Floats:

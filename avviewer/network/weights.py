@@ -26,12 +26,13 @@ class Design:
     weights: str | None
     # The logit from which a pixel is a vessel's. A loss that punishes gaps raises it (benchmarks.accuracy).
     vessel_logit: float = 0
+    quantized: str | None = None  # an asset: the graph with the released weights in it, in 8 bits
 
 
 # The last one is the shipped network.
 DESIGNS = [
     Design("unet-1", "network.onnx", "cfbeeeb3369b88e8", "network.npz"),
-    Design("unet-2", "unet-2.onnx", "2d0d4db5e325eb9a", "unet-2.npz", vessel_logit=0.75),
+    Design("unet-2", "unet-2.onnx", "2d0d4db5e325eb9a", "unet-2.npz", vessel_logit=0.75, quantized="unet-2-int8.onnx"),
 ]
 
 

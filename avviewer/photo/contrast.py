@@ -21,16 +21,15 @@ def blur_inside(picture: Floats, inside: Mask, sigma_px: float) -> Floats:
         small = cv2.resize(values, coarse, interpolation=cv2.INTER_AREA)
         return np.atleast_3d(cv2.GaussianBlur(small, (0, 0), sigma_px / BLOCK_PX))
 
-    weight = inside.astype(np.float32)
-    mean = blur(picture * weight[..., None]) / np.maximum(blur(weight), 1e-4)
+    mean = blur(cv2.copyTo(picture, inside.view(np.uint8))) / np.maximum(blur(inside.astype(np.float32)), 1e-4)
     return np.atleast_3d(cv2.resize(mean, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
 def split_lighting(rgb: Bytes, inside: Mask, sigma_px: float = LIGHTING_SIGMA_PX) -> tuple[Floats, Floats]:
     """Return log color as detail and blurred background. Detail is zero outside the field."""
-    log = cv2.LUT(rgb, _LOG)
+    log = np.atleast_3d(cv2.LUT(rgb, _LOG))
     background = blur_inside(log, inside, sigma_px)
-    return (log - background) * inside[..., None], background
+    return np.atleast_3d(cv2.subtract(log, background, mask=inside.view(np.uint8))), background
 
 
 def typical_contrast(detail: Floats, inside: Mask) -> Floats:

@@ -68,10 +68,6 @@ class Frame:
         whole[top : top + height, left : left + width] = resize(picture, (width, height))
         return whole
 
-    def zoomed(self, zoom: float) -> "Frame":
-        size = (round(self.rgb.shape[1] * zoom), round(self.rgb.shape[0] * zoom))
-        return Frame(resize(self.rgb, size), resize(self.inside.view(np.uint8) * 255, size) > 127, self.box)
-
     def _scales(self) -> Floats:
         return np.array(self.rgb.shape[1::-1]) / self.box[2:]
 

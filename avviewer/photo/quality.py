@@ -77,13 +77,16 @@ def judge_quality(evidence: Evidence) -> Quality:
         return Quality(0, TOO_FEW)
     green, probability = frame.rgb[..., 1].astype(np.float32), resize(evidence.probability, inside.shape[::-1])
     vessel = (probability > _SURE_VESSEL) & zone
-    logits, unit = evidence.artery_logit[skeletonize(probability > _SURE_VESSEL) & zone], disc_px / zone.sum()
+    left, top, width, height = cv2.boundingRect(grow(zone, _USUAL_DISC_PX // 8).view(np.uint8))
+    box = np.s_[top : top + height, left : left + width]
+    logits = evidence.artery_logit[box][skeletonize(probability[box] > _SURE_VESSEL) & zone[box]]
+    unit = disc_px / np.count_nonzero(zone)
     scarcer = min((logits > _SURE_CLASS_LOGIT).sum(), (logits < -_SURE_CLASS_LOGIT).sum())
     contrast, sharpness = 0.0, np.inf
     if vessel.any():
         background = blur_inside(green[..., None], inside & ~grow(probability > 127, 4), 10)[..., 0]
         contrast = float(np.percentile((background - green)[vessel], 75))
-        sharpness = _sharpness(split_lighting(frame.rgb, inside)[0][..., 1], vessel, disc_px)
+        sharpness = _sharpness(split_lighting(frame.rgb[..., 1], inside)[0][..., 0], vessel, disc_px)
     too_fine = evidence.disc is None and vessel.any() and sharpness > _FINEST
     signs = _Signs(
         vessels=_scored(scarcer * unit, _VESSELS),
@@ -140,8 +143,8 @@ def _zone(evidence: Evidence, inside: Mask) -> tuple[Mask, float]:
         return inside, _USUAL_DISC_PX
     (x, y), disc_px = frame.from_photo(np.array([disc.x, disc.y])), disc.diameter * frame.scale
     rows, columns = np.ogrid[: inside.shape[0], : inside.shape[1]]
-    distance = np.hypot(columns - x, rows - y) / disc_px
-    return inside & (distance > _ZONE[0]) & (distance < _ZONE[1]), disc_px
+    squares = np.float32((columns - x) / disc_px) ** 2 + np.float32((rows - y) / disc_px) ** 2
+    return inside & (squares > _ZONE[0] ** 2) & (squares < _ZONE[1] ** 2), disc_px
 
 
 def _scored(value: float, limits: tuple[float, float, float]) -> float:

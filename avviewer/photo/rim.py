@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
@@ -124,7 +125,12 @@ def _fit_circle(edge: Ints) -> _Fit:
 
     triples = np.random.default_rng(0).integers(len(points), size=(_CIRCLE_TRIES, 3))
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
-    near = max((np.abs(beyond(circle)) < _ON_THE_RIM_PX for circle in circles), key=np.count_nonzero)
+    tried, radii = (
+        points[:: 1 + len(points) // _TRIED_POINTS],
+        np.sqrt(abs(circles[:, 2] + (circles[:, :2] ** 2).sum(1))),
+    )
+    followed = (np.abs(cdist(circles[:, :2], tried) - radii[:, None]) < _ON_THE_RIM_PX).sum(1)
+    near = np.abs(beyond(circles[followed.argmax()])) < _ON_THE_RIM_PX
     circle = np.linalg.lstsq(terms[near], squares[near])[0]
     # A small circle within a ragged stretch of the edge is followed all the way around, and is no rim.
     encloses = np.mean(beyond(circle) < _ON_THE_RIM_PX) > _LEAST_ENCLOSED

@@ -7,7 +7,7 @@ from html import escape
 
 import numpy as np
 
-from avviewer.reports.histogram import histogram_svg
+from avviewer.reports.chart import histogram
 from avviewer.reports.methods import methods, photos
 from avviewer.reports.picture import encoded
 from avviewer.reports.summary import MOST_SHOWN, CohortSummary
@@ -76,7 +76,7 @@ def _reasons(counts: Counter[str], title: str) -> str:
 
 def _distributions(summary: CohortSummary, titles: dict[str, tuple[str, int]]) -> str:
     return "".join(
-        f"<figure><b>{title}</b>{histogram_svg(values, title)}"
+        f"<figure><b>{title}</b>{histogram(values, title).svg()}"
         f"<figcaption>{_figures(values, digits)}</figcaption></figure>"
         for column, (title, digits) in titles.items()
         if (values := summary.values[column])

@@ -13,8 +13,8 @@ from avviewer.photo.enhance import PAPER_FIELD_PX, enhancement_gain, stretch_col
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, find_field, frame_field
 from avviewer.photo.lbp import pixel_features
+from avviewer.photo.masks import without_specks
 from avviewer.segmenters.matched_filter import filter_response
-from avviewer.tracing.skeleton import without_specks
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 PAPER_FPR = 0.034  # the false positive rate that the threshold is set to

@@ -9,7 +9,7 @@ from skimage.morphology import skeletonize
 from avviewer.photo.contrast import shrink, split_lighting
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, frame_field
-from avviewer.tracing.skeleton import count_neighbors
+from avviewer.photo.masks import count_neighbors
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
 # The paper leaves these open; docs/papers.md lists the choices. Pixels are those of a field this wide.

@@ -6,6 +6,7 @@ and no new format: what was stored without it is read with the default.
 
 import io
 import json
+import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, replace
@@ -221,7 +222,11 @@ def _shapes(arrays: Mapping[str, Any], prefix: str = "") -> list[Shape]:
 def _pack(arrays: Mapping[str, Any]) -> bytes:
     if not arrays:
         return b""
-    np.savez_compressed(buffer := io.BytesIO(), **arrays)
+    # As `np.savez_compressed`, whose level of compression takes four times as long for a tenth less.
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
 
 

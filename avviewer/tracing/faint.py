@@ -4,7 +4,8 @@ import numpy as np
 
 from avviewer.photo.contrast import grow
 from avviewer.photo.field import Frame, resize
-from avviewer.tracing.skeleton import Branch, find_branches, without_specks
+from avviewer.photo.masks import without_specks
+from avviewer.tracing.skeleton import Branch, find_branches
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.strokes import Stroke, smoothed

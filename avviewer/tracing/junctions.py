@@ -35,7 +35,8 @@ def _passing(arms: list[BranchEnd], ends: Ends) -> Passing:
     first, second = (np.array(candidates) @ (2, 1)).T
     pairs: Passing = []
     taken: set[BranchEnd] = set()
-    for fit, pair in sorted(zip(misfit(ends[first], ends[second]).tolist(), candidates, strict=True)):
+    fits = misfit(ends[first], ends[second], unit_px=1)
+    for fit, pair in sorted(zip(fits.tolist(), candidates, strict=True)):
         if fit < IN_LINE and taken.isdisjoint(pair):
             pairs.append(pair)
             taken.update(pair)

@@ -8,8 +8,9 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from avviewer.photo.contrast import grow
-from avviewer.tracing.skeleton import count_neighbors
-from avviewer.vessels.arrays import Floats, Mask
+from avviewer.photo.masks import as_mask, count_neighbors, pieces_of
+from avviewer.vessels.arrays import Floats, Mask, median
+from avviewer.vessels.strokes import as_points
 
 _LEAST_CROSSING_LOGIT = -1.0
 _LEAST_EVIDENCE = 200  # logit summed over a piece's pixels; a weaker piece joins the layer that it touches
@@ -34,12 +35,10 @@ def _without_weak_pieces(artery: Mask, vein: Mask, logit: Floats) -> tuple[Mask,
 
 
 def _given_up(own: Mask, other: Mask, logit: Floats) -> tuple[Mask, Mask]:
-    count, pieces = cv2.connectedComponents(own.view(np.uint8))
-    alone = own & ~other
-    evidence = np.bincount(pieces[alone], np.abs(logit[alone]), count)
-    touching = np.bincount(pieces[own & grow(other, 1)], minlength=count) > 0
-    weak = np.zeros_like(own)
-    weak[own] = (touching & (evidence < _LEAST_EVIDENCE))[pieces[own]]
+    pixels, pieces = pieces_of(own)
+    evidence = np.bincount(pieces, np.abs(logit.take(pixels)) * ~other.take(pixels))
+    touching = np.bincount(pieces, grow(other, 1).take(pixels)) > 0
+    weak = as_mask(pixels[(touching & (evidence < _LEAST_EVIDENCE))[pieces]], own.shape)
     return own & ~weak, other | weak
 
 
@@ -50,7 +49,7 @@ def _carried_through(own: Mask, other: Mask) -> Mask:
     margin, steps = _LONGEST_PASSAGE_PX + _HEADING_PX, np.arange(_LONGEST_PASSAGE_PX)
     lines, own_around, either = (np.pad(each, margin) for each in (lines, own, grow(own | other, 1)))
     passages = np.zeros(lines.shape, np.uint8)
-    for row, column in (np.argwhere(tips) + margin).tolist():
+    for row, column in (as_points(np.flatnonzero(tips), own.shape)[:, ::-1] + margin).tolist():
         box = np.s_[row - _HEADING_PX : row + _HEADING_PX + 1, column - _HEADING_PX : column + _HEADING_PX + 1]
         if (approach := _approach(lines[box], own_around[box])) is None:
             continue
@@ -77,6 +76,6 @@ def _approach(lines: Mask, own: Mask) -> tuple[complex, complex, int] | None:
     if len(rows) < _LEAST_APPROACH_PX:
         return None
     points = columns - _HEADING_PX + 1j * (rows - _HEADING_PX)
-    _, near, far = (part.mean() for part in np.array_split(points[np.abs(points).argsort()], 3))
-    depth = np.median(cv2.distanceTransform(own.astype(np.uint8), cv2.DIST_L2, 3)[rows, columns])
+    _, near, far = (part.sum() / len(part) for part in np.array_split(points[np.abs(points).argsort()], 3))
+    depth = median(cv2.distanceTransform(own.astype(np.uint8), cv2.DIST_L2, 3)[rows, columns])
     return near, np.exp(1j * np.angle(near - far)), int(np.clip(round(2 * depth - 1.5), 2, _HEADING_PX))

@@ -55,12 +55,12 @@ def share_pixels(
     crossings: Sequence[Sequence[tuple[BranchEnd, BranchEnd]]],
 ) -> dict[int, Ints]:
     """Each branch's pixels, as ascending flat indices into the photo."""
-    first = _nearest_owner(grid_shape, branches)
+    first = _nearest_owner(grid_shape, branches, pixels.on_grid)
     second = np.full_like(first, -1)
     for pairs in crossings:
         _share_crossing(first, second, branches, pairs)
-    also = second.ravel()[pixels.on_grid]
-    owners = np.concatenate([first.ravel()[pixels.on_grid], also[also >= 0]]).astype(np.int64)
+    also = second.take(pixels.on_grid)
+    owners = np.concatenate([first.take(pixels.on_grid), also[also >= 0]]).astype(np.int64)
     keys = np.sort(owners << 32 | np.concatenate([pixels.in_photo, pixels.in_photo[also >= 0]]))
     starts = np.searchsorted(keys, np.arange(max(branches) + 2) << 32)
     return {index: keys[starts[index] : starts[index + 1]].astype(np.int32) for index in branches}
@@ -71,15 +71,16 @@ def _draw(canvas: Ints, points: Ints, value: int, width: float) -> None:
     cv2.polylines(canvas, [np.rint(points).astype(np.int32)], False, (value,), max(round(width - 0.5), 1))
 
 
-def _nearest_owner(shape: tuple[int, ...], branches: Mapping[int, Branch]) -> Ints:
+def _nearest_owner(shape: tuple[int, ...], branches: Mapping[int, Branch], wanted: Ints) -> Ints:
+    """At least of the `wanted` pixels."""
     tubes = np.full(shape, -1, np.int32)
     # The widest go on last, so that a twig takes no bite out of its trunk.
     for index in sorted(branches, key=lambda index: branches[index].width):
         _draw(tubes, branches[index].points, index, branches[index].width)
-    _, nearest = cv2.distanceTransformWithLabels(
-        (tubes < 0).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return np.append(tubes[tubes >= 0], np.int32(0))[nearest - 1]
+    bare = (tubes < 0).view(np.uint8)
+    nearest = cv2.distanceTransformWithLabels(bare, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    tubes.put(wanted, np.append(tubes[tubes >= 0], np.int32(0))[nearest.take(wanted) - 1])
+    return tubes
 
 
 def _share_crossing(

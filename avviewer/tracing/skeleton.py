@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from avviewer.photo.masks import count_neighbors
 from avviewer.vessels.arrays import Floats, Ints, Mask, median
 
 _SPUR_PX = 4  # how far a branch must reach beyond the wall of the vessel that it leaves
@@ -26,16 +27,6 @@ class Branch:
         return 2 * median(self.radii)
 
 
-def count_neighbors(lines: Mask) -> Ints:
-    ones = lines.view(np.uint8)
-    return cv2.boxFilter(ones, -1, (3, 3), normalize=False, borderType=cv2.BORDER_CONSTANT) - ones
-
-
-def without_specks(mask: Mask, least_area_px: int, connectivity: int = 8) -> Mask:
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=connectivity)
-    return np.asarray(mask & (stats[:, cv2.CC_STAT_AREA] >= least_area_px)[parts])
-
-
 def ends_by_node(branches: list[Branch]) -> dict[int, list[BranchEnd]]:
     ends = defaultdict(list)
     for index, branch in enumerate(branches):
@@ -47,10 +38,14 @@ def ends_by_node(branches: list[Branch]) -> dict[int, list[BranchEnd]]:
 def find_branches(mask: Mask) -> list[Branch]:
     """The mask's centerlines between junctions, without spurs."""
     lines = skeletonize(mask)
-    radii = np.maximum(cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5) - 0.5, 0.5)
+    depths = cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
     junction = lines & (count_neighbors(lines) > 2)
-    count, nodes, _, centers = cv2.connectedComponentsWithStats(junction.view(np.uint8))
-    nodes = np.pad(nodes, 1)
+    count, nodes = cv2.connectedComponents(np.pad(junction, 1).view(np.uint8))
+    rows, columns = np.divmod(np.flatnonzero(junction), mask.shape[1])
+    own = nodes[rows + 1, columns + 1]
+    centers = np.column_stack(
+        [np.bincount(own, each, count) / np.bincount(own, None, count).clip(1) for each in (columns, rows)]
+    )
     branches = []
     for path in _paths(lines & ~junction):
         first, last = (nodes[y : y + 3, x : x + 3] for x, y in path[[0, -1]])
@@ -63,7 +58,8 @@ def find_branches(mask: Mask) -> list[Branch]:
         if len(points) == 1:
             points = np.repeat(points, 2, 0)
         columns, rows = np.rint(points).astype(int).T
-        branches.append(Branch(points, radii[rows, columns], [touched[0] or count, touched[1] or count + 1]))
+        radii = np.maximum(depths[rows, columns] - 0.5, 0.5)
+        branches.append(Branch(points, radii, [touched[0] or count, touched[1] or count + 1]))
         count += 2
     for _ in range(2):
         branches = _join_chains(_without_spurs(branches))

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from avviewer.photo.contrast import grow
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, resize
+from avviewer.photo.masks import without_holes, without_specks
 from avviewer.tracing.junctions import Junctions, resolve_junctions
 from avviewer.tracing.layers import split_layers
 from avviewer.tracing.ownership import Pixels, pixels_of_layers, pixels_on_grid, share_pixels
 from avviewer.tracing.reflex import reflex_slits
-from avviewer.tracing.skeleton import Branch, find_branches, without_specks
+from avviewer.tracing.skeleton import Branch, find_branches
 from avviewer.vessels.arrays import Ints, Mask
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.strokes import Stroke, smoothed
@@ -23,7 +25,11 @@ _LARGEST_HOLE_PX = 12
 
 
 def tracing_grid(frame: Frame, field: Field) -> Frame:
-    return frame.zoomed(GRID_PX / (field.diameter * frame.scale))
+    """Its picture is blank, since tracing looks at the evidence alone."""
+    zoom = GRID_PX / (field.diameter * frame.scale)
+    height, width = (round(side * zoom) for side in frame.inside.shape)
+    inside = resize(frame.inside.view(np.uint8) * 255, (width, height)) > 127
+    return Frame(np.broadcast_to(np.uint8(0), (height, width, 3)), inside, frame.box)
 
 
 def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> list[Segment]:
@@ -37,9 +43,9 @@ def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> li
     near = cv2.resize(near, vessel.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     logit = None if evidence.artery_logit is None else resize(evidence.artery_logit, grid_size)
     reflexes = reflex_slits(kept, logit)
-    kept |= reflexes
-    filling = cv2.dilate(reflexes.view(np.uint8) * 255, np.ones((3, 3), np.uint8))
-    vessel = np.maximum(vessel, cv2.resize(filling, vessel.shape[::-1]))
+    if reflexes.any():
+        kept |= reflexes
+        vessel = np.maximum(vessel, cv2.resize(grow(reflexes, 1).view(np.uint8) * 255, vessel.shape[::-1]))
     pixels = pixels_on_grid(grid.paste(vessel * near, size) > 127, grid)
     if logit is None or evidence.crossing_logit is None:
         return [Segment(key, shape) for key, shape in enumerate(_shapes(_skeleton(kept), pixels, grid))]
@@ -69,7 +75,7 @@ class _Skeleton(NamedTuple):
 
 
 def _skeleton(coarse: Mask) -> _Skeleton:
-    branches = find_branches(~without_specks(~coarse, _LARGEST_HOLE_PX, connectivity=4))
+    branches = find_branches(without_holes(coarse, _LARGEST_HOLE_PX))
     junctions = resolve_junctions(branches)
     return _Skeleton(_carried_through(branches, junctions), junctions)
 

@@ -26,7 +26,7 @@ class Stroke:
 
     @cached_property
     def along(self) -> Floats:
-        return np.concatenate([[0], np.hypot(*(self.path[1:] - self.path[:-1]).T).cumsum()])
+        return lengths_along(as_complex(self.path))
 
     def resampled(self, spacing_px: float) -> "Stroke":
         steps = max(round(self.along[-1] / spacing_px), 1)
@@ -66,6 +66,13 @@ def smoothed(points: Floats, sigma: float) -> Floats:
 def _bell(sigma: float) -> Floats:
     kernel = np.exp(-0.5 * (np.arange(-round(3 * sigma), round(3 * sigma) + 1) / sigma) ** 2)
     return kernel / kernel.sum()
+
+
+def lengths_along(line: Complexes) -> Floats:
+    """From its first point to each."""
+    along = np.zeros(len(line))
+    np.abs(line[1:] - line[:-1]).cumsum(out=along[1:])
+    return along
 
 
 def as_xy(points: Complexes | Sequence[complex]) -> Floats:

@@ -15,20 +15,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import tifffile
-from avviewer.segment.painting import MarkCrossing, Paint
-from avviewer.segment.reshaping import Erase, Merge, Resize, Split
-from avviewer.segment.strokes import Stroke
-from avviewer.study.palettes import write_label_map
-from avviewer.workflows.adjudication import Adjudication, disputes
-from avviewer.workflows.export import export_study
-from avviewer.workflows.grading import Rules, enroll, set_rules
-from avviewer.workflows.history import adopt_model, model_in_use
-from avviewer.workflows.model import Model, shipped_model, write_model
-from avviewer.workflows.packets import export_packet, merge_packet
-from avviewer.workflows.progress import quietly
-from avviewer.workflows.propose import Proposer
-from avviewer.workflows.retrain import retrain, train_study
-from avviewer.workflows.worklist import add_photo, load_photo
 from described import described_readings
 from pydicom import uid
 
@@ -40,8 +26,12 @@ from avviewer.network.training.examples import vouched_example
 from avviewer.network.weights import shipped_weights
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
+from avviewer.segment.painting import MarkCrossing, Paint
+from avviewer.segment.reshaping import Erase, Merge, Resize, Split
+from avviewer.segment.strokes import Stroke
 from avviewer.study.backups import back_up
 from avviewer.study.codec import encode_map
+from avviewer.study.palettes import write_label_map
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
@@ -50,7 +40,17 @@ from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.vessels.truth import Truth
+from avviewer.workflows.adjudication import Adjudication, disputes
+from avviewer.workflows.export import export_study
+from avviewer.workflows.grading import Rules, enroll, set_rules
+from avviewer.workflows.history import adopt_model, model_in_use
+from avviewer.workflows.model import Model, shipped_model, write_model
+from avviewer.workflows.packets import export_packet, merge_packet
+from avviewer.workflows.progress import quietly
+from avviewer.workflows.propose import Proposer
+from avviewer.workflows.retrain import retrain, train_study
 from avviewer.workflows.review import Review, summarize
+from avviewer.workflows.worklist import add_photo, load_photo
 from tests.forms import dicom, saved
 
 SIDE = 560

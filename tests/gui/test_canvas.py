@@ -31,8 +31,9 @@ def branch(app):
 )
 def test_one_click_relabels_the_branches_or_the_tree_and_one_undo_takes_it_back(sample, modifier, scope):
     segment = branch(sample)
+    shown = set(getattr(trees_of(sample.vessels), scope)(segment.id))
     sample.click(segment, modifier)
-    assert vouched(sample) == set(getattr(trees_of(sample.vessels), scope)(segment.id))
+    assert vouched(sample) == shown
     assert {sample.vessels.segments[key].label for key in vouched(sample)} == {segment.label.opposite}
     viewport, look = sample.canvas.viewport, sample.canvas.look
     assert np.array_equal(sample.session.overlay.render(viewport, look), Overlay(sample.vessels).render(viewport, look))

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
-from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from avviewer.analysis.model import shipped_model
@@ -11,7 +11,7 @@ from avviewer.analysis.propose import Proposer
 from avviewer.experiments.classifiers import published
 from avviewer.experiments.classifiers.contestants import CLASSIFIERS, FEATURE_SETS
 from avviewer.experiments.classifiers.run import BY_PATIENT, SHUFFLED, ContestResults, Scores, run_classifiers
-from avviewer.experiments.report import Report, picture_grid
+from avviewer.experiments.report import Report
 from avviewer.experiments.setting import Setting, patients_note
 from avviewer.formats.data_set import Item
 from avviewer.formats.map_colors import colored
@@ -19,7 +19,8 @@ from avviewer.formats.tables import Cell
 from avviewer.jobs.progress import Progress
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.read import read_photo
-from avviewer.vessels.arrays import Floats
+from avviewer.reports.chart import COLORS, GRAY, Chart
+from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.label_image import label_image
 
 _PAPER = "The paper"
@@ -49,11 +50,11 @@ def classifiers(setting: Setting, out: Path, progress: Progress) -> Report:
         _table(report, f"recognition-{stem}", f"Recognition rate, %: {protocol.lower()}", own.rates, 1)
         _table(report, f"auc-{stem}", f"Area under the ROC curve: {protocol.lower()}", own.aucs, 2)
     by_features = {protocol: own.rates for protocol, own in scores.items()}
-    report.figure("feature-sets", "Mean and deviation over the classifiers (figure 9)", _bars(by_features, _NAMES))
+    report.chart("feature-sets", _bars("Mean and deviation over the classifiers (figure 9)", by_features, _NAMES))
     by_classifier = {protocol: own.rates[:, : _MULTISCALE + 1].T for protocol, own in scores.items()}
     title = "Mean and deviation over the paper's nine feature sets (figure 10)"
-    report.figure("classifiers", title, _bars(by_classifier, list(CLASSIFIERS)))
-    report.figure("example", "From a photo to labels (figures 7 and 8)", _example(results.items[0]))
+    report.chart("classifiers", _bars(title, by_classifier, list(CLASSIFIERS)))
+    report.pictures("From a photo to labels (figures 7 and 8)", _example(results.items[0]))
     return report
 
 
@@ -82,32 +83,28 @@ def _table(report: Report, name: str, title: str, values: Floats, digits: int) -
     report.table(name, title, ["Classifier", *_NAMES[: values.shape[1]]], rows, digits)
 
 
-def _bars(tables: dict[str, Floats], names: list[str]) -> Figure:
-    figure = Figure((11, 4.2), layout="constrained")
-    axes = figure.subplots()
+def _bars(title: str, tables: dict[str, Floats], names: list[str]) -> Chart:
+    chart = Chart(title, (1100, 460), (-1, len(names) + 1), (40, 100), lines_below=8)
+    chart.label_axes(y="Recognition rate, %", names=names)
+    chart.legend(colors := dict(zip(tables, (GRAY, COLORS[1], COLORS[0]), strict=False)), at_top=True)
     for place, (protocol, table) in enumerate(tables.items()):
-        where = np.arange(table.shape[1]) + (place - 1) * 0.27
-        axes.bar(where, table.mean(0), 0.27, yerr=table.std(0), label=protocol, color=("0.7", "C1", "C0")[place])
-    axes.set(ylim=(40, 100), ylabel="Recognition rate, %")
-    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
-    axes.legend(loc="upper left", ncols=3)
-    return figure
+        for column, (mean, deviation) in enumerate(zip(table.mean(0), table.std(0), strict=True)):
+            middle = column + (place - 1) * 0.27
+            chart.bar((middle - 0.135, middle + 0.135), mean, colors[protocol])
+            chart.line((middle, middle), (mean - deviation, mean + deviation), "black")
+    return chart
 
 
-def _example(item: Item) -> Figure:
+def _example(item: Item) -> list[dict[str, Bytes]]:
     rgb = read_photo(item.photo).rgb
     frame, vessels = frame_field(rgb, find_field(rgb), 600), Proposer(shipped_model(), "matched-filter")(rgb)
     flags = label_image(vessels.size, vessels.segments.values())
-    figure = picture_grid(
-        [
-            {
-                "Photo": frame.rgb,
-                "Its label map": frame.cut(colored(item.read_labels(rgb.shape))),
-                "Matched filter, with centerlines": frame.cut((flags > 0).astype(np.uint8) * 110),
-                "Labeled by the shipped ensemble": frame.cut(colored(flags)),
-            }
-        ]
-    )
-    for segment in vessels.segments.values():
-        figure.axes[2].plot(*frame.from_photo(segment.shape.centerline).T, color="yellow", linewidth=0.5)
-    return figure
+    lines = [np.rint(frame.from_photo(each.shape.centerline)).astype(np.int32) for each in vessels.segments.values()]
+    mask = cv2.cvtColor(frame.cut((flags > 0).astype(np.uint8) * 110), cv2.COLOR_GRAY2RGB)
+    pictures = {
+        "Photo": frame.rgb,
+        "Its label map": frame.cut(colored(item.read_labels(rgb.shape))),
+        "Matched filter, with centerlines": cv2.polylines(mask, lines, False, (255, 255, 0)),
+        "Labeled by the shipped ensemble": frame.cut(colored(flags)),
+    }
+    return [pictures]

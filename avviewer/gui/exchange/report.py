@@ -16,7 +16,7 @@ from avviewer.drawing.render import Overlay, Pyramid
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.canvas.still import draw_still
 from avviewer.gui.widgets.painting.marks import draw_vessel_names, left_out_vessels, polygon
-from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_text
+from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_rows, write_text
 from avviewer.measure.photo_wording import quality_in_words, side_in_words
 from avviewer.measure.scale import Scale
 from avviewer.measure.wording import (
@@ -36,6 +36,7 @@ from avviewer.workflows.review.worklist import Entry
 
 _PHOTO_TOP, _PHOTO_HEIGHT = 96, 520  # in 96ths of an inch
 _RIGHT, _LIST_HEIGHT, _LIST_COLUMNS = 390, 180, (0, 58, 120)
+_MEASURE_COLUMNS = (0, 140, 220)
 _CHANGE_HEIGHT = 96  # which the photo gives up
 _MOST_TITLE = 60  # characters that fit on the line
 _EXCLUDED = QColor(150, 150, 150)
@@ -91,19 +92,14 @@ def write_report(
             top += _CHANGE_HEIGHT
         for left, label, title in ((0, Label.ARTERY, "Artery"), (190, Label.VEIN, "Vein")):
             listed = [each for each in (*calibers.counted, *left_out_vessels(calibers)) if each.label is label]
-            line = min(LINE, _LIST_HEIGHT / max(len(listed), 1))
-            for offset, text in zip(_LIST_COLUMNS, (title, "Width", "Share"), strict=True):
-                write(left + offset, top, text, bold=True)
-            for row, vessel in enumerate(listed):
-                name = f"{vessel.name} ✓" if vessel.vouched else vessel.name
-                cells = [name, scale.describe(vessel.width, vessels.disc), share_in_words(vessel)]
-                for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
-                    write(left + offset, top + LINE + line * row, text, min(12, int(0.85 * line)))
-        for row, cells in enumerate(
-            [["", "Arteries", "Veins"], *geometry_rows(vessels)] if review.shows_measures else []
-        ):
-            for left, text in zip((_RIGHT, 530, 610), cells, strict=True):
-                write(left, top + LINE * row, text, bold=row == 0)
+            rows = [
+                [f"{each.name}{' ✓' * each.vouched}", scale.describe(each.width, vessels.disc), share_in_words(each)]
+                for each in listed
+            ]
+            write_rows(painter, left, top, LINE + _LIST_HEIGHT, _LIST_COLUMNS, [[title, "Width", "Share"], *rows])
+        if review.shows_measures:
+            measures = [["", "Arteries", "Veins"], *geometry_rows(vessels)]
+            write_rows(painter, _RIGHT, top, LINE + _LIST_HEIGHT, _MEASURE_COLUMNS, measures)
         origin = f"Model: {vessels.model}" if vessels.model else "Imported label map"
         colors = f"Arteries {'yellow' if look.color_blind else 'pink'}, veins blue, uncertain labels checkered"
         if any(segment.excluded for segment in vessels.segments.values()):

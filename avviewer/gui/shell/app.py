@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication
 from avviewer.assets import asset
 from avviewer.gui.shell.application import Application
 from avviewer.gui.shell.window import Window
-from avviewer.gui.state.allocator import limit_heap
 from avviewer.gui.widgets.theme import apply_theme
+from avviewer.jobs.allocator import limit_heap
 from avviewer.jobs.workers import use_one_thread
 
 

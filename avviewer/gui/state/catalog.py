@@ -9,11 +9,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
-from avviewer.gui.state.allocator import trim_heap
 from avviewer.gui.state.background import Jobs, Worker
 from avviewer.gui.state.backups import Backups
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.widgets.keys import key_name
+from avviewer.jobs.allocator import trim_heap
 from avviewer.jobs.progress import Progress, counted
 from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.find import find_photos

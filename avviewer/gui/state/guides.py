@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 
 from avviewer.analysis.model import Model
 from avviewer.drawing.render import Pyramid
-from avviewer.gui.state.allocator import trim_heap
 from avviewer.gui.state.background import Worker
+from avviewer.jobs.allocator import trim_heap
 from avviewer.photo.field import Field
 from avviewer.study.settings import Assistance
 from avviewer.tracing.guide import Guide

@@ -1,6 +1,6 @@
 """One A4 page, as a PDF. Its unit is a 96th of an inch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,3 +36,13 @@ def write_text(
     painter.setFont(font)
     painter.setPen(QColor("black"))
     painter.drawText(QRectF(left, top, width or WIDTH - left, _TEXT_HEIGHT), Qt.TextFlag.TextWordWrap, text)
+
+
+def write_rows(
+    painter: QPainter, left: float, top: float, height: float, columns: Sequence[int], rows: Sequence[Sequence[str]]
+) -> None:
+    """A table whose first row is its heading, in smaller letters if it would not fit. `columns` are their offsets."""
+    line = min(LINE, height / max(len(rows), 1))
+    for row, cells in enumerate(rows):
+        for offset, text in zip(columns, cells, strict=True):
+            write_text(painter, left + offset, top + line * row, text, min(12, int(0.85 * line)), bold=row == 0)

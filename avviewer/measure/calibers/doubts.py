@@ -6,14 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from avviewer.graph.courses import NEAREST, Course
 from avviewer.measure.calibers.knudtson import six_widest
 from avviewer.measure.calibers.rings import CLASSES, Rings
 from avviewer.measure.calibers.zone import FieldAroundDisc
 from avviewer.measure.calibers.zone_vessels import FIELD_MARGIN, Omission, ZoneVessel, leaves_field
-from avviewer.vessels.arrays import Floats
+from avviewer.vessels.arrays import Floats, running_median
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Concern, Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
@@ -182,7 +181,7 @@ def _jump(course: Course, used: bytes) -> tuple[int, float, float] | None:
         points = np.flatnonzero(np.frombuffer(used, bool) & ~course.excluded & (course.owners == place))
         if len(points) >= 2 * _JUMP_SECTIONS:
             half = _JUMP_SECTIONS // 2
-            widths = median_filter(course.wall_widths_px[points], _JUMP_SECTIONS)[half:-half]
+            widths = running_median(course.wall_widths_px[points], _JUMP_SECTIONS)[half:-half]
             if widths.max() > _JUMP * widths.min():
                 middle = (widths.argmax() + widths.argmin()) // 2
                 return int(points[half + middle]), float(widths.min()), float(widths.max())

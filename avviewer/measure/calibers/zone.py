@@ -1,7 +1,7 @@
 """The zones around the disc, their rings, and how much of them a photo shows."""
 
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Zone(StrEnum):
         """In disc diameters from the disc's center: 0.5 beyond its margin, to 1 (zone B) or 2 (zone C)."""
         return 1.0, 1.5 if self is Zone.B else 2.5
 
-    @property
+    @cached_property
     def rings(self) -> Floats:
         inner, outer = self.bounds
         return inner + (np.arange(RINGS) + 0.5) * (outer - inner) / RINGS

@@ -6,11 +6,10 @@ from enum import StrEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from avviewer.graph.courses import NEAREST, Course, vessel_courses
 from avviewer.measure.calibers.zone import FieldAroundDisc, Zone
-from avviewer.vessels.arrays import Floats, Ints, Mask
+from avviewer.vessels.arrays import Floats, Ints, Mask, running_median
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -168,7 +167,7 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
     if omission is not Omission.EXCLUDED and (usable & ~course.excluded).any():
         usable = usable & ~course.excluded
     widths = course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
-    logs = median_filter(np.log(widths[usable]), _MEDIAN_SECTIONS, mode="reflect")
+    logs = running_median(np.log(widths[usable]), _MEDIAN_SECTIONS)
     weights = weights[usable]
     if eligible is course.pinned:
         on_rings = np.full_like(presence, np.median(logs))
@@ -182,14 +181,14 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
         on_rings = kernel @ logs / kernel.sum(1)
     spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())
     error = max(spread, _LEAST_SPREAD) / np.sqrt(max(weights.sum() / _SHARED_NOISE, 1))
-    measured = np.bincount(course.owners[used], minlength=len(course.segments))
+    shares = np.bincount(course.owners[used], minlength=len(course.segments)) / np.count_nonzero(used)
     return ZoneVessel(
         *(course, zone, used, np.exp(on_rings), presence),
         width_error=_OUTLINE_ERROR if by_outline else error,
         by_outline=by_outline,
-        segments=tuple(course.segments[place] for place in np.unique(course.owners[used | (outside <= 0)]).tolist()),
-        doubt=float(np.average([segment.doubt for segment in course.segments], weights=measured)),
-        vouched=bool(np.average([segment.vouched for segment in course.segments], weights=measured) > 0.5),
+        segments=tuple(course.segments[place] for place in sorted(set(course.owners[used | (outside <= 0)].tolist()))),
+        doubt=float(shares @ [segment.doubt for segment in course.segments]),
+        vouched=bool(shares @ [segment.vouched for segment in course.segments] > 0.5),
         omission=omission,
     )
 

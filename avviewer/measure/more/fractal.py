@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from avviewer.vessels.arrays import Floats
+from avviewer.vessels.strokes import as_complex, as_xy, lengths_along
 
 BOXES_ACROSS = np.array([8, 16, 32, 64, 128])
 _POINTS_IN_A_BOX = 4  # along a line, in the smallest box, so that none that it cuts well is missed
@@ -40,6 +41,7 @@ class BoxGrid:
 
 
 def _in_steps(line: Floats, step: float) -> Floats:
-    points = line @ np.array([1, 1j])
-    along = np.append(0, np.cumsum(np.abs(np.diff(points))))
-    return np.interp(np.linspace(0, along[-1], int(along[-1] / step) + 2), along, points).view(float).reshape(-1, 2)
+    points = as_complex(line)
+    along = lengths_along(points)
+    steps = int(along[-1] / step) + 1
+    return as_xy(np.interp(np.arange(steps + 1) / steps * along[-1], along, points))

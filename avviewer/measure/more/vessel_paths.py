@@ -12,7 +12,7 @@ from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Complexes, Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label
-from avviewer.vessels.strokes import as_complex, as_xy, smoothed
+from avviewer.vessels.strokes import as_complex, as_xy, lengths_along, smoothed
 from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are in disc diameters. The numbers were chosen on the repeats' tuning eyes (benchmarks.measures).
@@ -35,7 +35,7 @@ class VesselPath:
 
     @cached_property
     def along(self) -> Floats:
-        return np.append(0, np.cumsum(np.abs(np.diff(self.points))))
+        return lengths_along(self.points)
 
     @property
     def length(self) -> float:
@@ -65,8 +65,8 @@ def disc_or_stand_in(vessels: VesselMap) -> Disc:
 
 
 def _path(course: Course, part: slice, disc: Disc) -> VesselPath | None:
-    points = course.points[part] @ np.array([1, 1j])
-    along = np.append(0, np.cumsum(np.abs(np.diff(points))))
+    points = as_complex(course.points[part])
+    along = lengths_along(points)
     if along[-1] < _SHORTEST:
         return None
     steps = np.linspace(0, along[-1], round(along[-1] / STEP) + 1)

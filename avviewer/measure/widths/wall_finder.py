@@ -37,9 +37,12 @@ def spans(widths_px: Floats, blur_px: float) -> Floats:
 
 
 class WallFinder:
-    def __init__(self, rgb: Bytes, sections: Sections, blur_px: float) -> None:
+    def __init__(self, rgb: Bytes, sections: Sections, blur_px: float, stride: int = 1) -> None:
+        """With a `stride`, the sections are only every so many of the centerlines' points."""
         self._rgb, self._sections, self._blur_px = rgb, sections, blur_px
-        self._smoothing, self._context = sections.averaging(_PROFILE_SIGMA), sections.averaging(CONTEXT_SIGMA)
+        self._smoothing, self._context = (
+            sections.averaging(sigma / stride) for sigma in (_PROFILE_SIGMA, CONTEXT_SIGMA)
+        )
 
     def profiles(self, offsets_px: Floats) -> Floats:
         """(sections, colors, samples)."""

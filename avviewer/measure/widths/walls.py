@@ -12,7 +12,7 @@ from avviewer.vessels.segment import Shape
 
 USUAL_BLUR_PX = 1.0  # of a sharp photo; it stands in where too few vessels are there to tell
 GUIDE_SIGMA = 3.0  # sections along the vessel, over which one look's walls are smoothed to guide the next
-_LOOKS = 3
+_ROUGH_LOOKS, _ROUGH_STRIDE = 2, 3  # before the last look, and at only every so many sections
 _FIRST_LOOK = 1.1  # of the mask's width: too narrow a look can take one flank of a reflex for the vessel
 _LEAST_DEPTH = 0.015  # of the background's brightness
 _CLIPPED = 251  # of 255. An overexposed background cuts off the walls' tops, and arteries read up to 16% narrow
@@ -49,11 +49,16 @@ def _measure(
 
 def _walls(rgb: Bytes, sections: Sections, at_junction: Mask, blur_px: float) -> Floats:
     """The mask only says where to look first. Each further look is centered and scaled by what the last one found."""
-    along, finder = sections.averaging(GUIDE_SIGMA), WallFinder(rgb, sections, blur_px)
-    found = finder.look(np.zeros(len(at_junction), np.float32), _FIRST_LOOK * (along @ sections.widths))
-    for _ in range(_LOOKS - 1):
+    along = sections.averaging(GUIDE_SIGMA)
+    place_in_segment = np.arange(len(sections.owners)) - np.searchsorted(sections.owners, sections.owners)
+    some = np.flatnonzero(place_in_segment % _ROUGH_STRIDE == 1)
+    rough, from_some = WallFinder(rgb, sections[some], blur_px, _ROUGH_STRIDE), along[:, some]
+    middles, widths = np.zeros(len(at_junction), np.float32), _FIRST_LOOK * (along @ sections.widths)
+    for _ in range(_ROUGH_LOOKS):
+        found = rough.look(middles[some], widths[some])
         weights = found.error**-2
-        left, right = (along @ (found.walls * weights[:, None])).T / (along @ weights)
-        found = finder.look((left + right) / 2, right - left)
+        left, right = (from_some @ (found.walls * weights[:, None])).T / (from_some @ weights)
+        middles, widths = (left + right) / 2, right - left
+    found = WallFinder(rgb, sections, blur_px).look(middles, widths)
     sound = ~at_junction & (found.depth > _LEAST_DEPTH) & (found.error < _MOST_ERROR) & (found.brightness < _CLIPPED)
     return np.where(sound[:, None], found.walls, np.nan)

@@ -9,6 +9,7 @@ from pathlib import Path
 from avviewer.formats.data_set import DataSet, Item, listed, pair_maps
 from avviewer.formats.own_folders import exported_copies
 from avviewer.formats.photo_tables import Matched, read_details, read_discs
+from avviewer.jobs.allocator import LARGE_BLOCK_IN_BATCH, limit_heap
 from avviewer.jobs.progress import Progress, part
 from avviewer.jobs.workers import run_locally, run_on_cluster, use_one_thread
 from avviewer.photo.details import Details
@@ -41,10 +42,11 @@ def analyze(photos: Sequence[Path], options: Options, jobs: int, progress: Progr
         tasks = run.plan(items, patients.values if patients else None)
         if options.cluster:
             results = run_on_cluster(run_task, tasks, options.cluster)
-        elif len(photos) > 1:
+        elif min(jobs, len(photos)) > 1:
             results = run_locally(run_task, tasks, jobs)
         else:
             use_one_thread()
+            limit_heap(LARGE_BLOCK_IN_BATCH)
             results = ((task, run_task(task)) for task in tasks)
         with closing(results):
             for task, analysis in results:

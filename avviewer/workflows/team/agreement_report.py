@@ -1,15 +1,16 @@
 """The agreement figures as tables and as one self-contained page."""
 
-import base64
-import io
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
+
+import numpy as np
 
 from avviewer.analysis.columns import names
 from avviewer.analysis.row import Row
 from avviewer.formats.tables import write_table
 from avviewer.measure.agreement import limit_of_agreement
+from avviewer.reports.chart import Chart, span_of
 from avviewer.reports.columns import AGREEMENT, COLUMNS_FILE, column_rows
 from avviewer.vessels.arrays import Floats
 from avviewer.workflows.team.agreement import CALIBERS, LIMIT_SDS, Agreement, Pairing
@@ -71,8 +72,8 @@ def _section(pairing: Pairing) -> str:
         missing = ", ".join(name for name, reason in pairing.missing.items() if reason == why)
         parts.append(f"<p>Missing: {escape(missing)}. {escape(why)}</p>")
     if len(pairing.calibers):
-        picture = base64.b64encode(_bland_altman(pairing.calibers)).decode()
-        parts.append(f'<p><img alt="Bland–Altman plots" width="880" src="data:image/png;base64,{picture}"></p>')
+        charts = (_bland_altman(pairing.calibers[:, column], name) for column, name in enumerate(CALIBERS))
+        parts.append(f"<p>{''.join(chart.img() for chart in charts)}</p>")
     return "".join(parts) + (_photo_table(pairing) if pairing.photos else "")
 
 
@@ -98,16 +99,17 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return f'<table cellpadding="4">{"".join(f"<tr>{line}</tr>" for line in lines)}</table><br>'
 
 
-def _bland_altman(calibers: Floats) -> bytes:
-    from matplotlib.figure import Figure  # noqa: PLC0415 - slow to import
-
-    figure = Figure(figsize=(8.8, 2.8), dpi=150, layout="constrained")
-    for column, axes in enumerate(figure.subplots(1, len(CALIBERS))):
-        pairs = calibers[:, column]
-        axes.scatter(pairs.mean(1), pairs[:, 0] - pairs[:, 1], s=14)
-        for deviations in (-LIMIT_SDS, 0, LIMIT_SDS):
-            axes.axhline(limit_of_agreement(pairs, deviations), color="gray", linestyle="--" if deviations else "-")
-        axes.set(title=CALIBERS[column], xlabel="Mean of both", ylabel="First minus second")
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png")
-    return buffer.getvalue()
+def _bland_altman(pairs: Floats, name: str) -> Chart:
+    means, differences = pairs.mean(1), pairs[:, 0] - pairs[:, 1]
+    limits = {deviations: limit_of_agreement(pairs, deviations) for deviations in (-LIMIT_SDS, 0, LIMIT_SDS)}
+    across = span_of(means)
+    chart = Chart(
+        f"Bland–Altman plot of {name}", (300, 260), across, span_of(np.append(differences, [*limits.values()]))
+    )
+    chart.label_axes(f"{name}, mean of both", "First minus second")
+    for deviations, limit in limits.items():
+        if np.isfinite(limit):
+            chart.line(across, (limit, limit), dashed=bool(deviations))
+    for mean, difference in zip(means, differences, strict=True):
+        chart.dot(mean, difference)
+    return chart

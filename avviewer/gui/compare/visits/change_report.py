@@ -6,13 +6,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage
 
 from avviewer.analysis import follow_up_wording as wording
 from avviewer.gui.compare.visits.change_colors import IN_WORDS
 from avviewer.gui.compare.visits.change_wording import COLUMNS, caution, vessel_cells
 from avviewer.gui.compare.visits.pair import ShownPair
-from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_text
+from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_rows, write_text
 from avviewer.measure.scale import Scale
 from avviewer.vessels.segment import Label
 
@@ -41,13 +41,7 @@ def write_change_report(path: Path, title: str, pair: ShownPair, scale: Scale, p
         write_text(page, 0, _VERDICT_TOP, wording.verdict(pair.comparison), 14)
         for left, label in ((0, Label.ARTERY), (_HALF, Label.VEIN)):
             counted = [each for each in pair.vessels if each.counted and each.vessel.label is label]
-            _write_list(page, left, [vessel_cells(each, pair, scale) for each in counted])
+            rows = [list(COLUMNS), *(vessel_cells(each, pair, scale) for each in counted)]
+            write_rows(page, left, _LIST_TOP, _NOTES_TOP - LINE - _LIST_TOP, _LIST_COLUMNS, rows)
         notes = f"{wording.RANGE_NOTE} {IN_WORDS} The list has the vessels that count for the first photo's AVR."
         write_text(page, 0, _NOTES_TOP, f"{notes}\nAV Viewer {version('avviewer')}", 10)
-
-
-def _write_list(page: QPainter, left: int, rows: Sequence[Sequence[str]]) -> None:
-    line = min(LINE, (_NOTES_TOP - _LIST_TOP) / (len(rows) + 2))
-    for row, cells in enumerate([list(COLUMNS), *rows]):
-        for offset, text in zip(_LIST_COLUMNS, cells, strict=True):
-            write_text(page, left + offset, _LIST_TOP + line * row, text, min(12, int(0.85 * line)), bold=row == 0)

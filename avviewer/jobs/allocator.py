@@ -1,6 +1,6 @@
 """Have glibc give freed memory back, as the allocators of Windows and macOS do by themselves.
 
-Left alone, it keeps all that each thread has ever needed at once: 300 MB on large photos (benchmarks.memory).
+Left alone, it keeps all that each thread has ever needed at once: 300 MB on large photos (benchmarks.speed.memory).
 """
 
 import ctypes
@@ -9,15 +9,16 @@ import sys
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in malloc.h
 # Bytes. A picture of a small screen's canvas lies just below, so that a click does not pay for fresh pages.
 _LARGE_BLOCK = 2_500_000
-_SPARE = 4 * _LARGE_BLOCK  # that may stay free at the heap's end
+LARGE_BLOCK_IN_BATCH = 7_000_000  # a quarter less memory for a twentieth more time (benchmarks.speed)
+_SPARE_BLOCKS = 4  # that may stay free at the heap's end
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
-def limit_heap() -> None:
+def limit_heap(large_bytes: int = _LARGE_BLOCK) -> None:
     """From now on all threads share one heap, and large blocks stay out of it."""
     if mallopt := getattr(_LIBC, "mallopt", None):
-        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
-        mallopt(_M_TRIM_THRESHOLD, _SPARE)
+        mallopt(_M_MMAP_THRESHOLD, large_bytes)
+        mallopt(_M_TRIM_THRESHOLD, _SPARE_BLOCKS * large_bytes)
         mallopt(_M_ARENA_MAX, 1)
 
 

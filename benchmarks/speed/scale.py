@@ -1,8 +1,5 @@
 """What analysis costs, and how that grows with cores, with photos in a run, and with photos in a study."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,34 +14,14 @@ from avviewer.photo.find import COHORT, find_photos
 from avviewer.photo.read import hash_file
 from avviewer.study.study import Study
 from benchmarks import common
+from benchmarks.speed.running import WORKING_TREE, command_cost, copies
 from benchmarks.window import gaps_until
-
-
-def copies(photos: list[Path], count: int, folder: Path) -> Path:
-    """Bytes after a picture's end give each copy a hash of its own."""
-    folder.mkdir()
-    for index in range(count):
-        photo = photos[index % len(photos)]
-        (folder / f"{index:05}{photo.suffix}").write_bytes(photo.read_bytes() + str(index).encode())
-    return folder
 
 
 def analyze(photos: Path, out: Path, jobs: int) -> tuple[float, int]:
     """Seconds, and the most megabytes of all its processes together."""
-    command = [sys.executable, "-m", "avviewer", "analyze", photos, "--out", out, "--jobs", str(jobs)]
-    start, most, process = (
-        time.monotonic(),
-        0,
-        psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
-    )
-    while process.poll() is None:
-        try:
-            most = max(most, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.2)
-    assert process.returncode == 0
-    return time.monotonic() - start, most >> 20
+    cost = command_cost(WORKING_TREE, "-m", "avviewer", "analyze", photos, "--out", out, "--jobs", jobs)
+    return cost.seconds, cost.megabytes
 
 
 def grown(cohort: Path, count: int, path: Path, files: Path | None = None) -> Path:
@@ -110,11 +87,7 @@ def main() -> None:
     prepare(QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
         scratch, large = Path(folder), given.data / "hrf/images"
-        one, size = analyze(large, scratch / "jobs1", 1)
-        used = sum(os.times()[2:4])  # by the processes that have ended, start-up included
-        unit = sum(common.decode_seconds(photo, time.process_time) for photo in find_photos([large]))
-        cost = f"{used / unit:.1f} decodes of CPU time ({used / len(find_photos([large])):.1f} s)"
-        print(f"With one job, a 3504×2336 photo costs {cost}, in at most {size} MB.")
+        one = analyze(large, scratch / "jobs1", 1)[0]
         two = analyze(large, scratch / "jobs2", 2)[0]
         print(f"Two jobs give {one / two:.2f} times the throughput of one, on hrf.", flush=True)
         studies = [grown(scratch / "jobs2", count, scratch / f"{count}.avstudy") for count in (100, 10_000)]
