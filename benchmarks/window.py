@@ -26,6 +26,7 @@ from avviewer.gui.shell.window import Window
 from avviewer.network.training.process import has_torch
 from avviewer.photo.find import find_photos
 from avviewer.vessels.arrays import Floats
+from avviewer.vessels.reading import State
 from benchmarks import common
 
 Times = defaultdict[str, list[float]]
@@ -147,7 +148,8 @@ def next_photos(window: Window, count: int, looked_at: bool) -> list[float]:
     for _ in range(count):
         if looked_at:
             gaps_until(lambda: session.loader.ready)
-        times.append(timed(window.commands["accept"].trigger, lambda: session.review))
+        accept = partial(session.finish, State.ACCEPTED)  # the command would stop at a photo's open question
+        times.append(timed(accept, lambda: session.review))
     return times
 
 

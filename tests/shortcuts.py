@@ -21,9 +21,9 @@ def fingerprint(*arrays):
 def remembering(function, key_of):
     known = OrderedDict()
 
-    def remembered(*arguments):
-        key = key_of(*arguments)
-        known[key] = found = known.pop(key) if key in known else function(*arguments)
+    def remembered(*arguments, **options):
+        key = key_of(*arguments), *options.items()
+        known[key] = found = known.pop(key) if key in known else function(*arguments, **options)
         if len(known) > MOST_REMEMBERED:
             known.popitem(last=False)
         return found
@@ -60,7 +60,9 @@ def install(patch):
     patch.setattr(propose, "segments_from_labels", remembering(propose.segments_from_labels, of_labels))
     patch.setattr(propose, "measure_walls", remembering(propose.measure_walls, of_walls))
     patch.setattr(propose, "segment_features", remembering(propose.segment_features, of_features))
-    patch.setattr(Model, "to_bytes", remembering(Model.to_bytes, lambda model: (model.name, model.basis)))
+    patch.setattr(
+        Model, "to_bytes", remembering(Model.to_bytes, lambda model: (model.name, model.basis, bool(model.released)))
+    )
     swept = remembering(retrain.sweep, of_sweep)
     for module in (adapt, retrain):
         patch.setattr(module, "sweep", swept)

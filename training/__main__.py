@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from avviewer.analysis.model import Model, write_model
+from avviewer.analysis.model import Model
 from avviewer.assets import asset
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.jobs.progress import Progress
@@ -31,7 +31,8 @@ def main() -> None:
         parser.error("the overview needs --resnet")
     with progress_bar(given.model) as progress:
         if given.model == "ensemble":
-            write_model(Model(build_ensemble(given.data, read_weights(given.early), progress)), asset("ensemble.npz"))
+            model = Model(build_ensemble(given.data, read_weights(given.early), progress))
+            asset("ensemble.npz").write_bytes(model.to_bytes(for_this_release=True))
         elif given.model == "lbp-mlp":
             for name, recipe in (("lbp-mlp", LbpMlpRecipe()), ("lbp-mlp-paper", LbpMlpRecipe(extended=False))):
                 asset(f"{name}.npz").write_bytes(build_lbp_mlp(given.data, recipe, progress).to_bytes())

@@ -6,7 +6,7 @@ import json
 import secrets
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,7 +37,7 @@ FORMAT_VERSION = 2
 SUFFIX = ".avmodel"
 _FORMAT = "AV Viewer model"
 _MAX_BYTES = 100_000_000
-_NETWORK = "network."
+_NETWORK, _RELEASED = "network.", "released."
 _NAME_DIGITS = 8
 _MOST_THRESHOLD = 10  # logits
 # How zipfile, zlib, json and NumPy fail on broken bytes.
@@ -59,9 +59,10 @@ _FIRST_BASIS = Basis("unet-1", "463d6b89082a098d4ed38bd6553791af37a42f2954f5ba42
 @dataclass(frozen=True, eq=False)
 class Model:
     ensemble: Ensemble
-    weights: Weights | None = None  # None for those that the design was released with
+    weights: Weights | None = None  # None unless the network was adapted
     design: Design = field(default_factory=shipped_design)
     thresholds: Thresholds = AS_SHIPPED
+    released: Weights | None = None  # those that its design was released with, if they are no longer shipped
 
     @cached_property
     def name(self) -> str:
@@ -78,11 +79,12 @@ class Model:
 
     @property
     def network_weights(self) -> Weights:
-        return self.weights or released_weights(self.design)
+        return self.weights or self.released or released_weights(self.design)
 
     @cached_property
     def network(self) -> NetworkSegmenter:
-        return NetworkSegmenter(self.weights, self.design) if self.weights else _released_network(self.design)
+        own = self.weights or self.released
+        return NetworkSegmenter(own, self.design) if own else _released_network(self.design)
 
     def evidence(self, rgb: Bytes, field: Field) -> Evidence:
         return self.network.respond(rgb, field).evidence(self.thresholds)
@@ -93,10 +95,14 @@ class Model:
             return shipped_network()(rgb, field)
         return None if self.thresholds == AS_SHIPPED else response.evidence()
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, for_this_release: bool = False) -> bytes:
+        """With its network's weights, so that no later release has to ship them. This release needs no shipped ones."""
+        arrays = self._arrays()
+        if not self.weights and (self.released or not for_this_release):
+            arrays |= {_RELEASED + name: _halved(value) for name, value in self.network_weights.items()}
         header = json.dumps({"format": _FORMAT, "version": FORMAT_VERSION, **self.basis._asdict()}).encode()
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(header, np.uint8), **self._arrays())
+        np.savez_compressed(buffer, allow_pickle=False, header=np.frombuffer(header, np.uint8), **arrays)
         return buffer.getvalue()
 
     @classmethod
@@ -104,11 +110,14 @@ class Model:
         """Raises UserError unless the model can run on the very network and features that it was fitted on."""
         try:
             header, arrays = _unpack(content, source)
-            weights = {key.removeprefix(_NETWORK): value for key, value in arrays.items() if key.startswith(_NETWORK)}
+            weights, released = _named(_NETWORK, arrays), _named(_RELEASED, arrays)
             basis = _basis_in_format_1(weights) if header["version"] == 1 else Basis(*map(header.get, Basis._fields))
-            design = _design_for(basis, bool(weights), source)
-            own = checked_weights(weights, design) if weights else None
-            model = cls(Ensemble.from_arrays(arrays), own, design, _thresholds(arrays))
+            design = _design_for(basis, bool(weights or released), source)
+            model = cls(Ensemble.from_arrays(arrays), None, design, _thresholds(arrays))
+            if weights:
+                model = replace(model, weights=checked_weights(weights, design))
+            elif basis.weights != values_hash(released_weights(design)):
+                model = replace(model, released=checked_weights(released, design))
             if model.basis != basis:
                 raise ValueError("other weights than the header names")
         except _DAMAGE as error:
@@ -160,6 +169,17 @@ def write_model(model: Model, path: Path) -> None:
 @cache
 def _released_network(design: Design) -> NetworkSegmenter:
     return NetworkSegmenter(None, design)
+
+
+def _halved(values: Floats) -> Floats:
+    """In half precision, unless that changes them."""
+    half = values.astype(np.float16)
+    return half if np.array_equal(half, values) else values
+
+
+def _named(prefix: str, arrays: dict[str, Floats]) -> Weights:
+    found = (key for key in arrays if key.startswith(prefix))
+    return {key.removeprefix(prefix): arrays[key].astype(np.float32) for key in found}
 
 
 def _thresholds(arrays: dict[str, Floats]) -> Thresholds:

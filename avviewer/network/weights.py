@@ -21,8 +21,8 @@ class Design:
     name: str
     graph: str  # an asset: the ONNX graph, without weights
     shapes: str  # the `shapes_hash` of the weights that fit the graph
-    # An asset: the weights that it was released with. Models that were only retrained bring none of their own, and
-    # cannot be used once these are dropped.
+    # An asset: the weights that it was released with. The retrained models of 0.1.0 and 0.2.0 hold none, so those of
+    # the first two designs stay for good.
     weights: str | None
     # The logit from which a pixel is a vessel's. A loss that punishes gaps raises it (benchmarks.accuracy).
     vessel_logit: float = 0

@@ -150,6 +150,9 @@ class Readings:
     def of_grader(self, grader: str) -> list[ReadingRecord]:
         return self._records("WHERE name = ? ORDER BY readings.id", grader)
 
+    def of_photo(self, photo: PhotoId) -> list[ReadingRecord]:
+        return self._records("WHERE photo = ? ORDER BY readings.id", photo)
+
     def all(self) -> list[ReadingRecord]:
         return self._records("ORDER BY readings.id")
 

@@ -10,7 +10,7 @@ from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import Scale
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.vessels.signs import Mark, Sign, Signs
-from avviewer.workflows.rules.fitting import fitted_steps
+from avviewer.workflows.migration.fitting import fitted_steps
 from tests.analysis.test_more_measures import SIZE, A, V, drawn, line, ray
 from tests.gui.conftest import open_proposed
 from tests.gui.driver import LEFT, PLAIN

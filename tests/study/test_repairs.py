@@ -22,8 +22,8 @@ from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Provenance
 from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.review.worklist import add_photo, entries, mend_summary
-from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import load_reading
 from tests.command_line import table
 from tests.conftest import FORMATS

@@ -15,8 +15,8 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
+from avviewer.workflows.migration.fitting import fitted_map, fitted_steps, within_field
 from avviewer.workflows.review.worklist import add_photo, load_photo, study_proposer
-from avviewer.workflows.rules.fitting import fitted_map, fitted_steps, within_field
 from avviewer.workflows.rules.truth import load_reading
 from tests.photo import forms
 

@@ -22,9 +22,9 @@ from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.exchange.export import export_study
+from avviewer.workflows.migration.fitting import fitted_map
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import add_photo
-from avviewer.workflows.rules.fitting import fitted_map
 from avviewer.workflows.rules.grading import Rules
 from avviewer.workflows.rules.truth import load_reading, standings
 from avviewer.workflows.team.adjudication import Adjudication, disputes

@@ -46,7 +46,7 @@ class Run:
         self._folder, self._study, self._options, self._progress = folder, folder.study, options, progress
         proposer = options.proposer
         given = (options.labels is not None, options.discs.name if options.discs else "", options.zone, options.scale)
-        self._recipe = Recipe(proposer.model.to_bytes(), proposer.method, proposer.maker, *given)
+        self._recipe = Recipe(proposer.model.to_bytes(for_this_release=True), proposer.method, proposer.maker, *given)
         self._common = repr((version("avviewer"), METHOD_VERSION, proposer.maker, given))
         self._own: list[Result] = []  # one for each photo of this run
         self._others: list[Result] = []  # what earlier runs made of other photos

@@ -25,11 +25,11 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State, truth_image
 from avviewer.workflows.exchange.coded_names import is_code
+from avviewer.workflows.migration.fitting import fitted_map
 from avviewer.workflows.review.details import contested_photos, give_details
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.review.worklist import add_photo, proposal_of, study_proposer
 from avviewer.workflows.rules.earlier import EarlierReadings
-from avviewer.workflows.rules.fitting import fitted_map
 from avviewer.workflows.rules.grading import enroll
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.truth import load_reading

@@ -16,9 +16,9 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
+from avviewer.workflows.migration.fitting import within_field
 from avviewer.workflows.review.worklist import load_photo, proposal_of
 from avviewer.workflows.rules.earlier import EarlierReadings
-from avviewer.workflows.rules.fitting import within_field
 from avviewer.workflows.rules.truth import load_history, standings
 
 FROM_A_FILE = "The older model came from a file, which does not tell whether it had seen these photos."

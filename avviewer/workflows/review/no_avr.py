@@ -12,8 +12,8 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.rules.earlier import EarlierReadings
-from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import load_reading
 
 _FLAWS = {

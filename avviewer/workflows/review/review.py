@@ -15,9 +15,9 @@ from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.migration.misread import migrated_history, why_unmeasurable
 from avviewer.workflows.rules.earlier import Earlier, EarlierReadings, began_with, set_began_with
 from avviewer.workflows.rules.grading import study_rules
-from avviewer.workflows.rules.misread import examine, why_unmeasurable
 from avviewer.workflows.rules.round_models import freeze_proposal
 
 
@@ -64,9 +64,7 @@ class Review:
 
         A proposal that is in `decoded` need not be decoded again.
         """
-        if record := study.readings.find(key):
-            examine(study, record)
-        if record and (stored := study.readings.history(record.id)):
+        if (record := study.readings.find(key)) and (stored := migrated_history(study, record)):
             review = cls(study, key, record.id, *stored)
             review._set_earlier(began_with(study, record.id))
             return review

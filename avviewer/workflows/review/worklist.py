@@ -20,11 +20,11 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.migration.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.earlier import EarlierReadings
 from avviewer.workflows.rules.grading import study_rules, turns
 from avviewer.workflows.rules.masking import Masking
-from avviewer.workflows.rules.misread import UNMEASURABLE, unexamined_readings, why_unmeasurable
 from avviewer.workflows.rules.models import proposer_in_use
 from avviewer.workflows.rules.round_models import proposer_for, round_proposer
 from avviewer.workflows.rules.truth import load_reading

@@ -17,7 +17,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.label_image import UNREVIEWED, label_image
 from avviewer.vessels.reading import State, as_judged, truth_image
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.rules.misread import examine
+from avviewer.workflows.migration.misread import migrated_history
 
 # Comparing two maps takes a good part of a second, and the answer holds until one of them changes.
 _RELATIONS: Fact[dict[str, str]] = Fact("relations of readings", {}, local=True)
@@ -51,9 +51,7 @@ def relation(study: Study, first: ReadingRecord, second: ReadingRecord) -> Relat
     found = Relation.DIFFERS
     # Adjudication reports a reading that cannot be read, and an answer that cannot be stored is still right.
     with suppress(StudyError):
-        examine(study, first)
-        examine(study, second)
-        if (ours := study.readings.history(first.id)) and (theirs := study.readings.history(second.id)):
+        if (ours := migrated_history(study, first)) and (theirs := migrated_history(study, second)):
             found = _relation(*ours, *theirs, Zone(second.zone))
             study.photo_facts.set(photo, _RELATIONS, known | {name: found.value})
     return found

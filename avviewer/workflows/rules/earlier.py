@@ -18,8 +18,8 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.rules.grading import study_rules
-from avviewer.workflows.rules.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import load_reading
 from avviewer.workflows.rules.visits import eye_series
 

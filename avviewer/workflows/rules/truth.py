@@ -11,9 +11,9 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State, as_judged, state_in_zone
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.migration.misread import migrated_history
 from avviewer.workflows.rules.contradictions import Relation, finds_gradable, relation
 from avviewer.workflows.rules.grading import study_rules
-from avviewer.workflows.rules.misread import examine
 
 _AWAITING = "awaiting readings"
 _MOST_VOUCHED_FIRST = (State.ACCEPTED, State.CHECKED, State.UNSETTLED, State.UNGRADABLE, State.IN_PROGRESS, State.NEW)
@@ -130,7 +130,6 @@ def load_reading(study: Study, reading: ReadingRecord) -> tuple[VesselMap, State
 
 
 def load_history(study: Study, reading: ReadingRecord) -> tuple[State, History]:
-    examine(study, reading)
-    if (stored := study.readings.history(reading.id)) is None:
+    if (stored := migrated_history(study, reading)) is None:
         raise UserError("A photo was removed in the meantime.")
     return stored

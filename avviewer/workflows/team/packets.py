@@ -17,8 +17,8 @@ from avviewer.study.readings import REFERENCE, ReadingKey, ReadingRecord
 from avviewer.study.remarks import Remarks
 from avviewer.study.study import SUFFIX, Study
 from avviewer.vessels.errors import UserError
+from avviewer.workflows.migration.fitting import fitted_steps
 from avviewer.workflows.review.worklist import add_photo, anonymous_pixels, make_proposal, study_proposer
-from avviewer.workflows.rules.fitting import fitted_steps
 from avviewer.workflows.rules.grading import enroll, enroll_other, set_rules, study_rules
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
 from avviewer.workflows.rules.round_models import carry_models

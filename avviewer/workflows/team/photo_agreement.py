@@ -15,7 +15,7 @@ from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.rules.misread import why_unmeasurable
+from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.rules.truth import load_reading
 
 _SAME_START = 0.95  # the vessel Dice from which two proposals count as one; two computers may round differently

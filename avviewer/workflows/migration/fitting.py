@@ -17,7 +17,6 @@ from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.signs import Mark
-from avviewer.vessels.strokes import as_xy
 from avviewer.vessels.vessel_map import Tie, VesselMap
 
 _MOST_LEFT_OUT = 0.03  # of the field's area; its dim rim alone accounts for less
@@ -60,6 +59,9 @@ def _resized(vessels: VesselMap, size: tuple[int, int]) -> VesselMap:
     def moved(points: Floats) -> Floats:
         return (points + 0.5) * scales - 0.5
 
+    def moved_place(place: complex) -> complex:
+        return complex(*moved(np.array([place.real, place.imag])))
+
     def reshaped(shape: Shape) -> Shape:
         # A width lies across the vessel, so it grows as the area does, less the growth along the vessel.
         across = scales.prod() / np.hypot(*(shape.normals[:, ::-1] * scales).T)
@@ -79,7 +81,7 @@ def _resized(vessels: VesselMap, size: tuple[int, int]) -> VesselMap:
         vessels, size=size, field_outline=outline, disc=disc, blur_px=blur_px, fovea=fovea, suggestions=suggestions
     )
     marks = tuple(Mark(sign, *moved(np.array([x, y])).tolist()) for sign, x, y in vessels.signs.marks)
-    ties = tuple(Tie(*(place and complex(*moved(as_xy([place]))[0]) for place in tie)) for tie in vessels.ties)  # type: ignore[arg-type]
+    ties = tuple(Tie(moved_place(end), None if to is None else moved_place(to)) for end, to in vessels.ties)
     resized = replace(resized, signs=replace(vessels.signs, marks=marks), ties=ties)
     return resized.with_segments(replace(each, shape=reshaped(each.shape)) for each in vessels.segments.values())
 

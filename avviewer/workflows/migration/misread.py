@@ -4,6 +4,7 @@ Where only the colors were wrong, the widths are measured again. Otherwise, or i
 spoiled the tracing or the labels, the photo gets no measures.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from avviewer.photo.field import NoFieldError, find_field
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, is_tiff_or_dicom, read_photo
 from avviewer.study.codec import Encoded, encode_change, encode_map
 from avviewer.study.facts import Fact
+from avviewer.study.file.database import StudyError
 from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import History, ReadingId, ReadingRecord
 from avviewer.study.study import Study
@@ -55,18 +57,42 @@ def why_unmeasurable(study: Study, photo: PhotoId) -> str:
     return study.photo_facts.get(photo, UNMEASURABLE)
 
 
-def examine(study: Study, reading: ReadingRecord) -> None:
-    """Hold a reading of format 1 against its photo, once. While the file is missing, that waits."""
+def migrated_history(study: Study, reading: ReadingRecord) -> tuple[State, History] | None:
+    """The first use of a photo's readings migrates them all. While the photo's file is missing, that waits."""
+    if _awaits(study, reading) and (photo := study.photos.get(reading.key.photo)):
+        _migrate(study, photo)
+    return study.readings.history(reading.id)
+
+
+def _awaits(study: Study, reading: ReadingRecord) -> bool:
+    """An ungradable one gives no measures unless it is reopened."""
     facts = study.reading_facts
-    if not facts.get(reading.id, _OF_FORMAT_1) or facts.get(reading.id, _EXAMINED):
+    is_old = facts.get(reading.id, _OF_FORMAT_1) and not facts.get(reading.id, _EXAMINED)
+    return is_old and reading.state is not State.UNGRADABLE
+
+
+def _migrate(study: Study, photo: PhotoRecord) -> None:
+    if hash_if_readable(photo.path) != photo.hash:
         return
-    photo, stored = study.photos.get(reading.key.photo), study.readings.history(reading.id)
-    if photo is None or stored is None or hash_if_readable(photo.path) != photo.hash:
-        return
-    if stored[0] is State.UNGRADABLE:  # it gives no measures unless it is reopened
-        return
-    state, history = stored
-    problem, rgb = _compare(photo, history.vessels)
+    picture = _first_picture(photo)
+    for reading in study.readings.of_photo(photo.id):
+        # A damaged reading says so when it is opened, and keeps no other from opening.
+        with suppress(StudyError):
+            if _awaits(study, reading) and (stored := study.readings.history(reading.id)):
+                _examine(study, photo, picture, reading, stored[1])
+
+
+def _first_picture(photo: PhotoRecord) -> Bytes | None:
+    """None for a damaged file."""
+    try:
+        return read_photo(photo.path).rgb
+    except UnreadablePhotoError as error:
+        # The first of several is as good a photo as any.
+        return read_photo(photo.path, size=photo.size).rgb if str(error).endswith(SEVERAL_PHOTOS) else None
+
+
+def _examine(study: Study, photo: PhotoRecord, picture: Bytes | None, reading: ReadingRecord, history: History) -> None:
+    problem, rgb = _compare(photo, picture, history.vessels)
     steps, vessels = ([], history.vessels) if rgb is None else _measured_again(rgb, history)
     if rgb is not None and not _is_borne_out(rgb, vessels):
         problem, steps = _MISTRACED, []
@@ -77,20 +103,16 @@ def examine(study: Study, reading: ReadingRecord) -> None:
             study.photo_facts.set(photo.id, UNMEASURABLE, problem)
         if steps:
             study.readings.rewrite(reading.id, steps)
-            calibers = measure_calibers(as_judged(vessels, state))
+            calibers = measure_calibers(as_judged(vessels, reading.state))
             avr = calibers.ratio.avr if calibers.ratio else None
             study.readings.set_summary(now, now.summary._replace(avr=avr, risk=calibers.risk))
-        facts.set(reading.id, _EXAMINED, True)
+        study.reading_facts.set(reading.id, _EXAMINED, True)
 
 
-def _compare(photo: PhotoRecord, vessels: VesselMap) -> tuple[str, Bytes | None]:
+def _compare(photo: PhotoRecord, rgb: Bytes | None, vessels: VesselMap) -> tuple[str, Bytes | None]:
     """Why the map cannot be measured, or the picture to measure it on again, or neither."""
-    try:
-        rgb = read_photo(photo.path).rgb
-    except UnreadablePhotoError as error:
-        if not str(error).endswith(SEVERAL_PHOTOS):
-            return _DAMAGED, None
-        rgb = read_photo(photo.path, size=vessels.size).rgb  # the first of them is as good a photo as any
+    if rgb is None:
+        return _DAMAGED, None
     if rgb.shape[:2] != vessels.size:
         return _OTHER_SIZE, None
     if not is_tiff_or_dicom(photo.path) or not vessels.segments or _has_these_widths(rgb, vessels):
