@@ -102,12 +102,12 @@ def test_importing_a_model_again_mends_the_study_s_damaged_copy(version_1):
 def test_a_saved_model_needs_no_shipped_weights(later_release, place):
     rgb, design = read_photo(OLD / "photos/a.jpg").rgb, later_release[place]
     saved = Model(shipped_model().ensemble, None, design)
-    content, then = saved.to_bytes(), saved.network(rgb, find_field(rgb)).vessel
+    content, then = saved.to_bytes(), saved.network(rgb, find_field(rgb)).vessel > 127
     assert Model.from_bytes(content, "m").network is saved.network
     later_release[place] = replace(design, weights=None, quantized=None)
     for _ in range(2):
         opened = Model.from_bytes(content, "m")
         content = opened.to_bytes(for_this_release=True)
-    now = opened.network(rgb, find_field(rgb)).vessel
+    now = opened.network(rgb, find_field(rgb)).vessel > 127
     assert opened.name == saved.name
     assert (now & then).sum() / (now | then).sum() > 0.95
