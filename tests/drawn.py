@@ -1,8 +1,11 @@
 """Drawn vessels, whose right answers are known."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
+from avviewer.editing.edges import ChooseOutline, Outlines
 from avviewer.graph.trees import trees_of
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Label, Segment, Shape
@@ -71,3 +74,15 @@ def facts(vessels):
 
 def parent(vessels, segment):
     return trees_of(vessels).parents[segment.id]
+
+
+@dataclass(frozen=True)
+class SetEdges:
+    """What the Edges tool does in two steps: work out a map's outlines, and choose one."""
+
+    percent: int = 100
+    segments: frozenset | None = None
+    to_walls: bool = False
+
+    def change(self, vessels):
+        return ChooseOutline(Outlines(vessels, self.segments, self.to_walls), self.percent).change(vessels)

@@ -32,7 +32,7 @@ _CALIBRATION_SCALE = 3.0  # logits
 class Ensemble:
     plain: Forest  # appearance to the probability of an artery, for the papers' segmenters
     stacked: Forest  # the same from appearance and the network's evidence
-    linear: Floats  # log odds from the stacked features and a constant, fitted to one camera
+    linear: Floats  # log odds from the stacked features and a constant. Only the models of 0.1.0 and 0.2.0 weigh it
     blend: Floats  # the weights of the network's evidence, of `stacked` and of `linear`
     # Segments of the public data: stacked features, 1 for an artery, and a weight. Retraining mixes them in.
     summary: Floats

@@ -11,11 +11,8 @@ from avviewer.classify.kinds import Kind, fit_forest
 from avviewer.vessels.arrays import Floats, Mask
 
 _SUMMARY_ROWS = 1000  # about three photos' worth
-# Weights of the network's evidence, the forest and the regression: as shipped, and relying wholly on a clinic's data.
-_BASE_BLEND, _LOCAL_BLEND = np.array([1, 0.5, 0]), np.array([0, 1, 0.75])
-# No tuning of these two is on record.
-_LINEAR_FREEDOM = 0.03  # scikit-learn's C, on standardized features; small, since a few photos give few segments
-_FEWEST_FOR_LINEAR = 100  # segments of each class; with fewer, the regression learns from the summary too
+# The ensemble's `blend`: as shipped, and relying wholly on a clinic's data.
+_BASE_BLEND, _LOCAL_BLEND = np.array([1, 0.5, 0]), np.array([0, 1.75, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +44,9 @@ def refit(base: Ensemble, samples: Samples, kind: Kind, on_step: Callable[[float
     count, summary = samples.rows.shape[1], base.summary.astype(np.float32)
     both = Samples.joined([samples, Samples(summary[:, :count], summary[:, -2] > 0, summary[:, -1])])
     forest = fit_forest(kind, both.rows, both.is_artery, both.weights, on_step)
-    if count == APPEARANCE_COUNT:
-        return replace(base, plain=forest)
-    enough = min(samples.is_artery.sum(), (~samples.is_artery).sum()) >= _FEWEST_FOR_LINEAR
-    return replace(base, stacked=forest, linear=_fit_linear(samples if enough else both))
+    return replace(base, plain=forest) if count == APPEARANCE_COUNT else replace(base, stacked=forest)
 
 
 def relying(ensemble: Ensemble, share: float) -> Ensemble:
-    """Give the refitted parts `share` of the say, and the network's own evidence the rest."""
+    """Move the blend by `share` from the shipped one toward the refitted forest alone."""
     return replace(ensemble, blend=share * _LOCAL_BLEND + (1 - share) * _BASE_BLEND)
-
-
-def _fit_linear(samples: Samples) -> Floats:
-    from sklearn.linear_model import LogisticRegression  # noqa: PLC0415 - over a second to import
-
-    mean, spread = samples.rows.mean(0), samples.rows.std(0) + 1e-3
-    regression = LogisticRegression(C=_LINEAR_FREEDOM, max_iter=300, tol=1e-3)
-    regression.fit((samples.rows - mean) / spread, samples.is_artery, samples.weights / samples.weights.mean())
-    slopes = regression.coef_[0] / spread
-    return np.append(slopes, regression.intercept_[0] - slopes @ mean).astype(float)

@@ -147,20 +147,8 @@ class Outlines:
 
 
 @dataclass(frozen=True)
-class SetEdges:
-    """At 100 percent the edges stay, or with `to_walls` go to the measured walls."""
-
-    percent: int = 100
-    segments: frozenset[SegmentId] | None = None  # all of them if not given
-    to_walls: bool = False
-
-    def change(self, vessels: VesselMap) -> Change:
-        return ChooseOutline(Outlines(vessels, self.segments, self.to_walls), self.percent).change(vessels)
-
-
-@dataclass(frozen=True)
 class ChooseOutline:
-    """The same with outlines that are at hand. They may be from before earlier choices among them."""
+    """Move the edges to one of these outlines, which may be from before earlier choices among them."""
 
     outlines: Outlines
     percent: int

@@ -1,6 +1,7 @@
 """What a stroke takes from vessels of other labels when it paints over them."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -52,10 +53,9 @@ def _cut_out(vessels: VesselMap, segment: Segment, stretches: list[slice]) -> tu
     marked = np.zeros(len(line), bool)
     for run in stretches:
         marked[run] = True
-    parts = zip(keys, stops, stops[1:], strict=False)
-    return split(vessels, segment.id, stops), [
-        key for key, start, stop in parts if marked[start : stop + 1].mean() > 0.5 and marked[(start + stop) // 2]
-    ]
+    parts = {key: marked[start : stop + 1] for key, (start, stop) in zip(keys, pairwise(stops), strict=True)}
+    chosen = [key for key, part in parts.items() if part.mean() > 0.5 and part[(len(part) - 1) // 2]]
+    return split(vessels, segment.id, stops), chosen
 
 
 def _narrowed(segment: Segment, covered: Mask, beside: Mask, size: tuple[int, int]) -> Segment:

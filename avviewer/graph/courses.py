@@ -10,7 +10,7 @@ import numpy as np
 
 from avviewer.graph.ends import IN_LINE, misfit
 from avviewer.graph.graph import Graph, JointKind, graph_of
-from avviewer.vessels.arrays import Floats, Ints, Mask, median
+from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId, Shape
 from avviewer.vessels.strokes import as_complex, lengths_along
@@ -20,7 +20,6 @@ from avviewer.vessels.vessel_map import VesselMap
 NEAREST = 0.6  # to the disc's center; on the disc itself, vessels are measured against another background
 _FARTHEST_TURN, _LEAST_TURN = 0.85, 0.1  # from the disc's center, and from a segment's ends
 _SHARPEST_JOINT = 0.3  # the cosine of a turn of about 70°
-_FORK_LENGTH = 1.0  # a fork of equal branches parts the widths on its two sides as this much length would
 _ADDING = Lock()  # to the known pieces; the window and its workers may measure one photo at the same time
 
 
@@ -34,7 +33,6 @@ class _Piece:
     wall_widths_px: Floats
     outline_widths_px: Floats
     nearest: float
-    width_px: float
     inner: int | None  # the shape's end at which it begins, 0 or 1. None for a half
     outer: int
 
@@ -49,7 +47,6 @@ class Course:
     segments: tuple[Segment, ...]
     pieces: tuple[_Piece, ...]
     branches: tuple[tuple[SegmentId, ...], ...]  # for each segment, those that leave this course at its outer end
-    branch_sizes: tuple[float, ...]  # for each segment, the widest of those over the course's next segment
     turns_back: tuple[bool, ...]  # for each segment but the last, whether the next one turns sharply from it
     source: SegmentId | None  # the segment that it branches from, or in which it came under another label
     sequel: SegmentId | None  # the segment in which it goes on under another label
@@ -89,9 +86,7 @@ class Course:
 
     @cached_property
     def along(self) -> Floats:
-        """The length so far, in which each fork counts as a stretch of its own."""
-        forks = np.cumsum([0, *(_FORK_LENGTH * min(size, 1) ** 2 for size in self.branch_sizes[:-1])])
-        return lengths_along(as_complex(self.points)) + forks[self.owners]
+        return lengths_along(as_complex(self.points))
 
     @cached_property
     def excluded(self) -> Mask:
@@ -172,15 +167,10 @@ class _Flow:
             tuple(self._segments[each] for each in chain),
             tuple(self._pieces[each] for each in chain),
             tuple(tuple(self._segments[lower].id for lower in self._branches.get(each, ())) for each in chain),
-            tuple(map(self._branch_size, chain)),
             tuple(each in self._turning for each in chain[:-1]),
             self._sources.get(first),
             None if sequel is None else self._segments[sequel].id,
         )
-
-    def _branch_size(self, upper: int) -> float:
-        widest = max((self._pieces[each].width_px for each in self._branches.get(upper, ())), default=0)
-        return widest and widest / self._pieces[self._next[upper]].width_px
 
 
 # A click changes one or two courses. The others stay the same objects, with all that was worked out for them.
@@ -217,8 +207,7 @@ def _pieces(shape: Shape, disc: Disc) -> list[_Piece]:
     walls, outlines = (shape.walls[:, 1] - shape.walls[:, 0]).astype(float), shape.widths.astype(float)
 
     def piece(at: Ints, inner: int | None, outer: int) -> _Piece:
-        width_px = max(median(outlines[at]), 0.5)
-        return _Piece(at, points[at], radii[at], walls[at], outlines[at], float(radii[turn]), width_px, inner, outer)
+        return _Piece(at, points[at], radii[at], walls[at], outlines[at], float(radii[turn]), inner, outer)
 
     if radii[turn] < min(_FARTHEST_TURN, radii[0] - _LEAST_TURN, radii[-1] - _LEAST_TURN):
         return [piece(every[turn::-1], None, 0), piece(every[turn:], None, 1)]

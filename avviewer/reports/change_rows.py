@@ -50,8 +50,7 @@ def change_row(comparison: Comparison) -> Row:
     if comparison.same_eye is not None:
         row["same_eye"] = yes_or_no(comparison.same_eye)
     for name, change in zip(_CHANGED, (comparison.arteries, comparison.veins, comparison.avr), strict=True):
-        # Adding zero takes the sign from a negative zero.
-        row |= {
-            f"{name}_change_pct{end}": round(float(at), 2) + 0 for end, at in zip(_ENDS, change or (), strict=False)
-        }
+        if change:
+            for end, percent in zip(_ENDS, change, strict=True):
+                row[f"{name}_change_pct{end}"] = round(float(percent), 2) + 0  # which takes the sign from a -0
     return row

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from avviewer.analysis.propose import map_from_labels
-from avviewer.editing.edges import ChooseOutline, Outlines, SetEdges
+from avviewer.editing.edges import ChooseOutline, Outlines
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.segment import Provenance
 from tests.analysis.test_editing import BUSY, at, drawn, edited, flags
-from tests.drawn import star
+from tests.drawn import SetEdges, star
 
 
 def dice(first, second):

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QByteArray
 
 from avviewer.drawing.look import Look, Style, View
-from avviewer.gui.state.preferences import Layout, Preferences
+from avviewer.gui.state.preferences import Preferences, WindowLayout
 
 FIRST_RELEASE = """[General]
 geometry=@ByteArray(window)
@@ -28,7 +28,7 @@ def test_a_look_that_the_first_release_stored_in_the_menus_words_is_kept(tmp_pat
 
 def test_every_view_comes_back(tmp_path):
     for view in View:
-        layout = Layout(QByteArray(b"window"), QByteArray(b"columns"), Look(view, Style.CENTERLINE))
+        layout = WindowLayout(QByteArray(b"window"), QByteArray(b"columns"), Look(view, Style.CENTERLINE))
         Preferences(tmp_path / "settings.ini").save_layout(layout)
         assert Preferences(tmp_path / "settings.ini").layout() == layout
 

@@ -11,7 +11,6 @@ from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.gate import MOST_PATIENTS, Decision, JudgedPhoto, Trial
 from avviewer.classify.mistakes import Mistakes
-from avviewer.editing.edges import SetEdges
 from avviewer.editing.reshaping import Erase
 from avviewer.network.training.examples import Layer, reading_example
 from avviewer.photo.field import find_field
@@ -27,7 +26,7 @@ from avviewer.workflows.review.orders import by_training_value
 from avviewer.workflows.review.worklist import entries
 from tests.clinic import weak_model
 from tests.conftest import start_review
-from tests.drawn import zone_map
+from tests.drawn import SetEdges, zone_map
 
 
 def trial(gains, patients=range(99), mends=14, swapped=0.1):

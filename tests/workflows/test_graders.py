@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from avviewer.analysis.model import shipped_model
-from avviewer.editing.edges import SetEdges
 from avviewer.editing.merging.differences import compare
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase, Split
@@ -36,7 +35,7 @@ from avviewer.workflows.team.packets import export_packet, merge_packet
 from tests.analysis.test_editing import BUSY, TRUNK, A, V, edited, flags, stroke
 from tests.clinic import weak_model
 from tests.conftest import start_review
-from tests.drawn import facts, zone_map
+from tests.drawn import SetEdges, facts, zone_map
 
 
 def read_as(study, grader, *edits, state=State.ACCEPTED, vessels=BUSY):

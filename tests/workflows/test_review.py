@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avviewer.editing.crossings import Crossed
-from avviewer.editing.edges import SetEdges
 from avviewer.editing.mending import mend_at
 from avviewer.editing.painting import MarkCrossing, Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
@@ -39,7 +38,7 @@ from avviewer.vessels.strokes import Stroke
 from avviewer.workflows.review.review import FinishedError, Review
 from avviewer.workflows.review.walk import stops_of
 from tests.conftest import start_review
-from tests.drawn import facts, radial, zone_map
+from tests.drawn import SetEdges, facts, radial, zone_map
 
 A = Label.ARTERY
 keys = st.integers(0, 11)

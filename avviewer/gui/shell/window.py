@@ -30,7 +30,7 @@ from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.messages import Messages
-from avviewer.gui.state.preferences import Layout, Preferences
+from avviewer.gui.state.preferences import Preferences, WindowLayout
 from avviewer.gui.state.session import Session
 from avviewer.gui.tools.pen_bar import PenBar
 from avviewer.gui.tools.tool import NoTool
@@ -116,7 +116,7 @@ class Window(QMainWindow):
         self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._preferences.save_layout(Layout(self.saveGeometry(), self._workspace.saveState(), self.canvas.look))
+        self._preferences.save_layout(WindowLayout(self.saveGeometry(), self._workspace.saveState(), self.canvas.look))
         # Background work stops at its next step, which the user need not watch.
         self.hide()
         self.session.close()

@@ -13,7 +13,7 @@ _SWITCHES = ("color_blind", "measures", "side_by_side")
 _FIRST_VIEWS = {"Enhanced color": "enhanced", "Vessel mask": "mask"}
 
 
-class Layout(NamedTuple):
+class WindowLayout(NamedTuple):
     geometry: QByteArray  # of the window
     columns: QByteArray
     look: Look
@@ -45,18 +45,18 @@ class Preferences:
     def folder(self, folder: Path) -> None:
         self._file.setValue("folder", str(folder))
 
-    def layout(self) -> Layout | None:
+    def layout(self) -> WindowLayout | None:
         """None on a first start, and for a file that was edited beyond use."""
         stored: dict[str, Any] = {name: self._file.value(name) for name in self._file.allKeys()}
         switches: dict[str, Any] = {name: self._file.value(name, type=bool) for name in _SWITCHES}
         try:
             view = View[_FIRST_VIEWS.get(stored["view"], str(stored["view"])).upper().replace(" ", "_")]
             look = Look(view, Style[str(stored["style"]).upper()], float(stored["opacity"]), **switches)
-            return Layout(QByteArray(stored["geometry"]), QByteArray(stored["columns"]), look)
+            return WindowLayout(QByteArray(stored["geometry"]), QByteArray(stored["columns"]), look)
         except (KeyError, TypeError, ValueError):
             return None
 
-    def save_layout(self, layout: Layout) -> None:
+    def save_layout(self, layout: WindowLayout) -> None:
         look = layout.look
         values = {"geometry": layout.geometry, "columns": layout.columns, "opacity": look.opacity}
         values |= {"view": look.view.name.lower(), "style": look.style.name.lower()}

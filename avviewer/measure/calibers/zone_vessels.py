@@ -9,7 +9,7 @@ import numpy as np
 
 from avviewer.graph.courses import NEAREST, Course, vessel_courses
 from avviewer.measure.calibers.zone import FieldAroundDisc, Zone
-from avviewer.vessels.arrays import Floats, Ints, Mask, running_median
+from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
@@ -19,7 +19,6 @@ _REACH = 0.5  # beyond the zone, up to which a vessel is followed
 _SMOOTHING = 0.4  # the length along a vessel over which a section's weight falls to 1/e
 _MARGIN = 0.25  # outside the zone, over which a section's weight fades
 _FAINT_WEIGHT = 0.01  # of a section beyond that. It matters only to a vessel that has no others
-_MEDIAN_SECTIONS = 5
 _LEAST_SECTIONS = 3  # with both walls, to do without the drawn outline
 _LEAST_LENGTH = 0.2  # of a vessel without walls that nobody has vouched for
 _SHARED_NOISE = 3  # this many neighboring sections count as one
@@ -141,43 +140,25 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
     """None for a course that has nothing to do with the zone."""
     if (presence := _presence(course, zone, field)) is None:
         return None
-    radii, (inner, outer) = course.radii, zone.bounds
-    outside = np.maximum(inner - radii, radii - outer)
-    # For a vessel that is carried into the zone, the nearest stretch stands in.
-    weights = np.clip(1 - (outside - max(outside.min(), 0)) / _MARGIN, _FAINT_WEIGHT, 1)
-    eligible = (radii >= min(NEAREST, radii.max())) & (outside <= max(_REACH, outside.min()))
-    if (course.pinned & ~course.excluded).any():
-        eligible, weights = course.pinned, np.ones_like(weights)
-    walled = eligible & (course.wall_widths_px > 0)
-    by_outline = int(walled.sum()) < (1 if eligible is course.pinned else _LEAST_SECTIONS)
-    usable = eligible if by_outline else walled
+    inner, outer = zone.bounds
+    outside = np.maximum(inner - course.radii, course.radii - outer)
+    is_pinned = bool((course.pinned & ~course.excluded).any())
+    weights = course.pinned.astype(float) if is_pinned else _section_weights(course, outside)
+    walled = (weights > 0) & (course.wall_widths_px > 0)
+    by_outline = int(walled.sum()) < (1 if is_pinned else _LEAST_SECTIONS)
+    usable = weights > 0 if by_outline else walled
     used = usable & (weights > _FAINT_WEIGHT)
     if np.count_nonzero(used) < _LEAST_SECTIONS:
         used = usable
-    core = used & (weights == 1)
-    omission = None
-    if course.label is Label.NOT_VESSEL:
-        omission = Omission.REJECTED
-    elif course.excluded[core if core.any() else used].all() and not _has_more(course, used, core):
-        omission = Omission.EXCLUDED
-    elif by_outline and _is_stub(course):
-        omission = Omission.TOO_SHORT
-    elif not presence.any():
-        omission = Omission.ENDS_EARLY
+    omission = _omission(course, used, used & (weights == 1), by_outline, presence)
     if omission is not Omission.EXCLUDED and (usable & ~course.excluded).any():
         usable = usable & ~course.excluded
     widths = course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
-    logs = running_median(np.log(widths[usable]), _MEDIAN_SECTIONS)
-    weights = weights[usable]
-    if eligible is course.pinned:
+    logs, weights = np.log(widths[usable]), weights[usable]
+    if is_pinned:
         on_rings = np.full_like(presence, np.median(logs))
     else:
-        start = radii.argmin()
-        crossings = np.interp(zone.rings, np.maximum.accumulate(radii[start:]), course.along[start:])
-        distances = np.abs(crossings[:, None] - course.along[usable])
-        # Where a vessel is carried on, its mean stands in: its last sections lie in the field's blurred rim.
-        distances[zone.rings > radii.max()] = 0
-        kernel = weights * np.exp((distances.min(1, keepdims=True) - distances) / _SMOOTHING)
+        kernel = weights * _nearness(course, zone.rings, course.along[usable])
         on_rings = kernel @ logs / kernel.sum(1)
     spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())
     error = max(spread, _LEAST_SPREAD) / np.sqrt(max(weights.sum() / _SHARED_NOISE, 1))
@@ -191,6 +172,33 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
         vouched=bool(shares @ [segment.vouched for segment in course.segments] > 0.5),
         omission=omission,
     )
+
+
+def _section_weights(course: Course, outside: Floats) -> Floats:
+    """`outside` is each point's distance from the zone. For a vessel that is carried into it, the nearest stand in."""
+    weights = np.clip(1 - (outside - max(outside.min(), 0)) / _MARGIN, _FAINT_WEIGHT, 1)
+    off_disc = course.radii >= min(NEAREST, course.radii.max())
+    return weights * (off_disc & (outside <= max(_REACH, outside.min())))
+
+
+def _nearness(course: Course, rings: Floats, places: Floats) -> Floats:
+    """Of places along the course to where it crosses each ring, as (rings, places). The nearest has 1."""
+    start = course.radii.argmin()
+    crossings = np.interp(rings, np.maximum.accumulate(course.radii[start:]), course.along[start:])
+    distances = np.abs(crossings[:, None] - places)
+    # Where a vessel is carried on, its mean stands in: its last sections lie in the field's blurred rim.
+    distances[rings > course.radii.max()] = 0
+    return np.exp((distances.min(1, keepdims=True) - distances) / _SMOOTHING)
+
+
+def _omission(course: Course, used: Mask, core: Mask, by_outline: bool, presence: Floats) -> Omission | None:
+    if course.label is Label.NOT_VESSEL:
+        return Omission.REJECTED
+    if course.excluded[core if core.any() else used].all() and not _has_more(course, used, core):
+        return Omission.EXCLUDED
+    if by_outline and _is_stub(course):
+        return Omission.TOO_SHORT
+    return None if presence.any() else Omission.ENDS_EARLY
 
 
 def _has_more(course: Course, used: Mask, core: Mask) -> bool:

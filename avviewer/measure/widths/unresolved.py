@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from avviewer.vessels.segment import Shape
 
-# At this width, in sigmas of the blur, walls and outline have an equal say. It was chosen on the repeats' tuning
+# At this width, in sigmas of the blur, walls and outline weigh the same. It was chosen on the repeats' tuning
 # eyes; a larger one repeats better still, but lowers the AVR against that of the experts' maps (benchmarks.avr).
 _RESOLVED, _STEEPNESS = 4.0, 6
 _MOST_BY_OUTLINE = 1.6  # walls that lie farther apart take in a neighbor. A limit of 1.3 dropped true ones
@@ -51,9 +51,9 @@ def with_unresolved_as_outlined(shapes: Sequence[Shape], blur_px: float) -> list
     scale = np.exp(np.average(np.log(walls[found] / outlines[found]), weights=weights))
     blended = []
     for shape in shapes:
-        say = expit(_STEEPNESS * np.log(_RESOLVED * blur_px / (scale * max(shape.width, 0.5))))
+        share = expit(_STEEPNESS * np.log(_RESOLVED * blur_px / (scale * max(shape.width, 0.5))))
         middles, widths = shape.walls.mean(1), shape.walls[:, 1] - shape.walls[:, 0]
-        widths = widths ** (1 - say) * (scale * shape.widths.clip(0.5)) ** say
+        widths = widths ** (1 - share) * (scale * shape.widths.clip(0.5)) ** share
         widths[widths > _MOST_BY_OUTLINE * scale * np.maximum(shape.widths, shape.width)] = np.nan
         blended.append(replace(shape, walls=(middles[:, None] + widths[:, None] * (-0.5, 0.5)).astype(np.float32)))
     return blended

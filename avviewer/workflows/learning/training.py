@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 SURELY_SWAPPED = 0.65  # of a photo's artery and vein pixels
 _MOST_SWAPPED_PHOTOS = 0.2  # of all photos
 _MOST_JUDGES = 24  # photos; each is read again for every candidate
-_RELIANCES = (0.25, 0.5, 1.0)  # the shares of the say that are tried for a refitted ensemble
+_RELIANCES = (0.25, 0.5, 1.0)  # that are tried on a refitted forest
 _FOUND_NOTHING = Mistakes(1000, 1, 1)
 
 

@@ -34,7 +34,7 @@ class Running(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One more photo's say."""
+    """The mistakes of both models of a trial on one further photo."""
 
     running: Running
     source: Source
