@@ -33,7 +33,7 @@ def drawn_set(tmp_path_factory):
 def report_of(name, data_set, out, *options):
     assert run("experiment", name, data_set, "--out", out, "--quick", "--jobs", 1, *options) == 0
     page = (out / "report.html").read_text(encoding="utf-8")
-    assert page.count('src="data:image/png') == page.count("src=") > 1
+    assert page.count('src="data:image/png') == page.count("src=") == len(list(out.glob("*.png"))) > 0
     assert page.count("<svg") == len([ElementTree.parse(each) for each in out.glob("*.svg")])
     return page
 

@@ -124,8 +124,8 @@ def _add_pictures(report: Report, file: MarkedFile) -> None:
         {name: rgb} | {f"{name}, {color}": rgb[..., at] for at, color in enumerate(("red", "green", "blue"))}
         for name, rgb in versions.items()
     ]
-    report.pictures("Multiscale morphology, in color and by channel (figures 1 and 2)", channels)
+    report.pictures("channels", "Multiscale morphology, in color and by channel (figures 1 and 2)", channels)
     greens = {name: method(frame) * frame.inside for name, method in METHODS.items()}
     middle = tuple(slice(side // 3, 2 * side // 3) for side in frame.inside.shape)
     close = {f"{name}, closer": green[middle] for name, green in greens.items()}
-    report.pictures("The green channel under each method (figure 3)", [greens, close])
+    report.pictures("methods", "The green channel under each method (figure 3)", [greens, close])

@@ -1,12 +1,11 @@
 """An experiment's tables and figures, as files and as one self-contained page."""
 
-import io
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 from avviewer.formats.tables import Cell, write_table
 from avviewer.reports.chart import Chart, img
@@ -16,9 +15,8 @@ _STYLE = (
     "body { font-family: sans-serif; max-width: 75em; margin: 2em auto; padding: 0 1em; line-height: 1.4 }"
     " table { border-collapse: collapse } td, th { padding: 0.2em 0.6em; text-align: right }"
     " tr { border-bottom: 1px solid #ddd } td:first-child, th:first-child { text-align: left } img { width: 100% }"
-    " figure { flex: 1; max-width: 24em; margin: 0.4em }"
 )
-_PICTURE_PX = 500
+_PICTURE_PX, _CAPTION_PX = 400, 18
 
 
 class Report:
@@ -56,12 +54,10 @@ class Report:
         (self._out / f"{name}.svg").write_text(chart.document(), encoding="utf-8")
         self._parts.append(f"<h2>{escape(chart.title)}</h2>{chart.svg()}")
 
-    def pictures(self, title: str, rows: Sequence[Mapping[str, Bytes]]) -> None:
-        """Each under its name, gray or in RGB."""
-        self._parts.append(f"<h2>{escape(title)}</h2>")
-        for row in rows:
-            cells = (f"<figure>{escape(name)}<br>{img(name, 'png', _png(each))}</figure>" for name, each in row.items())
-            self._parts.append(f'<div style="display: flex">{"".join(cells)}</div>')
+    def pictures(self, name: str, title: str, rows: Sequence[Mapping[str, Bytes]]) -> None:
+        """Each under its caption, gray or in RGB."""
+        _sheet(rows).save(path := self._out / f"{name}.png")
+        self._parts.append(f"<h2>{escape(title)}</h2>{img(title, 'png', path.read_bytes())}")
 
     def write(self) -> Path:
         head = f'<meta charset="utf-8"><title>{escape(self._title)}</title><style>{_STYLE}</style>'
@@ -70,8 +66,12 @@ class Report:
         return path
 
 
-def _png(picture: Bytes) -> bytes:
-    image, buffer = Image.fromarray(picture.clip(0, 255).astype(np.uint8)), io.BytesIO()
-    image.thumbnail((_PICTURE_PX, _PICTURE_PX))
-    image.save(buffer, "PNG")
-    return buffer.getvalue()
+def _sheet(rows: Sequence[Mapping[str, Bytes]]) -> Image.Image:
+    width, height = _PICTURE_PX + _CAPTION_PX // 2, _PICTURE_PX + 2 * _CAPTION_PX
+    sheet = Image.new("RGB", (width * max(map(len, rows)), height * len(rows)), "white")
+    for down, row in enumerate(rows):
+        for across, (caption, picture) in enumerate(row.items()):
+            image = ImageOps.contain(Image.fromarray(picture.clip(0, 255).astype(np.uint8)), (_PICTURE_PX,) * 2)
+            ImageDraw.Draw(sheet).text((across * width, down * height), caption, "black", font_size=_CAPTION_PX)
+            sheet.paste(image, (across * width, down * height + 3 * _CAPTION_PX // 2))
+    return sheet

@@ -86,7 +86,7 @@ def segmentation(setting: Setting, out: Path, progress: Progress) -> Report:
     report.save_table("roc", ["FPR", *curves], np.column_stack([_FPRS, *curves.values()]).tolist())
     report.chart("roc", _draw_curves(curves, means))
     pictures = list(scored[0].pictures.items())
-    report.pictures("One photo (figure 6)", [dict(pictures[:3]), dict(pictures[3:])])
+    report.pictures("example", "One photo (figure 6)", [dict(pictures[:3]), dict(pictures[3:])])
     return report
 
 

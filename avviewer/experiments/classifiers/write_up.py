@@ -54,7 +54,7 @@ def classifiers(setting: Setting, out: Path, progress: Progress) -> Report:
     by_classifier = {protocol: own.rates[:, : _MULTISCALE + 1].T for protocol, own in scores.items()}
     title = "Mean and deviation over the paper's nine feature sets (figure 10)"
     report.chart("classifiers", _bars(title, by_classifier, list(CLASSIFIERS)))
-    report.pictures("From a photo to labels (figures 7 and 8)", _example(results.items[0]))
+    report.pictures("example", "From a photo to labels (figures 7 and 8)", _example(results.items[0]))
     return report
 
 

@@ -14,6 +14,8 @@ from avviewer.formats.data_set import Item, listed
 from avviewer.formats.label_maps import Origin
 from avviewer.formats.own_folders import originals_of_copies, proposed_in
 from avviewer.jobs.progress import Progress, counted
+from avviewer.jobs.threads import in_threads
+from avviewer.jobs.workers import usable_cores
 from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, read_photo
 from avviewer.study.codec import encode_map
 from avviewer.study.facts import Fact
@@ -39,6 +41,7 @@ OVERRULED = Fact("overruled on import", "")
 # Of a photo that came from an export: the hash of the file that it is a copy of.
 ORIGINAL = Fact("exported from", "", local=True)
 _SAME_DISC_PX = 0.011  # an export rounds to hundredths
+_MOST_THREADS = 3  # more would wait for each other's Python, and each takes 200 MB
 
 
 @dataclass
@@ -54,24 +57,26 @@ class Imported:
         known = f" Here already: {self.known}." if self.known else ""
         return f"Photos: {self.photos}. Label maps imported as readings: {self.readings}.{known}"
 
+    def count(self, given: GivenMap, added: bool) -> None:
+        self.readings += added
+        self.known += not added
+        if added and given.overruled:
+            self.notes.append(f"{given.name} was imported although it was refused: {given.overruled}")
+
 
 def import_items(study: Study, items: Sequence[Item], grader: str, progress: Progress) -> Imported:
     """Whole maps become accepted readings. A reading that the grader already has is never replaced."""
     refuse_in_masked_packet(study)
     outcome, grader, photos = Imported(len(items)), enroll(study, grader), KnownPhotos(study)
-    for item in counted(items, progress):
-        try:
-            key = ReadingKey(photos.add(item), grader)
-            if item.labels:
-                given = trace_given_map(item, read_photo(item.photo).rgb)
-                _refuse_own_proposal(study, key.photo, item, given)
-                added = store_given_map(study, key, given)
-                outcome.readings += added
-                outcome.known += not added
-                if added and given.overruled:
-                    outcome.notes.append(f"{given.name} was imported although it was refused: {given.overruled}")
-        except UserError as error:
-            outcome.failures.append((item, error))
+    with in_threads(_traced, items, min(usable_cores(), _MOST_THREADS)) as futures:
+        for item, coming in zip(counted(items, progress), futures, strict=True):
+            try:
+                key = ReadingKey(photos.add(item), grader)
+                if given := coming.result():
+                    _refuse_own_proposal(study, key.photo, item, given)
+                    outcome.count(given, added=store_given_map(study, key, given))
+            except UserError as error:
+                outcome.failures.append((item, error))
     if unused := [item.photo.name for item in items if item.disc and not item.labels]:
         outcome.notes.append(f"A disc is kept only with a label map, so these photos got none: {listed(unused)}.")
     outcome.notes += contested_photos(study)
@@ -146,6 +151,10 @@ class KnownPhotos:
             self._study.photo_facts.set(photo, ORIGINAL, original)
             self._copies[original] = photo
         return photo
+
+
+def _traced(item: Item) -> GivenMap | None:
+    return trace_given_map(item, read_photo(item.photo).rgb) if item.labels else None
 
 
 def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:

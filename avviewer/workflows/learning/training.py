@@ -1,7 +1,6 @@
 """What both stages of learning share: the matched photos, the checks on them, and the cross-check of a candidate."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ from avviewer.classify.kinds import Kind
 from avviewer.classify.matching import MatchedSegments
 from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.progress import Progress, counted, part
+from avviewer.jobs.threads import in_threads
 from avviewer.photo.field import find_field
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.learning.outcome import Candidate, Outcome
@@ -65,15 +65,13 @@ class TrainingData:
         self, sources: Sequence[Source], work: Callable[[Source], Result], progress: Progress
     ) -> dict[Source, Result]:
         """Without the photos that cannot be read, or have been removed in the meantime."""
-        pool, results = ThreadPoolExecutor(self.threads), {}
-        try:
-            for source, coming in counted([(each, pool.submit(work, each)) for each in sources], progress):
+        results = {}
+        with in_threads(work, sources, self.threads) as futures:
+            for source, coming in zip(counted(sources, progress), futures, strict=True):
                 try:
                     results[source] = coming.result()
                 except UserError as error:
                     self.skipped[source.hash] = str(error)
-        finally:
-            pool.shutdown(cancel_futures=True)
         return results
 
     def folds(self, count: int) -> list[Fold]:
