@@ -33,7 +33,11 @@ def remembering(function, key_of):
 
 def install(patch):
     def of_run(runner, picture, outputs):
-        return runner.graph, *outputs, *fingerprint(picture, *(value.numpy() for value in runner._values))
+        return (
+            len(runner._session._model_bytes),
+            *outputs,
+            *fingerprint(picture, *(value.numpy() for value in runner._values)),
+        )
 
     def of_tracing(evidence, grid, size):
         return (

@@ -28,6 +28,7 @@ PUBLISHED = {
 }
 _PAPERS, _OURS, _PROBING, _GLOBAL = "lbp-mlp, the paper's recipe", "lbp-mlp", "matched-filter", "One global threshold"
 _FPRS = np.linspace(0, 0.2, 101)
+_MOST_FPR_SHOWN, _LEAST_TPR_SHOWN = 0.15, 0.3
 _SHARES = np.arange(0.06, 0.2, 0.01)  # of the field, that a global threshold lets through
 _PICTURE_PX = 500
 
@@ -133,12 +134,13 @@ def _curve(points: list[Rates]) -> Floats:
 
 
 def _draw_curves(curves: dict[str, Floats], means: dict[str, Rates]) -> Chart:
-    chart = Chart("ROC curves", (900, 500), (0, 0.15), (0.3, 1))
+    chart = Chart("ROC curves", (900, 500), (0, _MOST_FPR_SHOWN), (_LEAST_TPR_SHOWN, 1))
     chart.label_axes("False positive rate", "True positive rate")
     points = {name: (rates.tpr, rates.fpr) for name, rates in means.items()} | PUBLISHED
     chart.legend(colors := dict(zip(points, cycle(COLORS))))
     for name, (tpr, fpr) in points.items():
         chart.dot(fpr, tpr, colors[name])
     for name, curve in curves.items():
-        chart.line(_FPRS, curve, colors[name])
+        shown = (_FPRS <= _MOST_FPR_SHOWN) & (curve >= _LEAST_TPR_SHOWN)
+        chart.line(_FPRS[shown], curve[shown], colors[name])
     return chart

@@ -84,6 +84,6 @@ def _intersections(starts: Complexes, stops: Complexes, owners: Ints) -> tuple[C
     apart, turn = starts[second] - starts[first], (steps[first].conjugate() * steps[second]).imag
     with np.errstate(divide="ignore", invalid="ignore"):  # parallel steps never meet
         shares = np.array([(apart.conjugate() * steps[each]).imag / turn for each in (second, first)])
-    meet = (np.abs(shares - 0.5) <= 0.5 + 1e-6).all(0)
+    meet = (np.floor(shares + 1e-6) == 0).all(0)  # a point between two steps belongs to the later one
     first, second = first[meet], second[meet]
     return starts[first] + shares[0, meet] * steps[first], owners[first], owners[second]

@@ -4,6 +4,7 @@ Of all that could be joined, the likeliest comes first, and none is taken that w
 that both reach the disc. So the joints make a forest, and the grader's own come before all others.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cached_property, wraps
@@ -64,11 +65,11 @@ class Graph:
         self.joints: list[Joint] = []
         self.loops: list[Joint] = []  # the touches that would have closed one
         self.roots: list[int] = []  # the segments from which the trees at the disc grow
-        self.nodes = list(range(2 * count))  # equal for ends that are joined to each other
-        self.is_cut: Mask = np.zeros(2 * count, bool)  # for each end
-        self._joined = [False] * (2 * count)
-        self._sets = list(range(count + 1))  # each points toward its tree's own. The last one is the disc
+        self.cuts: list[int] = []  # the ends that a grader has cut, in that order
+        self._is_loose = [True] * (2 * count)  # a grader's join leaves an end open to its other joints
+        self._trees, self._nodes = _Sets(count + 1), _Sets(2 * count)  # the last of the trees' members is the disc
         self._grow(vessels)
+        self.nodes = [self._nodes.find(end) for end in range(2 * count)]  # equal for ends that are joined
 
     @cached_property
     def index(self) -> dict[int, int]:
@@ -89,31 +90,43 @@ class Graph:
     def both(self, joint: Joint) -> tuple[Segment, Segment]:
         return self.segments[joint.end // 2], self.segments[joint.other]
 
+    def branch_of(self, joint: Joint) -> list[int]:
+        """The segments that the forest has on the side of the joint's `end`."""
+        neighbors = defaultdict(list)
+        for each in self.joints:
+            if each is not joint and each.kind is not JointKind.CONTACT:
+                neighbors[each.end // 2].append(each.other)
+                neighbors[each.other].append(each.end // 2)
+        found = [joint.end // 2]
+        for index in found:
+            found += [other for other in neighbors.pop(index, ()) if other in neighbors]
+        return found
+
     def _grow(self, vessels: VesselMap) -> None:
         hung = np.zeros(len(self.segments), bool)
         for tie in vessels.ties[::-1] if self.segments else ():  # the grader's last word comes first
-            if (end := _at(self.layout.marks, tie.end)) is None:
-                continue  # that end has been erased or merged since
+            if (end := index_at(self.layout.marks, tie.end)) is None:
+                continue  # a reference may lack the end that one of its graders tied
             if tie.to is None:
-                self.is_cut[end] = True
+                self.cuts.insert(0, end)
             elif joint := self._tied(end, tie.to):
                 hung[end // 2] = True
                 self._take(joint)
-        candidates = self._candidates(~self.is_cut)
+        candidates = self._candidates(np.bincount(self.cuts, minlength=len(self._is_loose)) == 0)
         for kind in JointKind:
             if kind in (JointKind.IN_CORE, JointKind.AT_DISC):
                 near = np.flatnonzero(~hung & (self.from_disc < (_CORE if kind is JointKind.IN_CORE else AT_DISC)))
                 nearest_first = near[np.argsort(self.from_disc[near], kind="stable")].tolist()
-                self.roots += [index for index in nearest_first if self._unite(index, len(self.segments))]
+                self.roots += [index for index in nearest_first if self._trees.unite(index, len(self.segments))]
             for joint in candidates[kind]:
                 if self._is_open_to(joint):
                     self._take(joint)
 
     def _tied(self, end: int, to: complex) -> Joint | None:
         layout = self.layout
-        if (other_end := _at(layout.marks, to)) is not None:
+        if (other_end := index_at(layout.marks, to)) is not None:
             return Joint(JointKind.JOINED, end, other_end, other_end // 2, complex(layout.ends.tip[other_end]), 0)
-        point = _at(layout.points, to)
+        point = index_at(layout.points, to)
         return None if point is None else Joint(JointKind.JOINED, end, None, int(layout.owners[point]), to, 0)
 
     def _candidates(self, allowed: Mask) -> dict[JointKind, list[Joint]]:
@@ -145,44 +158,52 @@ class Graph:
         end, point, _ = (each[order[allowed[layout.sides.end[order]]]] for each in layout.sides)
         other = layout.owners[point]
         kinds = _as_kinds(np.where(self.labels[end // 2] == self.labels[other], JointKind.SIDE, JointKind.CONTACT))
-        for kind, *own, target in zip(kinds, end.tolist(), other.tolist(), layout.points[point].tolist(), strict=True):
-            yield Joint(kind, own[0], None, own[1], target, np.inf)
+        columns = zip(kinds, end.tolist(), other.tolist(), layout.points[point].tolist(), strict=True)
+        return (Joint(kind, own, None, met, target, np.inf) for kind, own, met, target in columns)
 
     def _is_open_to(self, joint: Joint) -> bool:
-        """Across a gap, both ends must still be loose. Where they touch, one must: two that go on elsewhere cross."""
-        is_loose = not self._joined[joint.end]
+        """Two ends that both go on elsewhere cross. A loose end may fork from one that it touches, but not by a gap."""
         if joint.other_end is None:
-            return is_loose
-        other_is_loose = not self._joined[joint.other_end]
-        if is_loose == other_is_loose or joint.kind <= JointKind.TOUCH:
-            return is_loose or other_is_loose
-        shares_tip = abs(self.layout.ends.tip[joint.end] - joint.target) < self.layout.unit_px
-        return shares_tip or joint.kind is JointKind.CONTACT
+            return self._is_loose[joint.end]
+        loose_ends = self._is_loose[joint.end] + self._is_loose[joint.other_end]
+        if loose_ends != 1:
+            return loose_ends == 2
+        if joint.kind is JointKind.OTHER_LABEL:
+            return bool(abs(self.layout.ends.tip[joint.end] - joint.target) < self.layout.unit_px)
+        return joint.kind is not JointKind.GAP
 
     def _take(self, joint: Joint) -> None:
-        if not self._unite(joint.end // 2, joint.other):
+        if not self._trees.unite(joint.end // 2, joint.other):
             if joint.kind in (JointKind.SHARED_TIP, JointKind.TOUCH, JointKind.SIDE):
                 self.loops.append(joint)
             return
         self.joints.append(joint)
+        is_derived = joint.kind is not JointKind.JOINED
+        if is_derived:
+            self._is_loose[joint.end] = False
         if joint.other_end is not None and joint.kind is not JointKind.CONTACT:
-            # Only a grader joins an end that is part of a node already to another such.
-            loose, other = sorted((joint.end, joint.other_end), key=self._joined.__getitem__)
-            old, new = self.nodes[loose], self.nodes[other]
-            if self._joined[loose]:
-                self.nodes = [new if node == old else node for node in self.nodes]
-            self.nodes[loose] = new
-            self._joined[joint.other_end] = True
-        self._joined[joint.end] = True
+            self._nodes.unite(joint.end, joint.other_end)
+            if is_derived:
+                self._is_loose[joint.other_end] = False
 
-    def _unite(self, first: int, second: int) -> bool:
-        """False if they are in one tree already. SciPy's DisjointSet takes four times as long, behind every click."""
-        sets = self._sets
-        while first != sets[first]:
-            sets[first] = first = sets[sets[first]]
-        while second != sets[second]:
-            sets[second] = second = sets[sets[second]]
-        sets[first] = second
+
+class _Sets:
+    """Disjoint sets of numbers. SciPy's take four times as long, behind every click."""
+
+    def __init__(self, count: int) -> None:
+        self._above = list(range(count))
+
+    def find(self, member: int) -> int:
+        above = self._above
+        while above[member] != member:
+            above[member] = above[above[member]]
+            member = above[member]
+        return member
+
+    def unite(self, first: int, second: int) -> bool:
+        """False if they are in one set already."""
+        first, second = self.find(first), self.find(second)
+        self._above[first] = second
         return first != second
 
 
@@ -204,7 +225,7 @@ def graph_of(vessels: VesselMap) -> Graph:
     return Graph(vessels)
 
 
-def _at(points: Complexes, place: complex) -> int | None:
+def index_at(points: Complexes, place: complex) -> int | None:
     nearest = int(np.abs(points - place).argmin())
     return nearest if abs(points[nearest] - place) < _SAME_POINT_PX else None
 

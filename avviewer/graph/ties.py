@@ -1,4 +1,4 @@
-"""The edits by which a grader overrules the graph. They are stored as places, so no other edit has to mind them."""
+"""The edits by which a grader overrules the graph. They are stored as places on the photo."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -57,6 +57,7 @@ def _cut_off(vessels: VesselMap, segment: SegmentId) -> list[Tie]:
         return []
     piece, ties = {graph_of(vessels).index[key] for key in trees_of(vessels).downstream(segment)}, list[Tie]()
     while ends := _ends_that_hold(graph := graph_of(vessels), piece):
+        ends.sort(key=lambda end: end // 2 != graph.index[segment])  # the piece begins at the first cut
         new = [Tie(complex(graph.layout.marks[end]), None) for end in ends]
         if set(new) <= set(ties):  # two segments lie exactly on each other
             break

@@ -29,10 +29,12 @@ class Trees:
                 self._on_sides[joint.end // 2].append((joint.other, joint.end))
         distances_px = graph.from_disc * vessels.disc.diameter if vessels.disc else 0
         ranks = distances_px - _WORTH_OF_WIDTH * graph.layout.ends.width[::2]
-        # Wherever they lie, what a grader has cut off begins at the cut, and what they have joined hangs on its trunk.
-        ranks[np.flatnonzero(graph.is_cut) // 2] = -np.inf
-        ranks[[joint.end // 2 for joint in graph.joints if joint.kind is JointKind.JOINED]] = np.inf
-        for root in (*graph.roots, *np.argsort(ranks, kind="stable").tolist()):
+        # Wherever they lie, what a grader has joined hangs on its trunk, and what they have cut off begins at a cut.
+        is_joined = np.zeros(len(ranks), bool)
+        for joint in (each for each in graph.joints if each.kind is JointKind.JOINED):
+            is_joined[graph.branch_of(joint)] = True
+        firsts = [root for root in (*graph.roots, *(end // 2 for end in graph.cuts)) if not is_joined[root]]
+        for root in (*firsts, *np.lexsort((ranks, is_joined)).tolist()):
             if graph.segments[root].id not in self.parents:
                 self._grow(root)
 

@@ -13,7 +13,6 @@ from avviewer.vessels.arrays import Floats
 class Runner:
     def __init__(self, graph: str, weights: Weights) -> None:
         """The graph is one of our assets. A model brings only numbers, so it can run no code and name no file."""
-        self.graph = graph
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the other cores belong to the window, or to other photos

@@ -125,10 +125,8 @@ def _fit_circle(edge: Ints) -> _Fit:
 
     triples = np.random.default_rng(0).integers(len(points), size=(_CIRCLE_TRIES, 3))
     circles = (np.linalg.pinv(terms[triples]) @ squares[triples, None])[..., 0]
-    tried, radii = (
-        points[:: 1 + len(points) // _TRIED_POINTS],
-        np.sqrt(abs(circles[:, 2] + (circles[:, :2] ** 2).sum(1))),
-    )
+    tried = points[:: 1 + len(points) // _TRIED_POINTS]
+    radii = np.sqrt(abs(circles[:, 2] + (circles[:, :2] ** 2).sum(1)))
     followed = (np.abs(cdist(circles[:, :2], tried) - radii[:, None]) < _ON_THE_RIM_PX).sum(1)
     near = np.abs(beyond(circles[followed.argmax()])) < _ON_THE_RIM_PX
     circle = np.linalg.lstsq(terms[near], squares[near])[0]

@@ -43,6 +43,9 @@ class Chart:
         self._parts.append(f'<polyline points="{points}" fill="none" stroke="{color}"{dashes}/>')
 
     def dot(self, x: float, y: float, color: str = COLORS[0]) -> None:
+        """One beyond an axis is left out."""
+        if not (self._x[0] <= x <= self._x[1] and self._y[0] <= y <= self._y[1]):
+            return
         across, down = self._at(x, y)
         self._parts.append(f'<circle cx="{across:.1f}" cy="{down:.1f}" r="3" fill="{color}"/>')
 

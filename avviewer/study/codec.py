@@ -8,16 +8,14 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from avviewer.graph.ties import CUT, JOIN, Cut, Join
+from avviewer.study.old_parents import with_parent_as_ties
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
 from avviewer.vessels.signs import Mark, Sign, Signs
@@ -140,8 +138,6 @@ def decode_change(encoded: Encoded, vessels: VesselMap) -> Change:
         for name, field in _CHANGED_FACTS.items()
         if name in facts
     }
-    if facts["title"] in (CUT, JOIN) and any("parent" in each for each in facts["segments"]):
-        changed["ties"] = _ties_of_format_2(facts["segments"][0], vessels)
     return Change(facts["title"], tuple(vessels.segments[key] for key in replaced), tuple(after), **changed)
 
 
@@ -150,8 +146,9 @@ def decode_steps(steps: Sequence[Encoded]) -> tuple[VesselMap, list[Change]]:
     try:
         first = latest = decode_map(steps[0])
         changes = []
-        for step in steps[1:]:
-            changes.append(decode_change(step, latest))
+        for number, step in enumerate(steps[1:], 1):
+            change = decode_change(step, latest)
+            changes.append(with_parent_as_ties(change, latest, (each.facts for each in steps[number::-1])))
             latest = changes[-1].applied_to(latest)
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own ways to fail on broken bytes
         raise DamagedStepError from error
@@ -162,14 +159,6 @@ def meaning(steps: Sequence[Encoded]) -> list[Encoded]:
     """Equal for steps that say the same, whichever release or computer wrote them. Raises DamagedStepError."""
     first, changes = decode_steps(steps)
     return [encode_map(first), *(encode_change(replace(change, title="")) for change in changes)]
-
-
-def _ties_of_format_2(moved: dict[str, Any], vessels: VesselMap) -> tuple[tuple[Tie, ...], tuple[Tie, ...]] | None:
-    """Formats 1 and 2 stored a segment's new parent. Merges know steps by their bytes, so those stay as they are."""
-    edit = Cut(moved["id"]) if moved["parent"] is None else Join(moved["id"], moved["parent"])
-    with suppress(UserError):  # the graph has the two in one tree already
-        return edit.change(vessels).ties
-    return None
 
 
 def _facts(segment: Segment) -> dict[str, Any]:

@@ -1,18 +1,16 @@
 """Readings and their edit logs."""
 
 import secrets
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from avviewer.measure.calibers.avr import METHOD_VERSION
-from avviewer.study.codec import Encoded, decode_change, decode_map, encode_change
+from avviewer.study.codec import DamagedStepError, Encoded, decode_steps, encode_change
 from avviewer.study.facts import Fact, Facts
 from avviewer.study.file.database import Database, StudyError
 from avviewer.study.photos import PhotoId, Summary
-from avviewer.vessels.change import Change
+from avviewer.vessels.change import Change, after_changes
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -260,18 +258,12 @@ class Readings:
             return None
         state, position = found[0]
         try:
-            current = latest = decode_map(Encoded(*steps[0]))
-            changes = []
-            for number, step in enumerate(steps[1:], 1):
-                changes.append(decode_change(Encoded(*step), latest))
-                latest = changes[-1].applied_to(latest)
-                if number == position:
-                    current = latest
-        except (zipfile.BadZipFile, zlib.error, LookupError, ValueError) as error:
+            first, changes = decode_steps([Encoded(*step) for step in steps])
+        except DamagedStepError as error:
             raise StudyError(
                 f"A reading in {self._database.path.name} is damaged. File › Restore a backup may have it."
             ) from error
-        return State(state), History(current, tuple(changes), position)
+        return State(state), History(after_changes(first, changes[:position]), tuple(changes), position)
 
     def _insert_step(self, reading: ReadingId, position: int, step: Encoded) -> None:
         query = "INSERT INTO steps (reading, position, facts, geometry) VALUES (?, ?, ?, ?)"

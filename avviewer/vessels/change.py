@@ -1,4 +1,4 @@
-"""An edit, recorded as what it changed, so that undo and reopening never rerun an algorithm."""
+"""An edit, recorded as what it changed, so that undo and reopening need not make it again."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -98,3 +98,9 @@ class Change:
             signs=self.signs[1] if self.signs else vessels.signs,
             ties=self.ties[1] if self.ties else vessels.ties,
         )
+
+
+def after_changes(vessels: VesselMap, changes: Iterable[Change]) -> VesselMap:
+    for change in changes:
+        vessels = change.applied_to(vessels)
+    return vessels

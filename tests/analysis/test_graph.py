@@ -7,6 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from avviewer.editing.kept_ties import with_ties_kept
+from avviewer.editing.mending import mend_at
+from avviewer.editing.merging.differences import compare
 from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase, Merge, Split
 from avviewer.graph.courses import vessel_courses
@@ -84,9 +87,51 @@ def test_a_branch_that_is_joined_to_the_side_of_another_vessel_leaves_its_trunk(
         Join(0, 1).change(vessels)
 
 
+@pytest.mark.parametrize("trunk", [0, 1])
+def test_a_join_at_a_gap_leaves_the_gap_bridged(trunk):
+    vessels = drawn(TRUNK, vessel(1, A, (220, 200), (370, 200)), vessel(2, A, (200, 230), (200, 380), 4))
+    joined = after(Join(2, trunk), vessels)
+    assert (parents(joined), courses(joined)) == ({0: None, 1: 0, 2: 0}, [[0, 1], [2]])
+
+
+def test_a_trunk_never_hangs_on_the_piece_that_was_joined_to_it():
+    piece = vessel(0, A, (120, 100), (200, 100)), vessel(1, A, (200, 100), (300, 100))
+    assert parents(after(Join(1, 2), drawn(*piece, vessel(2, A, (310, 140), (310, 390))))) == {0: 1, 1: 2, 2: None}
+
+
+def line(start, stop, radius):
+    return Stroke(np.array([start, stop], float), np.full(2, float(radius)))
+
+
+def test_a_cut_outlasts_erasing_its_end_but_not_a_merge():
+    cut = after(Cut(1), drawn(TRUNK, vessel(1, A, (200, 200), (370, 200))))
+    assert parents(after(Erase(line((200, 200), (201, 200), 8)), cut)) == {0: None, 1: None}
+    assert parents(after(Split(0, np.array([200, 200])), after(Merge(0, 1), cut))) == {0: None, 1: 0}
+    assert after(Erase(line((210, 200), (370, 200), 20)), cut).ties == ()
+
+
+def test_a_join_outlasts_the_merging_and_shortening_of_its_trunk():
+    vessels = drawn(TRUNK, vessel(1, A, (200, 200), (370, 200)), vessel(2, A, (202, 280), (202, 380), 4))
+    joined = after(Join(2, 0), vessels)
+    assert parents(vessels)[2] is None
+    for edit in (Merge(1, 0), Erase(line((190, 200), (370, 200), 10))):
+        assert parents(after(edit, joined))[2] == 0
+
+
+def test_what_is_drawn_onto_a_cut_end_joins_it():
+    cut = after(Cut(1), drawn(TRUNK, vessel(1, A, (230, 200), (370, 200))))
+    for edit in (mend_at(cut, np.array([215.0, 200]), 8), Paint(line((195, 200), (235, 200), 3), A)):
+        assert parents(after(edit, cut)) == {0: None, 1: 2, 2: 0}
+
+
+def test_a_reference_has_the_cuts_of_both_graders():
+    whole = drawn(*FORKED)
+    assert parents(compare(after(Cut(1), whole), after(Cut(2), whole)).resolved([])) == {0: None, 1: None, 2: None}
+
+
 def test_vessels_cross_also_in_a_gap_but_not_where_one_ends():
     veins = [vessel(1, V, (100, 100), (100, 190)), vessel(2, V, (100, 210), (100, 300))]
-    (crossing,) = crossings_of(drawn(TRUNK, *veins, vessel(3, V, (160, 100), (160, 202))))[:1]
+    (crossing,) = crossings_of(drawn(TRUNK, *veins, vessel(3, V, (160, 100), (160, 202))))
     assert crossing.place == pytest.approx(100 + 200j)
     assert not crossings_of(drawn(TRUNK, vessel(3, V, (160, 100), (160, 202))))
 
@@ -126,7 +171,7 @@ def test_under_any_edits_the_graph_is_a_forest_and_equals_one_that_is_built_afre
     vessels = drawn(*FORKED, vessel(3, V, (30, 215), (390, 100)), vessel(4, V, (100, 300), (160, 380)))
     for _ in range(8):
         try:
-            change = (edit := random_edit(vessels, random)).change(vessels)
+            change = with_ties_kept((edit := random_edit(vessels, random)).change(vessels), vessels)
         except UserError:
             continue
         before, vessels = vessels, change.applied_to(vessels)
@@ -135,7 +180,7 @@ def test_under_any_edits_the_graph_is_a_forest_and_equals_one_that_is_built_afre
         assert len(graph_of(vessels).joints) + len(graph_of(vessels).roots) <= len(vessels.segments)
         assert all(len({trees.upstream(key)[-1] for key in course}) == 1 for course in courses(vessels))
         if isinstance(edit, Join):
-            assert edit.parent in trees.tree(edit.segment)
+            assert {edit.parent, *trees_of(before).downstream(edit.segment)} <= set(trees.tree(edit.segment))
         if isinstance(edit, Cut) and not change.empty:
             assert set(trees.tree(edit.segment)) <= set(trees_of(before).downstream(edit.segment))
         assert views(decode_map(encode_map(vessels))) == views(vessels)

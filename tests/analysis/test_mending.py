@@ -7,6 +7,7 @@ import pytest
 from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.candidates import open_suggestions
 from avviewer.editing.crossings import Crossed
+from avviewer.editing.kept_ties import with_ties_kept
 from avviewer.editing.mending import mend_at
 from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured
@@ -43,7 +44,7 @@ def drawn(*segments, suggestions=()):
 
 
 def after(edit, vessels):
-    return edit.change(vessels).applied_to(vessels)
+    return with_ties_kept(edit.change(vessels), vessels).applied_to(vessels)
 
 
 def flags(vessels):

@@ -17,13 +17,14 @@ from avviewer.graph.trees import trees_of
 from avviewer.jobs.progress import quietly
 from avviewer.photo.read import read_photo
 from avviewer.study import codec
+from avviewer.study.codec import decode_steps, encode_change, encode_map
 from avviewer.study.facts import Fact
 from avviewer.study.file.backups import backups_of, restore
 from avviewer.study.file.database import FORMAT_VERSION
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.study import Study
-from avviewer.vessels.change import Change
+from avviewer.vessels.change import Change, after_changes
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
@@ -31,7 +32,9 @@ from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.learning.trials import evidence, running_trial
 from avviewer.workflows.review.worklist import add_photo, load_photo
 from avviewer.workflows.rules.models import model_in_use, stored_model
+from avviewer.workflows.team.adjudication import Adjudication, disputes
 from avviewer.workflows.team.packets import export_packet, merge_packet
+from tests.analysis.test_mending import A, drawn, vessel
 from tests.conftest import FORMATS
 from tests.drawn import facts, zone_map
 from tests.formats.described import described_readings
@@ -247,3 +250,20 @@ def test_a_map_gains_facts_and_sets_of_segments_without_a_new_format(monkeypatch
     assert (old.mark, old.spare, new.mark) == (None, {}, (1.5, 2))
     assert facts(replace(new, segments=new.spare)) == facts(spare)
     assert facts(new) == facts(codec.decode_map(later)) == facts(plain)
+
+
+def test_an_adjudication_that_was_begun_in_format_2_goes_on(version_2):
+    with Study(version_2 / "study.avstudy") as study:
+        assert [Adjudication(study, pair).choices for pair in disputes(study).values()] == [[], [False]]
+
+
+@pytest.mark.parametrize(("key", "former"), [(1, 0), (0, 1)])
+def test_an_old_cut_parts_a_segment_from_its_stored_parent_whichever_way_the_tree_now_runs(key, former):
+    vessels = drawn(*(vessel(at, A, (30 + 90 * at, 200), (120 + 90 * at, 200)) for at in range(3)))
+    own, steps = (vessels.segments[key],), [encode_map(vessels)]
+    steps.append(encode_change(Change(CUT, own, own)))
+    for number, parent in enumerate((former, None)):
+        facts = json.loads(steps[number].facts)
+        next(each for each in facts["segments"] if each["id"] == key)["parent"] = parent
+        steps[number] = steps[number]._replace(facts=json.dumps(facts))
+    assert trees_of(after_changes(*decode_steps(steps))).parents == {0: None, 1: None, 2: 1}

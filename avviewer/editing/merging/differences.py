@@ -58,6 +58,7 @@ class Differences:
     def resolved(self, choices: Sequence[Choice]) -> VesselMap:
         """The first map, changed as chosen. Where both agree on a vessel, its edges are the first's.
 
+        It has the cuts and joins of both, and the first's where both have tied the same end.
         A difference beyond the last choice is undecided, so that the result favors neither side.
         """
         result, blank = self.first, replace(self.first, disc=None, fovea=None, side=None)
@@ -78,6 +79,8 @@ class Differences:
                 added = [replace(self._reaching_first(key), label=label) for key in difference.only_in_second]
                 result = _with_added(result, added)
         result = result.updated(with_crossings(Change.between("merge", self.first, result), self.first).after)
+        tied = {tie.end for tie in self.first.ties}
+        result = replace(result, ties=(*(tie for tie in self.second.ties if tie.end not in tied), *self.first.ties))
         return with_landmarks_completed(_vouched_as_in(result, self.second), self.second)
 
     @cached_property
@@ -198,7 +201,9 @@ def _said_along(segment: Segment, own: Bytes, other: Bytes, slack_px: float) -> 
 
 def _groups(vessels: VesselMap, disputed: dict[SegmentId, Label]) -> list[tuple[SegmentId, ...]]:
     """Disputed segments that hang together and differ in the same way: one choice each."""
-    return trees_of(vessels).runs({key: (vessels.segments[key].label, label) for key, label in disputed.items()})
+    groups = trees_of(vessels).runs({key: (vessels.segments[key].label, label) for key, label in disputed.items()})
+    places = {key: place for place, key in enumerate(disputed)}
+    return sorted(groups, key=lambda group: min(places[key] for key in group))
 
 
 def _points(vessels: VesselMap, group: Sequence[SegmentId]) -> Floats:

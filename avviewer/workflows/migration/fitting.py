@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from avviewer.photo.field import Field, NoFieldError, find_field
-from avviewer.study.codec import Encoded, decode_change, decode_map, encode_map
+from avviewer.study.codec import Encoded, decode_steps, encode_map
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
+from avviewer.vessels.change import after_changes
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.signs import Mark
 from avviewer.vessels.vessel_map import Tie, VesselMap
@@ -33,10 +34,7 @@ def fitted_steps(study: Study, photo: PhotoId, steps: list[Encoded]) -> list[Enc
     height, width = json.loads(steps[0].facts)["size"]
     if (size := study.photos.settle_size(photo, (height, width))) == (height, width):
         return steps
-    vessels = decode_map(steps[0])
-    for step in steps[1:]:
-        vessels = decode_change(step, vessels).applied_to(vessels)
-    return [encode_map(_resized(vessels, size))]
+    return [encode_map(_resized(after_changes(*decode_steps(steps)), size))]
 
 
 def within_field(rgb: Bytes, vessels: VesselMap) -> Bytes:

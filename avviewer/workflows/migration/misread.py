@@ -25,6 +25,7 @@ from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import History, ReadingId, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.change import after_changes
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State, as_judged
 from avviewer.vessels.segment import Shape
@@ -146,9 +147,7 @@ def _is_borne_out(rgb: Bytes, vessels: VesselMap) -> bool:
 
 def _measured_again(rgb: Bytes, history: History) -> tuple[list[Encoded], VesselMap]:
     """All steps with nothing changed but the walls, and the map as it then stands."""
-    first = history.vessels
-    for change in reversed(history.changes[: history.position]):
-        first = change.inverse().applied_to(first)
+    first = after_changes(history.vessels, (each.inverse() for each in reversed(history.changes[: history.position])))
     segments = sorted(first.segments.values(), key=lambda each: each.id)
     shapes, blur_px = measure_walls(rgb, [each.shape for each in segments])
     if not segments:  # it was drawn on the bare photo

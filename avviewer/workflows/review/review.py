@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from avviewer.editing.kept_ties import with_ties_kept
 from avviewer.measure.calibers.avr import Calibers, measure_calibers
 from avviewer.measure.calibers.zone import Zone
 from avviewer.study.codec import Encoded, decode_map, encode_map
@@ -121,7 +122,7 @@ class Review:
 
     def apply(self, edit: Edit) -> Change | None:
         """Returns what changed, or None if the edit changes nothing."""
-        change = edit.change(self.vessels)
+        change = with_ties_kept(edit.change(self.vessels), self.vessels)
         if change.empty:
             return None
         done = self._history.changes[: self._history.position]

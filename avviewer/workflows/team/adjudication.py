@@ -6,6 +6,7 @@ from itertools import combinations
 
 from avviewer.editing.merging.differences import NEITHER, Choice, Difference, Differences, compare
 from avviewer.editing.merging.landmark_differences import landmark_in_words
+from avviewer.graph.layout import LONGEST_GAP_PX
 from avviewer.jobs.progress import Progress, counted, quietly
 from avviewer.measure.calibers.zone import Zone
 from avviewer.study.codec import encode_map
@@ -15,6 +16,7 @@ from avviewer.study.remarks import Verdict
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.vessels.strokes import gap
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.review import summarize
 from avviewer.workflows.rules.contradictions import Relation, differing_avrs, finds_gradable, relation
@@ -57,10 +59,12 @@ class Adjudication:
         # What each side says, where the one question is which reading to take whole.
         self._verdicts: list[str] = []
         self.comparison = self._compare()
-        # With the count of differences, in case another release of AV Viewer finds other ones.
-        self._name = [*self._versions, str(len(self.comparison.differences))]
+        # With a hash of the differences, in case another release of AV Viewer finds other ones.
+        asked = repr([(each.in_first, each.only_in_second) for each in self.comparison.differences])
+        self._name = [*self._versions, hashlib.sha256(asked.encode()).hexdigest()[:16]]
         self._earlier = study.notebook.verdict(self._photo)
-        self.choices = self._earlier.choices if self._earlier.pair == self._name else []
+        goes_on = self._earlier.pair == self._name or self._was_begun_in_format_2()
+        self.choices = self._earlier.choices if goes_on else []
         # By chance, since the pair is in the order of the graders' work, and alike whenever it is opened again.
         lot = hashlib.sha256(" ".join([study.settings.identity, *self._versions]).encode()).digest()
         self.sides = (True, False) if lot[0] % 2 else (False, True)  # whether the left and the right are the second
@@ -146,6 +150,13 @@ class Adjudication:
     def _taken(self) -> bool:
         """Whether the second reading was taken whole."""
         return bool(self._verdicts) and self.choices[0] is True
+
+    def _was_begun_in_format_2(self) -> bool:
+        """That kept only the differences' count. They are the same, unless two lie so near that they were one then."""
+        differences, reach_px = self.comparison.differences, LONGEST_GAP_PX * self._maps[0].unit_px
+        alike = ((one, other) for one, other in combinations(differences, 2) if one.labels == other.labels is not None)
+        same_count = self._earlier.pair == [*self._versions, str(len(differences))]
+        return same_count and all(gap(one.points, other.points) > reach_px for one, other in alike)
 
     def _compare(self) -> Differences:
         first, second = self._maps
