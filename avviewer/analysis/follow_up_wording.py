@@ -4,7 +4,10 @@ from avviewer.analysis.follow_up import Comparison, Percent
 
 ARTERIES, VEINS, RATIO = "Arteries", "Veins", "AVR"
 WITHIN_NOISE = "within the noise"
-RANGE_NOTE = "The ranges hold 90%. A change exceeds the noise when its range does not include zero."
+RANGE_NOTE = (
+    "The ranges hold 90%. A change exceeds the noise when its range does not include zero."
+    " About one vessel in ten does that by chance."
+)
 
 
 def changes(comparison: Comparison) -> dict[str, Percent]:
@@ -45,7 +48,7 @@ def verdict(comparison: Comparison) -> str:
         if change.exceeds_noise
     ]
     if not beyond:
-        return "No change exceeds the noise of the measurement."
+        return "Overall, no change exceeds the noise of the measurement."
     arteries, veins = (direction(name, found[name]) for name in (ARTERIES, VEINS))
     if arteries == veins != WITHIN_NOISE:
         beyond[:2] = [f"both arteries and veins are {arteries}"]

@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"avviewer: {explain(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        advice = " Run the same command again to go on." if options.command == "analyze" else ""
+        advice = " Run the same command again to go on." if options.command in ("analyze", "import") else ""
         print(f"avviewer: stopped.{advice}", file=sys.stderr)
         return 130
 

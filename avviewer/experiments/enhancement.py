@@ -81,8 +81,8 @@ def enhancement(setting: Setting, out: Path, progress: Progress) -> Report:
     )
     for figure, values in (("contrast to noise", contrasts[:, 2]), ("Dice with the paper's recipe", effects[::2, 2])):
         report.find(
-            f"The best {figure} is {values.max():.3f}, by: {list(METHODS)[values.argmax()]}."
-            f" Multiscale morphology gives {values[-1]:.3f}, and no enhancement {values[0]:.3f}."
+            f"The {figure} is {values[-1]:.3f} with multiscale morphology, and {values[0]:.3f} without enhancement."
+            f" The best is {values.max():.3f} ({list(METHODS)[values.argmax()]})."
         )
     header = ["Enhancement", "Contrast", "Noise", "Contrast to noise"]
     header += [f"{figure}, {recipe}" for recipe in ("paper's recipe", "lbp-mlp") for figure in ("TPR", "FPR", "Dice")]

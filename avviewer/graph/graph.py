@@ -37,8 +37,9 @@ class JointKind(IntEnum):
     TOUCH = 4  # end to end
     GAP = 5
     SIDE = 6  # an end on the side of another segment
-    OTHER_LABEL = 7  # end to end, where the label changes along a vessel
-    CONTACT = 8  # it merely touches or faces another label, which hints at a wrong one. It joins no trees
+    FORKS = 7  # ends that touch and both go on elsewhere: an artery crosses no artery, so it forks twice there
+    OTHER_LABEL = 8  # end to end, where the label changes along a vessel
+    CONTACT = 9  # it merely touches or faces another label, which hints at a wrong one. It joins no trees
 
 
 class Joint(NamedTuple):
@@ -133,6 +134,8 @@ class Graph:
         found: dict[JointKind, list[Joint]] = {kind: [] for kind in JointKind}
         for joint in (*self._end_to_end(allowed), *self._end_to_side(allowed)):
             found[joint.kind].append(joint)
+        labeled = (each for each in found[JointKind.TOUCH] if self.segments[each.other].label.decided)
+        found[JointKind.FORKS] = [each._replace(kind=JointKind.FORKS) for each in labeled]
         return found
 
     def _end_to_end(self, allowed: Mask) -> Iterator[Joint]:
@@ -167,7 +170,7 @@ class Graph:
             return self._is_loose[joint.end]
         loose_ends = self._is_loose[joint.end] + self._is_loose[joint.other_end]
         if loose_ends != 1:
-            return loose_ends == 2
+            return loose_ends == 2 or joint.kind is JointKind.FORKS
         if joint.kind is JointKind.OTHER_LABEL:
             return bool(abs(self.layout.ends.tip[joint.end] - joint.target) < self.layout.unit_px)
         return joint.kind is not JointKind.GAP

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from avviewer.graph.graph import JointKind, graph_of, kept_with_map
-from avviewer.vessels.segment import SegmentId
+from avviewer.vessels.segment import Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 # Pixels nearer to the disc that a pixel of width is worth, or a twig that points at it would root its own trunk.
@@ -111,3 +112,21 @@ class Trees:
 @kept_with_map
 def trees_of(vessels: VesselMap) -> Trees:
     return Trees(vessels)
+
+
+def trees_for_relabeling(vessels: VesselMap, key: SegmentId) -> Trees:
+    """A swapped segment may have joined a tree of its new label, which swapping it back must not take along."""
+    segment = vessels.segments[key]
+    return trees_of(vessels) if _as_proposed(segment) is segment else _trees_as_proposed(vessels)
+
+
+@kept_with_map
+def _trees_as_proposed(vessels: VesselMap) -> Trees:
+    return Trees(vessels.with_segments(map(_as_proposed, vessels.segments.values())))
+
+
+def _as_proposed(segment: Segment) -> Segment:
+    if segment.artery_probability is None or not segment.label.decided:
+        return segment
+    label = Label.ARTERY if segment.artery_probability > 0.5 else Label.VEIN
+    return segment if label is segment.label else replace(segment, label=label)

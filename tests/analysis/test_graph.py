@@ -17,7 +17,7 @@ from avviewer.graph.crossings import branchings_of, crossings_of
 from avviewer.graph.faults import Anomaly, faults_of
 from avviewer.graph.graph import graph_of
 from avviewer.graph.ties import Cut, Join
-from avviewer.graph.trees import trees_of
+from avviewer.graph.trees import trees_for_relabeling, trees_of
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.more.junctions import forks
 from avviewer.study.codec import decode_change, decode_map, encode_change, encode_map
@@ -50,6 +50,19 @@ def test_a_course_goes_on_in_the_likelier_branch_and_across_a_gap():
 @pytest.mark.parametrize("key", [0, 1, 2])
 def test_a_wrong_label_does_not_part_a_tree(key):
     assert parents(after(Relabel({key: V}), drawn(*FORKED))) == {0: None, 1: 0, 2: 0}
+
+
+@pytest.mark.parametrize(("label", "roots"), [(A, 1), (Label.UNDECIDED, 2)])
+def test_two_forks_that_touch_are_one_tree_unless_they_may_be_a_crossing(label, roots):
+    first = vessel(0, label, (30, 200), (200, 200)), vessel(1, label, (200, 200), (190, 60))
+    second = vessel(2, label, (207, 200), (370, 200)), vessel(3, label, (207, 200), (220, 340))
+    assert len(trees_of(drawn(*first, *second)).roots) == roots
+
+
+def test_swapping_a_segment_back_takes_its_own_tree_and_not_the_one_that_it_has_joined():
+    artery = (replace(each, artery_probability=0.9) for each in (TRUNK, vessel(1, A, (200, 200), (370, 200))))
+    swapped = after(Relabel({1: V}), drawn(*artery, vessel(2, V, (30, 215), (390, 203))))
+    assert (trees_of(swapped).tree(1), trees_for_relabeling(swapped, 1).tree(1)) == ([2, 1], [0, 1])
 
 
 def test_a_vessel_that_ends_on_the_other_class_is_not_its_branch():

@@ -12,6 +12,7 @@ from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets.painting.marks import draw_disc, draw_fovea, draw_pixels, draw_suggestions, draw_vessel_names
 from avviewer.gui.widgets.painting.sketch import draw_marks, draw_sketch
+from avviewer.gui.widgets.painting.ties import draw_ties
 from avviewer.gui.widgets.sections import PICKED, draw_measured
 from avviewer.gui.widgets.theme import BELOW_BANNER, TEXT
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
@@ -92,6 +93,7 @@ class PhotoView(ZoomView):
                 draw_vessel_names(painter, viewport, vessels, calibers, look, self.picked)
             if self.sketch:
                 draw_sketch(painter, viewport, self.sketch, look)
+            draw_ties(painter, viewport, vessels)
             draw_marks(painter, viewport, vessels.signs.marks)
         if session.problem or (session.picture and not session.review):
             self._draw_notice(painter, session.problem or "Finding the vessels…")

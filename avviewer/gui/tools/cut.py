@@ -18,7 +18,7 @@ _TICK = 11  # screen units to each side of the vessel
 
 
 class CutTool(Tool):
-    hint = f"Click: cut the vessel here · {SHIFT}-click: cut it from its trunk · drag from branch to trunk: join"
+    hint = f"Click: split the segment · {SHIFT}-click: cut it from its trunk · drag from branch to trunk: join"
 
     def edit(self, gesture: Gesture) -> Split | Cut | Merge | Join | None:
         first, last = gesture.segment_at(0), gesture.segment_at(-1)

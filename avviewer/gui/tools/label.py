@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPainter
 from skimage.measure import points_in_poly
 
 from avviewer.editing.crossings import Crossed
-from avviewer.graph.trees import trees_of
+from avviewer.graph.trees import trees_for_relabeling
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import CTRL, SHIFT
 from avviewer.gui.widgets.painting.marks import draw_highlight
@@ -45,9 +45,9 @@ class LabelTool(Tool):
     def _relabel_from(self, vessels: VesselMap, key: SegmentId, modifiers: Qt.KeyboardModifier) -> Relabel:
         segments, keys = vessels.segments, [key]
         if modifiers & Qt.KeyboardModifier.ControlModifier:
-            keys = trees_of(vessels).tree(key)
+            keys = trees_for_relabeling(vessels, key).tree(key)
         elif modifiers & Qt.KeyboardModifier.ShiftModifier:
-            keys = trees_of(vessels).downstream(key)
+            keys = trees_for_relabeling(vessels, key).downstream(key)
         keys = [each for each in keys if each == key or segments[each].label is not Label.NOT_VESSEL]
         return Relabel(dict.fromkeys(keys, self._label or segments[key].label.opposite))
 

@@ -73,6 +73,10 @@ def _section(pairing: Pairing) -> str:
         parts.append(f"<p>Missing: {escape(missing)}. {escape(why)}</p>")
     if len(pairing.calibers):
         charts = (_bland_altman(pairing.calibers[:, column], name) for column, name in enumerate(CALIBERS))
+        parts.append(
+            f"<h3>Bland–Altman plots: {escape(pairing.first)} minus {escape(pairing.second)}</h3>"
+            "<p>Each dot is a photo. The solid line is the mean, and the dashed ones are the limits of agreement.</p>"
+        )
         parts.append(f"<p>{''.join(chart.img() for chart in charts)}</p>")
     return "".join(parts) + (_photo_table(pairing) if pairing.photos else "")
 
@@ -106,7 +110,7 @@ def _bland_altman(pairs: Floats, name: str) -> Chart:
     chart = Chart(
         f"Bland–Altman plot of {name}", (300, 260), across, span_of(np.append(differences, [*limits.values()]))
     )
-    chart.label_axes(f"{name}, mean of both", "First minus second")
+    chart.label_axes(f"{name}, mean of both", "Difference")
     for deviations, limit in limits.items():
         if np.isfinite(limit):
             chart.line(across, (limit, limit), dashed=bool(deviations))
