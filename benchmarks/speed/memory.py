@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 from avviewer.gui.shell.app import prepare
 from avviewer.gui.shell.window import Window
 from avviewer.photo.find import find_photos
+from avviewer.vessels.reading import State
 from benchmarks import common
 from benchmarks.window import Times, drag, gaps_until
 
@@ -63,7 +64,7 @@ def review(photos: list[Path], home: Path) -> Iterator[float]:
     for number in range(len(photos)):
         gaps_until(lambda: window.session.review)
         correct(window, trace=number % _TRACED_EVERY == 0)
-        window.commands["accept"].trigger()
+        window.session.finish(State.ACCEPTED)  # the command would stop at a photo's open question
         yield peak_megabytes()
     assert all(entry.state.finished for entry in window.session.catalog.entries.values())
     window.close()

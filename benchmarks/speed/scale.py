@@ -13,6 +13,7 @@ from avviewer.gui.shell.window import Window
 from avviewer.photo.find import COHORT, find_photos
 from avviewer.photo.read import hash_file
 from avviewer.study.study import Study
+from avviewer.vessels.reading import State
 from benchmarks import common
 from benchmarks.speed.running import WORKING_TREE, command_cost, copies
 from benchmarks.window import gaps_until
@@ -76,7 +77,7 @@ def review(study: Path, home: Path, count: int) -> list[int]:
     for _ in range(count):
         gaps_until(lambda: window.session.review)
         assert window.session.picture
-        window.commands["checked"].trigger()
+        window.session.finish(State.CHECKED)
         sizes.append(psutil.Process().memory_info().rss >> 20)
     window.close()
     return sizes
