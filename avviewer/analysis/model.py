@@ -75,7 +75,8 @@ class Model:
 
     @cached_property
     def basis(self) -> Basis:
-        return Basis(self.design.name, values_hash(self.network_weights), FEATURE_SET)
+        own = self.weights or self.released
+        return Basis(self.design.name, values_hash(own) if own else _released_hash(self.design), FEATURE_SET)
 
     @property
     def network_weights(self) -> Weights:
@@ -116,7 +117,7 @@ class Model:
             model = cls(Ensemble.from_arrays(arrays), None, design, _thresholds(arrays))
             if weights:
                 model = replace(model, weights=checked_weights(weights, design))
-            elif basis.weights != values_hash(released_weights(design)):
+            elif basis.weights != _released_hash(design):
                 model = replace(model, released=checked_weights(released, design))
             if model.basis != basis:
                 raise ValueError("other weights than the header names")
@@ -171,6 +172,11 @@ def _released_network(design: Design) -> NetworkSegmenter:
     return NetworkSegmenter(None, design)
 
 
+@cache
+def _released_hash(design: Design) -> str:
+    return values_hash(released_weights(design))
+
+
 def _halved(values: Floats) -> Floats:
     """In half precision, unless that changes them."""
     half = values.astype(np.float16)
@@ -199,7 +205,7 @@ def _design_for(basis: Basis, has_weights: bool, source: str) -> Design:
         raise UserError(
             f"{source} was made for a network that this AV Viewer does not have. Update AV Viewer to use it."
         )
-    if basis.features != FEATURE_SET or not (has_weights or basis.weights == values_hash(released_weights(design))):
+    if basis.features != FEATURE_SET or not (has_weights or basis.weights == _released_hash(design)):
         raise UserError(
             f"{source} was trained with another version of AV Viewer, and does not fit this one."
             " Retrain to get a model that does."

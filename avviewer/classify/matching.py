@@ -12,6 +12,7 @@ from avviewer.classify.fitting import Samples
 from avviewer.classify.joint import Links
 from avviewer.classify.mistakes import SHORTEST_PX, Mistakes, ReadingVessels, untouched_certainty
 from avviewer.photo.field import Frame
+from avviewer.photo.masks import as_mask
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.segment import Shape
@@ -110,9 +111,7 @@ class _SegmentPixels:
         return self.sum(picture) / self.sizes
 
     def mask(self, chosen: Mask, size: tuple[int, ...]) -> Mask:
-        mask = np.zeros(size, bool)
-        mask.ravel()[self._indices[chosen[self._owners]]] = True
-        return mask
+        return as_mask(self._indices[chosen[self._owners]], size)
 
 
 def _votes(pixels: _SegmentPixels, flags: Bytes) -> Votes:

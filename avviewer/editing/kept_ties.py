@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from avviewer.graph.graph import Graph, graph_of, index_at
+from avviewer.graph.graph import graph_of, index_at
+from avviewer.graph.layout import layout_of
 from avviewer.vessels.change import Change
 from avviewer.vessels.strokes import as_complex
 from avviewer.vessels.vessel_map import Tie, VesselMap
@@ -15,19 +16,21 @@ def with_ties_kept(change: Change, vessels: VesselMap) -> Change:
     """A tie follows an end that is shortened, and goes with one that is gone. A cut end joins what is drawn onto it."""
     if not vessels.ties or change.ties or not vessels.segments:
         return change
-    reshaped = _Reshaped(graph_of(vessels), graph_of(change.applied_to(vessels)), change)
+    reshaped = _Reshaped(vessels, change)
     ties = tuple(kept for tie in vessels.ties for kept in reshaped.ties_for(tie))
     return change if ties == vessels.ties else replace(change, ties=(vessels.ties, ties))
 
 
 class _Reshaped:
-    def __init__(self, before: Graph, after: Graph, change: Change) -> None:
-        self._before, self._after = before, after
-        new = (each for each in change.after if each.id not in before.index)
-        self._drawn = {after.index[each.id] for each in new if change.split_from(each) is None}
+    def __init__(self, vessels: VesselMap, change: Change) -> None:
+        self._segments = list(change.applied_to(vessels).segments.values())
+        self._old = graph_of(vessels).layout
+        self._new = layout_of([each.shape for each in self._segments], vessels.unit_px)
+        added = (each for each in change.after if each.id not in vessels.segments)
+        self._drawn = {each.id for each in added if change.split_from(each) is None}
 
     def ties_for(self, tie: Tie) -> Iterator[Tie]:
-        marks, end = self._after.layout.marks, self._moved(tie.end)
+        marks, end = self._new.marks, self._moved(tie.end)
         if end is None or (number := index_at(marks, end)) is None:
             return
         if tie.to is None:
@@ -38,8 +41,8 @@ class _Reshaped:
 
     def _moved(self, place: complex) -> complex | None:
         """The nearest place on what is left of its segment: an end's mark, or a point of a centerline."""
-        old, new = self._before.layout, self._after.layout
-        if not self._after.segments:
+        old, new = self._old, self._new
+        if not self._segments:
             return None
         if index_at(new.marks, place) is not None:
             return place
@@ -62,7 +65,6 @@ class _Reshaped:
 
     def _drawn_onto(self, end: int) -> list[int]:
         """The ends of new segments of its label that touch it."""
-        pairs, labels = self._after.layout.pairs, self._after.labels
-        at_end = pairs.touching & ((pairs.first == end) | (pairs.second == end))
-        others = np.where(pairs.first == end, pairs.second, pairs.first)[at_end].tolist()
-        return [other for other in others if other // 2 in self._drawn and labels[other // 2] == labels[end // 2]]
+        label = self._segments[end // 2].label
+        touched = {other: self._segments[other // 2] for other in self._new.ends_touching(end)}
+        return [other for other, segment in touched.items() if segment.id in self._drawn and segment.label is label]

@@ -17,7 +17,7 @@ from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
-from avviewer.vessels.strokes import as_points, as_xy, gap, segments_near, union, without
+from avviewer.vessels.strokes import as_points, as_xy, gap, segments_near, unclaimed_pixels, union, without
 from avviewer.vessels.vessel_map import VesselMap
 
 # Costs of ways, tuned on the training photos of three data sets.
@@ -66,10 +66,7 @@ class Mend:
         return vessels if stop is None else forked(vessels, stop, line[-1])
 
     def _with(self, vessels: VesselMap, shape: Shape, artery_probability: float | None = None) -> VesselMap:
-        pixels: Ints = shape.pixels
-        for other in segments_near(vessels.segments.values(), shape.centerline, shape.width):
-            if other.label is self.label:
-                pixels = without(pixels, other.shape.pixels)
+        pixels = unclaimed_pixels(vessels.segments.values(), shape, self.label)
         shape = replace(shape, pixels=pixels if len(pixels) else shape.pixels)
         return vessels.updated([Segment(vessels.next_id, shape, self.label, artery_probability, Provenance.CORRECTED)])
 

@@ -112,15 +112,11 @@ def _pieces_apart(vessels: VesselMap) -> Iterator[Fault]:
 
 def _met_by(graph: Graph, end: int) -> list[int]:
     """The segments that it touches, or faces across a gap."""
-    pairs, sides = graph.layout.pairs, graph.layout.sides
-    touched = [
-        *pairs.second[pairs.touching & (pairs.first == end)],
-        *pairs.first[pairs.touching & (pairs.second == end)],
-    ]
+    sides = graph.layout.sides
     joined = (
         each for joint in graph.joints if end in (joint.end, joint.other_end) for each in (joint.end // 2, joint.other)
     )
-    others = [*(int(each) // 2 for each in touched), *joined]
+    others = [*(each // 2 for each in graph.layout.ends_touching(end)), *joined]
     return others + graph.layout.owners[sides.point[sides.end == end]].tolist()
 
 

@@ -58,6 +58,10 @@ class Layout:
         """Of each shape's nearest point."""
         return np.minimum.reduceat(np.abs(self.points - place), self.starts)
 
+    def ends_touching(self, end: int) -> list[int]:
+        first, second = self.pairs.first[self.pairs.touching], self.pairs.second[self.pairs.touching]
+        return np.where(first == end, second, first)[(first == end) | (second == end)].tolist()
+
     def _end_pairs(self) -> EndPairs:
         found = self._tip_tree.query_pairs(LONGEST_GAP_PX * self.unit_px, output_type="ndarray")
         first, second = found[np.lexsort(found.T)].T

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from avviewer.vessels.arrays import Complexes, Floats, Ints, Mask
-from avviewer.vessels.segment import Segment
+from avviewer.vessels.segment import Label, Segment, Shape
 
 _SUBPIXEL_BITS = 4
 _DABS_A_RADIUS, _LEAST_DAB_SPACING_PX = 3, 0.4
@@ -164,3 +164,12 @@ def runs(marked: Mask) -> list[slice]:
 def gap(first: Floats, second: Floats) -> float:
     """The least distance between two sets of points."""
     return float(np.linalg.norm(first[:, None] - second, axis=2).min())
+
+
+def unclaimed_pixels(segments: Iterable[Segment], shape: Shape, label: Label) -> Ints:
+    """Those of the shape that no segment of this label has."""
+    pixels = shape.pixels
+    for other in segments_near(segments, shape.centerline, shape.width):
+        if other.label is label:
+            pixels = without(pixels, other.shape.pixels)
+    return pixels

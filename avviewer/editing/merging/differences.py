@@ -24,7 +24,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
 from avviewer.vessels.landmarks import Landmark
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
-from avviewer.vessels.strokes import holds, segments_near, share_out, union, without
+from avviewer.vessels.strokes import holds, segments_near, share_out, unclaimed_pixels, union
 from avviewer.vessels.vessel_map import VesselMap
 
 _SLACK = 1 / 400  # of the field's diameter: two hands never draw the very same line
@@ -223,9 +223,6 @@ def _with_added(vessels: VesselMap, added: Sequence[Segment]) -> VesselMap:
     """Bring segments over from the other map, less the pixels that their label has here already."""
     segments = []
     for key, segment in enumerate(added, vessels.next_id):
-        shape, pixels = segment.shape, segment.shape.pixels
-        for other in segments_near(vessels.segments.values(), shape.centerline, shape.width):
-            if other.label is segment.label:
-                pixels = without(pixels, other.shape.pixels)
-        segments.append(replace(segment, id=key, shape=replace(shape, pixels=pixels), provenance=Provenance.CORRECTED))
+        shape = replace(segment.shape, pixels=unclaimed_pixels(vessels.segments.values(), segment.shape, segment.label))
+        segments.append(replace(segment, id=key, shape=shape, provenance=Provenance.CORRECTED))
     return vessels.updated(segments)
