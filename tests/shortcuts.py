@@ -43,7 +43,10 @@ def install(patch):
         return (
             size,
             grid.box,
-            *fingerprint(evidence.vessel, evidence.artery_logit, evidence.crossing_logit, grid.inside),
+            evidence.disc,
+            *fingerprint(
+                evidence.vessel, evidence.probability, evidence.artery_logit, evidence.crossing_logit, grid.inside
+            ),
         )
 
     def of_labels(flags, grid):

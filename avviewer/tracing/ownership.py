@@ -1,6 +1,7 @@
 """Give every vessel pixel to a segment, and a crossing's pixels to two."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,8 @@ import numpy as np
 from avviewer.photo.field import Frame
 from avviewer.tracing.skeleton import Branch, BranchEnd
 from avviewer.vessels.arrays import Ints, Mask
+from avviewer.vessels.segment import Shape
+from avviewer.vessels.strokes import as_complex, union
 
 # Of a vessel's width. A wider overlap finds more crossings, and costs A/V accuracy (benchmarks.accuracy).
 _CORE_SHARE = 0.7
@@ -64,6 +67,24 @@ def share_pixels(
     keys = np.sort(owners << 32 | np.concatenate([pixels.in_photo, pixels.in_photo[also >= 0]]))
     starts = np.searchsorted(keys, np.arange(max(branches) + 2) << 32)
     return {index: keys[starts[index] : starts[index + 1]].astype(np.int32) for index in branches}
+
+
+def with_whole_centerlines(shapes: Sequence[Shape], held: Pixels, size: tuple[int, ...]) -> list[Shape]:
+    """A fine vessel that is whole on the grid may be dotted in the photo's pixels, or lose some to one that it crosses.
+
+    `held` are the pixels that the shapes have among them.
+    """
+    whole = []
+    taken = np.zeros(size[0] * size[1], bool)
+    taken[held.in_photo] = True
+    for shape in shapes:
+        line = as_complex(shape.centerline)
+        dense = np.interp(np.linspace(0, len(line) - 1, int(1.5 * shape.length) + 2), np.arange(len(line)), line)
+        pixels = np.ravel_multi_index(np.rint([dense.imag, dense.real]).astype(int), size[:2], "clip")
+        lacking = pixels[~taken[pixels]].astype(np.int32)
+        taken[lacking] = True
+        whole.append(replace(shape, pixels=union(shape.pixels, lacking)) if len(lacking) else shape)
+    return whole
 
 
 def _draw(canvas: Ints, points: Ints, value: int, width: float) -> None:

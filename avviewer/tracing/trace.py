@@ -10,9 +10,10 @@ from avviewer.photo.contrast import grow
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame, resize
 from avviewer.photo.masks import without_holes, without_specks
+from avviewer.tracing.bridges import bridges
 from avviewer.tracing.junctions import Junctions, resolve_junctions
 from avviewer.tracing.layers import split_layers
-from avviewer.tracing.ownership import Pixels, pixels_of_layers, pixels_on_grid, share_pixels
+from avviewer.tracing.ownership import Pixels, pixels_of_layers, pixels_on_grid, share_pixels, with_whole_centerlines
 from avviewer.tracing.reflex import reflex_slits
 from avviewer.tracing.skeleton import Branch, find_branches
 from avviewer.vessels.arrays import Ints, Mask
@@ -22,6 +23,7 @@ from avviewer.vessels.vessel_map import GRID_PX, SPACING_PX
 
 _LEAST_AREA_PX = 50
 _LARGEST_HOLE_PX = 12
+_CLASSES = (Label.ARTERY, Label.VEIN)
 
 
 def tracing_grid(frame: Frame, field: Field) -> Frame:
@@ -46,15 +48,23 @@ def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> li
     if reflexes.any():
         kept |= reflexes
         vessel = np.maximum(vessel, cv2.resize(grow(reflexes, 1).view(np.uint8) * 255, vessel.shape[::-1]))
-    pixels = pixels_on_grid(grid.paste(vessel * near, size) > 127, grid)
+    mask = grid.paste(vessel * near, size) > 127
     if logit is None or evidence.crossing_logit is None:
-        return [Segment(key, shape) for key, shape in enumerate(_shapes(_skeleton(kept), pixels, grid))]
+        return [
+            Segment(key, shape) for key, shape in enumerate(_shapes(_skeleton(kept), pixels_on_grid(mask, grid), grid))
+        ]
     layers = split_layers(kept, logit, resize(evidence.crossing_logit, grid_size))
+    for layer, label in zip(layers, _CLASSES, strict=True):
+        for bridge in bridges(layer, label, evidence, grid):
+            layer.put(on_grid := bridge.pixels(layer.shape), True)
+            if not kept.take(on_grid).all():  # under the other class, the edges stay as they are
+                mask.put(Stroke(grid.to_photo(bridge.path), bridge.radii / grid.scale).pixels(mask.shape), True)
     skeletons = [_skeleton(layer) for layer in layers]
-    shares = pixels_of_layers(pixels, layers, [each.branches.values() for each in skeletons])
+    shares = pixels_of_layers(pixels_on_grid(mask, grid), layers, [each.branches.values() for each in skeletons])
     found: list[Segment] = []
-    for label, skeleton, own in zip((Label.ARTERY, Label.VEIN), skeletons, shares, strict=True):
-        found += [Segment(key, shape, label) for key, shape in enumerate(_shapes(skeleton, own, grid), len(found))]
+    for label, skeleton, own in zip(_CLASSES, skeletons, shares, strict=True):
+        shapes = with_whole_centerlines(_shapes(skeleton, own, grid), own, size)
+        found += [Segment(key, shape, label) for key, shape in enumerate(shapes, len(found))]
     return found
 
 

@@ -40,7 +40,7 @@ def trace(*strokes, sees_crossings=True):
         logit[own] = evidence
     crossing = np.where(covered.all(0) & sees_crossings, 3, -6).astype(np.float32)
     vessel = covered.any(0).astype(np.uint8) * 255
-    return trace_evidence(Evidence(GRID, vessel, logit, crossing_logit=crossing), GRID, SIZE), logit
+    return trace_evidence(Evidence(GRID, vessel, logit, None, vessel, crossing), GRID, SIZE), logit
 
 
 def traced_map(segments):

@@ -140,7 +140,9 @@ def test_a_model_of_format_2_proposes_as_it_did(version_2, stage):
     now = label_image(vessels.size, vessels.segments.values())
     then = read_label_map(version_2 / f"expected/a-by-{stage}.png", vessels.size)
     # Another processor rounds the network's sums otherwise.
-    assert np.count_nonzero(now != then) < 0.02 * np.count_nonzero(then)
+    # The tracing may improve, which moves crossings and closes gaps. Hardly a pixel may change its class.
+    assert np.count_nonzero(now != then) < 0.04 * np.count_nonzero(then)
+    assert np.count_nonzero((now & then == 0) & (now > 0) & (then > 0)) < 0.01 * np.count_nonzero(then)
 
 
 def layout(study):
