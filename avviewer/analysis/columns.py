@@ -94,7 +94,8 @@ _MORE_MEASURES = (
     *_columns(OF_WHOLE_FIELD),
     *(column for region in RegionName for column in _columns(measures_of(region), region)),
 )
+_MODALITY = Column("modality", "", "color, red-free or infrared, as the photo shows it. Compare widths only within one")
 # fmt: on
 
-RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES)
-EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES)
+RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES, _MODALITY)
+EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES, _MODALITY)

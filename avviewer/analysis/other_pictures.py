@@ -1,11 +1,15 @@
 """Why a picture that is no fundus photo gets no number."""
 
 from avviewer.network.overview import Overview
+from avviewer.photo.field import Field
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.modality import Modality
 from avviewer.vessels.picture_kind import PictureKind
 
 # The darkest clinic photos of the public data get over 0.75, and its other pictures under 0.05 (benchmarks.landmarks).
 _LEAST_FUNDUS_PROBABILITY = 0.3
 _LEAST_PROBABILITY_TO_NAME = 0.8
+_LEAST_DISC = 0.08  # of the field; RAVIR's span 0.1 to 0.15
 _NOT_FUNDUS = "This does not look like a fundus photo of 30° to 60°"
 # The network knows no other kinds, and takes most everyday pictures for the outer eye.
 _LOOKS = {
@@ -16,9 +20,13 @@ _LOOKS = {
 }
 
 
-def why_no_fundus(overview: Overview) -> str:
+def why_no_fundus(overview: Overview, modality: Modality, disc: Disc | None, field: Field) -> str:
     """Nothing for a fundus photo, however poor."""
-    if overview.kinds[PictureKind.FUNDUS] >= _LEAST_FUNDUS_PROBABILITY:
+    fundus = overview.kinds[PictureKind.FUNDUS]
+    # The network knows a scanning laser's grain from ultra-widefield photos alone. The disc's size tells them apart.
+    if modality is Modality.INFRARED and disc and disc.diameter > _LEAST_DISC * field.diameter:
+        fundus += overview.kinds[PictureKind.WIDEFIELD]
+    if fundus >= _LEAST_FUNDUS_PROBABILITY:
         return ""
     if overview.kinds.max() < _LEAST_PROBABILITY_TO_NAME:
         return f"{_NOT_FUNDUS}."

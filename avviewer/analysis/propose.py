@@ -20,6 +20,7 @@ from avviewer.measure.widths.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
+from avviewer.photo.modality import find_modality
 from avviewer.photo.quality import OVEREXPOSED, TOO_DARK, TOO_HAZY, judge_quality
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
 from avviewer.segmenters.matched_filter import segment_by_matched_filter
@@ -31,7 +32,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import GRID_PX, VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 9
+_PIPELINE_VERSION = 10
 
 
 @cache
@@ -89,14 +90,15 @@ class Proposer:
         seen = replace(seen, disc=disc or confirmed_disc(seen.disc, overview))
         evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
         vessels = self.from_evidence(rgb, field, evidence, standard)
-        if reason := why_no_fundus(overview):
+        modality = find_modality(seen.frame, seen.disc)
+        if reason := why_no_fundus(overview, modality, seen.disc, field):
             return replace(vessels, flaw=reason, suggestions={})
         quality, fovea = judge_quality(replace(standard or seen, disc=seen.disc)), find_fovea(overview, seen.disc)
         side = find_side(overview, seen.disc, fovea)
         if quality.flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
             # Where little can be seen, the fovea is only a guess from the disc, and without that so is the side.
             fovea, side = None, side if seen.disc else None
-        return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side)
+        return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side, modality=modality)
 
     def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence, standard: Evidence | None) -> VesselMap:
         """The vessels alone, around the disc that `evidence` has."""
@@ -157,13 +159,14 @@ def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:
 def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence | None = None) -> VesselMap:
     """Trace and measure a given label map. Without `disc`, the networks look for one, in `seen` if that is given."""
     field = find_field(rgb)
-    overview = overview_of(seen.frame if seen else frame_field(rgb, field, FIELD_PX))
+    overview = overview_of(frame := seen.frame if seen else frame_field(rgb, field, FIELD_PX))
     disc = disc or confirmed_disc((seen or shipped_network()(rgb, field)).disc, overview)
     segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX))
     shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
     vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)
-    if why_no_fundus(overview):
+    modality = find_modality(frame, disc)
+    if why_no_fundus(overview, modality, disc, field):
         return vessels
     fovea = find_fovea(overview, disc)
-    return replace(vessels, fovea=fovea, side=find_side(overview, disc, fovea))
+    return replace(vessels, fovea=fovea, side=find_side(overview, disc, fovea), modality=modality)

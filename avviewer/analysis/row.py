@@ -31,6 +31,8 @@ def seen_row(vessels: VesselMap) -> Row:
     row: Row = {"eye_found": vessels.side.value} if vessels.side else {}
     if vessels.quality is not None:
         row["quality"] = round(float(vessels.quality), 4)
+    if vessels.modality:
+        row["modality"] = vessels.modality.value
     return row
 
 

@@ -1,8 +1,9 @@
-"""A photo's side and quality in words, for the panel and the report alike."""
+"""A photo's side, modality and quality in words, for the panel and the report alike."""
 
 import math
 
 from avviewer.vessels.landmarks import Side
+from avviewer.vessels.modality import Modality
 from avviewer.vessels.vessel_map import VesselMap
 
 # The least quality for each word, set by eye on clinic photos. Poor begins above the limit for refusing, as a warning.
@@ -19,4 +20,7 @@ def quality_in_words(vessels: VesselMap) -> str:
         return ""
     # Rounded down, so that the same figure never comes with two words.
     shown = math.floor(round(100 * vessels.quality, 6)) / 100
-    return f"Quality: {next(word for least, word in _GRADES if shown >= least)} ({shown:.2f})"
+    heading = (
+        "Quality" if vessels.modality in (None, Modality.COLOR) else f"{str(vessels.modality).capitalize()}, quality"
+    )
+    return f"{heading}: {next(word for least, word in _GRADES if shown >= least)} ({shown:.2f})"

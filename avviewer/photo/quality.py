@@ -39,8 +39,8 @@ _DARK = 40  # median gray level of the zone's green
 _FINEST = 3.0  # as _SHARPNESS; above it all vessels are hairlines, which without a disc tells of a very wide field
 _SHORTFALL = 0.75  # a sign below this can explain why few vessels show
 
-OVEREXPOSED = "The photo is overexposed. Take it again with less flash."
-TOO_DARK = "The photo is too dark where the vessels are measured. Take it again with more flash or a wider pupil."
+OVEREXPOSED = "The photo is overexposed. Take it again with less light."
+TOO_DARK = "The photo is too dark where the vessels are measured. Take it again with more light or a wider pupil."
 TOO_HAZY = "The photo is too hazy: its vessels barely show. Check the lens and the eye's media."
 TOO_BLURRED = "The photo is too blurred to measure. Focus on the vessels beside the disc."
 TOO_SMALL = "The vessels are too fine in this photo to be measured. Take one with a narrower field."

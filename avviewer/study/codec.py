@@ -17,6 +17,7 @@ from avviewer.study.old_parents import with_parent_as_ties
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
+from avviewer.vessels.modality import Modality
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
 from avviewer.vessels.signs import Mark, Sign, Signs
 from avviewer.vessels.vessel_map import Tie, VesselMap
@@ -56,6 +57,7 @@ _MAP_FACTS = {
     "side": _Conversion(str, Side),
     "judged": _Conversion(sorted, lambda names: frozenset(map(Landmark, names))),
     "quality": _Conversion(float, float),
+    "modality": _Conversion(str, Modality),
     "signs": _Conversion(
         lambda signs: {
             "marks": [(sign, float(x), float(y)) for sign, x, y in signs.marks],

@@ -11,6 +11,7 @@ import numpy as np
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
+from avviewer.vessels.modality import Modality
 from avviewer.vessels.segment import Segment, SegmentId
 from avviewer.vessels.signs import Signs
 
@@ -43,6 +44,7 @@ class VesselMap:
     suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
     signs: Signs = Signs()  # noqa: RUF009 - frozen
     ties: tuple[Tie, ...] = ()
+    modality: Modality | None = None  # None for a picture that is no fundus photo, and in the maps of 0.1.0 and 0.2.0
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})

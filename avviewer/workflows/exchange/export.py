@@ -47,6 +47,7 @@ from avviewer.workflows.exchange.follow_up import ExportedFollowUp
 from avviewer.workflows.exchange.importing import OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.migration.misread import why_unmeasurable
+from avviewer.workflows.migration.modality import with_modality
 from avviewer.workflows.review.details import CONTESTED, contested_photos
 from avviewer.workflows.review.worklist import proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings, began_with
@@ -280,6 +281,7 @@ class _Export:
         else:
             (vessels, state), remarks = load_reading(study, reading), study.notebook.remarks(reading.key)
             vessels = replace(vessels, overruled=vessels.overruled or study.reading_facts.get(reading.id, OVERRULED))
+            vessels = with_modality(vessels, photo)
             grader = self._grader(reading.key.grader) + (" (reference)" if reading.key.round == REFERENCE else "")
             row |= {"grader": grader, "seconds": round(remarks.seconds) or None, "note": remarks.note}
             if at_review := study.readings.avr_at_review(reading.key):
