@@ -4,7 +4,7 @@ import runpy
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import cv2
@@ -24,7 +24,7 @@ from benchmarks import common
 from benchmarks.common import Group, interval, print_table
 
 FIGURES = ("vessel_dice", "artery_dice", "vein_dice", "av_accuracy", "centerline_accuracy")
-MENDS = ("swapped", "missed", "false")
+MENDS = ("swapped", "loose", "missed", "false")
 TARGETS = ("av_accuracy", *MENDS, "crossings_found", "vessel_dice", "artery_dice", "vein_dice")
 Scorer = Callable[..., dict[str, float]]
 Change = Callable[[Bytes], Bytes]
@@ -34,9 +34,10 @@ def flags_of(vessels: VesselMap) -> Bytes:
     return label_image(vessels.size, vessels.segments.values())
 
 
-def score(scorer: Scorer, item: Item, flags: Bytes, scratch: Path) -> dict[str, float]:
+def score(scorer: Scorer, item: Item, flags: Bytes, scratch: Path, disc: Disc | None = None) -> dict[str, float]:
+    """Loose pieces are counted only with a `disc`."""
     write_label_map(scratch / f"{item.photo.stem}.png", flags)
-    return scorer(item.photo.parent.parent, scratch, item.photo.stem, None)
+    return scorer(item.photo.parent.parent, scratch, item.photo.stem, disc and astuple(disc)[:3])
 
 
 def narrow_crop(item: Item, scratch: Path) -> Item:
@@ -63,7 +64,7 @@ def report_groups(groups: Sequence[Group], scorer: Scorer, scratch: Path) -> Non
         for item in group.items:
             rgb = read_photo(item.photo).rgb
             vessels, truth = group.propose(rgb), item.read_labels(rgb.shape).ravel()
-            scores.append(score(scorer, item, flags_of(vessels), scratch))
+            scores.append(score(scorer, item, flags_of(vessels), scratch, item.disc or vessels.disc))
             for segment in vessels.segments.values():
                 counts = np.bincount(truth[segment.shape.pixels], minlength=8)
                 if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():
@@ -144,7 +145,8 @@ def main() -> None:
             hrf, title=f"{hrf.title}, narrow crops", items=[narrow_crop(each, scratch) for each in hrf.items]
         )
         gave = common.validation_group(given.data, "gave")
-        report_groups([report, hrf, crops, gave, common.unseen_camera_group(given.data)], scorer, scratch)
+        others = [common.validation_group(given.data, name) for name in ("chase", "ravir")]
+        report_groups([report, hrf, crops, gave, common.unseen_camera_group(given.data), *others], scorer, scratch)
         for group in (hrf, gave):
             report_stability(group)
         report_papers(report, scorer, scratch)

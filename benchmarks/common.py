@@ -14,7 +14,7 @@ from avviewer.jobs.workers import use_one_thread
 from avviewer.network.weights import read_weights
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.vessel_map import VesselMap
-from training.public_data import LATE_SET, validation_items
+from training.public_data import BEFORE_LATE_SET, LATE_SET, validation_items
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def report_group(data: Path) -> Group:
 
 def before_late_set() -> Model:
     """The network has never seen the late set's camera. The ensemble knows that set's training photos."""
-    return Model(shipped_model().ensemble, read_weights(Path(__file__).parent / "weights/before-gave.npz"))
+    return Model(shipped_model().ensemble, read_weights(BEFORE_LATE_SET))
 
 
 def unseen_camera_group(data: Path) -> Group:

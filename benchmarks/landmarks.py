@@ -29,16 +29,42 @@ def report_found(sets: dict[str, Proposals]) -> None:
         graded = [(item, vessels) for item, vessels in proposals if not vessels.flaw]
         sides = [vessels.side == item.details.eye for item, vessels in graded if item.details.eye]
         found = [sum(getattr(each, mark) is not None for _, each in graded) for mark in ("disc", "fovea", "side")]
-        rows.append([name, len(proposals), len(graded), *found, sum(sides) if sides else "–"])
-    header = ["Set", "Photos", "Gradable", "With a disc", "With a fovea", "With a side", "With the table's side"]
+        rows.append(
+            [
+                name,
+                len(proposals),
+                len(graded),
+                *found,
+                sum(sides) if sides else "–",
+                ", ".join(sorted({str(each.modality) for _, each in graded})),
+            ]
+        )
+    header = [
+        "Set",
+        "Photos",
+        "Gradable",
+        "With a disc",
+        "With a fovea",
+        "With a side",
+        "With the table's side",
+        "Modality",
+    ]
     print_table("Landmarks of the gradable photos", header, rows)
     reasons = Counter(vessels.flaw for proposals in sets.values() for _, vessels in proposals if vessels.flaw)
     print_table("Refusals", ["Reason", "Photos"], reasons.most_common())
 
 
-def report_errors(ords: Proposals, idrid: Proposals, marks: dict[str, Floats]) -> None:
-    sizes = [100 * abs(each.disc.diameter / item.disc.diameter - 1) for item, each in ords if each.disc]
-    print(f"\nords: median error of the disc's diameter, %: {interval(sizes, 1, np.median)}")
+def report_discs(sets: dict[str, Proposals]) -> None:
+    rows = []
+    for name in ("ords", "drishti", "ravir"):
+        errors = np.array(
+            [100 * (each.disc.diameter / item.disc.diameter - 1) for item, each in sets[name] if each.disc]
+        )
+        rows.append([name, len(errors), interval(abs(errors), 1, np.median), interval(errors, 1, np.median)])
+    print_table("The disc's diameter", ["Set", "Discs", "Median error, %", "Median excess, %"], rows)
+
+
+def report_foveas(idrid: Proposals, marks: dict[str, Floats]) -> None:
     offsets = [
         np.hypot(*(marks[item.photo.stem][0] - (each.fovea.x, each.fovea.y))) / (each.disc.diameter / 2)
         for item, each in idrid
@@ -69,11 +95,14 @@ def report_repeats(name: str, proposals: Proposals) -> None:
 
 def main() -> None:
     data = common.arguments(__doc__).data
-    items = {name: validation_items(data, name) for name in ("mexico", "mexico-repeats", "idrid", "ords")}
+    items = {
+        name: validation_items(data, name) for name in ("mexico", "mexico-repeats", "idrid", "ords", "drishti", "ravir")
+    }
     items["ridb"] = read_data_set(data / "ridb")
     sets = {name: [(item, propose(item.photo)) for item in own] for name, own in items.items()}
     report_found(sets)
-    report_errors(sets["ords"], sets["idrid"], landmarks_of(data / "idrid"))
+    report_discs(sets)
+    report_foveas(sets["idrid"], landmarks_of(data / "idrid"))
     for name in ("ridb", "mexico-repeats"):
         report_repeats(name, sets[name])
     others = [[path.name, propose(path).flaw or "not refused"] for path in other_pictures(data, validation=True)]

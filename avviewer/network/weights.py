@@ -36,6 +36,10 @@ DESIGNS = [
 ]
 
 
+def design_named(name: str) -> Design:
+    return next(each for each in DESIGNS if each.name == name)
+
+
 def shipped_design() -> Design:
     return DESIGNS[-1]
 

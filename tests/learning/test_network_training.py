@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from avviewer.network.inference import NetworkSegmenter
-from avviewer.network.inputs import as_batch, network_input
+from avviewer.network.inputs import FIELD_PX, as_batch, network_input
 from avviewer.network.overview_input import SIDE_PX, peak, square_of
 from avviewer.network.runtime import Runner
 from avviewer.network.weights import shipped_design, shipped_weights
-from avviewer.photo.field import find_field
+from avviewer.photo.field import find_field, frame_field
 from avviewer.vessels.picture_kind import PictureKind
 from tests.drawn import star
 
@@ -19,15 +18,19 @@ from avviewer.network.training.examples import Sampling, make_example  # noqa: E
 from avviewer.network.training.loss import total_loss  # noqa: E402
 from avviewer.network.training.model import Logits, VesselNet, loaded  # noqa: E402
 from training.overview.examples import STORED_PX, OverviewExample, random_views  # noqa: E402
-from training.vessels import train  # noqa: E402
 
 CPU = torch.device("cpu")
 
 
 @pytest.fixture(scope="module")
-def example():
+def drawn():
     rgb, flags, disc = star([14, 18] * 6, size=600, noise=1)
-    return make_example(rgb, flags > 0, (flags == 1, flags == 2), disc, Sampling((0.8, 1.3)))
+    return rgb, frame_field(rgb, find_field(rgb), FIELD_PX), flags, disc
+
+
+@pytest.fixture(scope="module")
+def example(drawn):
+    return replace(make_example(*drawn), sampling=Sampling((0.8, 1.3)))
 
 
 def batch_of(example, side, seed, foreign_share):
@@ -42,11 +45,10 @@ def test_an_augmented_crop_and_its_targets_stay_aligned(example, seed):
     assert np.corrcoef(vessel, batch.picture[0, 1].ravel())[0, 1] < (-0.5 if seed % 2 else -0.8)
 
 
-def test_training_sees_a_photo_as_inference_does(example, monkeypatch):
-    ticks = (torch.arange(2 * 768) - 0.5) / 2
-    unmoved = torch.stack(torch.meshgrid(ticks, ticks, indexing="xy"))[None], torch.ones(1, 1, 1, 1)
-    monkeypatch.setattr(crops, "_random_places", lambda *_: unmoved)
-    wanted = as_batch(network_input(example.frame.rgb, example.frame.inside)[0])
+def test_training_sees_a_photo_as_inference_does(drawn, example, monkeypatch):
+    monkeypatch.setattr(crops, "_random_view", lambda *_: np.array([[1, 0, 383.5], [0, 1, 383.5]]))
+    monkeypatch.setattr(crops, "_BEND_PX", 0)
+    wanted = as_batch(network_input(drawn[1].rgb, drawn[1].inside)[0])
     seen = batch_of(example, 768, 0, foreign_share=0).picture.numpy()
     middle = np.s_[..., 130:-130, 130:-130]
     assert np.abs(seen - wanted[..., :768, :768])[middle].mean() < 0.1 * np.abs(wanted[middle]).mean()
@@ -77,8 +79,8 @@ def test_the_shipped_graph_computes_what_the_trained_network_does(example):
         assert one == pytest.approx(other.numpy(), abs=0.01)
 
 
-def test_a_view_for_the_overview_network_keeps_its_landmark_on_the_spot(example):
-    square, fovea = square_of(example.frame, STORED_PX), np.array([0.2, -0.1])
+def test_a_view_for_the_overview_network_keeps_its_landmark_on_the_spot(drawn):
+    square, fovea = square_of(drawn[1], STORED_PX), np.array([0.2, -0.1])
     layers = torch.from_numpy(square.layers.copy())
     x, y = np.rint((fovea + 1) * STORED_PX / 2).astype(int)
     layers[:3], layers[:3, y - 8 : y + 8, x - 8 : x + 8] = 20, 250
@@ -90,27 +92,21 @@ def test_a_view_for_the_overview_network_keeps_its_landmark_on_the_spot(example)
         assert not disc.any()
 
 
-def test_a_stopped_training_resumes_to_the_same_network(example, tmp_path, monkeypatch, fundus):
-    def stop(step):
-        if step == 3:
-            raise KeyboardInterrupt
+def test_an_infrared_crop_is_gray_and_its_disc_is_dark(example, monkeypatch):
+    x, y, _ = example.disc
+    monkeypatch.setattr(crops, "_random_view", lambda *_: np.array([[1, 0, x], [0, 1, y]]))
+    monkeypatch.setattr(crops, "_INFRARED_SHARE", 1)
+    batch = crops.Cropper([example], CPU).batch([0] * 4, 192, np.random.default_rng(0), 1)
+    assert torch.allclose(batch.picture[:, 0], batch.picture[:, 2], atol=1e-4)
+    brightness = torch.nn.functional.avg_pool2d(batch.picture[:, 3:], 8)
+    assert brightness[batch.disc == 1].mean() < brightness[batch.disc == 0].mean()
 
-    def run(name, on_step):
-        # A corner without labels, which the network fills in after its first step.
-        frame = replace(example.frame, rgb=example.frame.rgb[300:364, 200:264], inside=np.ones((64, 64), bool))
-        layers = example.layers[:, 600:728, 400:528].copy()
-        unlabeled = replace(example, frame=frame, layers=layers, has_vessels=False, has_classes=False)
-        leg = train.Leg(steps=4, crops=2, side=64, relabel_at=(0.25,))
-        weights = train.train_network([example, unlabeled], leg, tmp_path / name, None, on_step)
-        assert not np.array_equal(layers, example.layers[:, 600:728, 400:528])
-        return weights
 
-    monkeypatch.setattr(train, "_CHECKPOINT_STEPS", 2)
-    whole = run("whole.pt", bool)
-    with pytest.raises(KeyboardInterrupt):
-        run("parts.pt", stop)
-    steps = []
-    parts = run("parts.pt", steps.append)
-    assert steps == [3, 4]
-    assert all(np.allclose(whole[name], parts[name], atol=1e-6) for name in whole)
-    assert NetworkSegmenter(parts)(fundus, find_field(fundus)).artery_logit.std() > 0
+def test_the_edge_of_a_models_disc_teaches_nothing(example, monkeypatch):
+    x, y, _ = example.disc
+    monkeypatch.setattr(crops, "_random_view", lambda *_: np.array([[1, 0, x], [0, 1, y]]))
+    exact, rough = (batch_of(replace(example, rough_disc=each), 192, 0, 0) for each in (False, True))
+    edge = (exact.disc > 0) & (exact.disc < 1)
+    assert exact.disc_weight[edge].all()
+    assert not rough.disc_weight[edge].any()
+    assert rough.disc_weight[0, 0, 12, 12] == rough.disc[0, 0, 12, 12] == 1

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from avviewer.network.overview_input import SIDE_PX, peak
-from avviewer.network.training.model import best_device, folded, mixed_precision, weights_of
+from avviewer.network.training.model import best_device, folded, memory_format, mixed_precision, weights_of
 from avviewer.network.weights import Weights
 from avviewer.vessels.arrays import Floats
 from avviewer.vessels.picture_kind import PictureKind
@@ -28,7 +28,7 @@ def train_overview(
     torch.manual_seed(0)
     random, device, network = np.random.default_rng(0), best_device(), OverviewNet()
     network.backbone.load_pretrained(resnet)
-    network.to(device, memory_format=torch.channels_last)
+    network.to(device, memory_format=memory_format(device))
     new = [value for name, value in network.named_parameters() if not name.startswith("backbone")]
     optimizer = torch.optim.AdamW([{"params": network.backbone.parameters()}, {"params": new}], weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, list(_RATES), steps, pct_start=0.1)

@@ -1,61 +1,83 @@
-"""What people have not labeled, the network labels itself, from several views of the unspoiled photo."""
+"""A released model labels what people have not. An eye's visits vote together, so a clear one teaches a poor one."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Sequence
+from itertools import combinations
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import cv2
+import numpy as np
+from scipy.special import expit, logit
 
-from avviewer.network.disc import fit_disc
-from avviewer.network.inputs import as_batch, network_input
-from avviewer.network.training.crops import Cropper
+from avviewer.align.alignment import align
 from avviewer.network.training.examples import Example, Layer
-from avviewer.network.training.model import Logits, VesselNet, mixed_precision
+from avviewer.photo.evidence import Evidence
+from avviewer.photo.field import resize
+from avviewer.vessels.arrays import Floats
+from avviewer.vessels.segment import SegmentId
+from avviewer.vessels.vessel_map import VesselMap
 
-# The views' mean is surer than it says. Logits are multiplied by this before they become targets.
-_SHARPENING = {"vessel": 1.15, "artery": 1.5}
-_LEAST_ARTERY_LOGIT = 1.0
+Odds = dict[SegmentId, float]  # the logarithm of the odds that a segment is an artery
 
-
-def fill_in_labels(network: VesselNet, cropper: Cropper) -> None:
-    # With a GPU, most of the time goes into preparing each photo.
-    with ThreadPoolExecutor(6 if cropper.device.type == "cuda" else 1) as threads:
-        list(threads.map(partial(_fill_in, network), cropper.examples, cropper.layers))
-
-
-@torch.no_grad()
-def _fill_in(network: VesselNet, example: Example, layers: Tensor) -> None:
-    """Alters `example` and `layers`, its copy on the network's device."""
-    if example.has_classes and example.has_disc:
-        return
-    inside = example.frame.inside
-    height, width = inside.shape
-    picture = torch.from_numpy(as_batch(network_input(example.frame.rgb, inside)[0])).to(layers.device)
-    logits = mean_of_views(network, picture)
-    if not example.has_disc:
-        example.disc = fit_disc(logits.disc[0, 0, : round(height / 8), : round(width / 8)].cpu().numpy(), inside)
-    if not example.has_vessels:
-        layers[Layer.VESSEL] = 255 * (_SHARPENING["vessel"] * logits.vessel[0, 0, : 2 * height, : 2 * width]).sigmoid()
-    if not example.has_classes:
-        both = torch.cat([logits.artery, logits.crossing], 1)[..., :height, :width]
-        artery, crossing = functional.interpolate(both, scale_factor=2.0, mode="bilinear")[0]
-        leaning, crossing = (_SHARPENING["artery"] * artery).sigmoid(), crossing.sigmoid()
-        sure = (3 * (artery.abs() - _LEAST_ARTERY_LOGIT)).sigmoid().maximum(crossing)
-        classes = torch.stack([(1 - crossing) * leaning, (1 - crossing) * (1 - leaning), crossing])
-        layers[Layer.ARTERY_ONLY :] = (classes * sure * layers[Layer.VESSEL]).round()
+_MOST_VOTE = 5.0
+_HALF_SURE = 2.0  # the odds at which a label counts half
+_BESIDE = np.ones((5, 5), np.uint8)  # people draw a vessel's edges a little otherwise
 
 
-def mean_of_views(network: VesselNet, picture: Tensor) -> Logits:
-    """The mean over all eight mirrorings and quarter turns."""
-    flips = ((), (2,), (3,), (2, 3))
-    side = max(picture.shape[2:])
-    square = functional.pad(picture, (0, side - picture.shape[3], 0, side - picture.shape[2]))
-    views = torch.cat([each.flip(axes) for each in (square, square.mT) for axes in flips])
-    with mixed_precision(picture.device):
-        outputs = network(views.contiguous(memory_format=torch.channels_last))
-    means = []
-    for output in outputs:
-        back = [view.flip(axes) for view, axes in zip(output.split(1), flips * 2, strict=True)]
-        means.append(torch.stack(back[:4] + [view.mT for view in back[4:]]).mean(0))
-    return Logits(*means)
+def pooled_odds(visits: Sequence[VesselMap]) -> list[Odds]:
+    """Each segment's own vote, and that of each other visit as far as it shows the segment."""
+    own = [_votes(vessels) for vessels in visits]
+    pooled = [dict(votes) for votes in own]
+    for first, second in combinations(range(len(visits)), 2):
+        if (alignment := align(visits[first], visits[second])) is None:
+            continue
+        fixed, moving, _ = alignment.matches
+        sides = (first, alignment.fixed, fixed), (second, alignment.moving, moving)
+        for (voter, its_lines, its_points), (asker, lines, points) in (sides, sides[::-1]):
+            votes = np.zeros(len(lines.points))
+            votes[points] = [own[voter][key] for key in its_lines.segments[its_points]]
+            for key in pooled[asker]:
+                pooled[asker][key] += float(votes[lines.segments == key].mean())
+    return pooled
+
+
+def _votes(vessels: VesselMap) -> Odds:
+    chances = {key: each.artery_probability for key, each in vessels.segments.items()}
+    return {key: float(np.clip(logit(chance), -_MOST_VOTE, _MOST_VOTE)) for key, chance in chances.items()}
+
+
+def fill_in_vessels(example: Example, evidence: Evidence) -> None:
+    """Wherever they are not known."""
+    assert evidence.probability is not None
+    layers = example.layers
+    unknown = layers[Layer.KNOWN] == 0
+    layers[Layer.VESSEL][unknown] = resize(evidence.probability, layers.shape[:0:-1])[unknown]
+
+
+def fill_in_classes(example: Example, evidence: Evidence, vessels: VesselMap, odds: Odds) -> None:
+    """Crops are drawn to the segments of which this visit alone was less sure than all together."""
+    layers, frame = example.layers, evidence.frame
+    sureness = np.zeros((2, vessels.size[0] * vessels.size[1]), np.uint8)
+    for key, segment in vessels.segments.items():
+        sureness[int(odds[key] < 0), segment.shape.pixels] = 255 * expit(3 * (abs(odds[key]) - _HALF_SURE))
+    artery, vein = (cv2.dilate(frame.cut(each.reshape(vessels.size), 2), _BESIDE) / 255 for each in sureness)
+    crossing = _crossing(example, evidence)
+    # Where both classes lie close, the widening may have mixed them up.
+    classes = [(1 - crossing) * artery * (vein == 0), (1 - crossing) * vein * (artery == 0), crossing]
+    layers[Layer.ARTERY_ONLY :] = np.rint(np.multiply(classes, layers[Layer.VESSEL]))
+    taught = [
+        vessels.segments[key].shape.centerline[::20]
+        for key, vote in _votes(vessels).items()
+        if vote * np.sign(odds[key]) < _HALF_SURE < abs(odds[key])
+    ]
+    if taught:
+        example.spots = frame.from_photo(np.concatenate(taught))
+
+
+def fill_in_crossings(example: Example, evidence: Evidence) -> None:
+    layers, crossing = example.layers, _crossing(example, evidence)
+    layers[Layer.ARTERY_ONLY : Layer.CROSSING] = np.rint(layers[Layer.ARTERY_ONLY : Layer.CROSSING] * (1 - crossing))
+    layers[Layer.CROSSING] = np.rint(crossing * layers[Layer.VESSEL])
+
+
+def _crossing(example: Example, evidence: Evidence) -> Floats:
+    assert evidence.crossing_logit is not None
+    return expit(cv2.resize(evidence.crossing_logit, example.layers.shape[:0:-1]))

@@ -1,15 +1,15 @@
-"""The training loop: seeded, and resumable from its checkpoint."""
+"""The training loop: seeded, validated as it goes, and resumable."""
 
-import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from avviewer.network.training.crops import Batch, Cropper
 from avviewer.network.training.examples import Example
@@ -20,96 +20,114 @@ from avviewer.network.training.model import (
     VesselNet,
     best_device,
     folded,
+    loaded,
+    memory_format,
     mixed_precision,
     weights_of,
 )
 from avviewer.network.training.optimizer import Optimizer
-from avviewer.network.weights import Weights
-from training.vessels.model_labels import fill_in_labels
+from avviewer.network.weights import Weights, design_named, released_weights
+from training.vessels.examples import fingerprint
+from training.vessels.recipes import Recipe
+from training.vessels.validation import overall, validate
 
-_RATES = (0.012, 0.003)  # Muon's and Adam's
-_WEIGHT_DECAY = 0.04
+CHECKPOINT, RECORD = "checkpoint.pt", "record.json"
 _WARM_UP_STEPS = 80
-_CHECKPOINT_STEPS = 1000
-_AVERAGE_STEPS = 8  # between updates of the running average, which does the labeling
+_CHECKPOINT_STEPS = 50
 _STYLES = 8
-_FOREIGN_SHARE = 0.85
-
-
-@dataclass(frozen=True)
-class Leg:
-    """A run in which the learning rate rises and falls to zero."""
-
-    steps: int
-    crops: int  # in a batch
-    side: int  # of a crop, in pixels
-    relabel_at: tuple[float, ...]  # shares of the run
-    rate_factor: float = 1
-    seed: int = 0
+_STYLE_PACE = 4  # a released network comes without its sets' habits, which must be learned before they rub off on it
 
 
 class _Trainee(nn.Module):
     """The network, with two heads that only its training needs."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: str | None) -> None:
         super().__init__()
         self.network = VesselNet()
+        if start:
+            loaded(self.network, released_weights(design_named(start))).requires_grad_()
         # Each data set's habit of drawing is learned apart, as a correction of the vessel logit, and then dropped.
         self.style_head = nn.Parameter(torch.zeros(_STYLES, 16, FINE_WIDTH))
-        self.first_head = nn.Conv2d(WIDTHS[0], 3 * 16, 1)
+        # It sets the first U-Net to work, which a trained one does not need.
+        self.first_head = None if start else nn.Conv2d(WIDTHS[0], 3 * 16, 1)
 
-    def loss(self, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
+        """The loss."""
         with mixed_precision(batch.picture.device):
             logits, last, first = self.network.with_features(batch.picture)
             styles = self.style_head[batch.style] * (batch.style > 0)[:, None, None]
             habit = (styles @ last.flatten(2)).unflatten(2, last.shape[2:])
-            early = self.first_head(first)
-        logits = logits._replace(vessel=logits.vessel + functional.pixel_shuffle(habit, 4))
-        vessel, artery, crossing = functional.pixel_shuffle(early.float().contiguous(), 4).split(1, 1)
-        early_loss = functional.binary_cross_entropy_with_logits(vessel - 2, functional.avg_pool2d(batch.vessel, 2))
-        return total_loss(logits, batch) + 0.3 * (early_loss + class_loss(artery, crossing - 3, batch))
+        loss = total_loss(logits._replace(vessel=logits.vessel + functional.pixel_shuffle(habit, 4)), batch)
+        if self.first_head is None:
+            return loss
+        vessel, artery, crossing = functional.pixel_shuffle(self.first_head(first.float()).contiguous(), 4).split(1, 1)
+        early = functional.binary_cross_entropy_with_logits(vessel - 2, functional.avg_pool2d(batch.vessel, 2))
+        return loss + 0.3 * (early + class_loss(artery, crossing - 3, batch))
 
 
 def train_network(
-    examples: Sequence[Example], leg: Leg, checkpoint: Path, earlier: Path | None, on_step: Callable[[int], None]
+    examples: Sequence[Example],
+    validation: Mapping[str, Sequence[Example]],
+    recipe: Recipe,
+    work: Path,
+    on_step: Callable[[int], None],
 ) -> Weights:
-    """Go on from `checkpoint` if it exists. Otherwise start from that of an `earlier` leg, or from scratch."""
-    torch.manual_seed(leg.seed)
+    """Goes on from the checkpoint in `work`, if there is one, and returns the weights that did best in validation.
+
+    The checkpoint holds them unfolded too. The record beside it has the recipe, the data's fingerprint and the curves.
+    """
+    torch.manual_seed(recipe.seed)
     device = best_device()
-    trainee = _Trainee().to(device, memory_format=torch.channels_last)
-    if earlier is not None:
-        trainee.load_state_dict(torch.load(earlier, device, weights_only=True)["states"][0])
-    average = AveragedModel(trainee.network, multi_avg_fn=get_ema_multi_avg_fn(0.95), use_buffers=True).eval()
-    labeler = copy.deepcopy(trainee.network).eval()
-    optimizer = Optimizer(trainee, _WEIGHT_DECAY)
-    parts: list[nn.Module | Optimizer] = [trainee, average, labeler, optimizer]
-    first = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        first = saved["step"]
-        for part, state in zip(parts, saved["states"], strict=True):
-            part.load_state_dict(state)
+    trainee = _Trainee(recipe.start).to(device, memory_format=memory_format(device)).train()
+    optimizer = Optimizer(trainee, recipe.weight_decay, lambda name: _STYLE_PACE if name == "style_head" else 1)
+    basis = {"recipe": asdict(recipe), "data": fingerprint(examples)}
+    state: dict[str, Any] = {"basis": basis, "step": 0, "losses": [], "curves": []}
+    if (work / CHECKPOINT).exists():
+        state = torch.load(work / CHECKPOINT, device, weights_only=True)
+        if state["basis"] != basis:
+            raise ValueError(f"{work} holds a training with another recipe or other data")
+        trainee.load_state_dict(state["trainee"])
+        optimizer.load_state_dict(state["optimizer"])
 
     cropper = Cropper(examples, device)
-    relabel_steps = [int(share * leg.steps) for share in leg.relabel_at]
-    for step in range(first, leg.steps):
-        labeled = any(step >= each for each in relabel_steps)
-        if step in relabel_steps:
-            labeler.load_state_dict(average.module.state_dict())
-        if step in relabel_steps or (step == first and labeled):
-            fill_in_labels(labeler, cropper)
-        random = np.random.default_rng([leg.seed, step])
-        torch.manual_seed(int(random.integers(2**31)))
-        shares = np.array([example.sampling.share * (labeled or example.has_vessels) for example in examples])
-        chosen = random.choice(len(examples), leg.crops, p=shares / shares.sum()).tolist()
-        factor = leg.rate_factor * min((step + 1) / _WARM_UP_STEPS, 1, 1.3 * (1 - step / leg.steps))
-        loss = trainee.loss(cropper.batch(chosen, leg.side, random, _FOREIGN_SHARE))
-        optimizer.descend(loss, *(factor * rate for rate in _RATES))
-        if step % _AVERAGE_STEPS == 0:
-            average.update_parameters(trainee.network)
-        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == leg.steps:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({"step": step + 1, "states": [part.state_dict() for part in parts]}, partial)
-            partial.replace(checkpoint)
-        on_step(step + 1)
+    loss_of = torch.compile(trainee) if device.type == "cuda" else trainee  # a CPU gains nothing by it
+    shares = np.array([example.sampling.share for example in examples])
+    validated = set(np.linspace(0, recipe.steps, recipe.validations + 1).round().tolist())
+    losses = []  # on the device: reading each at once would make a GPU wait
+    if not state["step"]:
+        _validate(trainee, validation, state)
+    for step in range(state["step"] + 1, recipe.steps + 1):
+        random = np.random.default_rng([recipe.seed, step])
+        for _ in range(recipe.batches):
+            chosen = random.choice(len(examples), recipe.crops, p=shares / shares.sum()).tolist()
+            loss = loss_of(cropper.batch(chosen, recipe.side, random, recipe.foreign_share))
+            loss.backward()
+            losses.append(loss.detach())
+        factor = min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - (step - 1) / recipe.steps))
+        optimizer.step(*(factor * rate for rate in recipe.rates))
+        if step % _CHECKPOINT_STEPS == 0 or step in validated:
+            mean, losses = torch.stack(losses).mean().item(), []
+            if not np.isfinite(mean) or not all(each.isfinite().all() for each in trainee.parameters()):
+                raise FloatingPointError(f"the training broke down after step {state['step']}, whose checkpoint stays")
+            state |= {"step": step, "trainee": trainee.state_dict(), "optimizer": optimizer.state_dict()}
+            state["losses"].append([step, round(mean, 4)])
+            if step in validated:
+                _validate(trainee, validation, state)
+            _save(state, work)
+        on_step(step)
+    trainee.load_state_dict(state["best"])
     return weights_of(folded(trainee.network))
+
+
+def _validate(trainee: _Trainee, validation: Mapping[str, Sequence[Example]], state: dict[str, Any]) -> None:
+    errors = validate(trainee.network.eval(), validation)
+    trainee.train()
+    if all(overall(errors) < each["overall"] for each in state["curves"]):
+        state |= {"best": {name: value.clone() for name, value in trainee.state_dict().items()}}
+    state["curves"].append({"step": state["step"], "overall": overall(errors), **errors})
+
+
+def _save(state: dict[str, Any], work: Path) -> None:
+    torch.save(state, unfinished := work / "checkpoint.partial")
+    unfinished.replace(work / CHECKPOINT)
+    (work / RECORD).write_text(json.dumps({**state["basis"], "curves": state["curves"], "losses": state["losses"]}))

@@ -11,7 +11,7 @@ import torch
 from avviewer.network.training.crops import Cropper
 from avviewer.network.training.examples import Example
 from avviewer.network.training.loss import total_loss
-from avviewer.network.training.model import VesselNet, best_device, loaded, weights_of
+from avviewer.network.training.model import VesselNet, best_device, loaded, memory_format, weights_of
 from avviewer.network.training.optimizer import Optimizer
 from avviewer.network.weights import Weights
 
@@ -58,7 +58,7 @@ def adapt_weights(
 ) -> Weights:
     """`share_done` is asked after each step. The learning rate falls to zero as it nears one."""
     device = best_device()
-    network = loaded(VesselNet(), weights).requires_grad_().to(device, memory_format=torch.channels_last)
+    network = loaded(VesselNet(), weights).requires_grad_().to(device, memory_format=memory_format(device))
     optimizer, cropper, random = Optimizer(network, 0, _pace), Cropper(examples, device), np.random.default_rng(seed)
     step, done = 0, 0.0
     while done < 1:
@@ -66,7 +66,7 @@ def adapt_weights(
         chosen = random.integers(len(examples), size=_CROPS).tolist()
         batch = cropper.batch(chosen, _CROP_PX, random, _FOREIGN_SHARE)
         factor = min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - done))
-        loss = total_loss(network(batch.picture), batch, _CONNECTIVITY_WEIGHT)
-        optimizer.descend(loss, *(factor * rate for rate in _RATES))
+        total_loss(network(batch.picture), batch, _CONNECTIVITY_WEIGHT).backward()
+        optimizer.step(*(factor * rate for rate in _RATES))
         done = share_done(step)
     return weights_of(network)

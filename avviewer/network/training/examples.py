@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from avviewer.network.inputs import FIELD_PX, Levels, network_input
+from avviewer.network.inputs import Levels, network_input
 from avviewer.photo.evidence import Evidence
-from avviewer.photo.field import Frame, find_field, frame_field, resize
+from avviewer.photo.field import Frame, resize
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
@@ -38,29 +38,23 @@ class Sampling:
 
 @dataclass(eq=False)
 class Example:
-    frame: Frame
     levels: Levels
     layers: Bytes  # (Layer, height, width), at twice the frame's resolution
     disc: Floats | None  # x, y and diameter in frame pixels
-    sampling: Sampling
-    # What people have labeled. In training from scratch, the rest is model-labelled.
-    has_vessels: bool
-    has_classes: bool
-    has_disc: bool
+    sampling: Sampling = Sampling()
     spots: Floats | None = None  # x and y in frame pixels, at which half of the crops are centered
+    rough_disc: bool = False  # a model found it, so its edge teaches nothing
 
 
-def make_example(
-    rgb: Bytes, vessel: Mask | None, artery_and_vein: tuple[Mask, Mask] | None, disc: Disc | None, sampling: Sampling
-) -> Example:
-    frame = frame_field(rgb, find_field(rgb), FIELD_PX)
+def make_example(rgb: Bytes, frame: Frame, flags: Bytes | None, disc: Disc | None) -> Example:
+    """`frame` is the network's, and `flags` a label image."""
     sharp = frame.cut(rgb, 2)
     layers = np.zeros((len(Layer), *sharp.shape[:2]), np.uint8)
     layers[: Layer.INSIDE] = sharp.transpose(2, 0, 1)
     layers[Layer.INSIDE] = resize(frame.inside.view(np.uint8) * 255, sharp.shape[1::-1])
-    if vessel is not None:
+    if flags is not None:
+        vessel, artery, vein = flags > 0, flags & ARTERY > 0, flags & VEIN > 0
         layers[Layer.VESSEL], layers[Layer.KNOWN] = _cut(frame, vessel), 255
-        artery, vein = artery_and_vein or (np.zeros_like(vessel),) * 2
         for layer, mask in enumerate((artery & ~vein, vein & ~artery, artery & vein), Layer.ARTERY_ONLY):
             layers[layer] = _cut(frame, mask)
         # Each class has a centerline of its own, which runs straight through a crossing.
@@ -70,10 +64,7 @@ def make_example(
     circle = None
     if disc is not None:
         circle = np.append(frame.from_photo(np.array([disc.x, disc.y])), disc.diameter * frame.scale)
-    levels = network_input(frame.rgb, frame.inside)[1]
-    return Example(
-        frame, levels, layers, circle, sampling, vessel is not None, artery_and_vein is not None, disc is not None
-    )
+    return Example(network_input(frame.rgb, frame.inside)[1], layers, circle)
 
 
 def reading_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
@@ -81,11 +72,9 @@ def reading_example(rgb: Bytes, truth: Truth, evidence: Evidence) -> Example:
 
     Half of the crops lie where the grader edited. A greater loss there, too, made it mislabel more (benchmarks.clinic).
     """
-    flags = truth.vouched
-    example = make_example(
-        rgb, flags > 0, (flags & ARTERY > 0, flags & VEIN > 0), truth.disc or evidence.disc, Sampling()
-    )
-    frame, layers = example.frame, example.layers
+    flags, frame = truth.vouched, evidence.frame
+    example = make_example(rgb, frame, flags, truth.disc or evidence.disc)
+    layers = example.layers
     assert evidence.probability is not None
     size = layers.shape[:0:-1]
     seen = resize(evidence.vessel, size)

@@ -28,8 +28,7 @@ class Optimizer:
         self._momenta = [torch.zeros_like(torch.stack(alike).flatten(2)) for alike in self._kernels.values()]
         self._means, self._squares = ([torch.zeros_like(each) for _, each in self._others] for _ in range(2))
 
-    def descend(self, loss: Tensor, muon_rate: float, adam_rate: float) -> None:
-        loss.backward()
+    def step(self, muon_rate: float, adam_rate: float) -> None:
         self._steps += 1
         with torch.no_grad():
             self._muon_step(muon_rate)
