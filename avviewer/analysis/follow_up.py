@@ -107,8 +107,8 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
                 return Comparison(reason=f"The {name} photo's map has too few vessels to be compared.")
         return Comparison(same_eye=False, reason=NOT_THE_SAME_EYE)
     if baseline.modality and later.modality and baseline.modality is not later.modality:
-        kinds = f"The first photo is {baseline.modality}, and the later one {later.modality}."
-        return Comparison(alignment, True, f"{kinds} Their widths differ with the light, so no change is given.")
+        kinds = f"The first photo is {baseline.modality}, and the later one {later.modality}"
+        return Comparison(alignment, True, f"{kinds}, so their widths cannot be compared. Choose two of one kind.")
     sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
     magnification = float(np.median(alignment.matches.magnifications))
     softening = (later.blur_px * magnification) ** 2 - baseline.blur_px**2 if later.blur_px and baseline.blur_px else 0

@@ -11,6 +11,7 @@ _LEAST_FUNDUS_PROBABILITY = 0.3
 _LEAST_PROBABILITY_TO_NAME = 0.8
 _LEAST_DISC = 0.08  # of the field; RAVIR's span 0.1 to 0.15
 _NOT_FUNDUS = "This does not look like a fundus photo of 30° to 60°"
+_EXPORT_ALONE = " From an OCT device, export the infrared photo by itself."
 # The network knows no other kinds, and takes most everyday pictures for the outer eye.
 _LOOKS = {
     PictureKind.ANGIOGRAM: "an angiogram",
@@ -28,6 +29,7 @@ def why_no_fundus(overview: Overview, modality: Modality, disc: Disc | None, fie
         fundus += overview.kinds[PictureKind.WIDEFIELD]
     if fundus >= _LEAST_FUNDUS_PROBABILITY:
         return ""
-    if overview.kinds.max() < _LEAST_PROBABILITY_TO_NAME:
-        return f"{_NOT_FUNDUS}."
-    return f"{_NOT_FUNDUS}, but like {_LOOKS[PictureKind(int(overview.kinds.argmax()))]}."
+    kind = PictureKind(int(overview.kinds.argmax()))
+    is_named = overview.kinds[kind] >= _LEAST_PROBABILITY_TO_NAME
+    may_be_a_scan = kind is PictureKind.OCT or (modality is not Modality.COLOR and not is_named)
+    return f"{_NOT_FUNDUS}{f', but like {_LOOKS[kind]}' if is_named else ''}.{_EXPORT_ALONE if may_be_a_scan else ''}"

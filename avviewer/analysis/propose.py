@@ -165,8 +165,8 @@ def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence 
     shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
     vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)
-    modality = find_modality(frame, disc)
+    vessels = replace(vessels, modality=(modality := find_modality(frame, disc)))
     if why_no_fundus(overview, modality, disc, field):
         return vessels
     fovea = find_fovea(overview, disc)
-    return replace(vessels, fovea=fovea, side=find_side(overview, disc, fovea), modality=modality)
+    return replace(vessels, fovea=fovea, side=find_side(overview, disc, fovea))

@@ -20,7 +20,7 @@ def quality_in_words(vessels: VesselMap) -> str:
         return ""
     # Rounded down, so that the same figure never comes with two words.
     shown = math.floor(round(100 * vessels.quality, 6)) / 100
-    heading = (
-        "Quality" if vessels.modality in (None, Modality.COLOR) else f"{str(vessels.modality).capitalize()}, quality"
-    )
-    return f"{heading}: {next(word for least, word in _GRADES if shown >= least)} ({shown:.2f})"
+    grade = next(word for least, word in _GRADES if shown >= least)
+    if vessels.modality in (Modality.RED_FREE, Modality.INFRARED):
+        return f"{vessels.modality.capitalize()}, {grade} quality"  # the panel has no room for the figure too
+    return f"Quality: {grade} ({shown:.2f})"

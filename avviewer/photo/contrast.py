@@ -38,6 +38,11 @@ def typical_contrast(detail: Floats, inside: Mask) -> Floats:
     return np.maximum(contrast, max(0.25 * contrast[1], 0.004))
 
 
+def tints(rgb: Bytes, least_levels: float = 2) -> Mask:
+    """The pixels that are not gray. A gray photo that was saved with loss keeps within two levels."""
+    return np.maximum(*(np.abs(rgb[..., other] - rgb[..., 1].astype(np.int16)) for other in (0, 2))) > least_levels
+
+
 def shrink(inside: Mask, margin_px: int) -> Mask:
     """Drop the rim of the field, whose edge looks like a vessel to every filter."""
     disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * margin_px + 1,) * 2)

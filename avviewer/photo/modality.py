@@ -2,29 +2,29 @@
 
 import numpy as np
 
+from avviewer.photo.contrast import tints
 from avviewer.photo.field import Frame
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.modality import Modality
 
 _STEP_PX = 3  # of the frame, between the pixels that are looked at
-_MOST_TINT = 0.04  # of the green: the median spread between the channels of a gray photo that was saved with loss
 _RIM, _AROUND = (0.7, 0.95), (1.2, 1.8)  # radii of the disc; its cup may be bright by any light
 # The rim's brightness against that around it. RAVIR has at most 0.71, and the green of 126 color photos at least 0.96.
 _DARK_RIM = 0.85
-_SQUARE = 0.97  # of the frame is lit
+_SQUARE = 0.94  # of the frame is lit; a circle that is cut off above and below has up to 0.91
 
 
 def find_modality(frame: Frame, disc: Disc | None) -> Modality:
     """In infrared light the disc is dark. Without one, a gray photo counts as infrared if its field is square."""
     rows, columns = (_STEP_PX * each for each in np.nonzero(frame.inside[::_STEP_PX, ::_STEP_PX]))
-    red, green, blue = frame.rgb[rows, columns].T.astype(np.int16)
-    if np.median(np.maximum(abs(red - green), abs(blue - green))) > _MOST_TINT * np.median(green):
+    pixels = frame.rgb[rows, columns]
+    if tints(pixels).mean() > 0.5:
         return Modality.COLOR
     is_infrared = frame.inside.mean() > _SQUARE
     if disc:
         x, y = frame.from_photo(np.array([disc.x, disc.y]))
         radii = np.hypot(columns - x, rows - y) / (disc.diameter * frame.scale / 2)
-        rim, around = (green[(radii > inner) & (radii < outer)] for inner, outer in (_RIM, _AROUND))
+        rim, around = (pixels[(radii > inner) & (radii < outer), 1] for inner, outer in (_RIM, _AROUND))
         if len(rim) and len(around):
             is_infrared = np.median(rim) < _DARK_RIM * np.median(around)
     return Modality.INFRARED if is_infrared else Modality.RED_FREE

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting
+from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting, tints
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import SEVERAL, Frame, resize
 from avviewer.vessels.arrays import Floats, Mask
@@ -30,6 +30,8 @@ LEAST_DISC_PX = 50  # of the photo itself
 # with so small a disc they reach over 0.9, unless most of the photo is dark.
 _WIDE_DISC, _WIDE_VESSELS = 0.105, 0.65
 _FLAT_GRAY, _FLAT_WITHIN = 128, 16  # levels, for nine tenths of the smoothed field; public photos need over 35
+# Shares of the field. One scan line or circle covers less, and leaves the measures as they are.
+_LEAST_DRAWN, _MOST_DRAWN, _INK = 0.015, 0.5, 25  # the last in levels of tint
 
 _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
@@ -47,6 +49,7 @@ TOO_SMALL = "The vessels are too fine in this photo to be measured. Take one wit
 TOO_WIDE = "The vessels fill only the middle of a wide field, as with a camera for infants. Use a photo of 30° to 60°."
 TOO_COARSE = "The photo has too few pixels to measure widths. Use the camera's original, and not a small copy."
 PROCESSED = "The photo's contrast has been enhanced on a flat gray, which changes its widths. Use the original."
+DRAWN_ON = "Scan lines or a map are drawn over the photo, and hide its vessels. Export the photo without them."
 TOO_FEW = "Too few arteries or veins can be made out to measure them."
 
 
@@ -109,6 +112,8 @@ def _of_another_kind(evidence: Evidence, vessel: Mask, flaw: str) -> str:
         return SEVERAL
     if _is_on_flat_gray(frame):
         return PROCESSED
+    if _is_drawn_on(frame):
+        return DRAWN_ON
     if disc is None or flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
         return ""
     if disc.diameter * frame.scale < _WIDE_DISC * max(vessel.shape):
@@ -123,6 +128,12 @@ def _is_on_flat_gray(frame: Frame) -> bool:
     """As photos are often prepared for networks: their detail alone, made stronger, on mid gray."""
     smooth = cv2.medianBlur(np.ascontiguousarray(frame.rgb[::8, ::8]), 15)[frame.inside[::8, ::8]]
     return bool(np.percentile(np.abs(smooth - np.int16(_FLAT_GRAY)), 90) < _FLAT_WITHIN)
+
+
+def _is_drawn_on(frame: Frame) -> bool:
+    """As an OCT device marks its scans on its gray photo."""
+    pixels = frame.rgb[::3, ::3][frame.inside[::3, ::3]]
+    return bool(tints(pixels).mean() < _MOST_DRAWN and tints(pixels, _INK).mean() > _LEAST_DRAWN)
 
 
 def _reason(signs: _Signs, dark: bool) -> str:

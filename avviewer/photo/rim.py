@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from avviewer.photo.contrast import tints
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
 _THRESHOLDS = (0.1, 0.17, 0.25, 0.35, 0.5)  # shares of the field's brightness
@@ -13,6 +14,9 @@ _GRAY = (50, 220)  # levels of a surround that is neither black nor white
 _ON_THE_RIM_PX = 2
 _CUT_PX = 4  # a scanned slide is cut at a slight slant
 _LEAST_ROUNDNESS = 0.3  # a square follows its inner circle for a fifth of the way
+_SURELY_ROUND = 0.7
+_BLACK, _FLAT = 1, 2  # levels
+_MOST_TINTED = 0.25  # of a gray picture's pixels
 _LEAST_ENCLOSED = 0.25  # of the edge, that lies on or within the rim's circle
 _NEARLY_AS_ROUND = 0.85  # of the roundest edge at any threshold
 _MOST_OVAL = 1.4  # long axis to short; a 4:3 picture stretched to 16:9 has 1.33
@@ -49,11 +53,22 @@ def find_rim(small: Bytes) -> Rim | None:
     if not fits:
         return None
     best = max(fit.roundness for _, fit in fits)
+    if best < _SURELY_ROUND and (scanned := _scanned_field(small, masks[0])) is not None:
+        return Rim(scanned, False)
     if best < _LEAST_ROUNDNESS:
         return Rim(fits[0][0], False)
     # Leaving out what lies beyond the curve drops the camera's notch and any text that touches it.
     edge, fit = next((edge, fit) for edge, fit in fits if fit.roundness >= _NEARLY_AS_ROUND * best)
     return Rim(edge[fit.beyond < _ON_THE_RIM_PX], True)
+
+
+def _scanned_field(small: Bytes, lit: Mask) -> Ints | None:
+    """A scanning laser's gray picture fills its frame. Its corners may be dark, but they are neither black nor flat."""
+    dim = small[~lit & (small[..., 1] > _BLACK), 1]
+    if tints(small[::4, ::4]).mean() > _MOST_TINTED or len(dim) < _LEAST_PART * lit.size:
+        return None
+    edges = _edges(small[..., 1] > _BLACK)
+    return edges[0] if edges and np.ptp(np.percentile(dim, (10, 90))) > _FLAT else None
 
 
 def shows_several_fields(small: Bytes) -> bool:

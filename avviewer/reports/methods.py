@@ -7,6 +7,7 @@ from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, METHOD_VERSION
 from avviewer.measure.calibers.knudtson import LEAST_VESSELS, NEXT_NARROWER
 from avviewer.measure.calibers.zone import RINGS, Zone
 from avviewer.reports.summary import CohortSummary
+from avviewer.vessels.modality import Modality
 
 _KNUDTSON = (
     "Knudtson MD, Lee KE, Hubbard LD, Wong TY, Klein R, Klein BE. Revised formulas for summarizing retinal vessel"
@@ -52,6 +53,9 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     text.append(f"Of {photos(summary.photos)}, {summary.measured} gave an arteriolar-to-venular ratio (AVR).")
     if not summary.measured:
         return " ".join(text), cited
+    if set(settings["modality"]) - {"", Modality.COLOR}:
+        kinds = (f"{name or 'not known'} ({photos(count)})" for name, count in sorted(settings["modality"].items()))
+        text.append(f"Their modality was {' or '.join(kinds)}.")
     for model, count in settings["model"].items():
         method, _, name = model.partition(" ")
         how = _SEGMENTERS.get(method, method) + (f" {cite(_ZABIHI)}" if method == "lbp-mlp" else "")

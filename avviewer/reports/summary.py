@@ -11,7 +11,7 @@ from avviewer.vessels.landmarks import Side, eye_contradiction
 MOST_SHOWN = 12  # doubtful photos
 _MEASURES = ("avr", "avr_c", "crae_px", "crve_px", "crae_um", "crve_um", "quality")
 _CHANGES = ("artery_change_pct", "vein_change_pct", "avr_change_pct")
-_SETTINGS = ("model", "zone", "avr_method", "um_source", "state", "status")
+_SETTINGS = ("model", "zone", "avr_method", "um_source", "state", "status", "modality")
 
 
 class Doubtful(NamedTuple):
@@ -26,6 +26,8 @@ class CohortSummary:
         self.left_out = Counter[str]()  # photos without an AVR, by reason
         self.patients: set[str] = set()  # with an AVR
         self.values: dict[str, list[float]] = {name: [] for name in (*_MEASURES, *_CHANGES)}
+        # The measures again, since those of two modalities must not be pooled.
+        self.by_modality: dict[str, dict[str, list[float]]] = defaultdict(lambda: {name: [] for name in _MEASURES})
         self.settings: dict[str, Counter[str]] = defaultdict(Counter)  # of the photos with an AVR, by column
         self.um_per_px: list[float] = []
         self.with_hubbard = 0
@@ -47,7 +49,8 @@ class CohortSummary:
 
     def _add_result(self, row: Row) -> None:
         self.photos += 1
-        self._add_values(row, _MEASURES)
+        _add_values(self.values, row, _MEASURES)
+        _add_values(self.by_modality[str(row.get("modality") or "")], row, _MEASURES)
         photo, found = str(row["photo"]), Side(str(row["eye_found"])) if row.get("eye_found") else None
         contradiction = eye_contradiction(str(row.get("eye")), found)
         if not row.get("avr"):
@@ -70,19 +73,20 @@ class CohortSummary:
 
     def _add_change(self, row: Row) -> None:
         self.later_photos += 1
-        self._add_values(row, _CHANGES)
+        _add_values(self.values, row, _CHANGES)
         if row.get("avr_change_pct") is None:
             self.not_compared[str(row["reason"]).partition(". ")[0].rstrip(".") + "."] += 1
         if row.get("same_eye") == "no":
             self._doubt(0, 0, str(row["photo"]), f"Its vessels do not match those of {row['baseline']}.")
 
-    def _add_values(self, row: Row, columns: Iterable[str]) -> None:
-        for column in columns:
-            if isinstance(value := row.get(column), int | float):
-                self.values[column].append(value)
-
     def _doubt(self, kind: int, order: float, photo: str, why: str) -> None:
         self._doubtful[photo] = Doubtful((kind, order), photo, why)
+
+
+def _add_values(values: dict[str, list[float]], row: Row, columns: Iterable[str]) -> None:
+    for column in columns:
+        if isinstance(value := row.get(column), int | float):
+            values[column].append(value)
 
 
 def _kind_of(status: str, reason: str) -> str:

@@ -44,7 +44,7 @@ class VesselMap:
     suggestions: Mapping[SegmentId, Segment] = field(default_factory=dict)
     signs: Signs = Signs()  # noqa: RUF009 - frozen
     ties: tuple[Tie, ...] = ()
-    modality: Modality | None = None  # None for a picture that is no fundus photo, and in the maps of 0.1.0 and 0.2.0
+    modality: Modality | None = None  # None where it was taken for no fundus photo, and before 0.3.0
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})

@@ -1,6 +1,7 @@
 """Color, red-free and infrared photos."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,11 +10,21 @@ from PIL import Image
 
 from avviewer import api
 from avviewer.analysis.follow_up import compare
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.other_pictures import why_no_fundus
+from avviewer.analysis.propose import Proposer
+from avviewer.measure.photo_wording import quality_in_words
 from avviewer.network.inputs import FIELD_PX
+from avviewer.network.overview import overview_of
+from avviewer.photo.details import When
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.modality import find_modality
+from avviewer.photo.quality import DRAWN_ON
+from avviewer.reports.page import cohort_page
+from avviewer.reports.summary import CohortSummary
 from avviewer.study.codec import decode_map, encode_map
 from avviewer.vessels.modality import Modality
+from avviewer.workflows.rules.changes import Shot, later_pairs
 from benchmarks.degraded import red_free
 from tests.command_line import run, table
 from tests.visits import moved
@@ -53,7 +64,7 @@ def test_a_change_between_two_modalities_gets_no_number(proposal):
     assert compare(proposal, later).avr is not None
     found = compare(proposal, replace(later, modality=Modality.INFRARED))
     assert (found.same_eye, found.arteries, found.veins, found.avr, found.vessels) == (True, None, None, None, [])
-    assert "The first photo is color, and the later one infrared." in found.reason
+    assert "The first photo is color, and the later one infrared, so" in found.reason
 
 
 def test_the_table_and_the_api_say_what_a_photo_is(fundus, tmp_path):
@@ -70,3 +81,47 @@ def test_a_reading_of_an_earlier_release_is_exported_with_its_modality(version_2
     assert run("export", version_2 / "study.avstudy", "--out", tmp_path / "out") in (0, 1)
     read = [row for row in table(tmp_path / "out/results.csv") if row["grader"] and row["status"] == "ok"]
     assert {row["modality"] for row in read} == {"color"}
+
+
+def test_a_grainy_infrared_photo_is_told_from_an_ultra_widefield_one_by_its_disc(fundus, proposal):
+    field = find_field(fundus)
+    seen = replace(overview_of(frame_field(fundus, field, FIELD_PX)), kinds=np.array([0.1, 0, 0, 0.9, 0]))
+    small = replace(proposal.disc, diameter=0.05 * field.diameter)
+    cases = (Modality.INFRARED, proposal.disc), (Modality.INFRARED, small), (Modality.COLOR, proposal.disc)
+    assert ["ultra-widefield" in why_no_fundus(seen, *each, field) for each in cases] == [False, True, True]
+
+
+def test_the_panel_and_the_report_name_a_photo_that_is_not_in_color(proposal):
+    assert quality_in_words(replace(proposal, quality=0.8)) == "Quality: good (0.80)"
+    assert "Infrared" in quality_in_words(replace(proposal, modality=Modality.INFRARED))
+
+
+def test_a_cohorts_page_pools_no_two_modalities():
+    row = {"photo": "a", "status": "ok", "zone": "B", "avr": 0.6, "modality": "color"}
+    page = cohort_page(CohortSummary([row, row, row | {"avr": 0.9, "modality": "infrared"}], []), lambda _: None, [])
+    assert page.index("Color photos") < page.index("n = 2, mean 0.600") < page.index("Infrared photos")
+    assert "n = 3" not in page
+    assert "color (2 photos) or infrared (1 photo)" in page
+
+
+def test_the_dark_corners_of_a_scanned_photo_belong_to_its_field(fundus):
+    ticks = np.linspace(-1, 1, 350)
+    dark = (
+        red_free(fundus)[250:600, 250:600] * (0.35 * np.exp(-0.9 * (ticks**2 + (ticks[:, None] + 0.5) ** 2)))[..., None]
+    )
+    assert find_field(dark.astype(np.uint8)).mask(dark.shape).mean() > 0.97
+
+
+@pytest.mark.parametrize(("lines", "flaw"), [(np.s_[400], ""), (np.s_[250:550:12], DRAWN_ON)])
+def test_a_raster_of_scan_lines_is_refused_and_one_line_is_not(fundus, lines, flaw):
+    gray = red_free(fundus).copy()
+    gray[lines, 150:650] = (0, 255, 0)
+    assert Proposer(shipped_model())(gray).flaw == flaw
+
+
+def test_a_later_photo_is_compared_with_the_first_of_its_modality():
+    shots = [
+        Shot(str(at), "P", "OD", When(f"visit {at}"), str(at), "", "ok", Path("map"), modality)
+        for at, modality in enumerate(["color", "infrared", "infrared", "color"], 1)
+    ]
+    assert [pair.baseline.name for pair in later_pairs(shots)] == ["1", "2", "1"]

@@ -18,7 +18,7 @@ _STATUSES = {
 }
 _NO_MAP = "has no stored vessels, and must be analyzed again"
 GIVE_AN_ORDER = "Give their dates in a table, or set their order in the window (F3)."
-_NOT_THE_FIRST = "The baseline is this eye's first photo that can be measured, and not its very first."
+_NOT_THE_FIRST = "The baseline is this eye's first photo of this modality that can be measured, and not its very first."
 
 
 class Shot(NamedTuple):
@@ -32,12 +32,13 @@ class Shot(NamedTuple):
     eye_found: str
     status: str
     map: Path | None  # written by `map_bytes`
+    modality: str = ""
 
     @classmethod
     def of(cls, row: Row, when: When, stored: Path | None) -> "Shot":
-        columns = ("photo", "patient", "eye", "eye_found", "status")
-        name, patient, eye, eye_found, status = (str(row.get(column) or "") for column in columns)
-        return cls(name, patient, eye, when, name, eye_found, status, stored)
+        columns = ("photo", "patient", "eye", "eye_found", "status", "modality")
+        name, patient, eye, eye_found, status, modality = (str(row.get(column) or "") for column in columns)
+        return cls(name, patient, eye, when, name, eye_found, status, stored, modality)
 
     @property
     def problem(self) -> str:
@@ -59,12 +60,13 @@ class Pair(NamedTuple):
 
 
 def later_pairs(shots: Iterable[Shot]) -> list[Pair]:
-    """One for each photo but an eye's first: with the first that is known to be earlier, and can be measured."""
+    """One for each photo but an eye's first: with the first earlier one of its modality that can be measured."""
     pairs = []
     for first, *later in eye_series(shots, lambda shot: shot.eye_found).values():
         for shot in later:
             earlier = [each for each in (first, *later) if is_before(each.when, shot.when)] or [first]
-            baseline = next((each for each in earlier if not each.problem), earlier[0])
+            measurable = [each for each in earlier if not each.problem] or earlier
+            baseline = next((each for each in measurable if each.modality == shot.modality), measurable[0])
             pairs.append(Pair(baseline, shot, "" if baseline is earlier[0] else _NOT_THE_FIRST))
     return pairs
 
