@@ -139,6 +139,12 @@ def shipped_model() -> Model:
     return read_model(asset("ensemble.npz"))
 
 
+@cache
+def earlier_shipped_model() -> Model:
+    """That of 0.2.0. The rounds that were begun with it go on with it."""
+    return read_model(asset("ensemble-unet-2.npz"))
+
+
 def read_model(path: Path) -> Model:
     if not path.is_file():
         raise UserError(f"There is no model file at {path}.")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.analysis.model import read_model
+from avviewer.analysis.model import read_model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.label_maps import read_label_map
 from avviewer.graph.ties import CUT, JOIN
@@ -30,8 +30,9 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.learning.trials import evidence, running_trial
-from avviewer.workflows.review.worklist import add_photo, load_photo
+from avviewer.workflows.review.worklist import add_photo, load_photo, study_proposer
 from avviewer.workflows.rules.models import model_in_use, stored_model
+from avviewer.workflows.rules.round_models import proposer_for
 from avviewer.workflows.team.adjudication import Adjudication, disputes
 from avviewer.workflows.team.packets import export_packet, merge_packet
 from tests.analysis.test_mending import A, drawn, vessel
@@ -94,7 +95,8 @@ def test_format_2_opens_with_the_same_readings_histories_photos_verdicts_and_mod
             "zones": [reading.zone for reading in study.readings.all()],
             "verdicts": [study.notebook.verdict(photo) for photo in sorted(study.photos.ids())],
             "models": [record.name for record in study.models.all()],
-            "model": model_in_use(study).name,
+            # A study that used the shipped model goes on with the one that is shipped now.
+            "model": model_in_use(study).name.replace(shipped_model().name, "9fc99068"),
             "trial": [running_trial(study), evidence(study).figures],
         }
     assert json.loads(json.dumps(found)) == {key: expected[key] for key in found}
@@ -269,3 +271,12 @@ def test_an_old_cut_parts_a_segment_from_its_stored_parent_whichever_way_the_tre
         next(each for each in facts["segments"] if each["id"] == key)["parent"] = parent
         steps[number] = steps[number]._replace(facts=json.dumps(facts))
     assert trees_of(after_changes(*decode_steps(steps))).parents == {0: None, 1: None, 2: 1}
+
+
+def test_a_round_that_was_begun_in_format_2_goes_on_with_its_model(version_2):
+    with Study(version_2 / "study.avstudy") as study:
+        study.database.rows("DELETE FROM models")  # as in a study that has sent no packet
+        proposer, begun = study_proposer(study), study.readings.photos()
+        new = study.photos.add("new", version_2 / "new.png")
+        names = {photo: proposer_for(study, photo, proposer).model.name for photo in (*begun, new)}
+    assert names == dict.fromkeys(begun, "9fc99068") | {new: shipped_model().name}

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from avviewer.analysis.model import Model, shipped_model
+from avviewer.analysis.model import Model, earlier_shipped_model, shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.study.models import RELEASE, ModelRecord
 from avviewer.study.study import Study
@@ -42,6 +42,8 @@ def stored_model(study: Study, name: str) -> Model:
     if name == shipped_model().name:
         return shipped_model()
     if (content := study.models.content(name)) is None:
+        if name == earlier_shipped_model().name:
+            return earlier_shipped_model()
         raise UserError(f"Model {name} is no longer in {study.path.name}.")
     return Model.from_bytes(content, f"Model {name} in {study.path.name}")
 
