@@ -14,7 +14,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks import common
 from benchmarks.common import interval, print_table
-from training.public_data import landmarks_of, other_pictures, validation_items
+from training.public_data import SETS, landmarks_of, other_pictures, validation_items
 
 Proposals = list[tuple[Item, VesselMap]]
 
@@ -60,7 +60,8 @@ def report_discs(sets: dict[str, Proposals]) -> None:
         errors = np.array(
             [100 * (each.disc.diameter / item.disc.diameter - 1) for item, each in sets[name] if each.disc]
         )
-        rows.append([name, len(errors), interval(abs(errors), 1, np.median), interval(errors, 1, np.median)])
+        title = f"{name}, against model-labelled discs" if SETS[name].infrared else name
+        rows.append([title, len(errors), interval(abs(errors), 1, np.median), interval(errors, 1, np.median)])
     print_table("The disc's diameter", ["Set", "Discs", "Median error, %", "Median excess, %"], rows)
 
 

@@ -16,7 +16,7 @@ Passing = list[tuple[BranchEnd, BranchEnd]]  # the pairs of ends that go on thro
 
 
 class Junctions(NamedTuple):
-    bridges: frozenset[int]  # branches that are only the overlap of a crossing, and no segments
+    overlaps: frozenset[int]  # branches that are only the overlap of a crossing, and no segments
     crossings: list[Passing]
 
 
@@ -24,9 +24,9 @@ def resolve_junctions(branches: list[Branch]) -> Junctions:
     nodes = ends_by_node(branches)
     lines = [np.vstack([each.points[:-1:SPACING_PX], each.points[-1]]) for each in branches]
     ends = Ends.of(lines, [each.width for each in branches])
-    bridges = _absorb_bridges(branches, nodes, ends)
+    overlaps = _absorb_overlaps(branches, nodes, ends)
     passing = (_passing(arms, ends) for arms in nodes.values() if len(arms) > 3)
-    return Junctions(frozenset(bridges), [pairs for pairs in passing if len(pairs) > 1])
+    return Junctions(frozenset(overlaps), [pairs for pairs in passing if len(pairs) > 1])
 
 
 def _passing(arms: list[BranchEnd], ends: Ends) -> Passing:
@@ -43,9 +43,9 @@ def _passing(arms: list[BranchEnd], ends: Ends) -> Passing:
     return pairs
 
 
-def _absorb_bridges(branches: list[Branch], nodes: dict[int, list[BranchEnd]], ends: Ends) -> set[int]:
+def _absorb_overlaps(branches: list[Branch], nodes: dict[int, list[BranchEnd]], ends: Ends) -> set[int]:
     """Merge the two junctions that a skeleton makes of one slanted crossing. Alters `nodes`."""
-    bridges = set()
+    overlaps = set()
     node_of = {end: node for node, arms in nodes.items() for end in arms}
     for index in sorted(range(len(branches)), key=lambda index: len(branches[index].points)):
         branch = branches[index]
@@ -57,8 +57,8 @@ def _absorb_bridges(branches: list[Branch], nodes: dict[int, list[BranchEnd]], e
             across = [pair for pair in _passing(near + far, ends) if (pair[0] in near) != (pair[1] in near)]
             if len(across) < 2 or len(near + far) > 5:
                 continue
-        bridges.add(index)
+        overlaps.add(index)
         nodes[first] = near + far
         del nodes[last]
         node_of.update(dict.fromkeys(far, first))
-    return bridges
+    return overlaps

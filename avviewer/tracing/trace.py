@@ -104,7 +104,7 @@ def _shapes(skeleton: _Skeleton, pixels: Pixels, grid: Frame) -> list[Shape]:
 
 def _carried_through(branches: list[Branch], junctions: Junctions) -> dict[int, Branch]:
     """Replace the kinked ends at each crossing by a straight way to its middle."""
-    kept = {index: branch for index, branch in enumerate(branches) if index not in junctions.bridges}
+    kept = {index: branch for index, branch in enumerate(branches) if index not in junctions.overlaps}
     for pair in (pair for crossing in junctions.crossings for pair in crossing):
         if pair[0][0] == pair[1][0]:
             continue

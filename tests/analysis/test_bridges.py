@@ -61,8 +61,22 @@ def test_two_arteries_on_either_side_of_a_vein_stay_apart():
 
 def test_a_bridge_closes_no_loop():
     ring = [((50, 50), (250, 50)), ((250, 50), (250, 150)), ((250, 150), (50, 150)), ((50, 150), (50, 50))]
-    flags = traced(*((*each, 1, 4) for each in ring), ((140, 50), (160, 50), 0.3, 4))
-    assert not flags[:100, 150].any()
+    flags = traced(*((*each, 1, 4) for each in ring), ((145, 150), (155, 150), 0.3, 4), ((140, 50), (160, 50), 0.3, 4))
+    assert (flags[:100, 150].any(), flags[100:, 150].any()) == (False, True)
+
+
+@pytest.mark.parametrize("row", [56, 57])
+def test_a_twig_that_all_but_touches_its_trunk_is_joined_to_it(row):
+    strokes = (
+        ((150, 50), (150, 70), 0.3, 4),
+        ((10, 50 + row % 2), (290, 50 + row % 2), 1, 4),
+        ((150, row + 2), (150, 190), 1, 4),
+    )
+    assert pieces(traced(*strokes), ARTERY) == 1
+
+
+def test_no_bridge_runs_far_along_the_other_class():
+    assert pieces(traced(((10, 100), (290, 100), 1, 4), ((100, 100), (190, 100), 1, -4)), ARTERY) == 2
 
 
 def test_a_vessel_is_led_onto_the_disc():

@@ -4,21 +4,19 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from avviewer.analysis.model import Model, shipped_model
+from avviewer.analysis.model import earlier_shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item
 from avviewer.jobs.progress import Progress
 from avviewer.jobs.workers import run_locally, usable_cores
 from avviewer.network.inputs import FIELD_PX, Levels
 from avviewer.network.training.examples import Example, Layer, Sampling, make_example
-from avviewer.network.weights import design_named
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes, Floats
@@ -28,13 +26,12 @@ from training.public_data import SETS, PublicSet, training_items, validation_ite
 from training.vessels import model_labels
 
 TRAINING, VALIDATION = "training", "validation"
-_LABELER = "unet-2"
 _MOST_TO_VALIDATE = 10  # photos of a set
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 96, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
 
 def prepare_examples(data: Path, folder: Path, progress: Progress) -> None:
-    """Write those that `folder` lacks."""
+    """Write those that `folder` lacks, and remove those that no longer belong to their side of the split."""
     eyes = defaultdict[tuple[Path, str], list[Item]](list)
     for name in SETS:
         for item in training_items(data, name):
@@ -45,6 +42,10 @@ def prepare_examples(data: Path, folder: Path, progress: Progress) -> None:
         labeled = [item for item in validation_items(data, name) if item.labels or item.disc]
         for item in labeled[:_MOST_TO_VALIDATE]:
             eyes[folder / VALIDATION / name, item.photo.stem].append(item)
+    for stray in set(folder.glob("*/*/*.npz")) - {
+        _path(own, item) for (own, _), items in eyes.items() for item in items
+    }:
+        stray.unlink()
     tasks = [(own, items) for (own, _), items in eyes.items() if not _path(own, items[-1]).exists()]
     for done, ((_, items), written) in enumerate(run_locally(_write_eye, tasks, usable_cores()), 1):
         if not written:
@@ -63,7 +64,7 @@ def read_examples(folder: Path) -> dict[str, list[Example]]:
 
 
 def fingerprint(examples: Sequence[Example]) -> str:
-    """Of all that a training takes from them."""
+    """Of their photos, their labels and how they are drawn."""
     digest = hashlib.sha256()
     for each in examples:
         digest.update(each.layers.data)
@@ -77,11 +78,6 @@ def _listed(values: Floats | None) -> object:
 
 def _path(folder: Path, item: Item) -> Path:
     return folder / f"{item.photo.stem}.npz"
-
-
-@cache
-def _labeler() -> Model:
-    return replace(shipped_model(), design=design_named(_LABELER))
 
 
 def _write_eye(task: tuple[Path, Sequence[Item]]) -> bool:
@@ -108,8 +104,9 @@ def _given_labels(item: Item, rgb: Bytes) -> Bytes | None:
 
 def _training_examples(visits: Sequence[Item], photos: Sequence[Bytes], own: PublicSet) -> list[Example]:
     fields = [find_field(rgb) for rgb in photos]
-    seen = list(map(_labeler().evidence, photos, fields))
-    maps = list(map(Proposer(_labeler()).from_seen, photos, fields, seen, [item.disc for item in visits]))
+    labeler = earlier_shipped_model()
+    seen = list(map(labeler.evidence, photos, fields))
+    maps = list(map(Proposer(labeler).from_seen, photos, fields, seen, [item.disc for item in visits]))
     examples = []
     for item, rgb, evidence, vessels, odds in zip(
         visits, photos, seen, maps, model_labels.pooled_odds(maps), strict=True

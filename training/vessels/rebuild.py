@@ -9,7 +9,10 @@ from avviewer.analysis.model import Model
 from avviewer.assets import asset
 from avviewer.classify.ensemble import Ensemble
 from avviewer.jobs.progress import Progress
+from avviewer.network.inference import OUTPUTS
+from avviewer.network.training.model import VesselNet, loaded
 from avviewer.network.weights import Weights, read_weights, shipped_design, values_hash, write_weights
+from training.export import export_graph
 from training.quantize import quantize_network
 from training.vessels.examples import TRAINING, VALIDATION, read_examples
 from training.vessels.recipes import Recipe
@@ -31,6 +34,8 @@ def ship_network(weights: Weights, data: Path, work: Path) -> None:
         design, ensemble = shipped_design(), Ensemble.from_arrays(dict(stored))
     assert design.weights is not None
     write_weights(weights, path := asset(design.weights))
+    if not asset(design.graph).exists():
+        asset(design.graph).write_bytes(export_graph(loaded(VesselNet(), weights), OUTPUTS, any_size=True))
     quantize_network(data)
     asset("ensemble.npz").write_bytes(Model(ensemble).to_bytes(for_this_release=True))
     record = json.loads((work / RECORD).read_text()) | {"weights": values_hash(read_weights(path))}

@@ -132,5 +132,5 @@ def memory_format(device: torch.device) -> torch.memory_format:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Most CPUs only emulate bfloat16, and slowly."""
-    native = device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    native = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
