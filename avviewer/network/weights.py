@@ -33,6 +33,7 @@ class Design:
 DESIGNS = [
     Design("unet-1", "network.onnx", "cfbeeeb3369b88e8", "network.npz"),
     Design("unet-2", "unet-2.onnx", "2d0d4db5e325eb9a", "unet-2.npz", vessel_logit=0.75, quantized="unet-2-int8.onnx"),
+    Design("unet-3", "unet-2.onnx", "2d0d4db5e325eb9a", "unet-3.npz", vessel_logit=0.75, quantized="unet-3-int8.onnx"),
 ]
 
 
