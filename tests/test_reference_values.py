@@ -41,7 +41,7 @@ def test_the_sample_keeps_its_measures(sample):
 
 
 def near(name, value):
-    if name in LOOSE_COLUMNS and value is not None:
+    if name in LOOSE_COLUMNS and isinstance(value, int | float):
         return pytest.approx(value, rel=LOOSE_TOLERANCE, abs=2 if isinstance(value, int) else 0.002)
     return pytest.approx(value, rel=RELATIVE_TOLERANCE) if isinstance(value, float) else value
 

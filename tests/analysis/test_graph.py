@@ -202,9 +202,11 @@ def test_under_any_edits_the_graph_is_a_forest_and_equals_one_that_is_built_afre
         assert parents(undone) == parents(before)
 
 
-def test_a_disc_that_moves_by_a_pixel_changes_no_course_beyond_it(proposal):
+def test_a_disc_that_moves_by_a_pixel_changes_no_course_around_it(proposal):
+    """Farther out, a twig may run at right angles to the disc, and so change its direction."""
+
     def beyond(disc):
-        outer = {key for key, far in zip(proposal.segments, graph_of(proposal).from_disc, strict=True) if far > 0.8}
+        outer = {key for key, far in zip(proposal.segments, graph_of(proposal).from_disc, strict=True) if 0.8 < far < 2}
         return {tuple(key for key in course if key in outer) for course in courses(replace(proposal, disc=disc))} - {()}
 
     assert beyond(replace(proposal.disc, x=proposal.disc.x + 1)) == beyond(proposal.disc)

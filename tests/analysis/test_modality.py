@@ -55,6 +55,15 @@ def test_without_a_disc_a_gray_photo_goes_by_its_outline(fundus):
     assert [modality_of(rgb, None) for rgb in (gray, gray[250:600, 250:600])] == [Modality.RED_FREE, Modality.INFRARED]
 
 
+def test_a_square_photo_is_red_free_only_if_its_disc_is_bright(fundus, proposal):
+    square, faint = red_free(fundus)[250:600, 60:410], replace(proposal.disc, x=250, y=80)
+    assert (
+        modality_of(square, replace(proposal.disc, x=proposal.disc.x - 60, y=proposal.disc.y - 250))
+        is Modality.RED_FREE
+    )
+    assert modality_of(square, faint) is Modality.INFRARED
+
+
 def test_a_map_keeps_its_modality(proposal):
     assert decode_map(encode_map(proposal)).modality is Modality.COLOR
 

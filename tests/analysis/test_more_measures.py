@@ -18,7 +18,7 @@ from tests.drawn import zone_map
 
 A, V = Label.ARTERY, Label.VEIN
 SIZE, DISC, FOVEA = 1000, 500 + 500j, 750 + 500j  # the disc is 100 wide
-NEW_COLUMNS = names(RESULTS)[names(RESULTS).index("um_per_px") + 1 :]
+NEW_COLUMNS = names(RESULTS)[names(RESULTS).index("um_per_px") + 1 : names(RESULTS).index("modality")]
 
 
 def line(start, end):

@@ -48,7 +48,7 @@ def test_the_network_learns_from_a_map_what_it_got_wrong(monkeypatch):
     monkeypatch.setattr(adapt, "_CROP_PX", 96)
     rgb, truth = drawn(0)
     example = reading_example(rgb, truth, shipped_model().network(rgb, find_field(rgb)))
-    weights = adapt.adapt_weights(shipped_weights(), [example], lambda steps: steps / 20, seed=0)
+    weights = adapt.adapt_weights(shipped_weights(), [example], lambda steps: steps / 40, seed=0)
     tuned = replace(shipped_model(), weights=weights)
     assert wrong_pixels(tuned, *drawn(7)) < 0.7 * wrong_pixels(shipped_model(), *drawn(7))
 
