@@ -14,12 +14,15 @@ def main() -> None:
     repeats = {name: proposals_of(read_data_set(data / name)) for name in HELD_OUT}
     for name, proposals in repeats.items():
         report_repeats(data / name, proposals)
-    labeled = {f"{name}, validation photos": proposals_of(validation_items(data, name)) for name in ("hrf", "gave")}
+    labeled = {
+        f"{name}, validation photos": proposals_of(validation_items(data, name)) for name in ("hrf", "gave", "ravir")
+    }
     labeled["drive-test"] = proposals_of(read_data_set(data / "drive-test"))
     judged = {title: [beside_experts(each) for each in proposals] for title, proposals in labeled.items()}
     report_experts(judged)
     for title, photos in judged.items():
-        report_review(title, photos)
+        if not title.startswith("ravir"):  # its maps cannot answer a question about a crossing
+            report_review(title, photos)
     aside = [each for proposals in repeats.values() for each in proposals if is_held_out(each)]
     report_cut_off([each.vessels for each in aside])
     report_copies(labeled["hrf, validation photos"] + aside[::5])
