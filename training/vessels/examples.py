@@ -27,6 +27,7 @@ from training.vessels import model_labels
 
 TRAINING, VALIDATION = "training", "validation"
 _MOST_TO_VALIDATE = 10  # photos of a set
+_LEVEL = 17  # labels are stored in sixteen levels, which compress better
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 96, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
 
 
@@ -35,16 +36,13 @@ def prepare_examples(data: Path, folder: Path, progress: Progress) -> None:
     eyes = defaultdict[tuple[Path, str], list[Item]](list)
     for name in SETS:
         for item in training_items(data, name):
-            eyes[
-                folder / TRAINING / name,
-                item.details.patient + item.details.eye if item.details.visit else item.photo.stem,
-            ].append(item)
+            eye = item.details.patient + item.details.eye if item.details.visit else item.photo.stem
+            eyes[folder / TRAINING / name, eye].append(item)
         labeled = [item for item in validation_items(data, name) if item.labels or item.disc]
         for item in labeled[:_MOST_TO_VALIDATE]:
             eyes[folder / VALIDATION / name, item.photo.stem].append(item)
-    for stray in set(folder.glob("*/*/*.npz")) - {
-        _path(own, item) for (own, _), items in eyes.items() for item in items
-    }:
+    wanted = {_path(own, item) for (own, _), items in eyes.items() for item in items}
+    for stray in set(folder.glob("*/*/*.npz")) - wanted:
         stray.unlink()
     tasks = [(own, items) for (own, _), items in eyes.items() if not _path(own, items[-1]).exists()]
     for done, ((_, items), written) in enumerate(run_locally(_write_eye, tasks, usable_cores()), 1):
@@ -126,11 +124,10 @@ def _training_examples(visits: Sequence[Item], photos: Sequence[Bytes], own: Pub
 
 
 def _write(example: Example, path: Path) -> None:
+    labels = (example.layers[Layer.INSIDE :] + np.uint16(_LEVEL // 2)) // _LEVEL
     arrays = {
         "photo": cv2.imencode(".jpg", cv2.merge(list(example.layers[Layer.BLUE :: -1])), _JPEG)[1],
-        "labels": ((example.layers[Layer.INSIDE :] + np.uint16(8)) // 17).astype(
-            np.uint8
-        ),  # sixteen levels take a third of the room
+        "labels": labels.astype(np.uint8),
         "levels": np.append(example.levels.contrast, example.levels.brightness),
         "rough_disc": example.rough_disc,
         "disc": example.disc,
@@ -144,6 +141,6 @@ def _write(example: Example, path: Path) -> None:
 def _read(sampling: Sampling, path: Path) -> Example:
     with np.load(path, allow_pickle=False) as stored:
         photo = cv2.imdecode(stored["photo"], cv2.IMREAD_COLOR_RGB).transpose(2, 0, 1)
-        layers = np.ascontiguousarray(np.concatenate([photo, stored["labels"] * 17]))
+        layers = np.ascontiguousarray(np.concatenate([photo, stored["labels"] * _LEVEL]))
         levels = Levels(stored["levels"][:3], float(stored["levels"][3]))
         return Example(levels, layers, stored.get("disc"), sampling, stored.get("spots"), bool(stored["rough_disc"]))
