@@ -8,11 +8,10 @@ from statistics import median
 
 from avviewer.formats.data_set import read_data_set
 from avviewer.measure.calibers.avr import measure_calibers
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import Camera, Scale
-from avviewer.vessels.segment import Label
+from avviewer.vessels.segment import CLASSES, Label
 from benchmarks import common
 from benchmarks.avr.proposals import Proposal, proposals_of
 from benchmarks.avr.repeats import HELD_OUT, is_held_out, row_as_text

@@ -11,9 +11,9 @@ from avviewer.analysis.propose import Proposer
 from avviewer.assets import asset
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.calibers.knudtson import among_six_widest
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.calibers.zone import Zone
 from avviewer.photo.read import read_photo
+from avviewer.vessels.segment import CLASSES
 
 _COLORS = dict(zip(CLASSES, ("#c4161c", "#1a56c4"), strict=True))
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from avviewer.align.alignment import Alignment, align, is_sparse
 from avviewer.graph.courses import NEAREST, vessel_courses
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.segment import CLASSES, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 NOT_THE_SAME_EYE = "The vessels of the two photos do not match. They show different eyes, or too little of one."

@@ -32,4 +32,5 @@ def why_no_fundus(overview: Overview, modality: Modality, disc: Disc | None, fie
     kind = PictureKind(int(overview.kinds.argmax()))
     is_named = overview.kinds[kind] >= _LEAST_PROBABILITY_TO_NAME
     may_be_a_scan = kind is PictureKind.OCT or (modality is not Modality.COLOR and not is_named)
-    return f"{_NOT_FUNDUS}{f', but like {_LOOKS[kind]}' if is_named else ''}.{_EXPORT_ALONE if may_be_a_scan else ''}"
+    reason = f"{_NOT_FUNDUS}, but like {_LOOKS[kind]}." if is_named else f"{_NOT_FUNDUS}."
+    return reason + _EXPORT_ALONE if may_be_a_scan else reason

@@ -164,8 +164,8 @@ def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence 
     segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX))
     shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
-    vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur).with_segments(measured)
-    vessels = replace(vessels, modality=(modality := find_modality(frame, disc)))
+    modality = find_modality(frame, disc)
+    vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur, modality=modality).with_segments(measured)
     if why_no_fundus(overview, modality, disc, field):
         return vessels
     fovea = find_fovea(overview, disc)

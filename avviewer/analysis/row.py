@@ -5,7 +5,6 @@ from dataclasses import asdict
 from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.formats.tables import Cell
 from avviewer.measure.calibers.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.more.geometry import measure_geometry
 from avviewer.measure.more.more_measures import scaled_values, unscaled_values
@@ -14,6 +13,7 @@ from avviewer.photo.details import Details, When
 from avviewer.photo.read import UnreadablePhotoError
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Side, eye_contradiction
+from avviewer.vessels.segment import CLASSES
 from avviewer.vessels.vessel_map import VesselMap
 
 Row = dict[str, Cell]

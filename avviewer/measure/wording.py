@@ -4,13 +4,12 @@ import numpy as np
 
 from avviewer.measure.calibers.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
 from avviewer.measure.calibers.knudtson import MOST_VESSELS
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.regions import RegionName
 from avviewer.measure.scale import ESTIMATED, Scale
-from avviewer.vessels.segment import Counting, Label
+from avviewer.vessels.segment import CLASSES, Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
 
 _NO_VALUE = "–"

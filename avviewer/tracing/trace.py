@@ -17,13 +17,12 @@ from avviewer.tracing.ownership import Pixels, pixels_of_layers, pixels_on_grid,
 from avviewer.tracing.reflex import reflex_slits
 from avviewer.tracing.skeleton import Branch, find_branches
 from avviewer.vessels.arrays import Ints, Mask
-from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.segment import CLASSES, Segment, Shape
 from avviewer.vessels.strokes import Stroke, smoothed
 from avviewer.vessels.vessel_map import GRID_PX, SPACING_PX
 
 _LEAST_AREA_PX = 50
 _LARGEST_HOLE_PX = 12
-_CLASSES = (Label.ARTERY, Label.VEIN)
 
 
 def tracing_grid(frame: Frame, field: Field) -> Frame:
@@ -54,7 +53,7 @@ def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> li
             Segment(key, shape) for key, shape in enumerate(_shapes(_skeleton(kept), pixels_on_grid(mask, grid), grid))
         ]
     layers = split_layers(kept, logit, resize(evidence.crossing_logit, grid_size))
-    for layer, label in zip(layers, _CLASSES, strict=True):
+    for layer, label in zip(layers, CLASSES, strict=True):
         for bridge in bridges(layer, label, evidence, grid):
             layer.put(on_grid := bridge.pixels(layer.shape), True)
             if not kept.take(on_grid).all():  # under the other class, the edges stay as they are
@@ -62,7 +61,7 @@ def trace_evidence(evidence: Evidence, grid: Frame, size: tuple[int, ...]) -> li
     skeletons = [_skeleton(layer) for layer in layers]
     shares = pixels_of_layers(pixels_on_grid(mask, grid), layers, [each.branches.values() for each in skeletons])
     found: list[Segment] = []
-    for label, skeleton, own in zip(_CLASSES, skeletons, shares, strict=True):
+    for label, skeleton, own in zip(CLASSES, skeletons, shares, strict=True):
         shapes = with_whole_centerlines(_shapes(skeleton, own, grid), own, size)
         found += [Segment(key, shape, label) for key, shape in enumerate(shapes, len(found))]
     return found

@@ -30,6 +30,9 @@ class Label(StrEnum):
         return Label.VEIN if self is Label.ARTERY else Label.ARTERY
 
 
+CLASSES = (Label.ARTERY, Label.VEIN)
+
+
 class Provenance(StrEnum):
     PROPOSED = "proposed"
     CONFIRMED = "confirmed"

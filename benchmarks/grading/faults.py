@@ -10,11 +10,10 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN, label_image
-from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.segment import CLASSES, Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
 
 _SAME_PLACE, _STRETCH = 1 / 300, 1 / 40  # of the field's width

@@ -8,11 +8,11 @@ from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.table import Cell, TableWidget
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.more.more_measures import Measure
 from avviewer.measure.more.regions import RegionName
 from avviewer.measure.more.sketches import Sketcher
 from avviewer.measure.wording import geometry_rows, measure_rows, other_ratios
+from avviewer.vessels.segment import CLASSES
 
 _REGIONS = (None, *RegionName)
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from avviewer.graph.courses import NEAREST, Course
 from avviewer.measure.calibers.knudtson import six_widest
-from avviewer.measure.calibers.rings import CLASSES, Rings
+from avviewer.measure.calibers.rings import Rings
 from avviewer.measure.calibers.zone import FieldAroundDisc
 from avviewer.measure.calibers.zone_vessels import FIELD_MARGIN, Omission, ZoneVessel, leaves_field
 from avviewer.vessels.arrays import Floats, running_median
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.segment import Concern, Counting, Label
+from avviewer.vessels.segment import CLASSES, Concern, Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
 
 # The chances were set on hrf and on the training photos of gave (benchmarks.avr). Lengths are in disc diameters.

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from avviewer.measure.calibers.avr import Calibers
-from avviewer.measure.calibers.rings import CLASSES, Rings
-from avviewer.vessels.segment import Label
+from avviewer.measure.calibers.rings import Rings
+from avviewer.vessels.segment import CLASSES, Label
 
 NARROWEST_UM = 25  # narrower vessels are hardly seen, and each would add the veins' constant
 

@@ -9,9 +9,8 @@ from avviewer.measure.calibers.knudtson import among_six_widest, central_equival
 from avviewer.measure.calibers.zone import RINGS
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Counting, Label
+from avviewer.vessels.segment import CLASSES, Counting, Label
 
-CLASSES = (Label.ARTERY, Label.VEIN)
 _LETTERS = {Label.ARTERY: "A", Label.VEIN: "V", Label.UNDECIDED: "U", Label.NOT_VESSEL: "X"}
 
 

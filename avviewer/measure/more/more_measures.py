@@ -7,13 +7,12 @@ import numpy as np
 
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.hubbard import hubbard_equivalents
-from avviewer.measure.calibers.rings import CLASSES
 from avviewer.measure.more.arcades import temporal_arcades
 from avviewer.measure.more.geometry import measure_geometry
 from avviewer.measure.more.junctions import crossings, forks
 from avviewer.measure.more.regional import class_points
 from avviewer.measure.more.regions import ETDRS_RADII_UM, Region, RegionName, disc_to_fovea, lay_out_regions
-from avviewer.vessels.segment import Label
+from avviewer.vessels.segment import CLASSES, Label
 from avviewer.vessels.signs import Sign
 from avviewer.vessels.vessel_map import VesselMap
 

@@ -47,8 +47,8 @@ from avviewer.workflows.exchange.follow_up import ExportedFollowUp
 from avviewer.workflows.exchange.importing import OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.migration.misread import why_unmeasurable
-from avviewer.workflows.migration.modality import with_modality
 from avviewer.workflows.review.details import CONTESTED, contested_photos
+from avviewer.workflows.review.modality import with_modality
 from avviewer.workflows.review.worklist import proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings, began_with
 from avviewer.workflows.rules.masking import refuse_in_masked_packet

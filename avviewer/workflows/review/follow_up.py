@@ -10,7 +10,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
-from avviewer.workflows.migration.modality import with_modality
+from avviewer.workflows.review.modality import with_modality
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry, make_proposal
 from avviewer.workflows.rules.visits import eye_series, why_unordered

@@ -5,17 +5,18 @@ from dataclasses import replace
 from avviewer.network.inputs import FIELD_PX
 from avviewer.photo.field import Field, frame_field
 from avviewer.photo.modality import find_modality
-from avviewer.photo.read import UnreadablePhotoError, hash_if_readable, read_photo
+from avviewer.photo.read import UnreadablePhotoError
 from avviewer.study.photos import PhotoRecord
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.worklist import load_photo
 
 
 def with_modality(vessels: VesselMap, photo: PhotoRecord) -> VesselMap:
     """It stays unknown while the photo's file is missing."""
-    if vessels.modality or vessels.flaw or hash_if_readable(photo.path) != photo.hash:
+    if vessels.modality or vessels.flaw:
         return vessels
     try:
-        rgb = read_photo(photo.path).rgb
+        rgb = load_photo(photo)
     except UnreadablePhotoError:
         return vessels
     if rgb.shape[:2] != vessels.size:
