@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from avviewer.analysis.columns import Column
+from avviewer.measure.repeatability import iccs_between_visits
 from avviewer.reports.columns import AGREEMENT, ANALYZED, COLUMNS_FILE, DATA_SET, EXPORTED, RESULTS_FILE
 
 PAGE = Path(__file__).parent.parent / "docs" / "columns.md"
@@ -11,6 +12,7 @@ _START = """# Columns
 This page lists every column of the tables that `analyze`, `export` and `agreement` write. Their folders hold the same
 list as `columns.csv`. A value that cannot be measured is an empty cell. [Cohorts](cohorts.md#what-the-folder-holds)
 says what each table is for, and [Measures](measures.md) how the values are measured.
+An ICC says how well a measure [repeats between visits](more-measures.md#repeatability), from 0 to 1.
 
 <!-- Made by `python -m resources.column_docs`. Change the lists in the source, and run that again. -->
 """
@@ -28,7 +30,8 @@ def page() -> str:
 
 
 def _line(column: Column) -> str:
-    return f"| `{column.name}` | {column.unit} | {column.meaning} |\n"
+    icc = iccs_between_visits().get(column.name)
+    return f"| `{column.name}` | {column.unit} | {column.meaning}{'' if icc is None else f' (ICC {icc:.2f})'} |\n"
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review.worklist import add_photo, study_proposer
 from benchmarks.accuracy import rotated
-from benchmarks.follow_up import narrowed
+from benchmarks.visits.changes import narrowed
 from benchmarks.window import gaps_until
 
 _MOST_BYTES = 160_000

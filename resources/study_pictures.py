@@ -25,7 +25,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.rules.grading import enroll_other
 from benchmarks.accuracy import rotated
-from benchmarks.follow_up import narrowed
+from benchmarks.visits.changes import narrowed
 from benchmarks.window import gaps_until
 from resources.screenshots import sample_window, save
 

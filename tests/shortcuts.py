@@ -52,8 +52,8 @@ def install(patch):
     def of_labels(flags, grid):
         return grid.box, *fingerprint(flags, grid.inside, grid.rgb)
 
-    def of_walls(rgb, shapes):
-        return *fingerprint(rgb), *shapes
+    def of_walls(rgb, shapes, seen):
+        return *fingerprint(rgb, seen.probability, seen.artery_logit), *shapes
 
     def of_features(shapes, frame, artery_logit):
         return *fingerprint(frame.rgb, artery_logit), *shapes

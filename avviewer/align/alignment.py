@@ -14,7 +14,7 @@ from avviewer.align.warp import Warp
 from avviewer.vessels.arrays import Floats, Ints
 from avviewer.vessels.vessel_map import VesselMap
 
-# Lengths are in disc diameters. The limits were set on the repeats (benchmarks.follow_up).
+# Lengths are in disc diameters. The limits were set on the repeats (benchmarks.visits).
 _SAME_PLACE = 0.017
 _ROUNDS = ((0.16, False), (0.12, False), (0.09, False), (0.06, False), (0.05, True), (0.04, True), (0.03, True))
 _LAST_ROUNDS = ((0.04, True), (0.03, True), (0.02, True))  # each with its reach, and whether the warp may bend

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from avviewer.measure.more.more_measures import GEOMETRY, OF_WHOLE_FIELD, Measure, measures_of
+from avviewer.measure.more.more_measures import FRACTAL_DIMENSION, GEOMETRY, OF_WHOLE_FIELD, Measure, measures_of
 from avviewer.measure.more.regions import RegionName
 from avviewer.vessels.segment import Label
 
@@ -89,13 +89,15 @@ _OF_A_REVIEW = (
     Column("disc_moved", "", "yes if the grader moved, resized, placed or removed the disc, and else no"),
     Column("app_version", "", "The version of AV Viewer that made the export"),
 )
+_POLE_DIMENSIONS = _columns([FRACTAL_DIMENSION], RegionName.POLE)
 _MORE_MEASURES = (
     Column("um_per_px", "µm", "The size of a pixel, by which any length in pixels can be converted"),
     *_columns(OF_WHOLE_FIELD),
-    *(column for region in RegionName for column in _columns(measures_of(region), region)),
+    *(each for region in RegionName for each in _columns(measures_of(region), region) if each not in _POLE_DIMENSIONS),
+    Column("modality", "", "color, red-free or infrared, as the photo shows it. Compare widths only within one"),
+    *_POLE_DIMENSIONS,
 )
-_MODALITY = Column("modality", "", "color, red-free or infrared, as the photo shows it. Compare widths only within one")
 # fmt: on
 
-RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES, _MODALITY)
-EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES, _MODALITY)
+RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES)
+EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES)

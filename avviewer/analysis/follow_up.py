@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from avviewer.align.alignment import Alignment, align, is_sparse
 from avviewer.graph.courses import NEAREST, vessel_courses
@@ -14,20 +15,22 @@ from avviewer.vessels.segment import CLASSES, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 NOT_THE_SAME_EYE = "The vessels of the two photos do not match. They show different eyes, or too little of one."
-_Z_90, _SD_PER_MAD = 1.645, 1.4826  # of a normal distribution
-# Lengths are in disc diameters. The rest was fitted to the repeats (benchmarks.follow_up).
+# Lengths are in disc diameters. The numbers were fitted to visits and to repeats (benchmarks.visits).
 _OUTLIER = 0.15  # a section whose change, as a logarithm, differs this much from its vessel's has half the weight
 _LEAST_SECTIONS = 8  # of one vessel
 _LEAST_VESSELS, _LEAST_LENGTH = 3, 2.0  # of each class
+_TWIG_LENGTH, _TWIG_WIDTH = 0.6, 0.035  # a vessel that is shorter or narrower gets no range of its own
 _SHARED_NOISE = 4  # this many neighboring sections count as one
-# Standard deviations of a change's logarithm: the least of one vessel beyond its sections', and of both classes alike.
-_VESSEL_ERROR, _COMMON_ERROR = 0.04, 0.015
+# Standard deviations of a change's logarithm: what another day and another camera do to all vessels alike,
+# and what they do to one disc diameter of one vessel.
+_VISIT_ERROR, _VESSEL_ERROR = 0.04, 0.05
+_ERROR_PER_DEPARTURE = 2.0  # what the median departure of a pair's vessels from their classes adds to the latter
 # The more a class's vessels differ in their changes, the less its mean is worth: by this share, however many they are.
 _CLASS_SCATTER, _LEAST_SCATTER = 0.3, 0.02
-_EVENING = 0.02  # added to each vessel's error when it is weighed, so that no single one decides
-# The wall finder does not take off all of a blur. What is left widens a vessel by this much for each unit of the
-# blur's variance over its squared width: nothing for a blurred copy, and 2 for a shot that is out of focus.
-_WIDENING, _MOST_BY_FOCUS = 0.5, 0.15
+_EVENING = 0.03  # added to each vessel's error when it is weighed, so that no single one decides
+# The widths do not lose all of a blur. What is left widens a vessel by this much for each unit of the blur's
+# variance over its squared width. It is less for a blurred copy, and more for a shot that is out of focus.
+_WIDENING, _MOST_BY_FOCUS = 0.4, 0.15
 _FOCUS_ERROR = 2.0  # times that correction
 
 
@@ -39,8 +42,10 @@ class Percent(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, logarithm: float, error: float) -> "Percent":
-        return cls(*(100 * math.expm1(logarithm + steps * _Z_90 * error) for steps in (0, -1, 1)))
+    def of(cls, logarithm: float, error: float, among: int = 1) -> "Percent":
+        """`among` so many, the ranges are wider, so that all of them together hold 90% (Bonferroni)."""
+        reach = -float(ndtri(0.05 / among)) * error
+        return cls(*(100 * math.expm1(logarithm + steps * reach) for steps in (0, -1, 1)))
 
     @property
     def exceeds_noise(self) -> bool:
@@ -54,7 +59,12 @@ class VesselChange:
     later: dict[SegmentId, Ints]
     width_px: float  # in the baseline
     length: float  # that was compared, in disc diameters
-    change: Percent
+    change: Percent  # the ranges of all but the twigs hold together
+    twig: bool  # too short or too fine for its change to mean anything alone
+
+    @property
+    def stands_out(self) -> bool:
+        return self.change.exceeds_noise and not self.twig
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,8 +102,19 @@ class _Estimate(NamedTuple):
     by_focus: float  # what was taken off the change for a difference in sharpness
     width_px: float  # in the baseline
 
-    def percent(self, *errors: float) -> Percent:
-        return Percent.of(self.change, math.hypot(self.error, _COMMON_ERROR, _FOCUS_ERROR * self.by_focus, *errors))
+    def percent(self, error: float = 0, among: int = 1) -> Percent:
+        return Percent.of(self.change, math.hypot(self.error, _VISIT_ERROR, _FOCUS_ERROR * self.by_focus, error), among)
+
+
+class _Vessel(NamedTuple):
+    label: Label
+    sections: _Sections
+    own: _Estimate
+    length: float
+    departure: float  # of its change from its class's
+
+    def is_twig(self, alignment: Alignment) -> bool:
+        return self.length < _TWIG_LENGTH or self.own.width_px < _TWIG_WIDTH * alignment.fixed.unit_px
 
 
 def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
@@ -111,7 +132,7 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
     sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
     magnification = float(np.median(alignment.matches.magnifications))
     softening = (later.blur_px * magnification) ** 2 - baseline.blur_px**2 if later.blur_px and baseline.blur_px else 0
-    found, estimates, departures = [], [], []
+    found, estimates = [], []
     for place, label in enumerate(CLASSES):
         keys, counts = np.unique(sections.vessels[sections.labels == place], return_counts=True)
         parts = [sections.where(sections.vessels == key) for key in keys[counts >= _LEAST_SECTIONS]]
@@ -124,11 +145,9 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
         scatter = max(math.sqrt(shares @ (changes - shares @ changes) ** 2), _LEAST_SCATTER)
         error = scatter * math.sqrt(shares @ shares + _CLASS_SCATTER**2)
         estimates.append(_Estimate(shares @ changes, error, shares @ by_focus, shares @ widths))
-        found += [(label, part, each) for part, each in zip(parts, own, strict=True)]
-        departures += np.abs(changes - np.median(changes)).tolist()
-    # Where the focus differs from place to place, most vessels depart from their class. A few that do have changed.
-    vessel_error = max(_VESSEL_ERROR, _SD_PER_MAD * float(np.median(departures)))
-    described = [_described(*each, vessel_error, alignment, step) for each in found]
+        for part, each in zip(parts, own, strict=True):
+            found.append(_Vessel(label, part, each, step * len(part.changes), each.change - estimates[-1].change))
+    described = _described(found, alignment)
     arteries, veins = estimates
     ratio_error = math.hypot(arteries.error, veins.error, _FOCUS_ERROR * arteries.by_focus / 2)
     return Comparison(
@@ -185,12 +204,17 @@ def _vessel_estimate(sections: _Sections, softening: float) -> _Estimate:
     return _Estimate(change - by_focus, error, by_focus, width_px / math.exp(change / 2))
 
 
-def _described(
-    label: Label, sections: _Sections, own: _Estimate, error: float, alignment: Alignment, step: float
-) -> VesselChange:
-    baseline, later = (
-        {key: np.unique(lines.at[at][lines.segments[at] == key]) for key in np.unique(lines.segments[at]).tolist()}
-        for lines, at in ((alignment.fixed, sections.baseline), (alignment.moving, sections.later))
-    )
-    change = own.percent(error, _FOCUS_ERROR * own.by_focus)
-    return VesselChange(label, baseline, later, own.width_px, step * len(sections.changes), change)
+def _described(found: list[_Vessel], alignment: Alignment) -> list[VesselChange]:
+    main = [each for each in found if not each.is_twig(alignment)]
+    # Where the focus differs from place to place, most vessels depart from their class. A few that do have changed.
+    usual = float(np.median([abs(each.departure) * math.sqrt(each.length) for each in main or found]))
+    error, described = math.hypot(_VESSEL_ERROR, _ERROR_PER_DEPARTURE * usual), []
+    for each in found:
+        baseline, later = (
+            {key: np.unique(lines.at[at][lines.segments[at] == key]) for key in np.unique(lines.segments[at]).tolist()}
+            for lines, at in ((alignment.fixed, each.sections.baseline), (alignment.moving, each.sections.later))
+        )
+        change = each.own.percent(error / math.sqrt(each.length), among=max(len(main), 1))
+        twig = each.is_twig(alignment)
+        described.append(VesselChange(each.label, baseline, later, each.own.width_px, each.length, change, twig))
+    return described

@@ -5,9 +5,10 @@ from avviewer.analysis.follow_up import Comparison, Percent
 ARTERIES, VEINS, RATIO = "Arteries", "Veins", "AVR"
 WITHIN_NOISE = "within the noise"
 RANGE_NOTE = (
-    "The ranges hold 90%. A change exceeds the noise when its range does not include zero."
-    " About one vessel in ten does that by chance."
+    "The ranges hold 90%, and allow for another day and another camera."
+    " A change exceeds the noise when its range does not include zero."
 )
+VESSEL_NOTE = "A single vessel's range is wide, since one among so many would otherwise stand out by chance."
 
 
 def changes(comparison: Comparison) -> dict[str, Percent]:
@@ -41,6 +42,12 @@ def verdict(comparison: Comparison) -> str:
     """Whole sentences on what exceeds the noise and what does not, or on why nothing was measured."""
     if not (found := changes(comparison)):
         return comparison.reason
+    count = sum(each.stands_out for each in comparison.vessels)
+    single = ("", " One vessel stands out, and is colored.", f" {count} vessels stand out, and are colored.")
+    return _overall(found) + single[min(count, 2)]
+
+
+def _overall(found: dict[str, Percent]) -> str:
     subjects = {ARTERIES: "the arteries", VEINS: "the veins", RATIO: "the AVR"}
     beyond = [
         f"{subjects[name]} {'is' if name == RATIO else 'are'} {direction(name, change)}"

@@ -52,7 +52,7 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     flaw, overruled = trial.flaw(origin), trial.overruled or trial.stamp.overruled
     if flaw and item.overrule:
         flaw, overruled = "", overruled or flaw
-    vessels = map_from_labels(rgb, trial.flags, item.disc, None if item.disc else trial.evidence)
+    vessels = map_from_labels(rgb, trial.flags, item.disc, trial.evidence)
     return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
 
 

@@ -15,7 +15,6 @@ from avviewer.classify.features import FIELD_PX, Features, segment_features
 from avviewer.classify.joint import Links, links_of
 from avviewer.graph.faults import leads_somewhere
 from avviewer.measure.calibers.avr import METHOD_VERSION
-from avviewer.measure.widths.unresolved import with_unresolved_as_outlined, with_widths_of
 from avviewer.measure.widths.walls import measure_walls
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
@@ -32,7 +31,7 @@ from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import GRID_PX, VesselMap
 
 # Raise this with any change that alters proposals: studies then make their cached ones again.
-_PIPELINE_VERSION = 10
+_PIPELINE_VERSION = 11
 
 
 @cache
@@ -89,7 +88,7 @@ class Proposer:
         overview = overview_of(seen.frame)
         seen = replace(seen, disc=disc or confirmed_disc(seen.disc, overview))
         evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
-        vessels = self.from_evidence(rgb, field, evidence, standard)
+        vessels = self.from_evidence(rgb, field, evidence, standard or seen)
         modality = find_modality(seen.frame, seen.disc)
         if reason := why_no_fundus(overview, modality, seen.disc, field):
             return replace(vessels, flaw=reason, suggestions={})
@@ -100,17 +99,11 @@ class Proposer:
             fovea, side = None, side if seen.disc else None
         return replace(vessels, flaw=quality.flaw, quality=quality.score, fovea=fovea, side=side, modality=modality)
 
-    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence, standard: Evidence | None) -> VesselMap:
+    def from_evidence(self, rgb: Bytes, field: Field, evidence: Evidence, standard: Evidence) -> VesselMap:
         """The vessels alone, around the disc that `evidence` has."""
         if (found := find_segments(rgb, field, evidence)) is None:
             return VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name)
-        shapes = found.shapes
-        if standard and evidence.probability is not None:
-            shapes = with_widths_of([each.shape for each in trace(rgb, field, standard)], shapes)
-        shapes, blur = measure_walls(rgb, shapes)
-        if evidence.probability is not None:
-            shapes = with_unresolved_as_outlined(shapes, blur)
-        shapes = [replace(own, walls=measured.walls) for own, measured in zip(found.shapes, shapes, strict=True)]
+        shapes, blur = measure_walls(rgb, found.shapes, standard)
         segments = labeled(shapes, self.model.ensemble.probabilities(found.features, found.links))
         vessels = VesselMap(rgb.shape[:2], field.outline, {}, evidence.disc, self.name, blur).with_segments(segments)
         return vessels if evidence.probability is None else with_suggestions(vessels, found.mapped, evidence, field)
@@ -157,12 +150,13 @@ def labeled(shapes: Sequence[Shape], probabilities: Floats) -> list[Segment]:
 
 
 def map_from_labels(rgb: Bytes, flags: Bytes, disc: Disc | None, seen: Evidence | None = None) -> VesselMap:
-    """Trace and measure a given label map. Without `disc`, the networks look for one, in `seen` if that is given."""
+    """Trace and measure a given label map. `seen` is the shipped network's evidence, if that is at hand."""
     field = find_field(rgb)
-    overview = overview_of(frame := seen.frame if seen else frame_field(rgb, field, FIELD_PX))
-    disc = disc or confirmed_disc((seen or shipped_network()(rgb, field)).disc, overview)
+    seen = seen or shipped_network()(rgb, field)
+    overview = overview_of(frame := seen.frame)
+    disc = disc or confirmed_disc(seen.disc, overview)
     segments = segments_from_labels(flags, frame_field(rgb, field, GRID_PX))
-    shapes, blur = measure_walls(rgb, [segment.shape for segment in segments])
+    shapes, blur = measure_walls(rgb, [segment.shape for segment in segments], seen)
     measured = (replace(segment, shape=shape) for segment, shape in zip(segments, shapes, strict=True))
     modality = find_modality(frame, disc)
     vessels = VesselMap(rgb.shape[:2], field.outline, {}, disc, blur_px=blur, modality=modality).with_segments(measured)

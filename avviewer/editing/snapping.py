@@ -76,6 +76,8 @@ class Measured:
         points = np.concatenate([each.shape.centerline for each in fresh])
         near = segments_near(after.segments.values(), points, 2 * max(each.shape.width for each in fresh) + 4)
         others = [each.shape for each in near if each.id not in ids and each.label is not Label.NOT_VESSEL]
-        shapes = measure_more(self.rgb, [each.shape for each in fresh], others, vessels.blur_px)
+        label = fresh[0].label
+        peers = [each.shape for each in vessels.segments.values() if each.label is label or not label.decided]
+        shapes = measure_more(self.rgb, [each.shape for each in fresh], others, vessels.blur_px, peers)
         measured = (replace(each, shape=shape) for each, shape in zip(fresh, shapes, strict=True))
         return Change.between(change.title, vessels, after.updated(measured))

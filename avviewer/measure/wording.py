@@ -8,6 +8,7 @@ from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.regions import RegionName
+from avviewer.measure.repeatability import repeats_well
 from avviewer.measure.scale import ESTIMATED, Scale
 from avviewer.vessels.segment import CLASSES, Counting, Label
 from avviewer.vessels.vessel_map import VesselMap
@@ -103,9 +104,9 @@ def account(vessel: ZoneVessel) -> str:
 
 
 def geometry_rows(vessels: VesselMap) -> list[list[str]]:
-    """Each measure's name, and its value for the arteries and for the veins."""
+    """Each measure's name, and its value for the arteries and for the veins. Only those that repeat well."""
     values = more.geometry_values(vessels)
-    return [_row(measure, values) for measure in more.GEOMETRY]
+    return [_row(measure, values) for measure in more.GEOMETRY if repeats_well(measure)]
 
 
 def measure_rows(
@@ -114,20 +115,22 @@ def measure_rows(
     """The same for all measures of a region or of the whole field. One that is not by class has one value."""
     scale, disc = scale.on(vessels), vessels.disc
     values = more.unscaled_values(vessels) | more.scaled_values(vessels, calibers, scale.factor(disc))
-    if region:
-        rows = {measure: _row(measure, values, region) for measure in more.measures_of(region)}
-        if more.CALIBER in rows:
-            widths = (values.get(more.CALIBER.column(label, region)) for label in CLASSES)
-            rows[more.CALIBER][1:] = [scale.describe(width, disc) if width else _NO_VALUE for width in widths]
-        return rows
-    values |= more.geometry_values(vessels)
-    rows = {measure: _row(measure, values) for measure in (*more.GEOMETRY, *more.OF_WHOLE_FIELD)}
-    del rows[more.DISC_TO_FOVEA_PX], rows[more.DISC_TO_FOVEA_UM]
-    if distance := values.get(more.DISC_TO_FOVEA_PX.name):
+    values |= {} if region else more.geometry_values(vessels)
+    rows = {measure: _row(measure, values, region) for measure in shown_measures(region)}
+    if more.CALIBER in rows:
+        widths = (values.get(more.CALIBER.column(label, region)) for label in CLASSES)
+        rows[more.CALIBER][1:] = [scale.describe(width, disc) if width else _NO_VALUE for width in widths]
+    if more.DISC_TO_FOVEA in rows and (distance := values.get(more.DISC_TO_FOVEA_PX.name)):
         rows[more.DISC_TO_FOVEA][1] += f", {scale.describe(distance, disc)}"
-    if scale.is_estimate(disc):
+    if more.HUBBARD in rows and scale.is_estimate(disc):
         rows[more.HUBBARD][1:] = [each if each == _NO_VALUE else f"≈{each}" for each in rows[more.HUBBARD][1:]]
     return rows
+
+
+def shown_measures(region: RegionName | None) -> list[more.Measure]:
+    every = more.measures_of(region) if region else (*more.GEOMETRY, *more.OF_WHOLE_FIELD)
+    in_other_units = (more.DISC_TO_FOVEA_PX, more.DISC_TO_FOVEA_UM)
+    return [each for each in every if each not in in_other_units and repeats_well(each, region)]
 
 
 def _row(measure: more.Measure, values: more.Values, region: RegionName | None = None) -> list[str]:

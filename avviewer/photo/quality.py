@@ -24,7 +24,7 @@ _SHARPNESS = (1.2, 1.52, 2.0)  # the walls' steepness at a fine scale, against a
 _UNSATURATED = (0.5, 0.8, 1)  # share of the zone, in green
 _DISC = (0.05, 0.08, 0.1)  # of the field; a 60° photo has a tenth, and the network has seen none under 0.08
 
-# Copies with a disc of 64, 52 and 44 pixels were off by over 0.05 on 9%, 24% and 43% of the photos (benchmarks.soft).
+# With a smaller disc, the arteries are hardly two pixels wide. benchmarks.visits has copies just above this limit.
 LEAST_DISC_PX = 50  # of the photo itself
 # A field is too wide if the disc spans less of it, and the vessels reach over less of its area. In the public photos
 # with so small a disc they reach over 0.9, unless most of the photo is dark.

@@ -7,6 +7,7 @@ from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, Column, names
 from avviewer.analysis.row import Row
 from avviewer.formats.own_folders import MANIFEST
 from avviewer.formats.photo_tables import EXPORTED_DATE
+from avviewer.measure.repeatability import iccs_between_visits
 from avviewer.reports.change_rows import CHANGES
 from avviewer.reports.vessel_rows import VESSELS
 
@@ -20,6 +21,7 @@ _ABOUT_COLUMNS = (
     Column("column", "", "The heading of a column in one of this folder's tables"),
     Column("unit", "", "Its unit. Empty for words and for pure numbers"),
     Column("meaning", "", "What it holds"),
+    Column("icc_between_visits", "", "How well a measure of results.csv repeats over years and cameras, from 0 to 1"),
 )
 ANALYZED: Tables = {
     RESULTS_FILE: (*RESULTS, _OF_AN_EXPORT["visit"]),
@@ -132,4 +134,6 @@ def column_rows(tables: Tables) -> list[Row]:
         first = next(iter(uses))
         each_use = " ".join(f"In {table}: {column.meaning}." for column, table in uses.items())
         rows.append({"column": name, "unit": first.unit, "meaning": each_use if len(uses) > 1 else first.meaning})
+        if name in iccs_between_visits():
+            rows[-1]["icc_between_visits"] = iccs_between_visits()[name]
     return rows

@@ -3,7 +3,7 @@
 from collections import Counter
 from importlib.metadata import version
 
-from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, METHOD_VERSION
+from avviewer.measure.calibers.avr import METHOD_VERSION
 from avviewer.measure.calibers.knudtson import LEAST_VESSELS, NEXT_NARROWER
 from avviewer.measure.calibers.zone import RINGS, Zone
 from avviewer.reports.summary import CohortSummary
@@ -73,14 +73,16 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     text.append(
         f"Widths were measured on the photo itself, in {zones}. A width is the full width at half the vessel's depth"
         " in brightness, without the central reflex and the photo's blur, and so somewhat less than the blood column."
+        " It was read from a network's outline of the vessel, at the scale of that width."
     )
     if Zone.B in settings["zone"]:
         text.append(f"Zone B is that of Hubbard et al. {cite(_HUBBARD)}.")
-    needed = " or ".join(f"{LEAST_SHARE_IN_VIEW[Zone(zone)]:.0%} of zone {zone}" for zone in sorted(settings["zone"]))
+    needed = " or ".join(f"{Zone(zone).least_in_view:.0%} of zone {zone}" for zone in sorted(settings["zone"]))
     if current := settings["avr_method"][str(METHOD_VERSION)]:
         text.append(
-            f"On each of {RINGS} rings through the zone, the six widest arteries and the six widest veins were combined"
-            f" by Knudtson's formulas {cite(_KNUDTSON)}. The means over the rings are the central retinal artery and"
+            f"Each vessel had one mean width, without any bulge. On each of {RINGS} rings through the zone, the six"
+            " widest arteries and the six widest veins were ranked, and each rank was averaged over the rings."
+            f" Knudtson's formulas {cite(_KNUDTSON)} combined those means into the central retinal artery and"
             f" vein equivalents (CRAE and CRVE), and their ratio is the AVR (version {METHOD_VERSION} of the method)."
             f" An AVR needed {needed} in view, and {LEAST_VESSELS} vessels of each class. Unlike in Knudtson's method,"
             f" a fifth or sixth vessel that was missing was filled in at {NEXT_NARROWER:.0%} of the width of the one"

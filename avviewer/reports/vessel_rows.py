@@ -15,7 +15,7 @@ VESSELS = (
     Column("photo", "", "The photo, as results.csv names it"),
     Column("vessel", "", "The window's name for it: A1, A2 and V1, V2 from the widest on; U undecided, X rejected"),
     Column("label", "", "artery, vein, undecided or not a vessel"),
-    Column("width_px", "px", "The vessel's mean width over the rings of the zone that it crosses"),
+    Column("width_px", "px", "The vessel's mean width in and beside the zone"),
     Column("width_sd_px", "px", "The standard deviation of the widths of its cross-sections"),
     Column("sections", "count", "The cross-sections that its width was taken at"),
     Column("quadrant", "", "superior or inferior, and temporal or nasal. Empty where the side is not known"),

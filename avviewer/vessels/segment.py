@@ -59,7 +59,7 @@ class Concern(StrEnum):
     FUSED = "fused"
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"
-    FOCUS = "focus"  # of the photo; no answer mends it
+    PHOTO = "photo"  # its blur, size, quality or view; no answer mends it
     GAP = "gap"  # one of its ends seems to go on; only the walk over the whole map asks this
 
 

@@ -14,12 +14,14 @@ from training.public_data import SETS
 
 # The start of the names of the photos that tuned nothing.
 HELD_OUT = {"ridb": r".*_(7|8|9|10)$", "mexico-repeats": SETS["mexico-repeats"].validation}
+VISITS = "grape"  # its photos are years apart
 _MEASURES = ("avr", "avr_c", "avr_temporal", "crae_px", "crve_px")
 
 
 def is_held_out(proposal: Proposal) -> bool:
     photo = proposal.item.photo
-    return bool(re.match(HELD_OUT[photo.parent.parent.name], photo.stem))
+    name = photo.parent.parent.name
+    return bool(re.match(HELD_OUT.get(name) or SETS[name].validation, photo.stem))
 
 
 def row_as_text(proposal: Proposal, scale: Scale) -> dict[str, str]:

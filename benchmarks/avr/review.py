@@ -54,6 +54,8 @@ class Reviewer:
             return edits[Reply.WHOLE_ZONE if true.presence[end] and not vessel.presence[end] else Reply.AS_SHOWN]
         if abs(np.log(vessel.width / true.width)) < _SAME_WIDTH:
             return edits[Reply.AS_SHOWN]
+        if Reply.COUNT_BULGE in edits:
+            return edits[Reply.COUNT_BULGE if true.width > vessel.width else Reply.AS_SHOWN]
         course = vessel.course
         errors = np.abs((course.outline_widths_px if vessel.by_outline else course.wall_widths_px) - true.width)
         return MeasureAt.spot(vessel, vessels, line[errors[vessel.used].argmin()])

@@ -53,7 +53,8 @@ def test_narrowing_is_reported_for_the_class_that_has_it(proposal, veins, expect
     assert percents(comparison) == pytest.approx(expected, abs=0.8)
     assert (comparison.arteries.exceeds_noise, comparison.veins.exceeds_noise) == (True, veins < 1)
     widest = next(each for each in comparison.vessels if each.label is Label.ARTERY)
-    assert widest.change.low < -10 < widest.change.high < 0
+    assert widest.change.low < comparison.arteries.low < -10 < comparison.arteries.high < widest.change.high
+    assert not any(each.stands_out for each in comparison.vessels)
 
 
 def test_a_vessel_stands_out_only_from_the_noise_that_the_others_show(proposal):

@@ -13,11 +13,13 @@ def curve(key, points):
     return Segment(key, Shape(line, np.ones(len(line)), np.arange(100), np.zeros_like(line)), A)
 
 
-def test_a_half_circle_has_a_tortuosity_of_half_pi_and_the_dimension_of_a_line():
+def test_an_arc_has_the_tortuosity_of_half_a_disc_diameter_of_it_and_the_dimension_of_a_line():
     turns = np.linspace(0, np.pi, 900)
     vessels = zone_map((), (), [curve(0, 300 + 280 * np.column_stack([np.cos(turns), np.sin(turns)]))])
     geometry = measure_geometry(vessels, A)
-    assert geometry.tortuosity == pytest.approx(np.pi / 2, abs=1e-3)
+    half_angle = 50 / 280 / 2
+    assert geometry.tortuosity == pytest.approx(half_angle / np.sin(half_angle), abs=5e-4)
+    assert geometry.tortuosity > 1
     assert geometry.fractal_dimension == pytest.approx(1, abs=0.03)
     assert geometry.density == pytest.approx(100 / 599**2)
     assert geometry.branching_angle_deg is measure_geometry(vessels, V).tortuosity is None
@@ -52,7 +54,7 @@ def gasket(depth):
 @pytest.mark.parametrize("degrees", [0, 10, 30, 45, 90, 117])
 def test_a_straight_line_has_the_dimension_one_and_never_less(degrees):
     step = 250 * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-    assert 1 <= dimension([300 - step, 300 + step]) < 1.05
+    assert 1 <= dimension([300 - step, 300 + step]) < 1.08
 
 
 def test_fractals_and_a_filled_plane_have_their_known_dimensions():

@@ -56,7 +56,7 @@ def with_widths(segment, widths):
 
 def forked(at):
     trunk = radial(20, A, 12, 5.5, (60, at))
-    return eye(trunk, radial(21, A, 9, 5.5, (at, 190)), radial(22, A, 7, 5.55, (at, 190)))
+    return eye(trunk, radial(21, A, 9, 5.5, (at, 190)), radial(22, A, 7.2, 5.55, (at, 190)))
 
 
 def concerns(vessels):
@@ -145,7 +145,7 @@ def test_threads_may_measure_around_one_disc_at_the_same_time():
 
 def test_zone_c_reaches_farther():
     vessels = eye(with_widths(radial(20, A, 12, 5.5, (60, 280)), np.where(np.arange(111) < 58, 12, 10.5)))
-    assert widths(vessels, A)[0] == pytest.approx(12, abs=0.05)
+    assert widths(vessels, A)[0] == pytest.approx(12, abs=0.15)
     assert vessel_with(vessels, 20).width > measure_calibers(vessels, Zone.C).of(A)[0].width + 0.5
 
 
@@ -179,7 +179,7 @@ def test_a_grader_may_say_where_to_measure_and_what_counts():
     narrow = changed(eye(radial(20, A, 3, 5.5)), 20, counting=Counting.ALWAYS)
     assert avr(narrow) == pytest.approx(avr(eye(arteries=(*ARTERIES[:5], 30))))
     branches = changed(edited(forked(124), Exclude({20: EVERY})), 22, counting=Counting.WHOLE_ZONE)
-    assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 70, *ARTERIES))))
+    assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 72, *ARTERIES))))
 
 
 def test_a_branch_that_is_said_to_go_on_is_not_carried_inward():

@@ -8,7 +8,7 @@ import pytest
 
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.calibers.avr import SETTLED_RISK, measure_calibers, risk_of
 from avviewer.photo import quality
 from avviewer.photo.field import SEVERAL, find_field
 from avviewer.workflows.review.open_points import cannot_be_settled
@@ -60,7 +60,7 @@ def test_a_field_that_is_as_bright_as_its_gray_surround_is_found_whole(fundus):
 
 def test_a_blurred_photo_is_not_settled_and_no_question_pretends_to_settle_it(fundus, proposal):
     sharp, soft = measure_calibers(proposal), measure_calibers(Proposer(shipped_model())(degraded.blurred(fundus, 2)))
-    closed = [[doubt.concern for doubt in each.doubts if not doubt.open] for each in (sharp, soft)]
-    assert (closed, soft.settled) == ([[], ["focus"]], False)
+    assert (soft.weakness, soft.settled) == ("the photo's blur or low resolution", False)
+    assert risk_of([doubt for doubt in sharp.doubts if not doubt.open], sharp.ratio.avr) < SETTLED_RISK
     assert soft.ratio.low < sharp.ratio.avr < soft.ratio.high
     assert cannot_be_settled(replace(soft, doubts=[doubt for doubt in soft.doubts if not doubt.open]))

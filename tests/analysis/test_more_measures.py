@@ -72,7 +72,7 @@ def test_a_region_that_leaves_the_field_or_lacks_its_landmark_has_no_value():
         return {name for name in RegionName if f"artery_density_{name}" in row}
 
     assert regions(drawn(vessels)) == set(RegionName)
-    assert regions(drawn(vessels, right=700)) == {"zone_b", "temporal", "nasal"}
+    assert regions(drawn(vessels, right=700)) == {"zone_b", "zone_c", "temporal", "nasal"}
     assert regions(replace(drawn(vessels), fovea=None)) == {"zone_b", "zone_c"}
     assert regions(replace(drawn(vessels), disc=None)) == set()
 

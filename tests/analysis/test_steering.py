@@ -56,7 +56,7 @@ def test_a_fork_is_measured_by_its_trunk_or_its_branches_and_back(radius):
     trunk = at_fork(vessels, Part.TRUNK)
     assert avr(trunk) == pytest.approx(avr(eye(arteries=(120, *ARTERIES))))
     branches = at_fork(trunk, Part.BRANCHES, key=22)
-    assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 70, *ARTERIES))))
+    assert avr(branches) == pytest.approx(avr(eye(arteries=(90, 72, *ARTERIES))))
     assert facts(at_fork(branches, Part.BOTH)) == facts(vessels)
 
 
@@ -118,8 +118,8 @@ def test_each_answer_ends_its_question_and_vouches_for_no_label(vessels):
 def test_not_a_vessel_spares_the_stem_and_the_branches():
     stem, sibling = radial(20, V, 13, 5.5, (50, 90), **SURE), radial(22, V, 8, 5.56, (90, 190), **SURE)
     asked, branch = (
-        radial(21, V, 13, 5.5, (90, 190), artery_probability=0.45),
-        radial(23, V, 5, 5.5, (190, 250)),
+        radial(21, V, 13, 5.5, (90, 204), artery_probability=0.45),
+        radial(23, V, 5, 5.5, (204, 250)),
     )
     after = answered(eye(stem, asked, sibling, branch), Reply.NOT_A_VESSEL)
     assert [after.segments[key].label for key in (20, 21, 22, 23)] == [V, Label.NOT_VESSEL, V, V]

@@ -4,16 +4,18 @@ import cv2
 import numpy as np
 import pytest
 
+from avviewer.analysis.follow_up import compare
+from avviewer.analysis.model import shipped_model
+from avviewer.analysis.propose import Proposer, map_from_labels
 from avviewer.jobs.progress import quietly
 from avviewer.measure.widths import wall_finder
 from avviewer.measure.widths.half_depth import half_depth_shapes
 from avviewer.measure.widths.sections import Sections
-from avviewer.measure.widths.unresolved import with_unresolved_as_outlined
 from avviewer.measure.widths.walls import measure_more, measure_walls
+from avviewer.vessels.label_image import label_image
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.widths import side_by_side
-from tests.drawn import radial
 
 WIDTHS = np.array([5, 7, 10, 14, 20, 28, 40.0])
 
@@ -108,19 +110,19 @@ def test_real_vessels_that_are_a_tenth_narrower_measure_so(fundus, wide):
 def test_the_direction_of_a_centerline_only_swaps_the_walls():
     rgb, shapes = side_by_side(WIDTHS[:3], reflex=0.3)
     backward = [replace(each, centerline=each.centerline[::-1]) for each in shapes]
-    for one, other in zip(measure_more(rgb, shapes, (), 1), measure_more(rgb, backward, (), 1), strict=True):
+    for one, other in zip(measure_more(rgb, shapes, (), 1, ()), measure_more(rgb, backward, (), 1, ()), strict=True):
         assert -other.walls[::-1, ::-1] == pytest.approx(one.walls, abs=0.05)
 
 
 def test_a_vessel_between_two_close_neighbors_is_measured():
     rgb, shapes = side_by_side([14, 9, 14], gap=0.4)
-    assert medians(measure_more(rgb, shapes, (), 1.2)) == pytest.approx([14, 9, 14], abs=0.6)
+    assert medians(measure_more(rgb, shapes, (), 1.2, ())) == pytest.approx([14, 9, 14], abs=0.6)
 
 
 def test_a_focal_narrowing_shows():
     rgb, shapes = side_by_side([14])
     rgb[50:90] = side_by_side([9])[0][50:90]
-    found = widths_of(measure_more(rgb, shapes, (), 1.2))
+    found = widths_of(measure_more(rgb, shapes, (), 1.2, ()))
     assert np.nanmin(found) == pytest.approx(9, abs=0.7)
     assert found[2:6] == pytest.approx(14, abs=0.7)
 
@@ -143,7 +145,7 @@ def test_an_overexposed_background_gives_no_walls():
 def test_a_stroke_of_two_points_is_measured():
     rgb, (shape,) = side_by_side([10])
     short = Shape(shape.centerline[20:22], shape.widths[20:22], shape.pixels, shape.walls[20:22])
-    assert widths_of(measure_more(rgb, [short], (), 0)) == pytest.approx(10, abs=0.5)
+    assert widths_of(measure_more(rgb, [short], (), 0, ())) == pytest.approx(10, abs=0.5)
 
 
 def test_averaging_stays_within_each_segment():
@@ -167,11 +169,35 @@ def test_training_teaches_the_finder_that_runs_in_numpy(monkeypatch):
         assert abs(found - 16) < abs(guess - 16) / 2
 
 
-def test_the_outline_sizes_what_the_blur_hides_and_rules_out_walls_that_take_in_a_neighbor():
-    def shape(outline, between_walls):
-        own = radial(0, Label.VEIN, outline, 0).shape
-        return replace(own, walls=own.walls * between_walls / outline)
+@pytest.fixture(scope="module")
+def soft(fundus):
+    """A blurred copy of the sample, and its proposal."""
+    rgb = cv2.GaussianBlur(fundus, (0, 0), 0.0015 * len(fundus))
+    return rgb, Proposer(shipped_model())(rgb)
 
-    shapes = [shape(20, 24), shape(15, 18.5), shape(3, 8), shape(8, 20)]
-    widths = [np.diff(each.walls).mean() for each in with_unresolved_as_outlined(shapes, blur_px=2)]
-    assert widths == pytest.approx([24, 18.5, 3.7, np.nan], abs=0.1, nan_ok=True)
+
+def test_the_outline_makes_the_widths_of_a_photo_steadier_along_each_vessel(fundus, proposal):
+    def unevenness(shapes):
+        return np.nanmedian(np.concatenate([np.abs(np.diff(np.log(widths_of([each])[::4]))) for each in shapes]))
+
+    shapes = [each.shape for each in proposal.segments.values()]
+    assert unevenness(shapes) < 0.9 * unevenness(measure_walls(fundus, shapes)[0])
+
+
+def test_a_given_map_measures_as_the_proposal_that_it_was_made_from(soft):
+    rgb, proposed = soft
+    given = map_from_labels(rgb, label_image(proposed.size, proposed.segments.values()), proposed.disc)
+    change = compare(proposed, given)
+    assert (change.arteries.value, change.veins.value) == pytest.approx((0, 0), abs=1.5)
+
+
+def test_a_vessel_that_joins_a_map_is_measured_at_the_scale_of_its_peers(soft):
+    rgb, proposed = soft
+    shapes = [each.shape for each in proposed.segments.values() if each.label is Label.ARTERY]
+    errors = []
+    for shape in sorted(shapes, key=lambda each: -each.length)[:12]:
+        peers = [each for each in shapes if each is not shape]
+        found = (measure_more(rgb, [shape], (), proposed.blur_px, own) for own in ((), peers))
+        errors.append([np.nanmedian(np.log(widths_of(each) / widths_of([shape]))) for each in found])
+    alone, with_peers = np.abs(np.nanmean(errors, 0))
+    assert with_peers < 0.04 < alone

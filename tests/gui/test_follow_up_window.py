@@ -11,9 +11,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from avviewer.analysis.follow_up import Percent
+from avviewer.analysis.follow_up import Percent, VesselChange
 from avviewer.gui.compare.visits.change_colors import NEUTRAL, change_color
 from avviewer.gui.shell.toolbar import Workspace
+from avviewer.measure.wording import headline
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State
@@ -83,8 +84,18 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
         assert "visit 2\nArteries −15.0%" in page.visits.plot.values.text()
         assert panel.verdict.text().startswith("The arteries are narrower and the AVR is lower, by more than the noise")
         assert [figure.text() for figure, _ in panel.rows.values()] == ["−15.0%", "0.0%", "−15.0%"]
-        colors = {each.vessel.label: change_color(each.vessel.change) for each in left.vessels if each.name}
-        assert colors[Label.VEIN] == NEUTRAL != colors[Label.ARTERY]
+        colored = {each.vessel.label for each in left.vessels if change_color(each.vessel) != NEUTRAL}
+        assert colored == {Label.ARTERY}
+        assert panel.verdict.text().endswith("colored.")
+        reviews = [pane.picture.visit.review for pane in (left, right)]
+        ratios = tuple(headline(each.calibers) for each in reviews)
+        assert panel.ratios.text() == "First photo: {}\nLater photo: {}".format(*ratios)
+        assert panel.table.item(0, 1).text() == f"{reviews[0].calibers.of(Label.ARTERY)[0].width:.1f} px"
+        last, folded = panel.table.rowCount() - 1, left.grab().toImage()
+        assert panel.table.isRowHidden(last)
+        QTest.mouseClick(panel.twigs, LEFT, pos=QPoint(6, panel.twigs.height() // 2))
+        assert (panel.table.isRowHidden(last), panel.table.item(last, 3).text()) == (False, "–")
+        assert left.grab().toImage() != folded
         first, second = (pane.picture.pyramid.rgb[100:700, 100:700].astype(int) for pane in (left, right))
         assert np.abs(first - second).mean() < 0.5
 
@@ -107,6 +118,7 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
         text = " ".join(sheet.extract_text().split())
         first_row = " ".join(panel.table.item(0, column).text() for column in range(4))
         wanted = ("Left eye (OS)", "visit 2.bmp", "Arteries −15.0%", panel.verdict.text(), first_row)
+        wanted += ratios
         assert [each for each in wanted if each not in text] == []
 
         choose(page.later, Qt.Key.Key_End, "visit 4.bmp is ungradable. It is too dark.")
@@ -131,10 +143,12 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
 )
 def test_narrower_wider_and_unchanged_are_told_apart_with_color_blindness(sight):
     def seen(*percents):
-        colors = np.array([change_color(Percent(each, each - 1, each + 1)).getRgbF()[:3] for each in percents])
+        changes = (Percent(each, each - 1, each + 1) for each in percents)
+        vessels = (VesselChange(Label.VEIN, {}, {}, 9, 2, each, twig=False) for each in changes)
+        colors = np.array([change_color(each).getRgbF()[:3] for each in vessels])
         return rgb2lab((colors**2.2 @ np.transpose(sight)).clip(0, 1) ** (1 / 2.2))
 
-    for one, other in combinations([seen(-2, -10, -20), seen(0), seen(2, 10, 20)], 2):
+    for one, other in combinations([seen(-2, -20, -40), seen(0), seen(2, 20, 40)], 2):
         assert min(deltaE_ciede2000(*pair) for pair in product(one, other)) > 20
 
 

@@ -50,7 +50,7 @@ def test_the_ruler_gives_a_distance_by_a_drag_or_two_clicks_and_changes_nothing(
     captions = []
     monkeypatch.setattr(ruler, "draw_caption", lambda *given: captions.append(given[-1]))
     if finished:
-        doubtful.press("Return", "Return")
+        doubtful.press("Return", "Return", "0")
     state, ends = doubtful.session.review.state, doubtful.longest(1)[0].shape.centerline[[0, -1]]
     doubtful.choose_tool("ruler")
     doubtful.drag(*ends)

@@ -78,7 +78,7 @@ def test_each_measure_is_drawn_when_it_is_picked_and_only_while_its_tab_is_open(
             QTest.mouseClick(table.viewport(), LEFT, PLAIN, table.visualItemRect(item).center())
             drawings[region, item.text()] = app.canvas.sketch
     assert all(sketch.caption for sketch in drawings.values())
-    assert [place for place, _ in drawings[0, "Crossings"].spots] == pytest.approx([700 + 500j, 850 + 500j], abs=1)
+    assert [place for place, _ in drawings[1, "Crossings"].spots] == pytest.approx([700 + 500j], abs=1)
     assert app.picture() != bare
     QTest.mouseClick(bar, LEFT, PLAIN, bar.tabRect(0).center())
     assert app.picture() == bare

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pypdf import PdfReader
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
@@ -122,3 +122,14 @@ def test_the_sections_of_every_counted_vessel_show_at_once(show):
         line = app.vessels.segments[vessel.first].shape.centerline
         spots = np.linspace(line[23], line[42], 60)
         assert max(picture.pixelColor(app.screen(spot)).green() for spot in spots) > 170
+
+
+def test_a_click_on_crae_shows_how_it_is_worked_out(show):
+    app = show(eye())
+    card = app.window.panel.measures.crae
+    QTest.mouseClick(card, LEFT)
+    assert card.steps.isVisible()
+    assert card.steps.text().endswith(f"CRAE = {card.value.text()}")
+    assert card.steps.window().width() >= card.steps.sizeHint().width()
+    QTest.keyClick(card.steps.window(), Qt.Key.Key_Escape)
+    assert not card.steps.isVisible()

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from avviewer.editing.crossings import Crossed
-from avviewer.editing.zone.steering import Count, Dismiss, ExcludeVessel, LabelVessel
+from avviewer.editing.zone.steering import Count, Dismiss, ExcludeVessel, LabelVessel, points_of
 from avviewer.measure.calibers.check_next import Question
-from avviewer.vessels.edits import Edit, PlaceDisc, Relabel
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
+from avviewer.vessels.edits import Edit, Exclude, PlaceDisc, Relabel
 from avviewer.vessels.segment import Concern, Counting, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -27,6 +28,7 @@ class Reply(Enum):
     NOT_A_VESSEL = auto()
     CANNOT_TELL = auto()
     AS_SHOWN = auto()  # it ends here, it is a branch, the width is right, it is one vessel, or the disc is right
+    COUNT_BULGE = auto()
     WHOLE_ZONE = auto()  # it goes on, or it comes from the disc
     EXCLUDE = auto()
     MEASURE_HERE = auto()
@@ -42,6 +44,8 @@ class Answer:
 
 
 def in_words(question: Question) -> str:
+    if vessel := _bulging(question):
+        return f"{vessel.name} bulges in the white circle, as through a hemorrhage. Should that stretch stay out?"
     if question.concern is not Concern.LABEL:
         return _QUESTIONS[question.concern].format(name=question.vessel.name if question.vessel else "")
     return f"Is the vessel in the yellow band {_IN_WORDS.get(question.label, 'an artery or a vein')}?"
@@ -71,6 +75,9 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
             Answer(Reply.AS_SHOWN, "It is a branch", dismiss),
             _not_a_vessel(question),
         ]
+    if _bulging(question):
+        kept_out = Exclude(points_of(vessel.course, vessel.bulge), excluded=True)
+        return [Answer(Reply.AS_SHOWN, "Keep it out", kept_out), Answer(Reply.COUNT_BULGE, "It is that wide", dismiss)]
     if concern is Concern.FUSED:
         return [Answer(Reply.AS_SHOWN, "One vessel", dismiss), Answer(Reply.SEPARATE, "Two: separate…", None), exclude]
     return [
@@ -78,6 +85,11 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
         Answer(Reply.MEASURE_HERE, "Measure here…", None),
         exclude,
     ]
+
+
+def _bulging(question: Question) -> ZoneVessel | None:
+    vessel = question.vessel
+    return vessel if vessel and question.concern is Concern.WIDTH_JUMPS and vessel.bulge.any() else None
 
 
 def _about_label(question: Question) -> list[Answer]:

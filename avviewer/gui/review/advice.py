@@ -5,7 +5,7 @@ from collections import Counter
 from avviewer.editing.zone.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.keys import key_name
-from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, TOLERANCE
+from avviewer.measure.calibers.avr import TOLERANCE, risk_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Concern
 from avviewer.workflows.review.disputes import why_asked
@@ -50,17 +50,18 @@ def advice(review: Review, attention: Attention) -> str:
         return "The whole map counts in a round. Walk over it (W), draw what is missing, and accept it (M)."
     if calibers.settled:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
-    is_soft = any(doubt.concern is Concern.FOCUS for doubt in calibers.doubts)
+    of_photo = [doubt for doubt in calibers.doubts if doubt.concern is Concern.PHOTO]
+    is_weak = calibers.ratio is not None and risk_of(of_photo, calibers.ratio.avr) > 0
     if cannot_be_settled(calibers):
         names = ", ".join(doubt.vessel.name for doubt in calibers.doubts if doubt.vessel and not doubt.open)
         causes = [f"what you could not tell ({names})"] if names else []
-        if is_soft:
-            causes.append("the photo's blur or low resolution")
+        if is_weak:
+            causes.append(calibers.weakness)
         return f"Only {' or '.join(causes)} keeps the AVR unsettled. No answer would settle it, so you can go on."
     if calibers.ratio:
-        causes_of_risk = "Open questions and the photo's blur" if is_soft else "Open questions"
+        causes_of_risk = f"Open questions and {calibers.weakness}" if is_weak else "Open questions"
         return f"{causes_of_risk} may move the AVR by more than {TOLERANCE} ({calibers.risk:.0%} chance)."
-    if (share := calibers.share_in_view) is not None and share < LEAST_SHARE_IN_VIEW[calibers.zone]:
+    if (share := calibers.share_in_view) is not None and share < calibers.zone.least_in_view:
         return f"If the disc's circle fits, this photo has no AVR in zone {calibers.zone}. Go on to the next."
     return "Check the disc and the labels around it."
 

@@ -12,6 +12,7 @@ from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
 from avviewer.measure.wording import at_review, conditions, equivalents, headline
+from avviewer.measure.worksheet import worksheet
 from avviewer.vessels.segment import Label
 
 
@@ -21,8 +22,9 @@ class Measures(QWidget):
         self._session, self._attention, self._view = session, attention, view
         self.headline = theme.plain_label(role="figure", wrap=False)
         self.headline.setToolTip("The arteriolar-to-venular ratio, with its 90% range.")
-        self.crae = Equivalent("CRAE", "The central retinal artery equivalent: the six widest arteries as one trunk.")
-        self.crve = Equivalent("CRVE", "The central retinal vein equivalent: the six widest veins as one trunk.")
+        meaning = "The central retinal {} equivalent: the six widest {} as one trunk.".format
+        self.crae = Equivalent("CRAE", meaning("artery", "arteries"), lambda: self._worksheet(Label.ARTERY))
+        self.crve = Equivalent("CRVE", meaning("vein", "veins"), lambda: self._worksheet(Label.VEIN))
         self._cards = QWidget()
         cards = QHBoxLayout(self._cards)
         cards.setContentsMargins(0, 0, 0, 0)
@@ -57,6 +59,11 @@ class Measures(QWidget):
         self.crae.set_color(self._view.look.color(Label.ARTERY))
         self.crve.set_color(self._view.look.color(Label.VEIN))
         self.vessels.set_look(self._view.look)
+
+    def _worksheet(self, label: Label) -> str:
+        if (review := self._session.review) is None:
+            return ""
+        return worksheet(review.calibers, label, self._session.scale.on(review.vessels).factor(review.vessels.disc))
 
     def _refresh(self) -> None:
         review, scale = self._session.review, self._session.scale

@@ -11,10 +11,10 @@ from avviewer.gui.widgets.table import Cell, TableWidget
 from avviewer.measure.more.more_measures import Measure
 from avviewer.measure.more.regions import RegionName
 from avviewer.measure.more.sketches import Sketcher
-from avviewer.measure.wording import geometry_rows, measure_rows, other_ratios
+from avviewer.measure.wording import geometry_rows, measure_rows, other_ratios, shown_measures
 from avviewer.vessels.segment import CLASSES
 
-_REGIONS = (None, *RegionName)
+_REGIONS = (None, *filter(shown_measures, RegionName))
 
 
 class MoreMeasures(QWidget):
@@ -35,7 +35,8 @@ class MoreMeasures(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 6, 0, 0)
         layout.setSpacing(4)
-        for widget in (self.ratios, self.region, self.table):
+        note = theme.plain_label("These repeat well between visits. An export has more.")
+        for widget in (self.ratios, self.region, self.table, note):
             layout.addWidget(widget)
         self.region.currentIndexChanged.connect(self._on_region)
         self.table.itemSelectionChanged.connect(self._draw)

@@ -9,6 +9,7 @@ import numpy as np
 
 from avviewer.measure.calibers.doubts import Doubt, find_doubts, shift_distribution
 from avviewer.measure.calibers.knudtson import LEAST_VESSELS, MOST_VESSELS
+from avviewer.measure.calibers.photo_error import photo_error
 from avviewer.measure.calibers.rings import Rings
 from avviewer.measure.calibers.zone import Zone, field_around, temporal_direction
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel, zone_vessels
@@ -17,18 +18,15 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that moves the AVR of a stored map, and say so in the changelog.
-METHOD_VERSION = 3
-# With less in view, the field's edge cuts the disc, and the AVR's error grows quickly (benchmarks.avr).
-LEAST_SHARE_IN_VIEW = {Zone.B: 0.57, Zone.C: 0.5}
+METHOD_VERSION = 4
 TOLERANCE = 0.02  # a change of the AVR that does not matter
 SETTLED_RISK = 0.1  # a chance that what is in doubt moves the AVR by more than that
 
-# The rest was fitted to the repeats, and to whole photos with their nasal side cut off (benchmarks.avr).
+# The rest was fitted to visits (benchmarks.visits), and to whole maps with their nasal side cut off (benchmarks.avr).
 _SEEN_AT = np.linspace(0.6, 1.0, 9)  # disc diameters from its center; a vessel that is not seen here is not known
 _HIDDEN_FLOW = 0.5  # of the usual sum of squared widths, that the vessels of a hidden sector have
-# Relative standard deviations of the AVR: of any photo, for each unit of blur over CRAE, for each unit of hidden
-# share, and for each vessel that is missing from the six.
-_PHOTO_ERROR, _BLUR_ERROR, _HIDDEN_ERROR, _MISSING_ERROR = 0.01, 0.18, 0.19, 0.015
+# Relative standard deviations of the AVR: between visits with good photos, and for each vessel missing from the six.
+_VISIT_ERROR, _MISSING_ERROR = 0.029, 0.015
 _TEMPORAL_DEGREES = (85, 115)  # from the fovea's direction, between which a vessel fades out of the temporal AVR
 _LEAST_TEMPORAL_IN_VIEW = 0.85
 _LEAST_TEMPORAL_VESSELS = 2
@@ -59,6 +57,7 @@ class Calibers:
     on_a_ring: tuple[int, int] = (0, 0)  # the arteries and the veins that a typical ring crosses
     doubts: list[Doubt] = field(default_factory=list)  # the weightiest first
     risk: float = 1.0  # the chance that they move the AVR by over TOLERANCE
+    weakness: str = ""  # what the doubt about the photo is mostly due to
 
     @property
     def settled(self) -> bool:
@@ -85,7 +84,7 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     if disc is None:
         return Calibers(zone, reason="No optic disc is in view.")
     view = field_around(vessels, disc)
-    if (share := view.share(zone)) < (least := LEAST_SHARE_IN_VIEW[zone]):
+    if (share := view.share(zone)) < (least := zone.least_in_view):
         reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {least:.0%}."
         return Calibers(zone, reason=reason, share_in_view=share)
     rings = Rings(zone_vessels(vessels, disc, zone, view))
@@ -104,18 +103,17 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
     hidden = 1 - float(view.ring_shares(_SEEN_AT).mean())
     crae, crve = (float(each) / math.sqrt(1 - _HIDDEN_FLOW * hidden) for each in rings.equivalents())
     noise = math.hypot(
-        _PHOTO_ERROR,
-        _BLUR_ERROR * vessels.blur_px / crae,
-        _HIDDEN_ERROR * hidden,
+        _VISIT_ERROR,
         *(_MISSING_ERROR * max(MOST_VESSELS - count, 0) for count in counts),
         *(each.share * each.width_error for each in found),
     )
-    doubts = find_doubts(vessels, disc, view, found, rings)
+    error = photo_error(vessels, crae, hidden)
+    doubts = find_doubts(vessels, disc, view, found, rings, error.deviation)
     avr = crae / crve
     shifts, at_most = shift_distribution(doubts, noise)
     low, high = (avr * np.exp(np.interp((0.05, 0.95), at_most, shifts))).tolist()
     ratio = Ratio(crae, crve, min(arteries, veins, MOST_VESSELS), min(low, avr), max(high, avr))
-    return replace(calibers, ratio=ratio, doubts=doubts, risk=risk_of(doubts, avr))
+    return replace(calibers, ratio=ratio, doubts=doubts, risk=risk_of(doubts, avr), weakness=error.cause)
 
 
 def risk_of(doubts: Sequence[Doubt], avr: float) -> float:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from avviewer.graph.courses import NEAREST, Course
 from avviewer.measure.calibers.knudtson import six_widest
@@ -31,10 +32,7 @@ _LOOSE_FROM, _NEAR_SOURCE = 0.85, 0.12  # from the disc's center, and from any o
 _CRVE_BY_DISC = (0.08, 0.21)  # of the diameter; no right disc of the public photos lies outside
 _LEAST_FROM_DISC = 3  # vessels that come from the disc itself
 _EFFECT_OF_WRONG_DISC = 0.1
-# The photo's blur over CRAE, from which it may move the AVR and from which it is likely to. Nine in ten sharp photos
-# lie below, and the blurred copies whose AVR moved by over 0.05 lie above (benchmarks.soft).
-_SOFT = (0.1, 0.125)
-_WHEN_SOFT = ((0.3, 0.06), (0.2, 0.14), (0.05, -0.06))  # chances and effects; blur mostly lowers the AVR
+_NORMAL = ndtri((np.arange(16) + 0.5) / 16).tolist()  # equally likely values of a standard normal distribution
 _MATTERS_FROM = 0.7  # of the narrowest width that counts on a typical ring
 _GRID, _STEP = 1024, 0.002  # of the AVR's logarithm, for its distribution
 
@@ -47,7 +45,7 @@ class Possibility(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Doubt:
     concern: Concern
-    vessel: ZoneVessel | None  # None for the disc and the focus
+    vessel: ZoneVessel | None  # None for the disc and the photo
     outcomes: tuple[Possibility, ...]  # which exclude each other; otherwise all is as shown
     place: Floats | None = None  # in the photo, where the trouble is at one spot
     open: bool = True  # False once a grader has said that they cannot tell, and for what no answer mends
@@ -64,9 +62,14 @@ class _Suspicion(NamedTuple):
 
 
 def find_doubts(
-    vessels: VesselMap, disc: Disc, field: FieldAroundDisc, found: Sequence[ZoneVessel], rings: Rings
+    vessels: VesselMap,
+    disc: Disc,
+    field: FieldAroundDisc,
+    found: Sequence[ZoneVessel],
+    rings: Rings,
+    photo_error: float,
 ) -> list[Doubt]:
-    """The weightiest first."""
+    """The weightiest first. `photo_error` is a relative standard deviation."""
     narrowest = _MATTERS_FROM * np.median(six_widest(rings.widths)[..., -1], axis=1).min()
     widest_vein = max((each.width for each in found if each.label is Label.VEIN and each.counted), default=np.inf)
     suspicions = [
@@ -83,9 +86,8 @@ def find_doubts(
     crae, crve = rings.equivalents(widths)
     effects = iter((np.log(crae / crve)[1:] - np.log(crae[0] / crve[0])).tolist())
     doubts = list(_disc_doubts(disc, found, crve[0]))
-    if softness := float(np.interp(vessels.blur_px / crae[0], _SOFT, (0, 1))):
-        outcomes = tuple(Possibility(softness * chance, effect) for chance, effect in _WHEN_SOFT)
-        doubts.append(Doubt(Concern.FOCUS, None, outcomes, open=False))
+    outcomes = tuple(Possibility(1 / len(_NORMAL), photo_error * value) for value in _NORMAL)
+    doubts.append(Doubt(Concern.PHOTO, None, outcomes, open=False))
     for index, (concern, alternatives, point) in suspicions:
         vessel = found[index]
         outcomes = tuple(Possibility(chance, next(effects)) for chance, _, _ in alternatives)
@@ -131,10 +133,10 @@ def _suspicions(
     if vessel.omission is Omission.TOO_SHORT:
         return
     if not vessel.presence[-1] and course.sequel is None and not leaves_field(course, field):
-        carried = np.where(vessel.zone.rings > course.radii.max(), vessel.course_widths, own)
+        carried = np.where(vessel.zone.rings > course.radii.max(), vessel.width, own)
         yield suspect(Concern.BREAKS_OFF, [carried], len(course.radii) - 1)
     if vessel.counted and vessel.counting in (Counting.USUAL, Counting.OUTWARD) and _is_loose(vessel, field, found):
-        from_the_disc = np.where(vessel.zone.rings < course.radii.min(), vessel.course_widths, own)
+        from_the_disc = np.where(vessel.zone.rings < course.radii.min(), vessel.width, own)
         yield suspect(Concern.LOOSE, [none, from_the_disc], 0)
     if not vessel.counted or course.pinned.any():
         return
@@ -143,6 +145,9 @@ def _suspicions(
         yield _Suspicion(Concern.FUSED, [as_labeled(_CHANCE_FUSED, pair, pair if too_wide else none)])
     elif vessel.by_outline:
         yield suspect(Concern.NO_WALLS, [own * _OUTLINE_OFF, own / _OUTLINE_OFF])
+    elif len(swollen := np.flatnonzero(vessel.bulge)):
+        with_bulge = np.exp(np.log(course.wall_widths_px[vessel.used | vessel.bulge]).mean())
+        yield suspect(Concern.WIDTH_JUMPS, [own * with_bulge / vessel.width], int(swollen[len(swollen) // 2]))
     elif jump := _jump(course, vessel.used.tobytes()):
         point, least, most = jump
         yield suspect(Concern.WIDTH_JUMPS, [own * least / vessel.width, own * most / vessel.width], point)

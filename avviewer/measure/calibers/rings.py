@@ -1,11 +1,11 @@
-"""Knudtson's equivalents on each ring of a zone, and their mean."""
+"""The six widest vessels on each ring of a zone, and Knudtson's equivalents of their means."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from avviewer.measure.calibers.knudtson import among_six_widest, central_equivalent
+from avviewer.measure.calibers.knudtson import among_six_widest, central_equivalent, six_widest
 from avviewer.measure.calibers.zone import RINGS
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.arrays import Floats
@@ -23,13 +23,17 @@ class Rings:
         widths = np.array([each.ring_widths for each in vessels]).reshape(-1, RINGS).T
         self.widths = np.array([widths * [each.label is label for each in vessels] for label in CLASSES])
 
+    def six(self, widths: Floats | None = None) -> Floats:
+        """As (class, rank): the widest of each ring, the second widest and so on, each as its mean over the rings.
+
+        Of `widths` in place of the vessels' own, if given. Axes before the class's are kept.
+        """
+        return six_widest(self.widths if widths is None else widths, self._forced).mean(-2)
+
     def equivalents(self, widths: Floats | None = None) -> tuple[Floats, Floats]:
-        """CRAE and CRVE, of `widths` in place of the vessels' own if given. Axes before the class's are kept."""
-        widths = self.widths if widths is None else widths
-        crae, crve = (
-            central_equivalent(widths[..., place, :, :], label, self._forced).mean(-1)
-            for place, label in enumerate(CLASSES)
-        )
+        """CRAE and CRVE, likewise."""
+        six = self.six(widths)
+        crae, crve = (central_equivalent(six[..., place, :], label) for place, label in enumerate(CLASSES))
         return crae, crve
 
     def counts(self) -> tuple[float, float]:

@@ -23,6 +23,11 @@ class Zone(StrEnum):
         """In disc diameters from the disc's center: 0.5 beyond its margin, to 1 (zone B) or 2 (zone C)."""
         return 1.0, 1.5 if self is Zone.B else 2.5
 
+    @property
+    def least_in_view(self) -> float:
+        """With less, the field's edge cuts the disc, and the AVR's error grows quickly (benchmarks.avr)."""
+        return 0.57 if self is Zone.B else 0.5
+
     @cached_property
     def rings(self) -> Floats:
         inner, outer = self.bounds

@@ -1,4 +1,4 @@
-"""Each vessel that crosses a zone, with its width on each of the zone's rings."""
+"""Each vessel that crosses a zone, with its width and the rings that it crosses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,16 +8,15 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from avviewer.graph.courses import NEAREST, Course, vessel_courses
+from avviewer.measure.calibers.bulges import bulges
 from avviewer.measure.calibers.zone import FieldAroundDisc, Zone
 from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.segment import Counting, Label, Segment, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-# Lengths are in disc diameters. The numbers were chosen on the repeats (benchmarks.avr).
-_REACH = 0.5  # beyond the zone, up to which a vessel is followed
-_SMOOTHING = 0.4  # the length along a vessel over which a section's weight falls to 1/e
-_MARGIN = 0.25  # outside the zone, over which a section's weight fades
+# Lengths are in disc diameters. The numbers were chosen on repeats and visits (benchmarks.avr, benchmarks.visits).
+_REACH = 0.5  # outside the zone, over which a vessel is followed and its sections' weight fades
 _FAINT_WEIGHT = 0.01  # of a section beyond that. It matters only to a vessel that has no others
 _LEAST_SECTIONS = 3  # with both walls, to do without the drawn outline
 _LEAST_LENGTH = 0.2  # of a vessel without walls that nobody has vouched for
@@ -27,9 +26,6 @@ _ARRIVES = 0.75  # a vessel that ends beyond this, but before the zone, may have
 FIELD_MARGIN = 0.2  # a vessel that ends nearer to the field's edge has left the field
 # A vessel that leaves the field is carried on to the outer ring. It fades in between these radii of leaving.
 _CARRIED_FROM, _CARRIED_FULLY = 0.6, 1.0
-_CARRIED_LENGTH = 0.45  # over which its walls must have been seen, for it to be carried on fully
-# From this far beyond the field's edge on, it is taken to lose this share of its width in each disc diameter.
-_TAPER_FROM, _TAPER = 0.2, 0.35
 
 
 class Omission(StrEnum):
@@ -48,7 +44,8 @@ class ZoneVessel:
     course: Course
     zone: Zone
     used: Mask  # of the course's points: those that its width is taken at, or would be if they were not excluded
-    course_widths: Floats  # on each ring, were it to cross them all
+    width: float  # in pixels: the mean of those points' widths
+    bulge: Mask  # of the course's points: those that are left out, since no vessel swells and narrows again
     presence: Floats  # on each ring: 1 where it crosses, 0 where not, and between where it is carried on in part
     width_error: float  # a relative standard deviation
     by_outline: bool  # its walls were not found, so its width is that of the drawn outline
@@ -67,17 +64,11 @@ class ZoneVessel:
     def counted(self) -> bool:
         return self.share > 0
 
-    @cached_property
-    def width(self) -> float:
-        """In pixels: the mean over the rings that it crosses."""
-        crossed = self.presence.sum()
-        return float(self.course_widths @ self.presence / crossed if crossed else self.course_widths[0])
-
     @property
     def ring_widths(self) -> Floats:
         """Zero on the rings where it cannot count."""
         usable = self.omission not in (Omission.EXCLUDED, Omission.TOO_SHORT, Omission.REJECTED)
-        return self.course_widths * self.presence if usable else np.zeros_like(self.presence)
+        return self.width * self.presence if usable else np.zeros_like(self.presence)
 
     @cached_property
     def sections(self) -> dict[SegmentId, Ints]:
@@ -99,9 +90,7 @@ def zone_vessels(vessels: VesselMap, disc: Disc, zone: Zone, field: FieldAroundD
     found = [vessel for course in courses if (vessel := _zone_vessel(course, zone, field))]
     if any(each.by_outline for each in found):
         factor = _walls_by_outline([each.course for each in found])
-        found = [
-            replace(each, course_widths=factor * each.course_widths) if each.by_outline else each for each in found
-        ]
+        found = [replace(each, width=factor * each.width) if each.by_outline else each for each in found]
     return sorted(found, key=lambda vessel: (-vessel.width, vessel.course.segments[0].id))
 
 
@@ -116,14 +105,8 @@ def _presence(course: Course, zone: Zone, field: FieldAroundDisc) -> Floats | No
         farthest = farthest if counting is Counting.INWARD else np.inf
     if nearest > rings[-1] or farthest < _CARRIED_FROM:
         return None
-    carried = np.zeros_like(rings)
-    if farthest < rings[-1] and leaves_field(course, field):
-        reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
-        steps = np.hypot(*np.diff(course.points, axis=0).T)
-        measured = steps[(course.radii[1:] >= NEAREST) & (course.wall_widths_px[1:] > 0)].sum()
-        carried = np.sqrt(reached * min(measured / _CARRIED_LENGTH, 1)) * (
-            1 - _TAPER * (rings - farthest - _TAPER_FROM).clip(0)
-        )
+    reached = min((farthest - _CARRIED_FROM) / (_CARRIED_FULLY - _CARRIED_FROM), 1)
+    carried = np.sqrt(reached) if farthest < rings[-1] and leaves_field(course, field) else 0.0
     presence = np.where(rings < nearest, 0, np.where(rings <= farthest, 1, carried))
     return presence if presence.any() or (farthest > _ARRIVES and course.sequel is None) else None
 
@@ -144,7 +127,8 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
     outside = np.maximum(inner - course.radii, course.radii - outer)
     is_pinned = bool((course.pinned & ~course.excluded).any())
     weights = course.pinned.astype(float) if is_pinned else _section_weights(course, outside)
-    walled = (weights > 0) & (course.wall_widths_px > 0)
+    bulge = (weights > _FAINT_WEIGHT) & (not is_pinned) & bulges(course)
+    walled = (weights > 0) & (course.wall_widths_px > 0) & ~bulge
     by_outline = int(walled.sum()) < (1 if is_pinned else _LEAST_SECTIONS)
     usable = weights > 0 if by_outline else walled
     used = usable & (weights > _FAINT_WEIGHT)
@@ -155,16 +139,12 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
         usable = usable & ~course.excluded
     widths = course.outline_widths_px.clip(0.5) if by_outline else course.wall_widths_px
     logs, weights = np.log(widths[usable]), weights[usable]
-    if is_pinned:
-        on_rings = np.full_like(presence, np.median(logs))
-    else:
-        kernel = weights * _nearness(course, zone.rings, course.along[usable])
-        on_rings = kernel @ logs / kernel.sum(1)
-    spread = np.sqrt(weights @ (logs - weights @ logs / weights.sum()) ** 2 / weights.sum())
+    mean = np.median(logs) if is_pinned else np.average(logs, weights=weights)
+    spread = np.sqrt(np.average((logs - mean) ** 2, weights=weights))
     error = max(spread, _LEAST_SPREAD) / np.sqrt(max(weights.sum() / _SHARED_NOISE, 1))
     shares = np.bincount(course.owners[used], minlength=len(course.segments)) / np.count_nonzero(used)
     return ZoneVessel(
-        *(course, zone, used, np.exp(on_rings), presence),
+        *(course, zone, used, float(np.exp(mean)), bulge, presence),
         width_error=_OUTLINE_ERROR if by_outline else error,
         by_outline=by_outline,
         segments=tuple(course.segments[place] for place in sorted(set(course.owners[used | (outside <= 0)].tolist()))),
@@ -176,19 +156,9 @@ def _zone_vessel(course: Course, zone: Zone, field: FieldAroundDisc) -> ZoneVess
 
 def _section_weights(course: Course, outside: Floats) -> Floats:
     """`outside` is each point's distance from the zone. For a vessel that is carried into it, the nearest stand in."""
-    weights = np.clip(1 - (outside - max(outside.min(), 0)) / _MARGIN, _FAINT_WEIGHT, 1)
+    weights = np.clip(1 - (outside - max(outside.min(), 0)) / _REACH, _FAINT_WEIGHT, 1)
     off_disc = course.radii >= min(NEAREST, course.radii.max())
     return weights * (off_disc & (outside <= max(_REACH, outside.min())))
-
-
-def _nearness(course: Course, rings: Floats, places: Floats) -> Floats:
-    """Of places along the course to where it crosses each ring, as (rings, places). The nearest has 1."""
-    start = course.radii.argmin()
-    crossings = np.interp(rings, np.maximum.accumulate(course.radii[start:]), course.along[start:])
-    distances = np.abs(crossings[:, None] - places)
-    # Where a vessel is carried on, its mean stands in: its last sections lie in the field's blurred rim.
-    distances[rings > course.radii.max()] = 0
-    return np.exp((distances.min(1, keepdims=True) - distances) / _SMOOTHING)
 
 
 def _omission(course: Course, used: Mask, core: Mask, by_outline: bool, presence: Floats) -> Omission | None:

@@ -9,7 +9,7 @@ from avviewer.measure.more.regions import Region, disc_to_fovea
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
 
-# Both were chosen on the repeats' tuning eyes (benchmarks.measures).
+# Both were chosen on the repeats' tuning eyes (benchmarks.visits).
 _BAND = (0.5, 0.9)  # from the disc's center, in distances from disc to fovea
 _WIDTH_POWER = 4  # a stretch counts by the flow that it carries; picking the one widest vessel would jump
 _LEAST_STEPS = 20  # on either side, which is less than one vessel that runs through the band

@@ -1,47 +1,55 @@
-"""The box-counting dimension of lines."""
+"""The fractal dimension of vessels, in which a wide one counts for more: their information dimension."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.special import entr
 
-from avviewer.vessels.arrays import Floats
+from avviewer.vessels.arrays import Complexes, Floats, Mask
+from avviewer.vessels.segment import Shape
 from avviewer.vessels.strokes import as_complex, as_xy, lengths_along
 
-BOXES_ACROSS = np.array([8, 16, 32, 64, 128])
-_POINTS_IN_A_BOX = 4  # along a line, in the smallest box, so that none that it cuts well is missed
+BOXES_ACROSS = np.array([4, 8, 16, 32])  # finer boxes see single lines, and repeat no better (benchmarks.visits)
+_POINTS_IN_A_BOX = 8  # along a line, in the smallest box
 _SCATTERED = 0.9  # a smaller slope is that of specks, not of lines
 
 
 class BoxGrid:
-    """Grids that fit the lines' extent. Ones that jutted out would add a box at each end, and flatten the slope."""
+    """Grids that fit the vessels' extent. Ones that jutted out would add a box at each end, and flatten the slope.
 
-    def __init__(self, lines: Sequence[Floats]) -> None:
-        corners = np.concatenate(lines).astype(float)
-        self._middle, self._sides = (corners.min(0) + corners.max(0)) / 2, np.ptp(corners, axis=0)
-        self.extent = float(self._sides.max())
-        step = max(self.extent, 1) / BOXES_ACROSS[-1] / _POINTS_IN_A_BOX
-        self._points = np.concatenate([_in_steps(line, step) for line in lines])
+    A point weighs by its vessel's squared width, so that the fine vessels, which come and go with the focus, hardly do.
+    """
 
-    def touched(self, across: int) -> Floats:
-        """The top left corners of the boxes that a line runs through."""
-        side = self.extent / across
-        counts = np.ceil(self._sides / side - 1e-6).clip(1).astype(int)
-        origin = self._middle - counts * side / 2
+    def __init__(self, shapes: Sequence[Shape], within: Callable[[Complexes], Mask] | None = None) -> None:
+        step = max(np.ptp(np.concatenate([each.centerline for each in shapes]), axis=0).max(), 1)
+        step /= BOXES_ACROSS[-1] * _POINTS_IN_A_BOX
+        lines = [_in_steps(each.centerline, step) for each in shapes]
+        points = np.concatenate(lines)
+        weights = [each.width**2 * each.length / len(line) for each, line in zip(shapes, lines, strict=True)]
+        kept = within(points) if within else np.ones(len(points), bool)
+        self._points, self._weights = as_xy(points[kept]), np.repeat(weights, list(map(len, lines)))[kept]
+        self.extent = float(np.ptp(self._points, axis=0).max()) if kept.any() else 0.0
+
+    def touched(self, across: int) -> tuple[Floats, Floats]:
+        """The top left corners of the boxes that a vessel runs through, and each one's share of the vessels."""
+        side, sides = self.extent / across, np.ptp(self._points, axis=0)
+        counts = np.ceil(sides / side - 1e-6).clip(1).astype(int)
+        origin = self._points.min(0) + (sides - counts * side) / 2
         columns, rows = np.clip((self._points - origin) / side, 0, counts - 1).astype(int).T
-        touched = np.zeros(counts, bool)
-        touched[columns, rows] = True
-        return origin + np.argwhere(touched) * side
+        held = np.bincount(columns * counts[1] + rows, self._weights, counts.prod()).reshape(counts)
+        return origin + np.argwhere(held) * side, held[held > 0] / held.sum()
 
     def dimension(self) -> float | None:
         """From 1 for a smooth line to 2 for lines that fill the plane. None for scattered specks."""
-        counts = [len(self.touched(across)) for across in BOXES_ACROSS]
-        slope = float(np.polyfit(np.log(BOXES_ACROSS), np.log(counts), 1)[0])
-        # Lines have at least 1. What is missing to that comes from their loose ends, which each cost a whole box.
+        entropies = [entr(self.touched(across)[1]).sum() for across in BOXES_ACROSS]
+        slope = float(np.polyfit(np.log(BOXES_ACROSS), entropies, 1)[0])
+        # Lines have at least 1. What is missing to that comes from their loose ends.
         return None if slope < _SCATTERED else min(max(slope, 1.0), 2.0)
 
 
-def _in_steps(line: Floats, step: float) -> Floats:
+def _in_steps(line: Floats, step: float) -> Complexes:
+    """The middles of equal steps."""
     points = as_complex(line)
     along = lengths_along(points)
     steps = int(along[-1] / step) + 1
-    return as_xy(np.interp(np.arange(steps + 1) / steps * along[-1], along, points))
+    return np.interp((np.arange(steps) + 0.5) / steps * along[-1], along, points)

@@ -3,6 +3,7 @@
 import cmath
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,13 +11,15 @@ import numpy as np
 from avviewer.graph.crossings import branchings_of
 from avviewer.graph.trees import Trees, trees_of
 from avviewer.measure.more.fractal import BoxGrid
+from avviewer.measure.more.junctions import is_off_disc, lengths_with_branches
+from avviewer.measure.more.regional import class_points
+from avviewer.measure.more.regions import Region
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Label, Segment, Shape
+from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
 
 # Lengths are shares of the field's diameter, so that a photo's size does not matter.
-_SHORTEST_FOR_TORTUOSITY = 1 / 25
 _LEAST_EXTENT = 1 / 4  # for a fractal dimension; the smallest boxes would else be finer than the tracing
 _BRANCH_REACH = 1 / 60
 
@@ -31,51 +34,52 @@ class Geometry:
     branching_angle_deg: float | None
 
 
+class Fork(NamedTuple):
+    stretches: tuple[Floats, Floats]  # that give its branches' directions, each as its first and last point
+    weight: float  # the lesser branch's width times its length with all that hangs on it; twigs come and go
+
+    @property
+    def degrees(self) -> float:
+        first, second = (complex(*(last - start)) for start, last in self.stretches)
+        return abs(math.degrees(cmath.phase(first * second.conjugate())))
+
+
 def measure_geometry(vessels: VesselMap, label: Label) -> Geometry:
-    segments = [segment for segment in vessels.segments.values() if segment.label is label]
-    if not segments:
+    shapes = [segment.shape for segment in vessels.segments.values() if segment.label is label]
+    if not shapes:
         return Geometry(None, None, None, None)
-    outline = vessels.field_outline.astype(np.float32)
-    diameter = Field(outline).diameter
-    shapes = [segment.shape for segment in segments]
+    forks = measured_forks(vessels, label)
+    angles, weights = [each.degrees for each in forks], [each.weight for each in forks]
     return Geometry(
-        tortuosity=_tortuosity(long_shapes(shapes, diameter)),
-        density=sum(len(shape.pixels) for shape in shapes) / cv2.contourArea(outline),
-        fractal_dimension=grid.dimension() if (grid := box_grid(shapes, diameter)) else None,
-        branching_angle_deg=_median_angle(branchings(vessels, label, diameter)),
+        tortuosity=class_points(vessels, label).tortuosity(),
+        density=sum(len(shape.pixels) for shape in shapes) / cv2.contourArea(vessels.field_outline.astype(np.float32)),
+        fractal_dimension=fractal_dimension(vessels, label),
+        branching_angle_deg=float(np.average(angles, weights=weights)) if any(weights) else None,
     )
 
 
-def long_shapes(shapes: list[Shape], diameter: float) -> list[Shape]:
-    return [shape for shape in shapes if shape.length > _SHORTEST_FOR_TORTUOSITY * diameter]
+def fractal_dimension(vessels: VesselMap, label: Label, region: Region | None = None) -> float | None:
+    return grid.dimension() if (grid := box_grid(vessels, label, region)) else None
 
 
-def box_grid(shapes: list[Shape], diameter: float) -> BoxGrid | None:
-    grid = BoxGrid([shape.centerline for shape in shapes])
-    return grid if grid.extent >= _LEAST_EXTENT * diameter else None
+def box_grid(vessels: VesselMap, label: Label, region: Region | None = None) -> BoxGrid | None:
+    if not (shapes := [segment.shape for segment in vessels.segments.values() if segment.label is label]):
+        return None
+    grid = BoxGrid(shapes, region.contains if region else None)
+    return grid if grid.extent >= _LEAST_EXTENT * Field(vessels.field_outline).diameter else None
 
 
-def branchings(vessels: VesselMap, label: Label, diameter: float) -> list[tuple[Floats, Floats]]:
-    """For each fork, the two stretches that give its branches' directions, each as its first and last point."""
-    reach, trees = _BRANCH_REACH * diameter, trees_of(vessels)
-    pairs = (each.branches for each in branchings_of(vessels) if each.trunk.label is label and len(each.branches) == 2)
-    return [
-        (_leaving(first, trees, reach), _leaving(second, trees, reach))
-        for first, second in pairs
-        if min(first.shape.length, second.shape.length) >= reach
-    ]
-
-
-def _tortuosity(long: list[Shape]) -> float | None:
-    """Arc length over chord length, each summed over the segments."""
-    chords = sum(math.dist(shape.centerline[0], shape.centerline[-1]) for shape in long)
-    return sum(shape.length for shape in long) / chords if chords else None
-
-
-def _median_angle(forks: list[tuple[Floats, Floats]]) -> float | None:
-    directions = [[complex(*(last - first)) for first, last in fork] for fork in forks]
-    angles = [abs(math.degrees(cmath.phase(first * second.conjugate()))) for first, second in directions]
-    return float(np.median(angles)) if angles else None
+def measured_forks(vessels: VesselMap, label: Label) -> list[Fork]:
+    """Those off the disc whose two branches are long enough to have a direction."""
+    reach = _BRANCH_REACH * Field(vessels.field_outline).diameter
+    trees, lengths, found = trees_of(vessels), lengths_with_branches(vessels), []
+    for place, trunk, branches in branchings_of(vessels):
+        counts = trunk.label is label and len(branches) == 2 and is_off_disc(place, vessels)
+        if counts and min(each.shape.length for each in branches) >= reach:
+            first, second = (_leaving(each, trees, reach) for each in branches)
+            weight = min(each.shape.width for each in branches) * min(lengths[each.id] for each in branches)
+            found.append(Fork((first, second), weight))
+    return found
 
 
 def _leaving(branch: Segment, trees: Trees, reach: float) -> Floats:

@@ -8,52 +8,61 @@ from avviewer.graph.trees import trees_of
 from avviewer.measure.more.regions import OFF_DISC
 from avviewer.measure.more.vessel_paths import disc_or_stand_in
 from avviewer.vessels.arrays import Complexes
-from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-# In disc diameters.
-_SHORTEST_BRANCH = 0.3  # shorter twigs come and go between photos of one eye (benchmarks.measures)
+# In disc diameters. Shorter and narrower vessels come and go between photos of one eye (benchmarks.visits).
+_SHORTEST_BRANCH, _NARROWEST = 0.3, 0.02
 _SAME_PLACE = 0.1  # about a large vein's width
 _LARGE_VEIN = 0.025  # about 45 µm. Half of all crossings are of narrower ones
 
 
 def forks(vessels: VesselMap, label: Label) -> Complexes:
     """Where a branch leaves a vessel of its class, off the disc."""
-    trees, shortest_px, found = trees_of(vessels), _SHORTEST_BRANCH * disc_or_stand_in(vessels).diameter, []
+    lengths, disc_px, found = lengths_with_branches(vessels), disc_or_stand_in(vessels).diameter, []
+    for place, trunk, branches in branchings_of(vessels):
+        if trunk.label is label and is_off_disc(place, vessels):
+            # Of several, the longest is the trunk going on.
+            for side in sorted(branches, key=lambda each: lengths[each.id])[: max(len(branches) - 1, 1)]:
+                if lengths[side.id] >= _SHORTEST_BRANCH * disc_px and side.shape.width >= _NARROWEST * disc_px:
+                    found.append(place)
+    return np.array(found, complex)
+
+
+@kept_with_map
+def lengths_with_branches(vessels: VesselMap) -> dict[SegmentId, float]:
+    """In pixels: of each segment with all that hangs on it."""
     lengths = {key: each.shape.length for key, each in vessels.segments.items()}
-    for key, parent in reversed(trees.parents.items()):  # each with all that hangs on it
+    for key, parent in reversed(trees_of(vessels).parents.items()):
         if parent is not None:
             lengths[parent] += lengths[key]
-    for place, trunk, branches in branchings_of(vessels):
-        if trunk.label is label and _is_off_disc(place, vessels):
-            # Of several, the longest is the trunk going on.
-            sides = sorted(lengths[each.id] for each in branches)[: max(len(branches) - 1, 1)]
-            found += [place for length in sides if length >= shortest_px]
-    return np.array(found, complex)
+    return lengths
 
 
 def crossings(vessels: VesselMap) -> Complexes:
     """Of an artery and a vein, off the disc, and nearest to it first."""
-    return np.array(list(_crossed_veins(vessels)), complex)
+    least_px = _NARROWEST * disc_or_stand_in(vessels).diameter
+    return np.array([place for place, widths in _crossed(vessels).items() if min(widths.values()) >= least_px], complex)
 
 
 def crossings_of_large_veins(vessels: VesselMap) -> Complexes:
     """Those at which nicking can be judged."""
     least_px = _LARGE_VEIN * disc_or_stand_in(vessels).diameter
-    return np.array([place for place, vein in _crossed_veins(vessels).items() if vein.shape.width >= least_px], complex)
+    return np.array([place for place, widths in _crossed(vessels).items() if widths[Label.VEIN] >= least_px], complex)
 
 
 @kept_with_map
-def _crossed_veins(vessels: VesselMap) -> dict[complex, Segment]:
-    disc, found = disc_or_stand_in(vessels), dict[complex, Segment]()
+def _crossed(vessels: VesselMap) -> dict[complex, dict[Label, float]]:
+    """The widths of the artery and of the vein at each crossing."""
+    disc, found = disc_or_stand_in(vessels), dict[complex, dict[Label, float]]()
     for place, *both in sorted(crossings_of(vessels), key=lambda each: abs(each.place - complex(disc.x, disc.y))):
-        by_label = {each.label: each for each in both}
-        counts = by_label.keys() == {Label.ARTERY, Label.VEIN} and _is_off_disc(place, vessels)
+        widths = {each.label: each.shape.width for each in both}
+        counts = widths.keys() == {Label.ARTERY, Label.VEIN} and is_off_disc(place, vessels)
         if counts and all(abs(place - other) > _SAME_PLACE * disc.diameter for other in found):
-            found[place] = by_label[Label.VEIN]
+            found[place] = widths
     return found
 
 
-def _is_off_disc(place: complex, vessels: VesselMap) -> bool:
+def is_off_disc(place: complex, vessels: VesselMap) -> bool:
     disc = vessels.disc
     return disc is None or abs(place - complex(disc.x, disc.y)) >= OFF_DISC * disc.diameter

@@ -8,7 +8,7 @@ import numpy as np
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.hubbard import hubbard_equivalents
 from avviewer.measure.more.arcades import temporal_arcades
-from avviewer.measure.more.geometry import measure_geometry
+from avviewer.measure.more.geometry import fractal_dimension, measure_geometry
 from avviewer.measure.more.junctions import crossings, forks
 from avviewer.measure.more.regional import class_points
 from avviewer.measure.more.regions import ETDRS_RADII_UM, Region, RegionName, disc_to_fovea, lay_out_regions
@@ -37,13 +37,13 @@ class Measure(NamedTuple):
 
 
 # fmt: off
-TORTUOSITY = Measure("{}_tortuosity", "Tortuosity", "{:.3f}", "",
-                     "Arc length over chord length of the {vessels} in {region}")
+TORTUOSITY = Measure("{}_tortuosity", "Tortuosity", "{:.4f}", "",
+                     "Arc length over chord length of a typical stretch of the {vessels} in {region}")
 DENSITY = Measure("{}_density", "Density", "{:.1%}", "share", "How much of {region} the {vessels} cover")
 FRACTAL_DIMENSION = Measure("{}_fractal_dimension", "Fractal dimension", "{:.2f}", "",
-                            "The box-counting dimension of the centerlines of the {vessels}")
+                            "The information dimension of the {vessels} in {region}, in which wide ones count for more")
 BRANCHING_ANGLE = Measure("{}_branching_angle_deg", "Branching angle", "{:.0f}°", "degrees",
-                          "The median angle between the two branches at forks of the {vessels}")
+                          "The mean angle at the forks of the {vessels}, in which large ones count for more")
 CALIBER = Measure("{}_caliber_px", "Caliber", "{:.1f} px", "px",
                   "The mean width of the widest stretches of the {vessels} in {region}")
 CURVATURE = Measure("{}_curvature", "Curvature", "{:.2f}", "radians per disc diameter",
@@ -52,9 +52,10 @@ TORTUOSITY_DENSITY = Measure("{}_tortuosity_density", "Tortuosity density", "{:.
                              "Grisan's measure of how often and how deeply the {vessels} turn from side to side")
 ARCADE_ANGLE = Measure("{}_arcade_angle_deg", "Arcade angle", "{:.0f}°", "degrees",
                        "The angle at the disc between the upper and the lower temporal arcade of the {vessels}")
-FORKS = Measure("{}_forks", "Forks", "{}", "count", "The forks of the {vessels} in {region}, off the disc")
+FORKS = Measure("{}_forks", "Forks", "{}", "count",
+                "The forks of the {vessels} in {region}, off the disc and without twigs")
 CROSSINGS = Measure("crossings", "Crossings", "{}", "count",
-                    "The places in {region} where an artery and a vein cross, off the disc")
+                    "Where an artery and a vein cross in {region}, off the disc and without twigs")
 DISC_TO_FOVEA_PX = Measure("disc_to_fovea_px", "Disc to fovea", "{:.0f} px", "px",
                            "From the disc's center to the fovea")
 DISC_TO_FOVEA = Measure("disc_to_fovea_dd", "Disc to fovea", "{:.2f} discs", "disc diameters",
@@ -81,7 +82,8 @@ OF_WHOLE_FIELD = (
 def measures_of(region: RegionName) -> tuple[Measure, ...]:
     if region is RegionName.ETDRS_CENTER:  # it is nearly free of vessels
         return (DENSITY,)
-    return (CALIBER, DENSITY, TORTUOSITY, CURVATURE, *((FORKS, CROSSINGS) if region is RegionName.POLE else ()))
+    of_pole = (FORKS, CROSSINGS, FRACTAL_DIMENSION) if region is RegionName.POLE else ()
+    return (CALIBER, DENSITY, TORTUOSITY, CURVATURE, *of_pole)
 
 
 def geometry_values(vessels: VesselMap) -> Values:
@@ -110,6 +112,8 @@ def unscaled_values(vessels: VesselMap) -> Values:
     regions = lay_out_regions(vessels)
     if (pole := regions.get(RegionName.POLE)) and pole.area_in_view(vessels.field_outline):
         values |= {f"{column}_{RegionName.POLE}": int(pole.contains(each).sum()) for column, each in places.items()}
+        for label in CLASSES:
+            values[FRACTAL_DIMENSION.column(label, RegionName.POLE)] = fractal_dimension(vessels, label, pole)
     return values | _regional(vessels, {name: each for name, each in regions.items() if name not in ETDRS_RADII_UM})
 
 
@@ -138,6 +142,6 @@ def _regional(vessels: VesselMap, regions: dict[RegionName, Region]) -> Values:
             if vessels.disc and CALIBER in measures_of(name):
                 within = region.contains(own.points)
                 values[CALIBER.column(label, name)] = own.caliber(within, area)
-                values[TORTUOSITY.column(label, name)] = own.mean(own.arcs_over_chords, within)
+                values[TORTUOSITY.column(label, name)] = own.tortuosity(within)
                 values[CURVATURE.column(label, name)] = own.mean(own.curvatures, within)
     return values

@@ -12,7 +12,7 @@ from avviewer.vessels.arrays import Complexes, Floats, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.vessel_map import VesselMap
 
-LEAST_IN_VIEW = 0.95  # of a region's area
+_LEAST_IN_VIEW = 0.95  # of a region's area
 USUAL_DISC_TO_FOVEA_UM = 4760  # sizes the ETDRS grid where there is no scale
 # In distances from disc to fovea, around the point midway. A 45° photo shows that much, whichever it is centered on.
 _POLE_RADIUS = 0.9
@@ -67,6 +67,7 @@ class Region:
     outer: float
     toward: complex = 0  # of length 1, or 0 for the whole ring
     disc: Disc | None = None
+    least_in_view: float = _LEAST_IN_VIEW
 
     @property
     def hole(self) -> tuple[complex, float]:
@@ -80,10 +81,10 @@ class Region:
         return inside & (np.abs(points - self.hole[0]) >= self.hole[1])
 
     def area_in_view(self, field_outline: Floats) -> float | None:
-        """In square pixels, or None unless nearly all of it is in view."""
+        """In square pixels, or None if too little of it is in view."""
         samples = self._samples[self.contains(self._samples)]
         seen = np.count_nonzero(within_field(samples, field_outline))
-        if not seen or seen < LEAST_IN_VIEW * len(samples):
+        if not seen or seen < self.least_in_view * len(samples):
             return None
         return np.pi * (self.outer**2 - self.inner**2) * seen / len(self._samples)
 
@@ -124,8 +125,8 @@ def lay_out_regions(vessels: VesselMap, um_per_px: float | None = None) -> dict[
     regions, disc, axis = {}, vessels.disc, disc_to_fovea(vessels)
     if disc:
         center = complex(disc.x, disc.y)
-        regions[RegionName.ZONE_B] = Region(center, *Zone.B.radii(disc))
-        regions[RegionName.ZONE_C] = Region(center, *Zone.C.radii(disc))
+        for name, zone in ((RegionName.ZONE_B, Zone.B), (RegionName.ZONE_C, Zone.C)):
+            regions[name] = Region(center, *zone.radii(disc), least_in_view=zone.least_in_view)
         if (direction := temporal_direction(vessels)) is not None:
             regions[RegionName.TEMPORAL] = Region(center, *Zone.B.radii(disc), complex(*direction))
             regions[RegionName.NASAL] = Region(center, *Zone.B.radii(disc), -complex(*direction))

@@ -11,12 +11,11 @@ from avviewer.measure.calibers.hubbard import NARROWEST_UM
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.arcades import temporal_arcades
 from avviewer.measure.more.fractal import BOXES_ACROSS
-from avviewer.measure.more.geometry import box_grid, branchings, long_shapes
+from avviewer.measure.more.geometry import box_grid, measured_forks
 from avviewer.measure.more.junctions import crossings, forks
 from avviewer.measure.more.regional import ClassPoints, class_points
 from avviewer.measure.more.regions import Region, RegionName, lay_out_regions
 from avviewer.measure.more.tortuosity import STRETCH, turn_ends
-from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Complexes, Floats, Mask
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
@@ -56,7 +55,7 @@ class Sketcher:
             if region is None:
                 return Sketch(f"{where} cannot be laid out without the disc and the fovea.")
             seen = region.area_in_view(vessels.field_outline) is not None
-            sketch.caption = where if seen else f"{where} is not wholly in view, so it has no values."
+            sketch.caption = where if seen else f"Too little of {name.in_words} is in view, so it has no values."
             if not seen:
                 return sketch
         if measure in _DISTANCES and vessels.disc and vessels.fovea:
@@ -71,35 +70,30 @@ class Sketcher:
             sketch.caption = f"The marks of {more.SIGNS[measure]}"
         elif measure and measure.by_class:
             for label in labels:
-                if measure in more.GEOMETRY and name is None:
+                if measure in (more.FRACTAL_DIMENSION, more.BRANCHING_ANGLE) or (measure is more.DENSITY and not name):
                     self._add_geometry(sketch, measure, label)
                 elif measure is more.HUBBARD:
                     self._add_hubbard(sketch, label)
-                elif vessels.disc:
+                elif vessels.disc or measure is more.TORTUOSITY:
                     self._add_paths(sketch, measure, label)
         return sketch
 
     def _add_geometry(self, sketch: Sketch, measure: more.Measure, label: Label) -> None:
-        shapes = [each.shape for each in self.vessels.segments.values() if each.label is label]
-        diameter = Field(self.vessels.field_outline).diameter
-        if measure is more.TORTUOSITY:
-            arcs = [_complex(each.centerline) for each in long_shapes(shapes, diameter)]
-            sketch.lines += [Line(arc, label, 2) for arc in arcs] + [Line(arc[[0, -1]]) for arc in arcs]
-            sketch.caption = "The long segments, and their chords in white"
-        elif measure is more.DENSITY:
+        if measure is more.DENSITY:
+            shapes = [each.shape for each in self.vessels.segments.values() if each.label is label]
             outline = _complex(self.vessels.field_outline)
             sketch.lines += [Line(_complex(each.centerline), label, 2) for each in shapes]
             sketch.lines.append(Line(np.append(outline, outline[0])))
             sketch.caption = "The vessels, and the field that they cover a share of"
         elif measure is more.BRANCHING_ANGLE:
-            pairs = branchings(self.vessels, label, diameter)
-            sketch.lines += [Line(_complex(stretch), label, _BOLD) for pair in pairs for stretch in pair]
+            stretches = [each for fork in measured_forks(self.vessels, label) for each in fork.stretches]
+            sketch.lines += [Line(_complex(each), label, _BOLD) for each in stretches]
             sketch.caption = "The directions of the two branches at each fork"
-        elif shapes and (grid := box_grid(shapes, diameter)):
-            across = BOXES_ACROSS[len(BOXES_ACROSS) // 2]
+        elif grid := box_grid(self.vessels, label, sketch.region):
+            across = BOXES_ACROSS[-1]
             square = np.array([0, 1, 1 + 1j, 1j, 0]) * grid.extent / across
-            sketch.lines += [Line(corner + square, label) for corner in _complex(grid.touched(across))]
-            sketch.caption = f"The boxes that the vessels touch, at one of {len(BOXES_ACROSS)} sizes"
+            sketch.lines += [Line(corner + square, label) for corner in _complex(grid.touched(across)[0])]
+            sketch.caption = f"The boxes that the vessels touch, at the least of {len(BOXES_ACROSS)} sizes"
 
     def _add_hubbard(self, sketch: Sketch, label: Label) -> None:
         if (disc := self.vessels.disc) is None or self.um_per_px is None:
@@ -115,7 +109,7 @@ class Sketcher:
 
     def _add_paths(self, sketch: Sketch, measure: more.Measure, label: Label) -> None:
         own, region = class_points(self.vessels, label), sketch.region
-        within = region.contains(own.points) if region else np.ones(len(own.points), bool)
+        within = region.contains(own.points) if region else own.off_disc
         if measure is more.ARCADE_ANGLE:
             if arcades := temporal_arcades(self.vessels, label):
                 band = sketch.region = arcades.band

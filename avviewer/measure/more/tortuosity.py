@@ -5,7 +5,7 @@ import numpy as np
 from avviewer.measure.more.vessel_paths import SMOOTHING_STEPS, STEP, VesselPath
 from avviewer.vessels.arrays import Floats, Ints
 
-# The numbers were chosen on the repeats' tuning eyes (benchmarks.measures).
+# The numbers were chosen on the repeats' tuning eyes (benchmarks.visits).
 STRETCH = 0.5  # over which arc and chord are taken. A shorter vessel has no tortuosity
 _STRAIGHT = 0.5  # radians to a disc diameter; a weaker bend does not begin a new turn
 

@@ -15,7 +15,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.strokes import as_complex, as_xy, lengths_along, smoothed
 from avviewer.vessels.vessel_map import VesselMap
 
-# Lengths are in disc diameters. The numbers were chosen on the repeats' tuning eyes (benchmarks.measures).
+# Lengths are in disc diameters. The numbers were chosen on the repeats' tuning eyes (benchmarks.visits).
 STEP = 0.02
 SMOOTHING = 0.05  # the SD of a Gaussian along the vessel, which takes out the pixels' steps and the kinks at forks
 _SHORTEST = 0.1

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from avviewer.analysis.map_fit import Fit
-from avviewer.analysis.model import shipped_model
+from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.widths.half_depth import half_depth_shapes
@@ -149,7 +149,7 @@ def _measured_again(rgb: Bytes, history: History) -> tuple[list[Encoded], Vessel
     """All steps with nothing changed but the walls, and the map as it then stands."""
     first = after_changes(history.vessels, (each.inverse() for each in reversed(history.changes[: history.position])))
     segments = sorted(first.segments.values(), key=lambda each: each.id)
-    shapes, blur_px = measure_walls(rgb, [each.shape for each in segments])
+    shapes, blur_px = measure_walls(rgb, [each.shape for each in segments], shipped_network()(rgb, find_field(rgb)))
     if not segments:  # it was drawn on the bare photo
         blur_px = measure_walls(rgb, [each.shape for each in history.vessels.segments.values()])[1]
     new: dict[Shape, Shape] = {each.shape: shape for each, shape in zip(segments, shapes, strict=True)}
@@ -160,7 +160,7 @@ def _measured_again(rgb: Bytes, history: History) -> tuple[list[Encoded], Vessel
         if fresh := [each.shape for each in change.after if each.shape not in new]:
             neighbors = [each.shape for key, each in maps[-1].segments.items() if key not in replaced]
             neighbors += [each.shape for each in change.after if each.shape in new]
-            new |= zip(fresh, measure_more(rgb, fresh, neighbors, blur_px), strict=True)
+            new |= zip(fresh, measure_more(rgb, fresh, neighbors, blur_px, peers=neighbors), strict=True)
         before, after = (
             tuple(replace(each, shape=new[each.shape]) for each in side) for side in (change.before, change.after)
         )

@@ -6,6 +6,7 @@ from avviewer.align.alignment import align
 from avviewer.analysis.follow_up import Comparison, VesselChange, compare
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.calibers.avr import Calibers
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -69,14 +70,14 @@ class FollowUp:
         return review.vessels.side.value if review and review.vessels.side else ""
 
 
-def vessel_name(vessel: VesselChange, baseline: Calibers) -> str:
-    """As the baseline's panel has it. Empty for a vessel that does not cross the zone."""
+def zone_vessel_of(vessel: VesselChange, baseline: Calibers) -> ZoneVessel | None:
+    """The same vessel in the baseline's panel. None for one that does not cross the zone."""
     shared = {
-        each.name: sum(len(set(at) & set(vessel.baseline.get(key, ()))) for key, at in each.sections.items())
+        each: sum(len(set(at) & set(vessel.baseline.get(key, ()))) for key, at in each.sections.items())
         for each in baseline.of(vessel.label)
     }
-    name = max(shared, key=lambda name: shared[name], default="")
-    return name if shared.get(name, 0) >= _LEAST_SHARED_SECTIONS else ""
+    enough = [each for each, count in shared.items() if count >= _LEAST_SHARED_SECTIONS]
+    return max(enough, key=lambda each: shared[each], default=None)
 
 
 def _problem(name: str, review: Review) -> str:

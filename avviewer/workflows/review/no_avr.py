@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from avviewer.measure.calibers.avr import LEAST_SHARE_IN_VIEW, Calibers, measure_calibers
+from avviewer.measure.calibers.avr import Calibers, measure_calibers
 from avviewer.measure.calibers.knudtson import LEAST_VESSELS
 from avviewer.measure.calibers.zone import Zone
 from avviewer.photo import quality
@@ -59,7 +59,7 @@ def cause_in(vessels: VesselMap, calibers: Calibers) -> Cause:
         words = _FLAWS.get(vessels.flaw, "not a fundus")
     elif calibers.share_in_view is None:
         words = "no disc"
-    elif calibers.share_in_view < LEAST_SHARE_IN_VIEW[calibers.zone]:
+    elif calibers.share_in_view < calibers.zone.least_in_view:
         words = "zone cut off"
     else:
         words = "too few vessels" if min(calibers.on_a_ring) < LEAST_VESSELS else "labels missing"

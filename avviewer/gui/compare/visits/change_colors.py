@@ -8,18 +8,18 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from avviewer.analysis.follow_up import Percent
-from avviewer.analysis.follow_up_wording import WITHIN_NOISE
+from avviewer.analysis.follow_up import VesselChange
+from avviewer.analysis.follow_up_wording import VESSEL_NOTE, WITHIN_NOISE
 from avviewer.gui.widgets import theme
 
 NEUTRAL = QColor(150, 150, 150)
 IN_WORDS = "A turquoise vessel is narrower, an orange one is wider, and a gray one is within the noise."
-_FULL = 20  # the change in percent that has the strongest color
+_FULL = 40  # the change in percent that has the strongest color
 _NARROWER, _WIDER = ((150, 240, 255), (0, 225, 255)), ((255, 215, 100), (255, 175, 0))
 
 
-def change_color(change: Percent) -> QColor:
-    return _shade(change.value) if change.exceeds_noise else NEUTRAL
+def change_color(vessel: VesselChange) -> QColor:
+    return _shade(vessel.change.value) if vessel.stands_out else NEUTRAL
 
 
 def _shade(percent: float) -> QColor:
@@ -32,7 +32,7 @@ class ChangeLegend(QWidget):
         super().__init__()
         self._texts = (f"{_FULL}% narrower", WITHIN_NOISE, f"{_FULL}% wider")
         self.setAccessibleName(IN_WORDS)
-        self.setToolTip("One unchanged vessel in seven to ten exceeds its noise by chance.")
+        self.setToolTip(VESSEL_NOTE)
         metrics = self.fontMetrics()
         self.setFixedSize(3 * (max(map(metrics.horizontalAdvance, self._texts)) + 12), metrics.height() + 9)
 

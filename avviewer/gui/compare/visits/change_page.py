@@ -97,6 +97,7 @@ class ChangePage(QWidget):
         self.later.activated.connect(self._choose_later)
         self.visits.clicked.connect(self._on_plot_clicked)
         self.panel.picked.connect(self.photos.pick)
+        self.panel.twigs.toggled.connect(self.photos.show_twigs)
         self.photos.clicked.connect(self._on_vessel_clicked)
         self.panel.show_note("Looking at this patient's photos…")
         worker.submit(follow_up.eyes, self._show_eyes, self.panel.show_note)

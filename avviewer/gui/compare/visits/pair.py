@@ -14,7 +14,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.follow_up import FollowUp, Visit, vessel_name
+from avviewer.workflows.review.follow_up import FollowUp, Visit, zone_vessel_of
 from avviewer.workflows.review.worklist import load_photo
 
 _GRID_PX = 16  # between the points at which a warp is worked out; it is all but linear between them
@@ -38,13 +38,18 @@ class NamedChange(NamedTuple):
     vessel: VesselChange
     lines: list[Floats]
     counted: bool  # for the first photo's AVR
+    width_px: float  # as the first photo's panel has it, or else along the compared stretches
+
+    @property
+    def folded(self) -> bool:
+        return self.vessel.twig and not self.counted
 
 
 @dataclass(frozen=True)
 class ShownPair:
     pictures: list[Picture]  # one for a single visit
     comparison: Comparison
-    vessels: list[NamedChange]  # those that count first, then the other named ones, and arteries before veins
+    vessels: list[NamedChange]  # those that count, the other named ones, the rest, and then the folded ones
 
 
 def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> ShownPair:
@@ -61,14 +66,14 @@ def load_pair(follow_up: FollowUp, baseline: PhotoId, later: PhotoId | None) -> 
         gains = _gains(first.pyramid.rgb, rgb) if first.pyramid else second.gains
         second = replace(second, pyramid=Pyramid(rgb), gains=gains)
     vessels: list[NamedChange] = []
-    counted = {each.name for each in review.calibers.counted}
     for vessel in comparison.vessels:
-        name = vessel_name(vessel, review.calibers)
-        name = "" if any(each.name == name for each in vessels) else name
-        vessels.append(NamedChange(name, vessel, _lines(review.vessels, vessel.baseline), name in counted))
-    vessels.sort(
-        key=lambda each: (not each.counted, not each.name, each.vessel.label is Label.VEIN, len(each.name), each.name)
-    )
+        own, lines = zone_vessel_of(vessel, review.calibers), _lines(review.vessels, vessel.baseline)
+        if own is None or any(each.name == own.name for each in vessels):
+            vessels.append(NamedChange("", vessel, lines, False, vessel.width_px))
+        else:
+            vessels.append(NamedChange(own.name, vessel, lines, own in review.calibers.counted, own.width))
+    vessels.sort(key=lambda each: (each.vessel.label is Label.VEIN, len(each.name), each.name))
+    vessels.sort(key=lambda each: (each.folded, not each.counted, not each.name))
     return ShownPair([first, second], comparison, vessels)
 
 

@@ -27,7 +27,7 @@ class VisitPane(ZoomView):
         self.picture: Picture | None = None
         self.vessels: list[NamedChange] = []
         self.picked: NamedChange | None = None
-        self.flickering = False
+        self.flickering = self.with_twigs = False
         self._pressed = self._held = np.zeros(2)
         self.setMinimumSize(200, 200)
 
@@ -51,10 +51,10 @@ class VisitPane(ZoomView):
                 )
             draw_pixels(painter, self._look.tone.applied_to(pixels), self.viewport)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for each in sorted(self.vessels, key=lambda each: (each is self.picked, each.vessel.change.exceeds_noise)):
+        for each in sorted(self._shown, key=lambda each: (each is self.picked, each.vessel.stands_out)):
             self._draw_vessel(painter, each)
         taken: list[QRectF] = []
-        for each in sorted(self.vessels, key=lambda each: (each is not self.picked, -each.vessel.width_px)):
+        for each in sorted(self._shown, key=lambda each: (each is not self.picked, -each.vessel.width_px)):
             if each.name and (each.counted or each is self.picked) and (box := self._free_box(each, taken)):
                 taken.append(box)
                 self._draw_name(painter, each, box)
@@ -79,20 +79,24 @@ class VisitPane(ZoomView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         at = as_array(event.position())
-        if self.vessels and np.hypot(*(at - self._pressed)) < _LEAST_DRAG:
-            points = (self.viewport.to_screen(np.concatenate(each.lines)) for each in self.vessels)
+        if self._shown and np.hypot(*(at - self._pressed)) < _LEAST_DRAG:
+            points = (self.viewport.to_screen(np.concatenate(each.lines)) for each in self._shown)
             distances = [np.hypot(*(own - at).T).min() for own in points]
             if min(distances) < _CLICK_REACH:
                 self.clicked.emit(int(np.argmin(distances)))
+
+    @property
+    def _shown(self) -> list[NamedChange]:
+        """The first of `vessels`, since those that are folded away come last."""
+        return [each for each in self.vessels if self.with_twigs or not each.folded]
 
     def _draw_vessel(self, painter: QPainter, matched: NamedChange) -> None:
         lines = [self.viewport.to_screen(line) for line in matched.lines if len(line) > 1]
         if (width := matched.vessel.width_px * self.viewport.zoom) >= _LEAST_WIDTH_TO_OUTLINE:
             lines = [line + side * (width / 2 + 5) * _normals(line) for line in lines for side in (-1, 1)]
-        change, shapes = matched.vessel.change, [polygon(line) for line in lines]
-        thickness = 2.6 if change.exceeds_noise else 1.4
+        shapes, thickness = [polygon(line) for line in lines], 2.6 if matched.vessel.stands_out else 1.4
         halo = [(QColor("white"), 6.0), (QColor("black"), 3.0)] if matched is self.picked else []
-        for color, more in (*halo, (QColor(0, 0, 0, 130), 1.4), (change_color(change), 0)):
+        for color, more in (*halo, (QColor(0, 0, 0, 130), 1.4), (change_color(matched.vessel), 0)):
             painter.setPen(QPen(color, thickness + more, c=Qt.PenCapStyle.RoundCap))
             for shape in shapes:
                 painter.drawPolyline(shape)
@@ -111,7 +115,7 @@ class VisitPane(ZoomView):
         font.setPixelSize(10)
         font.setBold(True)
         painter.setFont(font)
-        painter.setPen(QPen(change_color(matched.vessel.change), 1))
+        painter.setPen(QPen(change_color(matched.vessel), 1))
         painter.setBrush(QColor(20, 20, 24))
         painter.drawRoundedRect(box, 3, 3)
         painter.setPen(QColor("white"))

@@ -77,6 +77,11 @@ class VisitPhotos(QWidget):
             if zoom:
                 self.panes[0].look_at(np.concatenate(self.pair.vessels[place].lines))
 
+    def show_twigs(self, shown: bool) -> None:
+        for pane in self.panes:
+            pane.with_twigs = shown
+            pane.redraw()
+
     def as_images(self) -> list[QImage]:
         """Both photos, side by side as they are shown. That ends a flicker."""
         self.flicker.setChecked(False)
