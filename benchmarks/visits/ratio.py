@@ -23,7 +23,9 @@ def report_ratio(folder: Path, proposals: Sequence[Proposal]) -> None:
         ("Zone C", every, "avr_c"),
     ):
         found = score(folder, cells, column)
-        rows.append([title, found["eyes"], f"{found['measured']:.0%}", f"{found['within_sd']:.3f}, {found['icc']:.2f}"])
+        rows.append(
+            [title, int(found["eyes"]), f"{found['measured']:.0%}", f"{found['within_sd']:.3f}, {found['icc']:.2f}"]
+        )
         rows[-1] += [f"{found['other_maker_sd']:.3f}", f"{found['range_width']:.3f}"]
         rows[-1].append(f"{found['range_holds']:.0%}, {found['other_maker_range_holds']:.0%}")
     header = ["AVR", "Eyes", "Photos with a value", "SD within an eye, ICC", "SD between two makers", "Median range"]

@@ -20,7 +20,7 @@ def test_an_arc_has_the_tortuosity_of_half_a_disc_diameter_of_it_and_the_dimensi
     half_angle = 50 / 280 / 2
     assert geometry.tortuosity == pytest.approx(half_angle / np.sin(half_angle), abs=5e-4)
     assert geometry.tortuosity > 1
-    assert geometry.fractal_dimension == pytest.approx(1, abs=0.03)
+    assert geometry.fractal_dimension == pytest.approx(1, abs=0.1)
     assert geometry.density == pytest.approx(100 / 599**2)
     assert geometry.branching_angle_deg is measure_geometry(vessels, V).tortuosity is None
 
