@@ -34,7 +34,7 @@ def remembering(function, key_of):
 def install(patch):
     def of_run(runner, picture, outputs):
         return (
-            len(runner._session._model_bytes),
+            zlib.crc32(runner._session._model_bytes),
             *outputs,
             *fingerprint(picture, *(value.numpy() for value in runner._values)),
         )

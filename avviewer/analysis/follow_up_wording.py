@@ -8,7 +8,10 @@ RANGE_NOTE = (
     "The ranges hold 90%, and allow for another day and another camera."
     " A change exceeds the noise when its range does not include zero."
 )
-VESSEL_NOTE = "A single vessel's range is wide, since one among so many would otherwise stand out by chance."
+VESSEL_NOTE = (
+    "A single vessel's range is wide, since one among so many would otherwise stand out by chance."
+    " One that is fine, or was compared over a short stretch only, has none."
+)
 
 
 def changes(comparison: Comparison) -> dict[str, Percent]:

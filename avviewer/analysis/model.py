@@ -91,8 +91,8 @@ class Model:
         return self.network.respond(rgb, field).evidence(self.thresholds)
 
     def standard_evidence(self, rgb: Bytes, field: Field, response: Response) -> Evidence | None:
-        """What a network makes of the photo that has learned no clinic's way of drawing. None if its own is one."""
-        if self.weights:
+        """The shipped network's, which has learned no clinic's way of drawing. None if that is this model's own."""
+        if self.weights or self.design != shipped_design():
             return shipped_network()(rgb, field)
         return None if self.thresholds == AS_SHIPPED else response.evidence()
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from avviewer.analysis.columns import EXPORT_RESULTS, RESULTS, names
 from avviewer.formats.tables import Cell
-from avviewer.measure.calibers.avr import METHOD_VERSION, Calibers, measure_calibers, temporal_avr
+from avviewer.measure.calibers.avr import METHOD_VERSION, ON_EARLIER_WIDTHS, Calibers, measure_calibers, temporal_avr
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.more.geometry import measure_geometry
 from avviewer.measure.more.more_measures import scaled_values, unscaled_values
@@ -65,7 +65,8 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
         row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
         row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}
         row["arteries_in_zone"], row["veins_in_zone"] = calibers.on_a_ring
-    row |= {"settled": "yes" if calibers.settled else "no", "avr_method": METHOD_VERSION}
+    row["settled"] = "yes" if calibers.settled else "no"
+    row["avr_method"] = ON_EARLIER_WIDTHS if vessels.earlier_widths else METHOD_VERSION
     if wide := (calibers if calibers.zone is Zone.C else measure_calibers(vessels, Zone.C)).ratio:
         row |= {"crae_c_px": wide.crae_px, "crve_c_px": wide.crve_px}
         row |= {"avr_c": wide.avr, "avr_c_low": wide.low, "avr_c_high": wide.high}

@@ -46,7 +46,8 @@ def equivalents(vessels: VesselMap, calibers: Calibers, scale: Scale) -> list[st
 def basis(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:
     """CRAE and CRVE with their conditions, or why there are none."""
     crae, crve = equivalents(vessels, calibers, scale)
-    return (f"CRAE {crae} · CRVE {crve}\n" if calibers.ratio else "") + conditions(vessels, calibers, scale)
+    state = "" if calibers.settled else " · the AVR is not settled"
+    return (f"CRAE {crae} · CRVE {crve}{state}\n" if calibers.ratio else "") + conditions(vessels, calibers, scale)
 
 
 def conditions(vessels: VesselMap, calibers: Calibers, scale: Scale) -> str:

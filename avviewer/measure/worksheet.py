@@ -40,14 +40,14 @@ def worksheet(calibers: Calibers, label: Label, um_per_px: float | None) -> str:
         terms = [f"{share:.1%} × {width:.1f} ({source})".replace(".0%", "%") for source, share, width in own]
         lines.append(f"    {mean:.1f} ({own[0][0]})" if len(own) == 1 else f"    {mean:.1f} = {' + '.join(terms)}")
     notes = {
-        "A percentage is the part of the zone's depth in which a vessel has that place.": any(
+        "Where vessels fork or end in the zone, several share one place, each by its part of the zone.": any(
             len(own) > 1 for own in parts
         ),
         _CUT_OFF_NOTE: any(_CUT_OFF in source for own in parts for source, _, _ in own),
         _MISSING_NOTE: any(source == _MISSING for own in parts for source, _, _ in own),
     }
     lines += [note for note, applies in notes.items() if applies]
-    lines += ["", "Join the widest with the narrowest, round after round:"]
+    lines += ["", "Knudtson's formula joins the widest with the narrowest, until one is left:"]
     steps = joinings(on_rings.mean(0), label)
     lines += [f"    {BRANCHING[label]} × √({a:.1f}² + {b:.1f}²) = {trunk:.1f}" for a, b, trunk in steps]
     if (raised := round(float(factor * result / steps[-1].trunk), 3)) != 1:
@@ -59,7 +59,10 @@ def worksheet(calibers: Calibers, label: Label, um_per_px: float | None) -> str:
 def _names(vessels: list[ZoneVessel], ring: int, widths: Floats) -> list[str]:
     """Of those that have the six places on one ring."""
     ranked = (vessels[at] for at in np.argsort(-widths, kind="stable") if widths[at])
-    names = [each.name if each.presence[ring] == 1 else f"{each.name}, {_CUT_OFF}" for each in ranked]
+    names = [
+        each.name if (share := each.presence[ring]) == 1 else f"{share:.0%} of {each.name}, {_CUT_OFF}"
+        for each in ranked
+    ]
     return names + [_MISSING] * (MOST_VESSELS - len(names))
 
 

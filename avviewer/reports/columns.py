@@ -21,7 +21,7 @@ _ABOUT_COLUMNS = (
     Column("column", "", "The heading of a column in one of this folder's tables"),
     Column("unit", "", "Its unit. Empty for words and for pure numbers"),
     Column("meaning", "", "What it holds"),
-    Column("icc_between_visits", "", "How well a measure of results.csv repeats over years and cameras, from 0 to 1"),
+    Column("icc_between_visits", "", "ICC(1,1) of the measure on 61 eyes of the public set GRAPE, not on your photos"),
 )
 ANALYZED: Tables = {
     RESULTS_FILE: (*RESULTS, _OF_AN_EXPORT["visit"]),

@@ -86,8 +86,9 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
             f" vein equivalents (CRAE and CRVE), and their ratio is the AVR (version {METHOD_VERSION} of the method)."
             f" An AVR needed {needed} in view, and {LEAST_VESSELS} vessels of each class. Unlike in Knudtson's method,"
             f" a fifth or sixth vessel that was missing was filled in at {NEXT_NARROWER:.0%} of the width of the one"
-            " before it, a vessel that left the photo was carried on through the zone, and where one side of the disc"
-            " was out of view, CRAE and CRVE were raised by what that side usually adds."
+            " before it, a vessel that left the photo was carried on through the zone (at less than its width if it"
+            " left before the zone), and where one side of the disc was out of view, CRAE and CRVE were raised by"
+            " what that side usually adds."
         )
     if earlier := summary.measured - current:
         text.append(f"An earlier version of the method measured {photos(earlier)}, also after {cite(_KNUDTSON)}.")

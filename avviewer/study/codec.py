@@ -58,6 +58,7 @@ _MAP_FACTS = {
     "judged": _Conversion(sorted, lambda names: frozenset(map(Landmark, names))),
     "quality": _Conversion(float, float),
     "modality": _Conversion(str, Modality),
+    "earlier_widths": _AS_IT_IS,
     "signs": _Conversion(
         lambda signs: {
             "marks": [(sign, float(x), float(y)) for sign, x, y in signs.marks],
@@ -110,6 +111,7 @@ def decode_map(encoded: Encoded) -> VesselMap:
     for name in _SEGMENT_SETS.keys() & facts.keys():
         pairs = zip(facts[name], _shapes(arrays, _SEGMENT_SETS[name]), strict=True)
         fields[name] = {each["id"]: _segment(each, shape) for each, shape in pairs}
+    fields.setdefault("earlier_widths", True)
     height, width = facts["size"]
     return VesselMap((height, width), np.array(facts["field"]), **fields)
 

@@ -56,6 +56,7 @@ class Concern(StrEnum):
     NO_WALLS = "no walls"
     BREAKS_OFF = "breaks off"
     WIDTH_JUMPS = "width jumps"
+    BULGE = "bulge"  # it is left out of the width, unless WIDTH_JUMPS is dismissed
     FUSED = "fused"
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"

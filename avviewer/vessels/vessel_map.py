@@ -45,6 +45,7 @@ class VesselMap:
     signs: Signs = Signs()  # noqa: RUF009 - frozen
     ties: tuple[Tie, ...] = ()
     modality: Modality | None = None  # None where it was taken for no fundus photo, and before 0.3.0
+    earlier_widths: bool = False  # its walls were measured before 0.3.0
 
     def with_segments(self, segments: Iterable[Segment]) -> "VesselMap":
         return replace(self, segments={segment.id: segment for segment in segments})

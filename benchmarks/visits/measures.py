@@ -21,7 +21,7 @@ from benchmarks.common import print_table
 # a right scale for each, from the size of the field.
 _FIELD_UM = 11000
 _LEAST_EYES = 8  # with two values, for an ICC that means anything
-_CALIBERS = ("avr", "avr_c", "avr_temporal", "crae_px", "crve_px", "crae_um", "crve_um")
+_CALIBERS = ("avr", "avr_c", "avr_temporal", "crae_px", "crve_px", "crae_um", "crve_um", "crae_c_px", "crve_c_px")
 _MEASURES: list[tuple[more.Measure, RegionName | None]] = [
     *((each, None) for each in (*more.GEOMETRY, *more.OF_WHOLE_FIELD) if each not in more.SIGNS),
     *((each, region) for region in RegionName for each in more.measures_of(region)),

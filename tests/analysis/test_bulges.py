@@ -10,6 +10,8 @@ from avviewer.vessels.segment import Label
 from tests.drawn import radial, zone_map
 
 ALONG = np.arange(60, 221, 2)
+BUMP = np.exp(-(((ALONG - 125) / 16) ** 2))
+NOTCHED = np.where(np.abs(np.abs(ALONG - 125) - 20) < 6, 6.4, 11)
 
 
 def with_vein(widths):
@@ -25,7 +27,7 @@ def width_and_questions(vessels):
 
 
 def test_a_bulge_is_left_out_until_a_grader_says_that_it_is_the_vessel():
-    vessels = with_vein(10 + 12 * np.exp(-(((ALONG - 125) / 16) ** 2)))
+    vessels = with_vein(10 + 12 * BUMP)
     width, (question,) = width_and_questions(vessels)
     assert width == pytest.approx(10, rel=0.03)
     assert np.hypot(*(question.place - 300)) == pytest.approx(125, abs=4)
@@ -36,8 +38,13 @@ def test_a_bulge_is_left_out_until_a_grader_says_that_it_is_the_vessel():
 
 @pytest.mark.parametrize(
     "widths",
-    [np.linspace(18, 8, len(ALONG)), np.where(ALONG < 120, 18, 10), 10 + 3 * np.exp(-(((ALONG - 125) / 16) ** 2))],
-    ids=["taper", "wide trunk", "slight swelling"],
+    [
+        np.linspace(18, 8, len(ALONG)),
+        np.where(ALONG < 120, 18, 10),
+        10 + 3 * BUMP,
+        NOTCHED,
+    ],
+    ids=["taper", "wide trunk", "slight swelling", "between two narrowings"],
 )
 def test_what_vessels_do_by_themselves_is_no_bulge(widths):
     assert not width_and_questions(with_vein(widths))[1]

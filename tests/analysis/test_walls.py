@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 from avviewer.analysis.follow_up import compare
-from avviewer.analysis.model import shipped_model
+from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.analysis.propose import Proposer, map_from_labels
 from avviewer.jobs.progress import quietly
 from avviewer.measure.widths import wall_finder
 from avviewer.measure.widths.half_depth import half_depth_shapes
 from avviewer.measure.widths.sections import Sections
 from avviewer.measure.widths.walls import measure_more, measure_walls
+from avviewer.photo.field import find_field
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
@@ -201,3 +202,13 @@ def test_a_vessel_that_joins_a_map_is_measured_at_the_scale_of_its_peers(soft):
         errors.append([np.nanmedian(np.log(widths_of(each) / widths_of([shape]))) for each in found])
     alone, with_peers = np.abs(np.nanmean(errors, 0))
     assert with_peers < 0.04 < alone
+
+
+def test_a_map_that_is_drawn_too_wide_measures_the_same(fundus, proposal):
+    shapes, seen = [each.shape for each in proposal.segments.values()], shipped_network()(fundus, find_field(fundus))
+    usual, wide = (
+        measure_walls(fundus, [replace(each, widths=factor * each.widths) for each in shapes], seen)[0]
+        for factor in (1, 1.4)
+    )
+    main = np.argsort([-each.width * each.length for each in shapes])[:20]
+    assert medians([wide[at] for at in main]) == pytest.approx(medians([usual[at] for at in main]), rel=0.07)

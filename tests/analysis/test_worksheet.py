@@ -18,7 +18,7 @@ NUMBER = r"\d+\.?\d*"
 def redone(text):
     """Each sum of a worksheet as it is printed, and as a pocket calculator gives it."""
     for line in text.splitlines():
-        numbers = [float(each) for each in re.findall(NUMBER, re.sub(r"\([AV]\d.*?\)", "", line))]
+        numbers = [float(each) for each in re.findall(NUMBER, re.sub(r"\([^(]*[AV]\d.*?\)", "", line))]
         if "√" in line:
             yield numbers[3], numbers[0] * np.hypot(*numbers[1:3])
         elif "% ×" in line:

@@ -11,10 +11,13 @@ from PIL import Image
 
 from avviewer.analysis.model import read_model, shipped_model
 from avviewer.analysis.propose import Proposer
+from avviewer.analysis.row import measured_row
 from avviewer.formats.label_maps import read_label_map
 from avviewer.graph.ties import CUT, JOIN
 from avviewer.graph.trees import trees_of
 from avviewer.jobs.progress import quietly
+from avviewer.measure.calibers.avr import measure_calibers
+from avviewer.measure.scale import Scale
 from avviewer.photo.read import read_photo
 from avviewer.study import codec
 from avviewer.study.codec import decode_steps, encode_change, encode_map
@@ -30,9 +33,11 @@ from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.learning.trials import evidence, running_trial
+from avviewer.workflows.review.earlier_maps import comparable
 from avviewer.workflows.review.worklist import add_photo, load_photo, study_proposer
 from avviewer.workflows.rules.models import model_in_use, stored_model
 from avviewer.workflows.rules.round_models import proposer_for
+from avviewer.workflows.rules.truth import load_reading
 from avviewer.workflows.team.adjudication import Adjudication, disputes
 from avviewer.workflows.team.packets import export_packet, merge_packet
 from tests.analysis.test_mending import A, drawn, vessel
@@ -280,3 +285,13 @@ def test_a_round_that_was_begun_in_format_2_goes_on_with_its_model(version_2):
         new = study.photos.add("new", version_2 / "new.png")
         names = {photo: proposer_for(study, photo, proposer).model.name for photo in (*begun, new)}
     assert names == dict.fromkeys(begun, "9fc99068") | {new: shipped_model().name}
+
+
+def test_an_earlier_reading_says_that_its_widths_are_old_and_is_measured_anew_for_a_change(version_2):
+    with Study(version_2 / "study.avstudy") as study:
+        maps = ((load_reading(study, each)[0], study.photos.get(each.key.photo)) for each in study.readings.all())
+        stored, photo = next((each, photo) for each, photo in maps if measure_calibers(each).ratio)
+    anew = comparable(stored, photo)
+    methods = [measured_row(each, measure_calibers(each), Scale())["avr_method"] for each in (stored, anew)]
+    assert methods == [3, 4]
+    assert measure_calibers(anew).ratio.crae_px != measure_calibers(stored).ratio.crae_px

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from avviewer.editing.crossings import Crossed
-from avviewer.editing.zone.steering import Count, Dismiss, ExcludeVessel, LabelVessel, points_of
+from avviewer.editing.zone.steering import Count, Dismiss, ExcludeVessel, LabelVessel
 from avviewer.measure.calibers.check_next import Question
-from avviewer.measure.calibers.zone_vessels import ZoneVessel
-from avviewer.vessels.edits import Edit, Exclude, PlaceDisc, Relabel
+from avviewer.vessels.edits import Edit, PlaceDisc, Relabel
 from avviewer.vessels.segment import Concern, Counting, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -16,6 +15,7 @@ _QUESTIONS = {
     Concern.BREAKS_OFF: "{name} breaks off in the white circle. Does the vessel go on across the zone?",
     Concern.LOOSE: "{name} begins in the white circle, and never reaches the disc. Does it come from there?",
     Concern.WIDTH_JUMPS: "The width of {name} jumps in the white circle. Do its cross-sections fit the vessel?",
+    Concern.BULGE: "{name} bulges in the white circle, as through a hemorrhage. Should that stretch stay out?",
     Concern.NO_WALLS: "The walls of {name} were not found, so its drawn outline gives its width. Does that fit?",
     Concern.FUSED: "{name} may be two vessels that run side by side. Is it one?",
     Concern.DISC: "The disc's circle does not suit the vessels around it. Does it lie on the disc's margin?",
@@ -44,8 +44,6 @@ class Answer:
 
 
 def in_words(question: Question) -> str:
-    if vessel := _bulging(question):
-        return f"{vessel.name} bulges in the white circle, as through a hemorrhage. Should that stretch stay out?"
     if question.concern is not Concern.LABEL:
         return _QUESTIONS[question.concern].format(name=question.vessel.name if question.vessel else "")
     return f"Is the vessel in the yellow band {_IN_WORDS.get(question.label, 'an artery or a vein')}?"
@@ -75,9 +73,9 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
             Answer(Reply.AS_SHOWN, "It is a branch", dismiss),
             _not_a_vessel(question),
         ]
-    if _bulging(question):
-        kept_out = Exclude(points_of(vessel.course, vessel.bulge), excluded=True)
-        return [Answer(Reply.AS_SHOWN, "Keep it out", kept_out), Answer(Reply.COUNT_BULGE, "It is that wide", dismiss)]
+    if concern is Concern.BULGE:
+        counted = Dismiss(vessel, Concern.WIDTH_JUMPS)
+        return [Answer(Reply.AS_SHOWN, "Keep it out", dismiss), Answer(Reply.COUNT_BULGE, "It is that wide", counted)]
     if concern is Concern.FUSED:
         return [Answer(Reply.AS_SHOWN, "One vessel", dismiss), Answer(Reply.SEPARATE, "Two: separate…", None), exclude]
     return [
@@ -85,11 +83,6 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
         Answer(Reply.MEASURE_HERE, "Measure here…", None),
         exclude,
     ]
-
-
-def _bulging(question: Question) -> ZoneVessel | None:
-    vessel = question.vessel
-    return vessel if vessel and question.concern is Concern.WIDTH_JUMPS and vessel.bulge.any() else None
 
 
 def _about_label(question: Question) -> list[Answer]:

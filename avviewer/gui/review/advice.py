@@ -5,7 +5,7 @@ from collections import Counter
 from avviewer.editing.zone.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.widgets.keys import key_name
-from avviewer.measure.calibers.avr import TOLERANCE, risk_of
+from avviewer.measure.calibers.avr import SETTLED_RISK, TOLERANCE, risk_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Concern
 from avviewer.workflows.review.disputes import why_asked
@@ -51,11 +51,11 @@ def advice(review: Review, attention: Attention) -> str:
     if calibers.settled:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
     of_photo = [doubt for doubt in calibers.doubts if doubt.concern is Concern.PHOTO]
-    is_weak = calibers.ratio is not None and risk_of(of_photo, calibers.ratio.avr) > 0
+    is_weak = calibers.ratio is not None and risk_of(of_photo, calibers.ratio.avr) > SETTLED_RISK / 5
     if cannot_be_settled(calibers):
         names = ", ".join(doubt.vessel.name for doubt in calibers.doubts if doubt.vessel and not doubt.open)
         causes = [f"what you could not tell ({names})"] if names else []
-        if is_weak:
+        if is_weak or not names:
             causes.append(calibers.weakness)
         return f"Only {' or '.join(causes)} keeps the AVR unsettled. No answer would settle it, so you can go on."
     if calibers.ratio:

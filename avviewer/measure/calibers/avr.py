@@ -19,6 +19,7 @@ from avviewer.vessels.vessel_map import VesselMap
 
 # Raise this with any change that moves the AVR of a stored map, and say so in the changelog.
 METHOD_VERSION = 4
+ON_EARLIER_WIDTHS = 3  # the same method, on a map that keeps the widths of an earlier one
 TOLERANCE = 0.02  # a change of the AVR that does not matter
 SETTLED_RISK = 0.1  # a chance that what is in doubt moves the AVR by more than that
 

@@ -25,5 +25,6 @@ def bulges(course: Course) -> Mask:
     # A vessel may be wide toward the disc, but not toward its end.
     padded = np.concatenate([np.full(span, widths.max()), widths, np.full(span, np.percentile(widths, 25))])
     swelling = widths / grey_opening(padded, span)[span:-span]
-    found[at] = binary_propagation(swelling > _PEAK, mask=swelling > _ENDS)
+    above_usual = widths > _ENDS * np.median(widths)  # which a stretch between two focal narrowings is not
+    found[at] = binary_propagation((swelling > _PEAK) & above_usual, mask=swelling > _ENDS)
     return found & ~np.array([Concern.WIDTH_JUMPS in each.dismissed for each in course.segments])[course.owners]

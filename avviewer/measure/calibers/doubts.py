@@ -23,6 +23,7 @@ _LEAST_DOUBT = 0.005  # however sure the model is, it is sometimes wrong about a
 _DOUBT_OF_WIDEST_ARTERY = 0.15  # that an artery wider than every vein is a vein; as often it is two vessels
 _DOUBT_AT_CHANGE_OF_LABEL = 0.25
 _CHANCES = {Concern.NO_WALLS: 0.15, Concern.BREAKS_OFF: 0.4, Concern.WIDTH_JUMPS: 0.1, Concern.LOOSE: 0.15}
+_CHANCES[Concern.BULGE] = _CHANCES[Concern.WIDTH_JUMPS]
 _CHANCE_FUSED, _CHANCE_OF_WRONG_DISC = 0.15, 0.5
 _OUTLINE_OFF = 1.3  # the factor by which a width from the outline may be wrong
 _JUMP, _JUMP_SECTIONS = 1.35, 15  # the factor between two running medians of one segment's widths, and their length
@@ -138,6 +139,9 @@ def _suspicions(
     if vessel.counted and vessel.counting in (Counting.USUAL, Counting.OUTWARD) and _is_loose(vessel, field, found):
         from_the_disc = np.where(vessel.zone.rings < course.radii.min(), vessel.width, own)
         yield suspect(Concern.LOOSE, [none, from_the_disc], 0)
+    if len(swollen := np.flatnonzero(vessel.bulge)):
+        with_bulge = np.exp(np.nanmean(np.log(course.wall_widths_px[(vessel.used | vessel.bulge) & ~course.excluded])))
+        yield suspect(Concern.BULGE, [own * with_bulge / vessel.width], int(swollen[len(swollen) // 2]))
     if not vessel.counted or course.pinned.any():
         return
     if too_wide or _runs_with_another(vessel, found):
@@ -145,9 +149,6 @@ def _suspicions(
         yield _Suspicion(Concern.FUSED, [as_labeled(_CHANCE_FUSED, pair, pair if too_wide else none)])
     elif vessel.by_outline:
         yield suspect(Concern.NO_WALLS, [own * _OUTLINE_OFF, own / _OUTLINE_OFF])
-    elif len(swollen := np.flatnonzero(vessel.bulge)):
-        with_bulge = np.exp(np.log(course.wall_widths_px[vessel.used | vessel.bulge]).mean())
-        yield suspect(Concern.WIDTH_JUMPS, [own * with_bulge / vessel.width], int(swollen[len(swollen) // 2]))
     elif jump := _jump(course, vessel.used.tobytes()):
         point, least, most = jump
         yield suspect(Concern.WIDTH_JUMPS, [own * least / vessel.width, own * most / vessel.width], point)

@@ -30,18 +30,18 @@ class BoxGrid:
         self._points, self._weights = as_xy(points[kept]), np.repeat(weights, list(map(len, lines)))[kept]
         self.extent = float(np.ptp(self._points, axis=0).max()) if kept.any() else 0.0
 
-    def touched(self, across: int) -> tuple[Floats, Floats]:
-        """The top left corners of the boxes that a vessel runs through, and each one's share of the vessels."""
+    def shares(self, across: int) -> Floats:
+        """Of the vessels, in each box."""
         side, sides = self.extent / across, np.ptp(self._points, axis=0)
         counts = np.ceil(sides / side - 1e-6).clip(1).astype(int)
         origin = self._points.min(0) + (sides - counts * side) / 2
         columns, rows = np.clip((self._points - origin) / side, 0, counts - 1).astype(int).T
-        held = np.bincount(columns * counts[1] + rows, self._weights, counts.prod()).reshape(counts)
-        return origin + np.argwhere(held) * side, held[held > 0] / held.sum()
+        held = np.bincount(columns * counts[1] + rows, self._weights, counts.prod())
+        return held / held.sum()
 
     def dimension(self) -> float | None:
         """From 1 for a smooth line to 2 for lines that fill the plane. None for scattered specks."""
-        entropies = [entr(self.touched(across)[1]).sum() for across in BOXES_ACROSS]
+        entropies = [entr(self.shares(across)).sum() for across in BOXES_ACROSS]
         slope = float(np.polyfit(np.log(BOXES_ACROSS), entropies, 1)[0])
         # Lines have at least 1. What is missing to that comes from their loose ends.
         return None if slope < _SCATTERED else min(max(slope, 1.0), 2.0)

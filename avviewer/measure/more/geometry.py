@@ -59,14 +59,10 @@ def measure_geometry(vessels: VesselMap, label: Label) -> Geometry:
 
 
 def fractal_dimension(vessels: VesselMap, label: Label, region: Region | None = None) -> float | None:
-    return grid.dimension() if (grid := box_grid(vessels, label, region)) else None
-
-
-def box_grid(vessels: VesselMap, label: Label, region: Region | None = None) -> BoxGrid | None:
     if not (shapes := [segment.shape for segment in vessels.segments.values() if segment.label is label]):
         return None
     grid = BoxGrid(shapes, region.contains if region else None)
-    return grid if grid.extent >= _LEAST_EXTENT * Field(vessels.field_outline).diameter else None
+    return grid.dimension() if grid.extent >= _LEAST_EXTENT * Field(vessels.field_outline).diameter else None
 
 
 def measured_forks(vessels: VesselMap, label: Label) -> list[Fork]:

@@ -10,12 +10,10 @@ from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.hubbard import NARROWEST_UM
 from avviewer.measure.more import more_measures as more
 from avviewer.measure.more.arcades import temporal_arcades
-from avviewer.measure.more.fractal import BOXES_ACROSS
-from avviewer.measure.more.geometry import box_grid, measured_forks
+from avviewer.measure.more.geometry import measured_forks
 from avviewer.measure.more.junctions import crossings, forks
 from avviewer.measure.more.regional import ClassPoints, class_points
 from avviewer.measure.more.regions import Region, RegionName, lay_out_regions
-from avviewer.measure.more.tortuosity import STRETCH, turn_ends
 from avviewer.vessels.arrays import Complexes, Floats, Mask
 from avviewer.vessels.segment import Label
 from avviewer.vessels.vessel_map import VesselMap
@@ -70,7 +68,7 @@ class Sketcher:
             sketch.caption = f"The marks of {more.SIGNS[measure]}"
         elif measure and measure.by_class:
             for label in labels:
-                if measure in (more.FRACTAL_DIMENSION, more.BRANCHING_ANGLE) or (measure is more.DENSITY and not name):
+                if measure is more.BRANCHING_ANGLE or (measure is more.DENSITY and not name):
                     self._add_geometry(sketch, measure, label)
                 elif measure is more.HUBBARD:
                     self._add_hubbard(sketch, label)
@@ -85,15 +83,10 @@ class Sketcher:
             sketch.lines += [Line(_complex(each.centerline), label, 2) for each in shapes]
             sketch.lines.append(Line(np.append(outline, outline[0])))
             sketch.caption = "The vessels, and the field that they cover a share of"
-        elif measure is more.BRANCHING_ANGLE:
+        else:
             stretches = [each for fork in measured_forks(self.vessels, label) for each in fork.stretches]
             sketch.lines += [Line(_complex(each), label, _BOLD) for each in stretches]
             sketch.caption = "The directions of the two branches at each fork"
-        elif grid := box_grid(self.vessels, label, sketch.region):
-            across = BOXES_ACROSS[-1]
-            square = np.array([0, 1, 1 + 1j, 1j, 0]) * grid.extent / across
-            sketch.lines += [Line(corner + square, label) for corner in _complex(grid.touched(across)[0])]
-            sketch.caption = f"The boxes that the vessels touch, at the least of {len(BOXES_ACROSS)} sizes"
 
     def _add_hubbard(self, sketch: Sketch, label: Label) -> None:
         if (disc := self.vessels.disc) is None or self.um_per_px is None:
@@ -119,11 +112,6 @@ class Sketcher:
         elif measure is more.FORKS:
             sketch.spots += [(place, label) for place in _inside(forks(self.vessels, label), region)]
             sketch.caption = "Where a branch leaves its trunk"
-        elif measure is more.TORTUOSITY_DENSITY:
-            for path, curvatures in zip(own.paths, own.signed_curvatures, strict=True):
-                if path.length >= STRETCH:
-                    sketch.lines += [Line(path.points, label, 2), Line(path.points[turn_ends(path, curvatures)])]
-            sketch.caption = "The vessels, and the chord of each turn in white"
         elif measure is more.CALIBER and region:
             widest = own.widest(within, region.area_in_view(self.vessels.field_outline) or 0)
             sketch.lines += _along_paths(own, widest, label, _BOLD)
@@ -131,7 +119,7 @@ class Sketcher:
         elif measure is more.DENSITY:
             sketch.lines += _along_paths(own, within, label, 2)
             sketch.caption = "The vessels, and the region that they cover a share of"
-        else:
+        elif measure in _BOLDER_FROM:
             values = own.curvatures if measure is more.CURVATURE else own.arcs_over_chords
             for boldness, least in enumerate((0, *_BOLDER_FROM[measure]), 1):
                 sketch.lines += _along_paths(own, within & (values >= least), label, boldness)

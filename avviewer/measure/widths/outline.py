@@ -5,6 +5,8 @@ vessel is and by its course, so it is steady, but it has the scale and the bias 
 The numbers were chosen on the tuning half of the visits, on the repeats and on spoiled copies (benchmarks.visits).
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
@@ -18,6 +20,7 @@ from avviewer.vessels.arrays import Floats, Mask
 _STEADY, _OVER_SECTIONS = (0.02, 0.035), 6
 _ACROSS = np.linspace(-1, 1, 25, dtype=np.float32)  # the samples of the outline, in reaches
 _REACH, _MARGIN_PX = 0.75, 2.3  # from the centerline: in widths, and in pixels of the network's frame to add
+_DRAWN = (0.6, 1.15)  # of the walls' width. A map that is drawn wider would take in the neighbors' outlines
 _LEAST_PEAK = 50  # of 255. A vessel that the network hardly sees has no outline, and goes by its walls
 _LEAST_SECTIONS = 30  # of each class, to tell a scale
 _OUTLIER = 0.2  # a section whose ratio of walls to outline, as a logarithm, is so far from the mean has half the weight
@@ -35,9 +38,11 @@ def as_outlined(sections: Sections, walls: Floats, errors: Floats, blur_px: floa
     """The walls, moved apart or together. `errors` are those that the wall finder expects, as shares of the widths."""
     if seen.probability is None or seen.artery_logit is None:
         return walls
-    outline = _outline_widths(sections, seen.probability, seen)
+    between = walls[:, 1] - walls[:, 0]
+    drawn = np.fmin(np.fmax(sections.widths, _DRAWN[0] * between), _DRAWN[1] * between)
+    outline = _outline_widths(replace(sections, widths=drawn), seen.probability, seen)
     artery = expit(_read(seen.artery_logit, seen, sections.points))
-    ratios = np.log((walls[:, 1] - walls[:, 0]) / outline)
+    ratios = np.log(between / outline)
     of_arteries, of_veins = (np.isfinite(ratios) & own for own in (artery > 0.5, artery <= 0.5))
     if min(of_arteries.sum(), of_veins.sum()) < _LEAST_SECTIONS:
         return walls
@@ -53,13 +58,13 @@ def as_outlined(sections: Sections, walls: Floats, errors: Floats, blur_px: floa
     vein_scale, of_all_arteries, of_all_veins = scale(of_veins, 4), scale(of_arteries, 1), scale(of_veins, 1)
     wide_px = np.percentile(outline[of_veins], _WIDE) * np.exp(vein_scale)
     trust = np.interp(wide_px, _RESOLVED_PX, _OWN_SCALE)
-    artery_scale = vein_scale + _between(_USUAL_ARTERY_SCALE, of_all_arteries - of_all_veins, trust)
-    departures = (ratios - _between(of_all_veins, of_all_arteries, artery)).clip(-2 * _OUTLIER, 2 * _OUTLIER)
-    widths = outline * np.exp(_between(vein_scale, artery_scale, artery) + _OWN_WALLS * departures)
-    widths = np.where(np.isnan(outline), walls[:, 1] - walls[:, 0], widths)
+    artery_scale = vein_scale + _mixed(_USUAL_ARTERY_SCALE, of_all_arteries - of_all_veins, trust)
+    departures = (ratios - _mixed(of_all_veins, of_all_arteries, artery)).clip(-2 * _OUTLIER, 2 * _OUTLIER)
+    widths = outline * np.exp(_mixed(vein_scale, artery_scale, artery) + _OWN_WALLS * departures)
+    widths = np.where(np.isnan(outline), between, widths)
     softness = blur_px / wide_px
-    widths /= np.exp(_between(max(softness - _SHARP_FOR_VEINS, 0), max(softness - _SHARP_FOR_ARTERIES, 0), artery))
-    widths = _between(walls[:, 1] - walls[:, 0], widths, np.interp(_unsteadiness(sections, walls), _STEADY, (0, 1)))
+    widths /= np.exp(_mixed(max(softness - _SHARP_FOR_VEINS, 0), max(softness - _SHARP_FOR_ARTERIES, 0), artery))
+    widths = _mixed(between, widths, np.interp(_unsteadiness(sections, walls), _STEADY, (0, 1)))
     return walls.mean(1, keepdims=True) + widths[:, None] * (-0.5, 0.5)
 
 
@@ -87,5 +92,5 @@ def _read(picture: Floats, seen: Evidence, points: Floats) -> Floats:
     return sample(picture, (seen.frame.from_photo(points) + 0.5) * zoom - 0.5)
 
 
-def _between(first: float | Floats, second: float | Floats, share: float | Floats) -> Floats:
+def _mixed(first: float | Floats, second: float | Floats, share: float | Floats) -> Floats:
     return first + np.multiply(share, second - first)

@@ -48,7 +48,7 @@ from avviewer.workflows.exchange.importing import OVERRULED
 from avviewer.workflows.exchange.quality_control import automatic_avr, review_cells
 from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.review.details import CONTESTED, contested_photos
-from avviewer.workflows.review.modality import with_modality
+from avviewer.workflows.review.earlier_maps import comparable, with_modality
 from avviewer.workflows.review.worklist import proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings, began_with
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
@@ -310,4 +310,4 @@ class _Export:
         if standing is None:
             row.setdefault("avr_automatic", row.get("avr"))
         self.tables[VESSELS_FILE] += [{"photo": row["photo"], **each} for each in vessel_rows(vessels, calibers)]
-        self._follow_up.keep_map(photo, vessels)
+        self._follow_up.keep_map(photo, comparable(vessels, photo) if photo.patient else vessels)

@@ -153,7 +153,8 @@ def _measured_again(rgb: Bytes, history: History) -> tuple[list[Encoded], Vessel
     if not segments:  # it was drawn on the bare photo
         blur_px = measure_walls(rgb, [each.shape for each in history.vessels.segments.values()])[1]
     new: dict[Shape, Shape] = {each.shape: shape for each, shape in zip(segments, shapes, strict=True)}
-    maps = [replace(first, blur_px=blur_px).with_segments(replace(each, shape=new[each.shape]) for each in segments)]
+    first = replace(first, blur_px=blur_px, earlier_widths=False)
+    maps = [first.with_segments(replace(each, shape=new[each.shape]) for each in segments)]
     steps = [encode_map(maps[0])]
     for change in history.changes:
         replaced = {each.id for each in change.before}

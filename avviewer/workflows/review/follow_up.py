@@ -11,7 +11,7 @@ from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
-from avviewer.workflows.review.modality import with_modality
+from avviewer.workflows.review.earlier_maps import comparable
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry, make_proposal
 from avviewer.workflows.rules.visits import eye_series, why_unordered
@@ -96,7 +96,7 @@ def _compare(baseline: Visit, later: Visit) -> Comparison:
     if reason or baseline.review.unassisted:
         # They can still be looked at, and their failing to align says nothing of the eye.
         return Comparison(align(*maps), reason=_HIDDEN if baseline.review.unassisted else reason)
-    found = compare(*map(with_modality, maps, (baseline.entry.photo, later.entry.photo)))
+    found = compare(*map(comparable, maps, (baseline.entry.photo, later.entry.photo)))
     if found.same_eye is False:
         advice = "Check the patient code and the eye of both: open a photo, and press F2."
         if maps[0].side and maps[1].side and maps[0].side is not maps[1].side:

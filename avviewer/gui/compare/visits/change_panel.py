@@ -31,7 +31,7 @@ class ChangePanel(QWidget):
             grid.addWidget(self.rows[name][0], row, 1, Qt.AlignmentFlag.AlignRight)
             grid.addWidget(self.rows[name][1], row, 2)
         self.ratios = theme.plain_label()
-        self.ratios.setToolTip(OWN_RATIOS_NOTE)
+        grid.addWidget(theme.plain_label(OWN_RATIOS_NOTE, "quiet"), len(self.rows) + 1, 0, 1, 3)
         grid.addWidget(self.ratios, len(self.rows), 0, 1, 3)
         grid.setHorizontalSpacing(12)
         grid.setVerticalSpacing(4)

@@ -10,11 +10,11 @@ COLUMNS = {
     "Vessel": "Its name in the first photo's panel. A vessel that does not cross the zone has none.",
     "Width": "As in the first photo's panel. Without a name, it is that of the compared stretches.",
     "Change": "Of its width. It is gray if it is within the noise.",
-    "90% range": f"{wording.VESSEL_NOTE} A twig, which is short or fine, has none.",
+    "90% range": wording.VESSEL_NOTE,
 }
 
 
-OWN_RATIOS_NOTE = "The change is measured on the same stretches of both photos, so it need not match their two AVRs."
+OWN_RATIOS_NOTE = "The change is measured on the same stretches of both photos, so it need not match their own AVRs."
 
 
 def vessel_cells(matched: NamedChange, pair: ShownPair, scale: Scale) -> list[str]:

@@ -83,9 +83,12 @@ class VisitPhotos(QWidget):
             pane.redraw()
 
     def as_images(self) -> list[QImage]:
-        """Both photos, side by side as they are shown. That ends a flicker."""
+        """Both photos, side by side as they are shown. That ends a flicker and a selection."""
         self.flicker.setChecked(False)
         self._grid.activate()
+        for pane in self.panes:
+            pane.picked = None
+            pane.redraw()
         return [pane.grab().toImage() for pane in self.panes]
 
     @property
