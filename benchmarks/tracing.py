@@ -1,4 +1,4 @@
-"""How often Trace, with one click on either side of an experts' crossing, follows the right vessel through it."""
+"""How often the Pen, with one click on either side of an experts' crossing, follows the right vessel through it."""
 
 from collections import defaultdict
 from collections.abc import Iterator

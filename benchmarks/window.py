@@ -101,7 +101,13 @@ def drag(window: Window, name: str, path: Floats, times: Times) -> bool:
     if edited := window.session.review.vessels is not before:
         times[f"Release of {name}"].append(spent)
         timed(window.session.undo)
+    canvas.cancel_gesture()
     return edited
+
+
+def choose(window: Window, tool: str, or_else: str = "trace") -> None:
+    """The release that this is compared with has two tools in place of the Pen."""
+    window.commands[tool if tool in window.commands else or_else].trigger()
 
 
 def drawing(window: Window) -> Times:
@@ -112,18 +118,28 @@ def drawing(window: Window) -> Times:
     along = [line[np.linspace(0, len(line) - 1, 20).astype(int)] for line in lines]
     middle = np.array([canvas.width(), canvas.height()]) / 2
     across = [middle + np.outer(np.linspace(0, 100 + 50 * turn, 20), (np.cos(turn), np.sin(turn))) for turn in range(5)]
-    for tool in ("brush", "trace", "eraser"):
-        window.commands[tool].trigger()
+    window.commands["brush"].trigger()  # and with it the job of drawing, which has its own overlay and list
+    for tool in ("brush", "pen", "eraser"):
+        choose(window, tool)
         gaps_until(lambda: window.session.guides.complete)
         assert sum(drag(window, tool, path, times) for path in across + along) >= 5
-    window.commands["mend"].trigger()
+    choose(window, "pen", or_else="mend")
     faint = sorted(vessels.suggestions.values(), key=lambda each: -each.shape.length)[:10]
     places = [each.shape.centerline[len(each.shape.widths) // 2] for each in faint]
     roots = [vessels.segments[key] for key in trees_of(vessels).roots]
     places += [each.shape.centerline[0 if trees_of(vessels).runs_outward(each.id) else -1] for each in roots[:20]]
     assert sum(drag(window, "a mending click", canvas.viewport.to_screen(at[None]), times) for at in places) >= 5
-    assert sum(drag(window, "a separating drag", path, times) for path in along) >= 3
-    window.commands["swap"].trigger()
+    if "shape" in window.commands:
+        choose(window, "shape")
+        aside = [line[len(line) // 2] + np.outer(np.arange(10), (2, 2)) for line in lines]
+        assert sum(drag(window, "a handle", path, times) for path in aside) >= 3
+        window.commands["whole_map"].trigger()
+        times["An answer in the map's list, to the next item"] = [
+            timed(window.commands["confirm"].trigger) for _ in range(15)
+        ]
+    choose(window, "disc")
+    choose(window, "swap")
+    canvas.fit()
     return times
 
 

@@ -20,7 +20,7 @@ from avviewer.vessels.label_image import CROSSING, label_image
 from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.strokes import Stroke, as_points, runs
 from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.review.walk import StopKind, stops_of
+from avviewer.workflows.review.map_check import Topic
 from benchmarks.window import gaps_until
 from resources.screenshots import sample_window
 
@@ -51,18 +51,18 @@ class Studio:
 
     def save(self, name: str, gesture: Callable[[], object]) -> None:
         """Before and after, side by side. Then all edits are taken back."""
-        before = self._crop()
+        before = self.crop()
         gesture()
         self.window.canvas.forget_pointer()
         gaps_until(lambda: not self.window.canvas.flash.caption)
         both = Image.new("RGB", (2 * _CROP[0] + 6, _CROP[1]), "white")
         both.paste(before)
-        both.paste(self._crop(), (_CROP[0] + 6, 0))
+        both.paste(self.crop(), (_CROP[0] + 6, 0))
         both.save(Path(__file__).with_name(f"{name}.jpg"), quality=85)
         while (review := self.window.session.review) and review.next_undo:
             self.window.session.undo()
 
-    def _crop(self) -> Image.Image:
+    def crop(self) -> Image.Image:
         gaps_until(lambda: not self.window.canvas.flash.caption)
         box = QRect(0, 0, *_CROP)
         box.moveCenter(self.window.canvas.rect().center())
@@ -75,7 +75,7 @@ class Studio:
 def main() -> None:
     with sample_window() as window:
         studio = Studio(window)
-        studio.choose("measures")
+        studio.choose("brush", "style_filled")
         _mending(studio)
         _drawing(studio)
         _whole_map(studio)
@@ -102,11 +102,10 @@ def _mending(studio: Studio) -> None:
     studio.choose("eraser", "ink", *["larger"] * 11)
     studio.save("eraser", lambda: studio.drag(crossing, crossing + 1))
     session.apply(Erase(Stroke(np.array([crossing, crossing + 1]), np.full(2, 18.0)), only=Label.ARTERY))
-    studio.choose("mend")
+    studio.choose("pen")
     studio.save("carry", lambda: studio.drag(crossing))
 
-    stop = max((each for each in stops_of(vessels) if each.kind is StopKind.SUGGESTION), key=lambda each: each.weight)
-    middle = stop.offered[0].path[len(stop.offered[0].path) // 2]
+    middle = _middle(max(vessels.suggestions.values(), key=lambda each: each.shape.length))
     studio.look_at(middle, 2)
     studio.choose("suggestions")
     studio.save("faint", lambda: studio.drag(middle))
@@ -124,7 +123,9 @@ def _mending(studio: Studio) -> None:
     session.apply(Erase(between))
     session.apply(Paint(between, Label.VEIN))
     studio.look_at(between.path.mean(0), 2.5)
-    studio.save("separate", lambda: studio.drag(*between.path))
+    studio.choose("ink")
+    studio.save("separate", lambda: studio.drag(artery[0], artery[-1]))
+    studio.choose(*["ink"] * 3)
 
 
 def _drawing(studio: Studio) -> None:
@@ -137,21 +138,26 @@ def _drawing(studio: Studio) -> None:
     studio.look_at(middle, 2.2)
 
     session.apply(Erase(Stroke(stretch, np.full(len(stretch), segment.shape.width))))
-    studio.choose("trace")
+    studio.choose("pen")
     gaps_until(lambda: session.guides.complete)
     ends = line[np.hypot(*(line - middle).T) < 58][[0, -1]]
-    studio.save("trace", lambda: [studio.drag(end) for end in ends])
+    studio.save("pen", lambda: [studio.drag(end) for end in ends])
 
     session.apply(Paint(Stroke(stretch, np.full(len(stretch), 6.0)), Label.ARTERY, over=True))
     studio.choose("brush", *["smaller"] * 8)
     studio.save("brush", lambda: studio.drag(*stretch, modifier=_SHIFT))
+
+    studio.choose("shape", "style_outline")
+    studio.drag(middle)
+    studio.crop().save(Path(__file__).with_name("shape.jpg"), quality=85)
+    studio.choose("style_filled")
 
     def split_and_swap() -> None:
         studio.drag(middle)
         studio.choose("swap")
         studio.drag(stretch[-1])
 
-    studio.choose("cut")
+    studio.choose("scissors")
     studio.save("split", split_and_swap)
 
     arteries = (each for each in session.review.vessels.segments.values() if each.label is Label.ARTERY)
@@ -166,7 +172,7 @@ def _whole_map(studio: Studio) -> None:
     window = studio.window
     studio.choose("edges")
     QApplication.processEvents()
-    width = window.toolbar.widgetForAction(window.commands["whole_map"]).geometry().right() + 8
+    width = window.toolbar.widgetForAction(window.commands["edges"]).geometry().right() + 8
     window.toolbar.grab(QRect(0, 0, width, window.toolbar.height())).save(str(Path(__file__).with_name("draw-bar.png")))
     gaps_until(lambda: window.edges.outlines)
     studio.look_at(np.array([330.0, 430]), 1.3)
@@ -174,12 +180,12 @@ def _whole_map(studio: Studio) -> None:
     studio.choose("swap", "hidden")
     studio.look_at(np.full(2, 705.0), 0.16)
     studio.save("even", lambda: studio.choose("view_even"))
-    studio.choose("view_original", "hidden", "measures", "whole_map")
-    while (stop := window.attention.question) and not stop.offered:
+    studio.choose("view_original", "hidden", "style_outline", "whole_map")
+    while (item := window.attention.question) and item.topic is Topic.DOUBT:
         window.attention.ask_next()
     gaps_until(lambda: not window.canvas.flash.caption)
     picture = ImageQt.fromqpixmap(window.grab()).convert("RGB").crop((420, window.centralWidget().y(), 1366, 745))
-    picture.save(Path(__file__).with_name("walk.jpg"), quality=82)
+    picture.save(Path(__file__).with_name("map-check.jpg"), quality=82)
 
 
 if __name__ == "__main__":

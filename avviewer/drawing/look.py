@@ -31,7 +31,7 @@ class View(StrEnum):
     @property
     def key(self) -> str:
         """The digits are taken by the first nine, and by Fit."""
-        return "Ctrl+1" if self is View.EVEN else str(list(View).index(self) + 1)
+        return "L" if self is View.EVEN else str(list(View).index(self) + 1)
 
     @property
     def even(self) -> bool:
@@ -46,6 +46,10 @@ class Style(StrEnum):
     FILLED = "Filled"
     OUTLINE = "Outline"
     CENTERLINE = "Centerline"
+
+    @property
+    def key(self) -> str:
+        return {Style.FILLED: "I", Style.OUTLINE: "O", Style.CENTERLINE: "Ctrl+Shift+L"}[self]
 
 
 @dataclass(frozen=True)

@@ -210,7 +210,7 @@ def _flags_of(segment: Segment) -> int:
 
 def _outlined(flags: Bytes, ratio: float) -> Bytes:
     """A line just outside each vessel, whose own pixels stay bare."""
-    lines = _cased(_widened(flags, ratio), ratio)
+    lines = _cased(_widened(flags, 1.4 * ratio), ratio)
     return cv2.bitwise_xor(lines, lines, dst=lines, mask=flags)
 
 

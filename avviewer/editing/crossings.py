@@ -62,13 +62,6 @@ def with_crossings(change: Change, vessels: VesselMap) -> Change:
     return replace(change, before=whole.before, after=whole.after)
 
 
-def crossings_along(vessels: VesselMap, keys: Collection[SegmentId]) -> list[Segment]:
-    """The segments that gain pixels if the crossings of these are put right, as they then are."""
-    crossings = _Crossings(vessels, vessels, keys)
-    own = [vessels.segments[key] for key in keys]
-    return crossings.mended(_around(vessels, own, _LONGEST_PASSAGE_PX * crossings.unit_px))
-
-
 class _Crossings:
     def __init__(self, before: VesselMap, after: VesselMap, changed: Collection[SegmentId]) -> None:
         self._before, self._size, self._changed = before.segments, after.size, changed

@@ -1,4 +1,4 @@
-"""What one click mends: it carries a broken vessel through a crossing or a gap, or adds a suggestion to its tree."""
+"""What one click mends: it carries a broken vessel through a gap, or adds a suggestion to its tree."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from avviewer.editing.candidates import connected_suggestions, suggestion_near
-from avviewer.editing.crossings import crossings_along, with_crossings
+from avviewer.editing.crossings import with_crossings
 from avviewer.editing.reshaping import forked
-from avviewer.editing.ways import TO_OTHER_LABEL, TO_SIDE, Bridge, Surroundings, Way
+from avviewer.editing.ways import TO_OTHER_LABEL, TO_SIDE, Bridge, Surroundings, Way, bridge_of
 from avviewer.graph.ends import End, ends_of, misfit
 from avviewer.graph.graph import AT_DISC
 from avviewer.graph.trees import trees_of
-from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
-from avviewer.vessels.strokes import as_points, as_xy, gap, segments_near, unclaimed_pixels, union, without
+from avviewer.vessels.strokes import Stroke, as_xy, gap, unclaimed_pixels
 from avviewer.vessels.vessel_map import VesselMap
 
 # Costs of ways, tuned on the training photos of three data sets.
@@ -36,10 +36,14 @@ class Mend:
     bridges: tuple[Bridge, ...] = ()
     added: tuple[Segment, ...] = ()  # suggestions that hang together
     relabeled: tuple[SegmentId, ...] = ()
-    reshaped: tuple[Segment, ...] = ()  # with the pixels of a crossing that they lacked
+
+    def strokes(self, vessels: VesselMap) -> list[Stroke]:
+        """Along all that it adds or relabels."""
+        shapes = (each.shape for each in (*self.added, *(vessels.segments[key] for key in self.relabeled)))
+        return [*(Stroke(each.centerline, each.widths / 2) for each in shapes), *(each.stroke for each in self.bridges)]
 
     def change(self, vessels: VesselMap) -> Change:
-        result = vessels.updated(self.reshaped)
+        result = vessels
         if self.relabeled:
             result = Relabel(dict.fromkeys(self.relabeled, self.label)).change(result).applied_to(result)
         ids: dict[Shape, SegmentId] = {}
@@ -51,17 +55,13 @@ class Mend:
             result = self._bridged(result, bridge, ids.get(bridge.start.shape, bridge.start.id), stop)
         return with_crossings(Change.between(self.title, vessels, result), vessels)
 
-    def gains(self, vessels: VesselMap) -> list[Shape]:
-        """The pixels that segments of the map gain."""
-        return [replace(each.shape, pixels=_gained(each, vessels)) for each in self.reshaped]
-
     def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId | None) -> VesselMap:
         line = bridge.line.astype(np.float32)
         # What was found in order has to be looked at again, now that it goes on.
         met = (vessels.segments[each] for each in (start, stop) if each is not None)
         vessels = vessels.updated([replace(each, dismissed=frozenset()) for each in met])
         if bridge.stroke.along[-1] > vessels.unit_px:
-            widths, walls = np.full(len(line), bridge.width_px, np.float32), np.full(line.shape, np.nan, np.float32)
+            widths, walls = 2 * bridge.stroke.radii.astype(np.float32), np.full(line.shape, np.nan, np.float32)
             vessels = self._with(vessels, Shape(line, widths, bridge.stroke.pixels(vessels.size), walls))
         return vessels if stop is None else forked(vessels, stop, line[-1])
 
@@ -72,15 +72,9 @@ class Mend:
 
 
 def mend_at(vessels: VesselMap, point: Floats, tolerance_px: float, ink: Label | None = None) -> Mend | None:
-    """What a click does: it adds the suggestion that it is on, and otherwise carries a vessel through."""
+    """What a click beside the map's vessels does: it adds the suggestion that it is on, or else closes a gap."""
     suggestion = suggestion_near(vessels, point, tolerance_px)
-    if suggestion is None:
-        return carry_through(vessels, point, tolerance_px)
-    on_it = gap(suggestion.shape.centerline[1:-1] if len(suggestion.shape.widths) > 2 else point[None], point[None])
-    near = segments_near(vessels.segments.values(), point[None], tolerance_px)
-    on_vessel = any(gap(each.shape.centerline, point[None]) - each.shape.width / 2 < on_it / 2 for each in near)
-    carried = carry_through(vessels, point, tolerance_px) if on_vessel and ink is None else None
-    return carried or add_suggestion(vessels, suggestion, ink)
+    return add_suggestion(vessels, suggestion, ink) if suggestion else _carry_through(vessels, point, tolerance_px)
 
 
 def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = None) -> Mend:
@@ -99,34 +93,36 @@ def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = 
         fits = way.stop and way.stop.label is label and (not chosen or way.other_end)
         if fits and not any(way.start is each.start or way.stop is each.stop for each in chosen):
             chosen.append(way)
-    return Mend("add a faint vessel", label, tuple(around.bridge(way) for way in chosen), tuple(members))
+    return Mend("add a faint vessel", label, tuple(bridge_of(way, vessels) for way in chosen), tuple(members))
 
 
-def carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Mend | None:
+def _carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Mend | None:
     """Continue the broken vessel whose way on passes the point. None if there is none."""
     around, place = Surroundings(vessels, point[None]), complex(*point)
     if not around.segments:
         return None
-    under, found = around.lines.touched(point[None], tolerance_px), list[Way]()
+    found = list[Way]()
     for end in around.ends:
         ahead, reach = (place - end.tip) / end.heading, tolerance_px + end.width + around.slack_px
         if not (-reach < ahead.real < around.longest_px and abs(ahead.imag) < reach + ahead.real):
             continue
         if not around.is_loose(end):
             continue
-        for way in (*around.ways_from(end), *around.ways_through(end, place, tolerance_px)):
+        for way in around.ways_from(end):
             # A suggestion is led only to a vessel of its own label. The ways to it begin at that vessel.
             if around.is_suggestion(end.segment) and way.stop and (way.other_end or way.stop.label is not way.label):
                 continue
             if _distance_to_chord(place, end.tip, way.target) < 2 * reach:
                 found.append(way)
-    for way in _cheapest_first(found, around, point, tolerance_px):
+    for way in _cheapest_first(found, vessels, around, point, tolerance_px):
         if mend := _carried(vessels, way, around):
             return mend
-    return _crossing_at(vessels, under, point, tolerance_px + around.longest_px / 3)
+    return None
 
 
-def _cheapest_first(ways: Sequence[Way], around: Surroundings, point: Floats, tolerance_px: float) -> Iterator[Way]:
+def _cheapest_first(
+    ways: Sequence[Way], vessels: VesselMap, around: Surroundings, point: Floats, tolerance_px: float
+) -> Iterator[Way]:
     """Those that pass the point. A way's curve, which can only add to its cost, is not made before its turn comes."""
     queue = sorted((way.cost + around.cost_of_labels(way), index, False) for index, way in enumerate(ways))
     while queue:
@@ -135,17 +131,17 @@ def _cheapest_first(ways: Sequence[Way], around: Surroundings, point: Floats, to
         if final:
             yield way
             continue
-        off = gap(np.vstack([around.bridge(way).line, as_xy([way.start.anchor])]), point[None])
+        off = gap(np.vstack([bridge_of(way, vessels).line, as_xy([way.start.anchor])]), point[None])
         if off < tolerance_px + way.start.width + around.slack_px:
             heapq.heappush(queue, (cost + _OFF_POINTER * off / tolerance_px, index, True))
 
 
 def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
     """None if the way passes through its own class, or leads to a vessel whose other label has to stand."""
-    bridge, stop = around.bridge(way), way.stop
+    bridge, stop = bridge_of(way, vessels), way.stop
     if around.passes_own_class(bridge):
         return None
-    mend = Mend("carry a vessel through", way.label, (bridge,))
+    mend = Mend("close a gap", way.label, (bridge,))
     if around.is_suggestion(way.start.segment):
         return replace(mend, added=tuple(connected_suggestions(vessels, way.start.segment)))
     if stop and around.is_suggestion(stop):
@@ -193,19 +189,3 @@ def _loose(ends: Sequence[End], members: Sequence[Segment], slack_px: float) -> 
 def _distance_to_chord(place: complex, start: complex, stop: complex) -> float:
     along = ((place - start) / (stop - start)).real if stop != start else 0
     return abs(start + min(max(along, 0), 1) * (stop - start) - place)
-
-
-def _gained(segment: Segment, vessels: VesselMap) -> Ints:
-    return without(segment.shape.pixels, vessels.segments[segment.id].shape.pixels)
-
-
-def _crossing_at(vessels: VesselMap, under: Sequence[Segment], point: Floats, reach_px: float) -> Mend | None:
-    """Where an artery and a vein both go on, and only their pixels say otherwise."""
-    if len({each.label for each in under if each.label.decided}) < 2:
-        return None
-    reshaped = []
-    for segment in crossings_along(vessels, [each.id for each in under]):
-        old, gained = vessels.segments[segment.id].shape, _gained(segment, vessels)
-        if len(gained := gained[np.hypot(*(as_points(gained, vessels.size) - point).T) <= reach_px]):
-            reshaped.append(replace(segment, shape=replace(old, pixels=union(old.pixels, gained))))
-    return Mend("mark a crossing", reshaped[0].label, reshaped=tuple(reshaped)) if reshaped else None

@@ -41,7 +41,7 @@ class Merge:
         if upper.label is not lower.label:
             raise UserError("Give both segments the same label before merging them.")
         if not _meet(upper, lower):
-            raise UserError("These segments do not meet end to end. Trace the vessel between them first.")
+            raise UserError("These segments do not meet end to end. Draw the vessel between them first.")
         ends = _between_ends(upper, lower)
         turns = [-1 if turned else 1 for turned in np.unravel_index(ends.argmin(), ends.shape)]
         parts = list(zip((upper, lower), turns, strict=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, percentile_filter
+from scipy.spatial import KDTree
 
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.painting import Paint
@@ -17,19 +18,30 @@ from avviewer.vessels.strokes import Stroke, segments_near, smoothed
 from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 _WIDTH_RANGE = np.array([0.75, 1.25])  # of the traced vessel's width nearby
+_LEAST_LOOP_POINTS = 3
 _LOOKS = 2  # at the walls, of which the second is centered by the first
 _NEARBY_POINTS = 31  # longer than twice any crossing
 
 
-def rough_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
-    """The way that `trace_stroke` takes, before it looks for the walls. It is quick enough for a preview."""
+def _rough_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
+    """The way that `trace_stroke` takes, before it looks for the walls."""
     way = guide.way(np.asarray(waypoints, float), label).resampled(SPACING_PX / guide.grid.scale)
-    return Stroke(smoothed(way.path, 1), np.full(len(way.path), np.median(way.radii)))
+    path = _without_loops(way.path, SPACING_PX / guide.grid.scale)
+    return Stroke(smoothed(path, 1), np.full(len(path), np.median(way.radii)))
+
+
+def _without_loops(path: Floats, spacing_px: float) -> Floats:
+    """A way turns round in a loop where a click lies behind the one before it. No vessel does."""
+    kept = np.ones(len(path), bool)
+    for first, last in sorted(KDTree(path).query_pairs(spacing_px), key=lambda pair: pair[0] - pair[1]):
+        if last - first > _LEAST_LOOP_POINTS and kept[first] and kept[last]:
+            kept[first + 1 : last] = False
+    return path[kept]
 
 
 def trace_stroke(guide: Guide, waypoints: Floats, label: Label) -> Stroke:
     """The vessel through two or more points, on its middle and with its widths."""
-    rough = rough_stroke(guide, waypoints, label)
+    rough = _rough_stroke(guide, waypoints, label)
     path, widths = rough.path, 2 * rough.radii
     for _ in range(_LOOKS):
         shape = Shape(path, widths, np.zeros(0, np.int32), np.zeros_like(path))
@@ -56,7 +68,7 @@ def _steadied(walls: Floats) -> tuple[Floats, Floats]:
 
 
 def drawing(stroke: Stroke, label: Label, rgb: Bytes, over: bool = False) -> Edit:
-    """What Trace and Brush do: paint, measure what is new, and put its crossings right."""
+    """What the Brush does: paint, measure what is new, and put its crossings right."""
     return Crossed(Measured(Paint(stroke, label, over), rgb))
 
 

@@ -18,22 +18,19 @@ from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 # Pixels of the tracing grid, tuned on the training photos of three data sets.
 _LONGEST_TO_SIDE_PX = 40  # from an end to the vessel that it branches from
-_LONGEST_RUN_PX = 35  # inside the vessel that it crosses
-_BEYOND_PX = 5  # how far a vessel with no other end is led out of the one that it crosses
-_MOST_TURN_TO_SIDE, _MOST_TURN_THROUGH = math.radians(40), math.radians(55)
+_MOST_TURN_TO_SIDE = math.radians(40)
 # Costs, on the scale of `misfit`. The cheapest way wins.
-TO_SIDE, TO_OTHER_LABEL, _TO_SUGGESTION, _TO_NOTHING = 0.7, 0.5, 0.2, 2.0
+TO_SIDE, TO_OTHER_LABEL, _TO_SUGGESTION = 0.7, 0.5, 0.2
 
 
 class Bridge(NamedTuple):
-    line: Floats
-    width_px: float
+    stroke: Stroke
     start: Segment  # of the map, or a suggestion
     stop: Segment | None
 
     @property
-    def stroke(self) -> Stroke:
-        return Stroke(self.line, np.full(len(self.line), max(self.width_px / 2, 0.5)))
+    def line(self) -> Floats:
+        return self.stroke.path
 
 
 class Way(NamedTuple):
@@ -48,6 +45,22 @@ class Way(NamedTuple):
     @property
     def label(self) -> Label:
         return self.start.segment.label
+
+
+def bridge_of(way: Way, vessels: VesselMap) -> Bridge:
+    """It tapers from one end's width to the other's. To a vessel's side it is never wider than that vessel."""
+    end, other = way.start, way.other_end
+    chord = cmath.exp(1j * cmath.phase(way.target - end.tip))
+    # Tips that lie side by side, or have passed each other, are joined straight.
+    leaving, arriving = (
+        heading if (heading / chord).real > 0.5 else chord
+        for heading in (end.heading, -other.heading if other else chord)
+    )
+    line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * vessels.unit_px)
+    line = line.clip(0, np.array(vessels.size[::-1]) - 1)
+    first = min(end.width, way.stop.shape.width) if way.stop and not other else end.width
+    radii = np.linspace(first, other.width if other else first, len(line)) / 2
+    return Bridge(Stroke(line, radii.clip(0.5)), end.segment, way.stop)
 
 
 class Surroundings:
@@ -95,21 +108,6 @@ class Surroundings:
             if (segment := self.segments[self.lines.owners[at]]) is not end.segment:
                 yield Way(float(costs[at]), end, complex(self._points[at]), segment)
 
-    def ways_through(self, end: End, place: complex, tolerance_px: float) -> Iterator[Way]:
-        """Through a vessel of the other class at this place, to just beyond it."""
-        others = np.array([each.label is end.segment.label.opposite for each in self.segments])[self.lines.owners]
-        near = others & (np.abs(self._points - place) < self.longest_px)
-        # The farther off the pointer is, the more it steers.
-        heading = cmath.exp(1j * cmath.phase(place - end.anchor + end.heading * tolerance_px))
-        turn = abs(cmath.phase(heading / end.heading))
-        ray = end.tip + heading * np.arange(LONGEST_GAP_PX + _BEYOND_PX) * self._unit_px
-        inside = (np.abs(ray[:, None] - self._points[near]) <= self.lines.radii[near] + self._unit_px).any(1)
-        for run in runs(inside) if end.segment.label.decided and turn < _MOST_TURN_THROUGH else ():
-            at_pointer = np.abs(ray[run] - place).min() <= tolerance_px + end.width / 2
-            if at_pointer and run.stop <= LONGEST_GAP_PX and run.stop - run.start <= _LONGEST_RUN_PX:
-                cost = _TO_NOTHING + turn + run.start / LONGEST_GAP_PX
-                yield Way(cost, end, complex(ray[run.stop + _BEYOND_PX - 1]), None)
-
     def cost_of_labels(self, way: Way) -> float:
         suggested = any(each and self.is_suggestion(each) for each in (way.start.segment, way.stop))
         differs = way.stop and way.stop.label is not way.label
@@ -119,18 +117,6 @@ class Surroundings:
         """Whether a vessel of its label continues it with less than this misfit."""
         alike = [each for each in self._touched(end) if each.label is end.segment.label]
         return any(misfit(end, each, self._unit_px) < fit for each in ends_of(alike))
-
-    def bridge(self, way: Way) -> Bridge:
-        end, other = way.start, way.other_end
-        chord = cmath.exp(1j * cmath.phase(way.target - end.tip))
-        # Tips that lie side by side, or have passed each other, are joined straight.
-        leaving, arriving = (
-            heading if (heading / chord).real > 0.5 else chord
-            for heading in (end.heading, -other.heading if other else chord)
-        )
-        line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * self._unit_px)
-        line = line.clip(0, np.array(self._vessels.size[::-1]) - 1)
-        return Bridge(line, end.width, end.segment, way.stop)
 
     def passes_own_class(self, bridge: Bridge) -> bool:
         """An artery does not cross an artery, nor a vein a vein."""

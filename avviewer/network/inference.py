@@ -38,7 +38,7 @@ class Response:
         return VesselPeaks.of(_probability(self.vessel_logit, -self.design.vessel_logit))
 
     def evidence(self, thresholds: Thresholds = AS_SHIPPED) -> Evidence:
-        # Suggestions and Trace go by the probability, and so become as much bolder as the map.
+        # Suggestions and the Pen go by the probability, and so become as much bolder as the map.
         probability = cv2.convertScaleAbs(_probability(self.vessel_logit, thresholds.sensitivity), alpha=255)
         vessel = self.ridges.vessel(thresholds)
         return Evidence(

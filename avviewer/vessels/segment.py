@@ -61,7 +61,7 @@ class Concern(StrEnum):
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"
     PHOTO = "photo"  # its blur, size, quality or view; no answer mends it
-    GAP = "gap"  # one of its ends seems to go on; only the walk over the whole map asks this
+    GAP = "gap"  # one of its ends seems to go on; only the whole map's check asks this
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""A simulated grader takes each proposal of a data set to the experts' map, and counts the actions."""
+"""A simulated grader corrects each proposal of a data set, by what a person would see of it."""

@@ -12,11 +12,13 @@ from skimage.morphology import skeletonize
 
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
+from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN, label_image
 from avviewer.vessels.segment import CLASSES, Label, Segment
 from avviewer.vessels.vessel_map import VesselMap
 
 _SAME_PLACE, _STRETCH = 1 / 300, 1 / 40  # of the field's width
+_MOSTLY, _CLEARLY = 0.7, 0.15  # shares of a line
 
 
 class Kind(StrEnum):
@@ -24,6 +26,7 @@ class Kind(StrEnum):
     MISSED = "missed"
     FALSE = "false"
     CROSSING = "crossing"
+    LOOSE = "loose"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +77,26 @@ class Experts:
     def line(self, label: Label) -> Floats:
         return self._lines[label]
 
-    def has_other_class_beside(self, fault: Fault) -> bool:
-        distances = KDTree(self._lines[fault.label.opposite]).query(fault.points)[0]
-        return bool(np.mean(distances < 3.5 * self.slack_px) > 0.5)
+    def way_between(self, first: Floats, second: Floats, label: Label) -> Floats | None:
+        """The shortest along the experts' vessels that may be of this class, from one set of points to another."""
+        line = _points(skeletonize(self.flags & (FLAGS[label] | UNDECIDED) > 0))
+        tree = KDTree(line)
+        starts, goals = (np.flatnonzero(KDTree(each).query(line)[0] <= self.slack_px) for each in (first, second))
+        if not (len(starts) and len(goals)):
+            return None
+        graph = tree.sparse_distance_matrix(tree, 1.5, output_type="coo_matrix")
+        distances, before, _ = dijkstra(graph, indices=starts, min_only=True, return_predecessors=True)
+        way = [int(goals[distances[goals].argmin()])]
+        while before[way[-1]] >= 0:
+            way.append(before[way[-1]])
+        return line[way] if len(way) > 1 else None
+
+    def label_of(self, line: Floats) -> Label | None:
+        """What a grader sees along a line. None where the experts leave it open, or have as much of either class."""
+        artery, vein, nothing = (self.right_share(line, each) for each in (*CLASSES, Label.NOT_VESSEL))
+        if nothing > max(artery, vein, _MOSTLY):
+            return Label.NOT_VESSEL
+        return None if abs(artery - vein) < _CLEARLY else Label.ARTERY if artery > vein else Label.VEIN
 
     def right_px(self, segment: Segment, label: Label) -> float:
         """How much of a segment would be right with this label."""
@@ -110,6 +130,24 @@ class Experts:
             float(np.mean(flags[self._scored] == self.flags[self._scored])),
             1 - len(lacking) / max(len(self.crossings), 1),
         )
+
+    def loose(self, vessels: VesselMap, disc: Disc | None) -> list[Fault]:
+        """The pieces of either class that reach neither the disc nor the rim. Without a disc, none can be told."""
+        if disc is None:
+            return []
+        flags, found = label_image(vessels.size, vessels.segments.values()) * self.inside, []
+        held = cv2.circle(self._rim.copy(), (round(disc.x), round(disc.y)), round(0.6 * disc.diameter), 1, -1) > 0
+        for label in CLASSES:
+            count, pieces = cv2.connectedComponents((flags & FLAGS[label] > 0).view(np.uint8))
+            free = np.setdiff1d(np.arange(1, count), pieces[held])
+            line = _points(skeletonize(np.isin(pieces, free))) if len(free) else np.zeros((0, 2))
+            found += [Fault(Kind.LOOSE, label, each) for each in self._pieces(line) if len(each) >= self.stretch_px]
+        return found
+
+    @cached_property
+    def _rim(self) -> Bytes:
+        kernel = np.ones((2 * round(self.field_px / 50) + 1,) * 2, np.uint8)
+        return 1 - cv2.erode(self.inside.view(np.uint8), kernel, borderValue=0)
 
     def _near(self, mask: Mask) -> Mask:
         return cv2.dilate(mask.view(np.uint8), np.ones((2 * self.slack_px + 1,) * 2, np.uint8)).view(bool)

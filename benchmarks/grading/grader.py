@@ -1,82 +1,131 @@
-"""One grader's work on one photo."""
+"""One grader's work on one photo.
+
+The experts' map stands for what the grader can tell from the photo, at the place that they are looking at. It never
+picks a gesture for them. Each key, click and undo is an action, also if it turns out to be wrong.
+"""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from avviewer.drawing.render import Overlay
+from avviewer.editing.crossings import Crossed
+from avviewer.editing.kept_ties import with_ties_kept
+from avviewer.editing.zone.answers import LABEL_REPLIES
+from avviewer.tracing.guide import Guide
+from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
-from avviewer.vessels.errors import UserError
+from avviewer.vessels.disc import Disc
+from avviewer.vessels.edits import Edit, Relabel
+from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
-from benchmarks.grading.faults import Experts, Fault, Findings, Kind
-from benchmarks.grading.moves import Moves
+from avviewer.workflows.review.map_check import Item, Topic, items_of
+from benchmarks.grading.drawing import draw_along
+from benchmarks.grading.faults import Experts, Fault, Kind
+from benchmarks.grading.hand import Hand
 
-CENTERLINE_ACCURACY, CROSSINGS = 0.92, 0.9  # at which a grader is content
-_SHORTEST = 0.4  # of a stretch; nobody mends less
-_GAIN_OF_A_MEND = 2  # of a short fault's length; its ends, which pass as near enough, are mended too
-_MOST_ACTIONS = 300
+_ON_COURSE = 0.85  # of a dotted line, that has to lie on the vessel
+_IN_VIEW = 0.4  # of a fault, that has to lie in the yellow band to be seen there
+_MOST_ITEMS, _MOST_TRIES = 100, 4
 
 
 @dataclass
 class Work:
     vessels: VesselMap
-    findings: Findings
     actions: Counter[str] = field(default_factory=Counter)  # by tool, and "undo"
-    for_stretches: int = 0  # of the actions
     changes: list[Change] = field(default_factory=list)  # those that were not undone
+    looked_at: list[Floats] = field(default_factory=list)  # the points of each item of the list, in turn
 
 
-def grade(vessels: VesselMap, experts: Experts, moves: Moves, overlooks: Callable[[], bool] = bool) -> Work:
-    """Mend the stretches, then the crossings, and then shorter faults if that can make the map good enough.
+class Grader:
+    def __init__(self, vessels: VesselMap, experts: Experts, guide: Guide, hand: Hand, disc: Disc | None) -> None:
+        self.work = Work(vessels)
+        self._experts, self._guide, self._hand, self._disc = experts, guide, hand, disc
 
-    `overlooks` is asked once for each fault.
-    """
-    work, given_up = Work(vessels, experts.judge(vessels)), list[Fault]()
-    while work.actions.total() < _MOST_ACTIONS:
-        wanted = (each for each in _to_mend(work.findings, experts) if not any(_same(each, old) for old in given_up))
-        if (fault := next(wanted, None)) is None:
-            break
-        before, is_stretch = work.actions.total(), fault in work.findings.stretches
-        if overlooks() or not _mend(fault, work, experts, moves):
-            given_up.append(fault)
-        work.for_stretches += (work.actions.total() - before) if is_stretch else 0
-    return work
+    def go_through_list(self) -> None:
+        """Without the trees at its end, for which Accept vouches too."""
+        seen = set()
+        while len(seen) < _MOST_ITEMS:
+            items = (each for each in items_of(self.work.vessels) if each.topic is not Topic.TREE)
+            if (item := next((each for each in items if each.identity not in seen), None)) is None:
+                return
+            seen.add(item.identity)
+            self.work.looked_at.append(points := item.points(self.work.vessels))
+            self._answer(item, points)
+            for fault in self._faults([Kind.SWAPPED]):
+                if lies_along(fault, points, self._experts):
+                    self._mend(fault)
+
+    def look_over(self, kinds: Collection[Kind], notices: Callable[[], bool]) -> None:
+        """`notices` is asked once for each fault."""
+        for fault in self._faults(kinds):
+            if notices() and self._is_there(fault):
+                self._mend(fault)
+
+    def _answer(self, item: Item, points: Floats) -> None:
+        if item.topic is Topic.GAP:
+            answer = item.answers[self._experts.right_share(points, item.label) < _ON_COURSE]
+        else:
+            # A fine vessel that the experts left out is a matter of style.
+            seen = self._experts.label_of(points)
+            label = item.label if seen is None or (seen is Label.NOT_VESSEL and item.topic is Topic.DOUBT) else seen
+            answer = next(each for each in item.answers if each.kind is LABEL_REPLIES[label])
+        assert answer.edit is not None
+        self._do("list", answer.edit)
+
+    def _mend(self, fault: Fault) -> None:
+        """Click each segment along it that has the wrong label. If that is not all, draw the vessel."""
+        if fault.kind is not Kind.MISSED:
+            for _ in range(_MOST_TRIES):
+                if (wrong := self._wrong_segment(fault)) is None:
+                    break
+                self._do("label", Crossed(Relabel(dict([wrong]))))
+        if fault.kind is not Kind.FALSE and self._is_there(fault):
+            before, path = self.work.vessels, self._way_home(fault) if fault.kind is Kind.LOOSE else fault.path
+            if path is not None:
+                edit, _, clicks = draw_along(before, self._guide, self._experts, self._hand, path, fault.label)
+                self._do("pen", edit, clicks)
+                if self._is_there(fault):
+                    self.work.actions["undo"] += 1
+                    self.work.vessels = before
+                    self.work.changes.pop()
+
+    def _wrong_segment(self, fault: Fault) -> tuple[SegmentId, Label] | None:
+        vessels = self.work.vessels
+        overlay, path = Overlay(vessels), fault.path if fault.kind is not Kind.LOOSE else fault.points
+        for aim in path[np.linspace(0, len(path) - 1, 9).astype(int)[1:-1]]:
+            if (key := overlay.segment_near(self._hand.click(aim), self._hand.tolerance_px)) is not None:
+                segment = vessels.segments[key]
+                if (label := self._experts.label_of(segment.shape.centerline)) not in (None, segment.label):
+                    return key, label
+        return None
+
+    def _way_home(self, piece: Fault) -> Floats | None:
+        """Along the vessel in the photo, from a loose piece to the nearest other part of the map with its label."""
+        own = (each for each in self.work.vessels.segments.values() if each.label is piece.label)
+        others = np.concatenate([each.shape.centerline for each in own])
+        others = others[KDTree(piece.points).query(others)[0] > 2 * self._experts.slack_px]
+        return self._experts.way_between(piece.points, others, piece.label)
+
+    def _do(self, tool: str, edit: Edit, actions: int = 1) -> None:
+        work = self.work
+        work.actions[tool] += actions
+        work.changes.append(change := with_ties_kept(edit.change(work.vessels), work.vessels))
+        work.vessels = change.applied_to(work.vessels)
+
+    def _faults(self, kinds: Collection[Kind]) -> list[Fault]:
+        vessels = self.work.vessels
+        found = self._experts.judge(vessels).stretches if set(kinds) - {Kind.LOOSE} else []
+        found += self._experts.loose(vessels, self._disc) if Kind.LOOSE in kinds else []
+        return [each for each in found if each.kind in kinds]
+
+    def _is_there(self, fault: Fault) -> bool:
+        others = (each for each in self._faults([fault.kind]) if each.label is fault.label)
+        return any(lies_along(fault, each.points, self._experts) for each in others)
 
 
-def _to_mend(findings: Findings, experts: Experts) -> list[Fault]:
-    faults = list(findings.stretches)
-    if findings.crossings_found < CROSSINGS:
-        faults += [each for each in findings.faults if each.kind is Kind.CROSSING]
-    short = [each for each in findings.faults if each.kind in (Kind.SWAPPED, Kind.MISSED)]
-    short = [each for each in short if len(each.points) > _SHORTEST * experts.stretch_px]
-    # Where the experts' line runs just beside a vessel, it counts as wrong, and no short mend makes up for that.
-    lacking_px = (CENTERLINE_ACCURACY - findings.centerline_accuracy) * experts.centerline_px
-    if 0 < lacking_px < _GAIN_OF_A_MEND * sum(len(each.points) for each in short):
-        faults += short
-    return faults
-
-
-def _mend(fault: Fault, work: Work, experts: Experts, moves: Moves) -> bool:
-    """A gesture that does not help is undone, and both count."""
-    for move in moves.against(fault, work.vessels, work.findings):
-        work.actions[move.tool] += 1
-        try:
-            change = move.edit.change(work.vessels)
-        except UserError:
-            continue
-        if change.empty:
-            continue
-        vessels = change.applied_to(work.vessels)
-        findings = experts.judge(vessels)
-        if findings.burden < work.findings.burden - 0.2 * min(len(fault.points), experts.stretch_px):
-            work.vessels, work.findings = vessels, findings
-            work.changes.append(change)
-            return True
-        work.actions["undo"] += 1
-    return False
-
-
-def _same(fault: Fault, other: Fault) -> bool:
-    near = np.hypot(*(fault.points.mean(0) - other.points.mean(0))) < 0.3 * len(other.points) ** 0.7 + 2
-    return fault.kind is other.kind and bool(near)
+def lies_along(fault: Fault, points: Floats, experts: Experts) -> bool:
+    return bool(np.mean(KDTree(points).query(fault.points)[0] <= 2 * experts.slack_px) > _IN_VIEW)

@@ -25,9 +25,8 @@ from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, labe
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.common import before_late_set
 from benchmarks.grading.faults import Experts, Kind
-from benchmarks.grading.grader import Work, grade
+from benchmarks.grading.grader import Grader, Work
 from benchmarks.grading.hand import Hand
-from benchmarks.grading.moves import Moves
 from training.classifiers import build_ensemble
 from training.public_data import LATE_SET, SETS_WITH_LABELS
 
@@ -108,8 +107,11 @@ def split(items: Sequence[Item], most_taught: int, order: int) -> tuple[list[Ite
 def corrected(item: Item, rgb: Bytes, vessels: VesselMap, model: Model, seed: int, overlooked: float) -> Work:
     field, chance = find_field(rgb), np.random.default_rng(seed)
     experts = Experts(item.read_labels(rgb.shape), field)
-    moves = Moves(Guide(rgb, field, model.evidence(rgb, field)), experts, Hand(experts.field_px, chance))
-    return grade(vessels, experts, moves, lambda: chance.random() < overlooked)
+    guide, hand = Guide(rgb, field, model.evidence(rgb, field)), Hand(experts.field_px, chance)
+    grader = Grader(vessels, experts, guide, hand, item.disc or vessels.disc)
+    grader.go_through_list()
+    grader.look_over(list(Kind), lambda: chance.random() >= overlooked)
+    return grader.work
 
 
 def scores(models: Sequence[Model], items: Sequence[Item]) -> list[Score]:

@@ -46,10 +46,10 @@ def correct(window: Window, trace: bool) -> None:
         canvas.zoom(factor)
         QApplication.processEvents()
     if trace:
-        window.commands["trace"].trigger()
+        window.commands["pen"].trigger()
         gaps_until(lambda: window.session.guides.complete)
         middle = np.array([canvas.width(), canvas.height()]) / 2
-        assert drag(window, "trace", middle + np.outer(np.linspace(0, 200, 10), (0.6, 0.8)), Times(list))
+        assert drag(window, "pen", middle + np.outer(np.linspace(0, 200, 10), (0.6, 0.8)), Times(list))
         window.commands["swap"].trigger()
 
 

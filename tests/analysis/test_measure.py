@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from avviewer.analysis.propose import map_from_labels
 from avviewer.measure.calibers.avr import measure_calibers, temporal_avr
-from avviewer.measure.calibers.check_next import questions_for_avr, questions_for_map
+from avviewer.measure.calibers.check_next import questions_for_avr
 from avviewer.measure.calibers.knudtson import central_equivalent
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.calibers.zone_vessels import Omission
@@ -268,11 +268,6 @@ def test_a_flip_takes_the_branches_along_but_not_what_was_vouched_for():
     branches = [radial(key, V, 9, 2.7 + (key - 20) / 50, (190, 250)) for key in (20, 21)]
     vessels = edited(changed(eye(*branches), 6, artery_probability=0.4), Relabel({21: V}))
     assert questions_for_avr(vessels, measure_calibers(vessels))[0].flipped == (6, 20)
-
-
-def test_the_whole_map_is_checked_by_expected_wrong_length():
-    short = radial(20, A, 9, 5.5, (200, 220), artery_probability=0.5)
-    assert [each.shown for each in questions_for_map(changed(eye(short), 2, artery_probability=0.8))] == [(2,), (20,)]
 
 
 @pytest.mark.parametrize(("blur", "reflex", "turn"), [(0.8, 0, 0), (1.5, 0, 0.3), (0.8, 0.2, 0.11)])

@@ -1,22 +1,19 @@
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 
-from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.candidates import open_suggestions
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.kept_ties import with_ties_kept
 from avviewer.editing.mending import mend_at
-from avviewer.editing.separating import separate_along
 from avviewer.editing.snapping import Measured
 from avviewer.editing.zone.steering import LabelVessel
 from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
-from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, CROSSING, label_image
 from avviewer.vessels.segment import Label, Provenance, Segment, Shape
 from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
@@ -162,13 +159,6 @@ def test_a_label_that_a_grader_judged_is_not_overruled():
     assert mend_at(before, MIDDLE, 6) is None
 
 
-def test_a_vessel_without_another_end_is_led_just_through():
-    before = drawn(UPRIGHT, vessel(1, A, (30, 200), (185, 200)))
-    row = flags(after(mend_at(before, MIDDLE, 6), before))[200]
-    assert (row[190], row[200], row[208], row[220]) == (ARTERY, CROSSING, ARTERY, 0)
-    assert mend_at(before, np.array([100.0, 200.0]), 6) is None
-
-
 def with_faint_tree():
     tree = [
         vessel(7, V, (160, 200), (240, 200), 4, artery_probability=0.4),
@@ -198,43 +188,8 @@ def test_a_suggestion_that_joins_nothing_has_the_ink_or_else_its_own_label(place
     assert (vessels.segments[1].label, trees_of(vessels).tree(0)) == (label, [0])
 
 
-def fused_pair(artery_darkness=0.22):
-    """A vein 12 pixels wide above an artery of 9, which the map has as one vein between x = 130 and 270."""
-    vein, artery = (distance_to(SIZE, (20, y), (380, y)) for y in (193, 207))
-    dark = 0.38 * np.clip(6.5 - vein, 0, 1) + artery_darkness * np.clip(5 - artery, 0, 1)
-    rgb = np.uint8((1 - cv2.GaussianBlur(dark, (0, 0), 1)[..., None] * (0.4, 1, 0.6)) * (210, 120, 60))
-    labels = np.uint8(VEIN * (vein < 6) + ARTERY * (artery < 4.5))
-    labels[188:212, 130:270] = VEIN
-    return rgb, replace(map_from_labels(rgb, labels, Disc(20, 200, 60)), field_outline=FIELD, blur_px=1.0)
-
-
-@pytest.mark.parametrize(("artery_darkness", "direction"), [(0.22, 1), (0.45, -1)])
-def test_a_fused_pair_becomes_two_measured_vessels_each_on_its_own_tree(artery_darkness, direction):
-    rgb, before = fused_pair(artery_darkness)
-    vessels = after(separate_along(before, np.array([[145.0, 202], [255, 198]])[::direction], 6, rgb), before)
-    assert (flags(vessels)[193, 30:370] == VEIN).all()
-    assert (flags(vessels)[207, 140:260] == ARTERY).all()
-    for key in sorted(vessels.segments)[-2:]:
-        segment = vessels.segments[key]
-        assert np.nanmedian(np.ptp(segment.shape.walls, axis=1)) == pytest.approx({A: 9, V: 12}[segment.label], rel=0.1)
-        assert set(trees_of(vessels).tree(key)) == {
-            each.id for each in vessels.segments.values() if each.label is segment.label
-        }
-
-
-def test_without_ends_to_go_by_the_darker_side_is_the_vein_unless_swapped():
-    rgb, before = fused_pair()[0], drawn(vessel(0, A, (30, 200), (370, 200), 24))
-    for swapped, expected in ((False, [VEIN, ARTERY]), (True, [ARTERY, VEIN])):
-        edit = separate_along(before, np.array([[150.0, 200], [250, 200]]), 6, rgb, swapped)
-        vessels = after(edit, before)
-        assert flags(vessels)[[193, 207], 200].tolist() == expected
-        assert np.array_equal(flags(vessels) > 0, flags(before) > 0)
-        assert sum(each.vouched for each in vessels.segments.values()) == 2
-    assert separate_along(before, np.array([[200.0, 150], [200, 250]]), 6, rgb) is None
-
-
 def test_random_mends_keep_the_trees_whole_and_can_be_undone():
-    chance, rgb, made = np.random.default_rng(0), fused_pair()[0], 0
+    chance, rgb, made = np.random.default_rng(0), np.full((*SIZE, 3), 128, np.uint8), 0
     for _ in range(4):
         lines = chance.uniform(120, 280, (12, 2, 2))
         segments = [vessel(key, (A, V)[key % 2], *line, chance.uniform(2, 12)) for key, line in enumerate(lines)]
@@ -243,7 +198,7 @@ def test_random_mends_keep_the_trees_whole_and_can_be_undone():
             key = int(chance.choice(list(vessels.segments)))
             mend = mend_at(vessels, line[0] + chance.normal(0, 4, 2), 6)
             relabel = Crossed(Relabel({key: list(Label)[chance.integers(4)]}))
-            edit = (mend and Measured(mend, rgb), separate_along(vessels, line, 6, rgb), relabel)[chance.integers(3)]
+            edit = (mend and Measured(mend, rgb), relabel)[chance.integers(2)]
             if edit:
                 change, made = edit.change(vessels), made + 1
                 before, vessels = vessels, change.applied_to(vessels)
@@ -251,4 +206,4 @@ def test_random_mends_keep_the_trees_whole_and_can_be_undone():
                 in_trees = [each for root in trees_of(vessels).roots for each in trees_of(vessels).downstream(root)]
                 assert sorted(in_trees) == sorted(vessels.segments)
                 assert all((np.diff(each.shape.pixels) > 0).all() for each in change.after)
-    assert made > 25
+    assert made > 20

@@ -72,16 +72,6 @@ def test_a_stroke_takes_what_it_crosses_and_a_lasso_what_it_holds(doubtful):
     assert {doubtful.vessels.segments[key].label for key in vouched(doubtful)} == {Label.UNDECIDED}
 
 
-def test_a_junction_is_cut_by_a_click_and_joined_by_a_drag(sample):
-    segment = branch(sample)
-    other = next(each for each in sample.longest(99) if each.id not in trees_of(sample.vessels).tree(segment.id))
-    sample.press("J")
-    sample.click(segment, Qt.KeyboardModifier.ShiftModifier)
-    assert parent(sample.vessels, segment) is None
-    sample.drag(sample.middle(segment), sample.middle(other))
-    assert parent(sample.vessels, segment) == other.id
-
-
 def test_the_wheel_zooms_at_the_pointer_and_the_right_button_pans(sample):
     at = np.array([300.0, 200.0])
     before = sample.canvas.viewport

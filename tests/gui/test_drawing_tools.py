@@ -22,7 +22,7 @@ def label_at(app, x):
     return None if key is None else app.vessels.segments[key].label
 
 
-def test_erasing_one_label_tracing_by_waypoints_and_painting_over(doubtful, monkeypatch):
+def test_erasing_one_label_drawing_by_clicks_and_painting_over(doubtful, monkeypatch):
     def broken(subject, field):
         raise UserError("The model cannot be used.")
 
@@ -37,23 +37,14 @@ def test_erasing_one_label_tracing_by_waypoints_and_painting_over(doubtful, monk
 
     app.press("P")
     erased = app.vessels
-    for point, modifier in (((680, 450), PLAIN), ((730, 450), SHIFT), ((760, 400), SHIFT), ((790, 390), SHIFT)):
-        QTest.mouseClick(app.canvas, LEFT, modifier, app.screen(point))
+    for point in ((680, 450), (730, 450), (760, 400), (790, 390)):
+        QTest.mouseClick(app.canvas, LEFT, PLAIN, app.screen(point))
     app.press("Backspace", "Ctrl+Z")
     assert app.vessels is erased
     QTest.mouseClick(app.canvas, LEFT, PLAIN, app.screen((835, 450)))
     assert label_at(app, 760) is Label.ARTERY
     app.press("Ctrl+Z")
     assert label_at(app, 760) is None
-
-    # Both clicks miss the vessel, but the trace snaps onto it.
-    app.canvas.look_at(np.array([(640, 450), (690, 450)]))
-    miss = 9
-    for point in ((620, 450 - miss), (760, 450 - miss)):
-        assert app.session.overlay.segment_near(np.array(point), 9 / app.canvas.viewport.zoom) is None
-        QTest.mouseClick(app.canvas, LEFT, PLAIN, app.screen(point))
-    assert app.session.review.next_undo.title == "draw artery"
-    app.press("Ctrl+Z", "0")
 
     app.press("Ctrl+Z", "G")
     QTest.mousePress(app.canvas, LEFT, SHIFT, app.screen((720, 450)))
@@ -81,7 +72,7 @@ class Seeing:
         (Assistance.NONE, None),
     ],
 )
-def test_trace_is_told_only_what_the_round_shows(qtbot, monkeypatch, assistance, told):
+def test_the_pen_is_told_only_what_the_round_shows(qtbot, monkeypatch, assistance, told):
     monkeypatch.setattr(guides, "Guide", lambda rgb, field, evidence=None: [evidence and vars(evidence)])
     made, subject = (
         guides.Guides(None, Worker(None)),

@@ -86,7 +86,7 @@ def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     assert "Between graders: Bo and Grader 1" in app.window.findChild(QTextBrowser).toPlainText()
 
 
-def test_a_bare_photo_is_traced_with_two_clicks_and_shows_no_avr(doubtful):
+def test_a_bare_photo_is_drawn_on_with_two_clicks_and_shows_no_avr(doubtful):
     pick_in_next_dialog(2)
     doubtful.press("Ctrl+Shift+G")
     doubtful.activate()
@@ -99,6 +99,7 @@ def test_a_bare_photo_is_traced_with_two_clicks_and_shows_no_avr(doubtful):
     doubtful.hover((840, 447))
     assert doubtful.picture() != before
     QTest.mouseClick(doubtful.canvas, LEFT, PLAIN, doubtful.screen((840, 447)))
+    doubtful.press("Return")
     (segment,) = doubtful.vessels.segments.values()
     assert (segment.label, segment.shape.width) == (Label.ARTERY, pytest.approx(9, abs=0.5))
     assert doubtful.window.panel.measures.headline.text() == "No AVR"

@@ -28,7 +28,8 @@ def test_learning_by_itself_tells_its_verdict_and_one_click_switches_back(app, c
     app.drop(clinic_study)
     app.wait_for_review()
     app.answer("Ctrl+Alt+R", text="1")
-    app.press("R", "M")
+    app.press("R")
+    app.accept()
     app.wait_for_jobs()
     assert "takes over. On 5 photos that it had not seen, the stretches to mend fell" in app.banner
     assert app.session.catalog.proposer.model.name != weak_model().name
@@ -155,7 +156,7 @@ def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_th
     app.window.activateWindow()
     app.wait(app.window.isActiveWindow)
     for _ in range(3):
-        app.press("M")
+        app.accept()
         app.wait_for_review()
     app.wait(lambda: "takes over. On" in app.banner)
     app.wait_for_review()
@@ -167,7 +168,7 @@ def test_the_window_tells_what_is_still_needed_what_was_left_out_and_what_each_p
     app.drop(photos)
     app.wait_for_review()
     app.click(app.longest(1)[0])
-    app.press("M")
+    app.accept()
     app.wait_for_review()
     app.answer("Shift+U")
     seen = []

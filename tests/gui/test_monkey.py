@@ -16,39 +16,9 @@ from tests.gui.driver import LEFT
 STEPS = int(os.environ.get("MONKEY_STEPS", "200"))
 CURSOR_KEYS = [f"{modifier}+{arrow}" for modifier in ("Shift", "Ctrl") for arrow in ("Left", "Right", "Up", "Down")]
 KEYS = [
-    *"SAVUXPGKJDEBTQNCFWRHZIOL0139[]+-",
-    *(
-        "Shift+G",
-        "Shift+X",
-        "Shift+W",
-        "Shift+W",
-        "Ctrl+1",
-        "W",
-        "Shift+Q",
-        "Shift+Q",
-        "Shift+Y",
-        "C",
-        "F",
-        "Shift+E",
-        "Shift+D",
-        "Shift+S",
-        "Shift+C",
-        "Ctrl+K",
-    ),
-    *(
-        "E",
-        "Ctrl+D",
-        "Ctrl+Shift+E",
-        "N",
-        "N",
-        "Shift+A",
-        "Shift+B",
-        "Shift+P",
-        "Shift+T",
-        "Shift+Z",
-        "Del",
-        "Backspace",
-    ),
+    *"SAVUXPPPGKJJJDEEBTQNNNCCFFWWRHZIOL0139[]+-",
+    *("Shift+G", "Shift+X", "Shift+W", "Shift+W", "Ctrl+Shift+L", "Shift+Y", "Shift+E", "Shift+D", "Shift+S"),
+    *("Shift+C", "Ctrl+K", "Ctrl+D", "Ctrl+Shift+E", "Shift+A", "Shift+B", "Shift+P", "Shift+Z", "Backspace"),
     *("Shift+F", "Shift+F", "Ctrl+Shift+F", "Shift+R", "Shift+L", "Shift+K"),
     *("Shift+N", "Shift+N", "Shift+J", "Shift+V", "Shift+I", "Shift+O", "Ctrl+Alt+I", "Ctrl+Alt+O"),
     *CURSOR_KEYS,
@@ -73,10 +43,20 @@ def move_edges(bar, chance):
         QTest.mouseRelease(slider, LEFT, pos=to)
 
 
-def click_in_panel(measures, chance):
-    table, box = measures.vessels, measures.picked
+def right_click(app, point, chance):
+    app.drag(point, button=Qt.MouseButton.RightButton)
+    if (menu := app.window.vessel_menu).isVisible():
+        action = chance.choice([each for each in menu.actions() if each.text()])
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+        app.activate()
+
+
+def click_in_panel(panel, chance):
+    table, box, checks = panel.measures.vessels, panel.measures.picked, panel.checks.table
     buttons = [each for each in (*box.options, *box.parts.values()) if each.isVisible()]
-    if buttons and chance.random() < 0.6:
+    if checks.isVisible():
+        QTest.mouseClick(checks.viewport(), LEFT, pos=QPoint(20, chance.randrange(200)))
+    elif buttons and chance.random() < 0.6:
         QTest.mouseClick(chance.choice(buttons), LEFT)
     elif table.cells:
         item = table.item(*chance.choice(list(table.cells)))
@@ -142,7 +122,9 @@ def test_random_gestures_raise_nothing_and_what_is_shown_is_what_is_stored(sampl
         elif kind < 0.7 and sample.window.panel.edges.isVisible():
             move_edges(sample.window.panel.edges, chance)
         elif kind < 0.58:
-            click_in_panel(sample.window.panel.measures, chance)
+            click_in_panel(sample.window.panel, chance)
+        elif kind < 0.62:
+            right_click(sample, spot(), chance)
         elif kind < 0.78:
             QTest.mouseClick(sample.canvas, LEFT, chance.choice(MODIFIERS), sample.screen(spot()))
         else:

@@ -101,9 +101,9 @@ def test_the_disc_is_asked_about_and_cannot_tell_ends_the_questions(show):
     app = show(replace(eye(radial(20, V, 40, 5.5, artery_probability=0.02)), disc=Disc(300, 300, 100)))
     app.press("N")
     assert app.window.attention.question.concern is Concern.DISC
-    app.press("C", "N", "Del")
+    app.press("C", "N", "X")
     assert (app.vessels.disc.vouched, app.vessels.segments[20].label) == (True, Label.NOT_VESSEL)
-    app.press("Ctrl+Z", "N", "Shift+T")
+    app.press("Ctrl+Z", "N", "U")
     assert app.window.attention.question is None
     assert "could not tell (U1)" in app.window.panel.advice.text()
     app.press("Return")

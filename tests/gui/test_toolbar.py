@@ -32,9 +32,9 @@ def test_each_job_fits_and_follows_the_tool_and_undo_names_its_step(doubtful):
     ):
         app.press(key)
         assert toolbar.job is job
-    assert (commands["brush"].isChecked(), app.window.pen.pen.crossing) == (True, True)
+    assert (commands["brush"].isChecked(), app.window.strokes.settings.crossing) == (True, True)
     app.press("G", "]")
-    assert (app.window.pen.pen.crossing, app.window.pen.size_label.text()) == (False, "14 px")
+    assert (app.window.strokes.settings.crossing, app.window.strokes.size_label.text()) == (False, "14 px")
     app.choose_job(2)
     assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Workspace.COMPARE, None)
 

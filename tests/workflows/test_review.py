@@ -13,10 +13,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avviewer.editing.crossings import Crossed
+from avviewer.editing.joining import joining
 from avviewer.editing.mending import mend_at
 from avviewer.editing.painting import MarkCrossing, Paint
+from avviewer.editing.pen import Click, pen_stroke, penned
 from avviewer.editing.reshaping import Erase, Merge, Split
-from avviewer.editing.separating import separate_along
+from avviewer.editing.shaping import Shorten, moving, widening, without_handle
 from avviewer.editing.zone.forks import MeasureFork, Part, fork_of
 from avviewer.editing.zone.options import options_for
 from avviewer.editing.zone.steering import Count, Dismiss, MeasureAt
@@ -35,8 +37,8 @@ from avviewer.vessels.landmarks import Fovea, Side
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance
 from avviewer.vessels.strokes import Stroke
+from avviewer.workflows.review.map_check import items_of
 from avviewer.workflows.review.review import FinishedError, Review
-from avviewer.workflows.review.walk import stops_of
 from tests.conftest import start_review
 from tests.drawn import SetEdges, facts, radial, zone_map
 
@@ -69,26 +71,41 @@ class Steer:
 
 
 @dataclass
-class MendAlong:
-    """A click on the tip of a segment, or a drag along it."""
+class Draw:
+    """One of all that the Pen and the handles do, from a segment to a spot."""
 
     segment: int
-    drag: bool
+    spot: np.ndarray
+    choice: int
 
     def change(self, vessels):
-        line, rgb = vessels.segments[self.segment].shape.centerline, np.full((*vessels.size, 3), 128, np.uint8)
-        edit = separate_along(vessels, line, 6, rgb) if self.drag else mend_at(vessels, line[-1], 20)
+        own, rgb = vessels.segments[self.segment], np.full((*vessels.size, 3), 128, np.uint8)
+        line, other = own.shape.centerline, vessels.segments[max(vessels.segments)]
+        if len(line) < 3 or other is own:
+            return Change("")
+        handles = [0, len(line) // 2, len(line) - 1]
+        branch, along = [Click(line[-1], own), Click(self.spot)], [Click(line[0] + 1), Click(line[-1] + 1)]
+        edit = (
+            lambda: mend_at(vessels, line[-1], 20),
+            lambda: penned(pen_stroke(vessels, None, branch, own.label), own.label, rgb),
+            lambda: penned(pen_stroke(vessels, None, along, own.label.opposite), own.label.opposite, rgb),
+            lambda: Crossed(moving(own, handles, handles[1], self.spot)),
+            lambda: Crossed(widening(own, handles, None, self.spot[0] / 20)),
+            lambda: Crossed(without_handle(own, handles, handles[1])),
+            lambda: Crossed(Shorten(own.id, 0, handles[1])),
+            lambda: joining(vessels, own, handles[2], other, other.shape.centerline[0], rgb),
+        )[self.choice]()
         return edit.change(vessels) if edit else Change("")
 
 
 @dataclass
-class Walk:
-    """One of the answers at one of the walk's stops."""
+class Check:
+    """One of the answers in the map's check."""
 
     choice: int
 
     def change(self, vessels):
-        answers = [answer for stop in stops_of(vessels) for answer in stop.answers]
+        answers = [answer for item in items_of(vessels) for answer in item.answers]
         return answers[self.choice % len(answers)].edit.change(vessels) if answers else Change("")
 
 
@@ -101,8 +118,9 @@ class Swap:
 
 
 edits = st.one_of(
-    st.builds(MendAlong, keys, st.booleans()),
-    st.builds(Walk, st.integers(0, 20)),
+    st.builds(Draw, keys, spots.map(np.array), st.integers(0, 7)),
+    st.builds(Draw, keys, spots.map(np.array), st.integers(0, 7)),
+    st.builds(Check, st.integers(0, 20)),
     st.builds(Swap, keys),
     st.builds(Steer, keys, st.integers(0, 9)),
     st.builds(Steer, st.just(0), st.integers(0, 9)),
@@ -192,6 +210,22 @@ def test_every_edit_reported_as_saved_survives_a_kill(study):
             review = Review.open(reopened, key, "maker")
         assert review.vessels.disc.x in (saved, saved + 1)
         assert review.next_undo.discs[0].x == review.vessels.disc.x - 1
+
+
+def test_a_vessel_keeps_its_name_across_edits_until_the_reading_is_finished(study):
+    def names():
+        return {each.first: each.name for each in review.calibers.vessels}
+
+    review = start_review(study, zone_map(range(15, 9, -1), range(20, 14, -1)))
+    at_first = names()
+    review.apply(Relabel({6: A}))
+    assert names() == at_first | {6: "A7"}
+    review.undo()
+    assert names() == at_first
+    review.redo()
+    review.set_state(State.CHECKED)
+    assert names() == {each.first: each.name for each in measure_calibers(review.vessels).vessels}
+    assert names()[6] == "A1"
 
 
 def test_provenance_decides_what_is_ground_truth(study):

@@ -36,6 +36,14 @@ class Reply(Enum):
     SEPARATE = auto()
 
 
+LABEL_REPLIES = {
+    Label.ARTERY: Reply.ARTERY,
+    Label.VEIN: Reply.VEIN,
+    Label.UNDECIDED: Reply.CANNOT_TELL,
+    Label.NOT_VESSEL: Reply.NOT_A_VESSEL,
+}
+
+
 @dataclass(frozen=True)
 class Answer:
     kind: Reply
@@ -77,7 +85,7 @@ def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:
         counted = Dismiss(vessel, Concern.WIDTH_JUMPS)
         return [Answer(Reply.AS_SHOWN, "Keep it out", dismiss), Answer(Reply.COUNT_BULGE, "It is that wide", counted)]
     if concern is Concern.FUSED:
-        return [Answer(Reply.AS_SHOWN, "One vessel", dismiss), Answer(Reply.SEPARATE, "Two: separate…", None), exclude]
+        return [Answer(Reply.AS_SHOWN, "One vessel", dismiss), Answer(Reply.SEPARATE, "Two: draw one…", None), exclude]
     return [
         Answer(Reply.AS_SHOWN, "Width is right", dismiss),
         Answer(Reply.MEASURE_HERE, "Measure here…", None),

@@ -1,11 +1,15 @@
 """The photo as a place to work: it hands the pointer's gestures to the tool in use."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QTabletEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QTabletEvent, QWheelEvent
 
+from avviewer.drawing.look import Look, Style
+from avviewer.editing.zone.answers import LABEL_REPLIES
 from avviewer.gui.canvas.crossing_tour import CrossingTour
 from avviewer.gui.canvas.flash import Flash
 from avviewer.gui.canvas.segment_cursor import SegmentCursor, Step
@@ -19,7 +23,7 @@ from avviewer.gui.widgets.keys import key_name
 from avviewer.gui.widgets.painting.marks import Tag, draw_highlight, vessel_tags
 from avviewer.gui.widgets.painting.spotlight import draw_spotlight
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import Concern, Label, Segment
+from avviewer.vessels.segment import Concern, Label, Segment, SegmentId
 from avviewer.workflows.review.review import Review
 
 _FRAME_MS = 16
@@ -34,8 +38,9 @@ _MODIFIER_KEYS = {
 
 class Canvas(PhotoView):
     pointed = Signal(str)
-    tool_changed = Signal(bool)  # whether it uses the pen
+    tool_changed = Signal(bool)  # whether it has settings
     tool_chosen = Signal(object)
+    menu_wanted = Signal(object, int, QPoint)  # for the Gesture on this segment, at this place of the screen
 
     def __init__(self, session: Session, attention: Attention) -> None:
         super().__init__(session)
@@ -44,13 +49,17 @@ class Canvas(PhotoView):
         self.tour = CrossingTour(self)
         self.keyboard = SegmentCursor(self)
         self._tool: Tool = LabelTool(None)
-        self.label_keys: dict[Qt.Key, Label] = {}  # they choose a tool, unless the keyboard's cursor is on a segment
+        self.label_keys: dict[Qt.Key, Label] = {}  # they choose a tool, unless something waits for a label
         self._pointer: Floats | None = None  # on the screen
         self._resting: Floats | None = None  # where the pointer lies while the keyboard's cursor is in use
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
         self._pressure = 1.0
         self._modifiers = Qt.KeyboardModifier.NoModifier
         self._showing_edit = False
+        self._right_click: Floats | None = None  # where that button went down, until it pans
+        self._outlined: SegmentId | None = None
+        self._put_aside = Look(style=Style.OUTLINE, measures=False)  # the style and the measures of the other job
+        self._on_whole_map = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Photo")
@@ -58,6 +67,7 @@ class Canvas(PhotoView):
         attention.changed.connect(self._on_attention)
         attention.look_at.connect(self.look_at)
         attention.look_at.connect(self.leave_cursor)
+        attention.look_at.connect(self.cancel_gesture)
         session.photo_changed.connect(self.keyboard.forget)
         session.photo_changed.connect(self.cancel_gesture)
         session.edited.connect(self._on_edited)
@@ -90,6 +100,26 @@ class Canvas(PhotoView):
             self._attention.pick(tag.vessel, zoom=False)
         elif edit := tool.edit(gesture):
             self.session.apply(edit)
+
+    def begin_at(self, gesture: Gesture) -> None:
+        """As if it had been the first click with the tool in use."""
+        self._tool.release(replace(gesture, modifiers=Qt.KeyboardModifier.NoModifier))
+        self._refresh()
+
+    def draw_as(self, label: Label) -> None:
+        self._tool.take_label(label)
+        self._refresh()
+
+    def widen(self, steps: float) -> bool:
+        """Returns whether a vessel is being drawn."""
+        if drawing := self._tool.unfinished or (self._tool.guided and bool(self._path)):
+            self._tool.widen(steps)
+            self._refresh()
+        return drawing
+
+    def outline(self, key: SegmentId | None) -> None:
+        self._outlined = key
+        self.update()
 
     def move_cursor(self, step: Step) -> None:
         if self._path or not self.has_tool:
@@ -139,14 +169,16 @@ class Canvas(PhotoView):
             QTimer.singleShot(_FRAME_MS, self, self.update)
 
     def _paint_pointed(self, painter: QPainter, review: Review) -> None:
-        if (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
+        if self._outlined is not None and self._outlined in review.vessels.segments:
+            draw_highlight(painter, self.viewport, review.vessels, [self._outlined], QColor("white"))
+        elif (gesture := self._gesture()) and (tag := self._tag_under(gesture)):
             draw_highlight(painter, self.viewport, review.vessels, tag.vessel.sections, QColor("white"))
         elif gesture and self._usable and not self._blind and not (self._showing_edit and self._tool.searches):
             self._tool.preview(painter, gesture)
 
     def event(self, event: QEvent) -> bool:
         overrides = event.type() == QEvent.Type.ShortcutOverride
-        if isinstance(event, QKeyEvent) and overrides and (self._takes_back(event) or self._label_for_cursor(event)):
+        if isinstance(event, QKeyEvent) and overrides and self._use_for(event):
             event.accept()  # so the key comes here, and not to the menus
             return True
         return super().event(event)
@@ -161,15 +193,18 @@ class Canvas(PhotoView):
         # Another button pans, which would turn a click into a stroke across whatever passes under it.
         alone = event.button() == Qt.MouseButton.LeftButton and not event.buttons() & ~Qt.MouseButton.LeftButton
         self._path = [self._sample(event)] if alone and self.session.review else []
+        self._right_click = as_array(event.position()) if event.buttons() == Qt.MouseButton.RightButton else None
         self._track(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The second click of a habitual double click must not swap the label back, or split a second time."""
-        if self._tool.repeats:
+        if self._tool.repeats or self._tool.unfinished:
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
+        if self._right_click is not None and np.abs(as_array(event.position()) - self._right_click).max() > _NUDGE:
+            self._right_click = None
         if self._path and self._blind and self._pointer is not None:
             self.pan(as_array(event.position()) - self._pointer)
         elif self._path:
@@ -185,17 +220,28 @@ class Canvas(PhotoView):
             elif gesture and not self._blind and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
             self._refresh()
+        elif event.button() == Qt.MouseButton.RightButton and self._right_click is not None:
+            self._right_click, hidden = None, self.look.hidden or self.bare
+            if (gesture := self._gesture()) and (key := gesture.segment_at(0)) is not None and not hidden:
+                self.cancel_gesture()
+                self.menu_wanted.emit(gesture, key, event.globalPosition().toPoint())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """With Shift held, as for a plain curve, some systems turn the wheel sideways."""
+        turn = event.angleDelta().y() or event.angleDelta().x()
+        if self.pans(event) or event.modifiers() & Qt.KeyboardModifier.ControlModifier or not self.widen(turn / 120):
+            super().wheelEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.forget_pointer()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key(event.key())
-        if self._takes_back(event):
-            self._tool.take_back()
-            self._refresh()
-        elif label := self._label_for_cursor(event):
-            self.act_at_pointer(LabelTool(label))
+        if use := self._use_for(event):
+            # A key held a moment too long must not answer a row of questions unseen.
+            if not event.isAutoRepeat():
+                use()
+                self._refresh()
         elif key == Qt.Key.Key_Space:
             self._hide_overlay(True)
         elif key in _PAN_KEYS:
@@ -228,13 +274,24 @@ class Canvas(PhotoView):
     def _usable(self) -> bool:
         return self.session.editable or not self._tool.edits
 
-    def _label_for_cursor(self, event: QKeyEvent) -> Label | None:
-        plain = event.modifiers() == Qt.KeyboardModifier.NoModifier
-        return self.label_keys.get(Qt.Key(event.key())) if plain and self.keyboard.segment else None
+    def _use_for(self, event: QKeyEvent) -> Callable[[], None] | None:
+        """What a key does instead of its command, while a stroke, the keyboard's cursor or a question waits for it."""
+        key, plain = Qt.Key(event.key()), event.modifiers() == Qt.KeyboardModifier.NoModifier
+        label = self.label_keys.get(key) if plain else None
+        if self._tool.unfinished:
+            if key in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete) or event.matches(QKeySequence.StandardKey.Undo):
+                return self._tool.take_back
+            if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+                return self._finish_gesture
+            return partial(self._tool.take_label, label) if label and label is not Label.NOT_VESSEL else None
+        if label and self.keyboard.segment:
+            return partial(self.act_at_pointer, LabelTool(label))
+        answer = self._attention.offered(LABEL_REPLIES[label]) if label else None
+        return partial(self._attention.give, answer) if answer else None
 
-    def _takes_back(self, event: QKeyEvent) -> bool:
-        deletes = event.key() in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
-        return self._tool.unfinished and (deletes or event.matches(QKeySequence.StandardKey.Undo))
+    def _finish_gesture(self) -> None:
+        if (gesture := self._gesture(releasing=True, anywhere=True)) and (edit := self._tool.finish(gesture)):
+            self.session.apply(edit)
 
     def _prepare_tool(self) -> None:
         if self._tool.guided:
@@ -251,6 +308,8 @@ class Canvas(PhotoView):
 
     def _on_edited(self) -> None:
         self._showing_edit = True
+        if self._tool.unfinished:  # its clicks were on another map
+            self._tool.reset()
         self._refresh()
 
     def _on_attention(self) -> None:
@@ -260,8 +319,11 @@ class Canvas(PhotoView):
         # Cross-sections would hide the color by which a label is judged, and a tag the end of a vessel.
         self.shows_sections = not (question and question.concern is Concern.LABEL)
         self.shows_names = not (question and question.concern is Concern.BREAKS_OFF)
-        if self._attention.whole_map and self._attention.vessel is None:
-            self.shows_sections = self.shows_names = False
+        if question:
+            self.setFocus()  # for the keys that answer it
+        if self._attention.whole_map != self._on_whole_map:
+            self._on_whole_map, look, self._put_aside = self._attention.whole_map, self._put_aside, self.look
+            self.change_look(style=look.style, measures=look.measures)
         self.redraw()
 
     def _hide_overlay(self, hidden: bool) -> None:
@@ -288,9 +350,10 @@ class Canvas(PhotoView):
         if self.session.review and not self.fitted:
             self.session.effort.see(self.viewport, self.session.review.vessels.size)
 
-    def _gesture(self, releasing: bool = False) -> Gesture | None:
+    def _gesture(self, releasing: bool = False, anywhere: bool = False) -> Gesture | None:
         review, overlay, picture = self.session.review, self.session.overlay, self.session.picture
-        hovering = [] if self._pointer is None else [np.append(self.viewport.to_photo(self._pointer), 1)]
+        pointer = np.zeros(2) if anywhere and self._pointer is None else self._pointer
+        hovering = [] if pointer is None else [np.append(self.viewport.to_photo(pointer), 1)]
         if review is None or overlay is None or not (self._path or hovering):
             return None
         samples = np.array(self._path or hovering)

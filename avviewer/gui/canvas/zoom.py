@@ -91,9 +91,12 @@ class ZoomView(QWidget):
             self.pan(position - self._grip)
         self._grip = position
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
+    def pans(self, event: QWheelEvent) -> bool:
         zooming = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if event.deviceType() == QInputDevice.DeviceType.TouchPad and not event.pixelDelta().isNull() and not zooming:
+        return event.deviceType() == QInputDevice.DeviceType.TouchPad and not (event.pixelDelta().isNull() or zooming)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.pans(event):
             self.pan(as_array(event.pixelDelta().toPointF()))
         else:
             self.zoom(1.25 ** (event.angleDelta().y() / 120), as_array(event.position()))

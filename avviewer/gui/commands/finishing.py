@@ -8,6 +8,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.review.map_check import still_open
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
 
@@ -25,7 +26,9 @@ class Finishing(QObject):
             self._session.finish(State.UNSETTLED if review.in_doubt and not review.state.finished else State.CHECKED)
 
     def accept(self) -> None:
-        if (review := self._session.review) is None or self._stops_at_a_question(review):
+        if (review := self._session.review) is None or (
+            not self._attention.whole_map and self._stops_at_a_question(review)
+        ):
             return
         objections = "\n\n".join(_objections(review))
         if not objections or (
@@ -65,6 +68,8 @@ def _objections(review: Review) -> list[str]:
         found.append(f"{review.vessels.flaw} Accepting overrules that: the photo is measured and trained on.")
     if review.in_doubt and review.calibers.ratio and not cannot_be_settled(review.calibers):
         found.append("The AVR is not settled. Accepting vouches for every label that is still in doubt.")
+    if open_points := still_open(review.vessels, with_list=not review.unassisted):
+        found.append("\n".join(open_points))
     if unlabeled := sum(each.unlabeled for each in segments):
         found.append(f"Segments without a label: {unlabeled} of {len(segments)}. They would be exported as undecided.")
     if all(each.label is Label.NOT_VESSEL for each in segments):

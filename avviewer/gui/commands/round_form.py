@@ -38,7 +38,7 @@ class RoundForm:
         self._vouched = QCheckBox("I know that it has learned from none of these patients")
         self._vouched.setToolTip("The study has no full record of this model's training.")
         self._running.setToolTip("Clear this to end the round.")
-        self._shown.setToolTip("Without labels, the AVR, Check next and the walk are hidden too.")
+        self._shown.setToolTip("Without labels, the AVR, Check next and the map's check are hidden too.")
         self._model.setToolTip(
             "A model of your own proposes only photos that nobody has begun, of patients that it has not learned from."
             "\nThe shipped model proposes the others."

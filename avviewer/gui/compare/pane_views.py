@@ -31,8 +31,8 @@ class PaneViews(QObject):
         for view in View:
             self._choice("view", view, view.key)
         self.menu.addSeparator()
-        for style, key in zip(Style, "IOL", strict=True):
-            self._choice("style", style, key)
+        for style in Style:
+            self._choice("style", style, style.key)
         self.menu.addSeparator()
         self._switch("color_blind", "Color-blind-safe colors", "Ctrl+B")
         self._switch("measures", "Disc, fovea and zone", "Z")

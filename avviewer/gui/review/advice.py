@@ -1,21 +1,18 @@
 """What the panel tells the reviewer to do next."""
 
-from collections import Counter
-
 from avviewer.editing.zone.answers import Reply, in_words
 from avviewer.gui.state.attention import Attention
-from avviewer.gui.widgets.keys import key_name
 from avviewer.measure.calibers.avr import SETTLED_RISK, TOLERANCE, risk_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Concern
 from avviewer.workflows.review.disputes import why_asked
+from avviewer.workflows.review.map_check import Item
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
-from avviewer.workflows.review.walk import Stop, StopKind
 
 _POINTING = {
     Reply.MEASURE_HERE: "Click the vessel where it runs alone and both its walls are clear. Then press N.",
-    Reply.SEPARATE: "Drag along the stretch where the artery and the vein run together. Then press N.",
+    Reply.SEPARATE: "With the Pen, click along the side on which the other vessel runs, and press Enter. Then press N.",
     Reply.MOVE_DISC: "Drag the disc to its place, or drag a ring to resize it. Then press N.",
 }
 
@@ -34,20 +31,22 @@ def advice(review: Review, attention: Attention) -> str:
     if review.unassisted:
         count = sum(each.unlabeled for each in review.vessels.segments.values())
         label = " Choose A or V, and click each." if count else ""
-        return f"Segments without a label: {count}.{label} Draw what is missing with Trace (P), and accept the map (M)."
-    if isinstance(stop := attention.question, Stop):
-        return f"{len(attention.stops_ahead)} left. {stop.words}"
+        return (
+            f"Segments without a label: {count}.{label} Draw what is missing with the Pen (P), and accept the map (M)."
+        )
+    if isinstance(attention.question, Item):
+        return attention.question.words
     if question := attention.question:
         lead = "The AVR is not settled. " if attention.warned and calibers.ratio else ""
         return lead + why_asked(review, question) + in_words(question)
     if attention.pointing_for:
         return _POINTING[attention.pointing_for]
     if attention.whole_map:
-        return _about_walk(attention)
+        return "Go through the list (N), draw what is missing (P), and accept the map (M)."
     if review.vessels.disc is None:
         return "If the disc is in view, drag across it with the Disc tool (D)."
     if attention.on_map:
-        return "The whole map counts in a round. Walk over it (W), draw what is missing, and accept it (M)."
+        return "The whole map counts in a round. Check it (W), draw what is missing, and accept it (M)."
     if calibers.settled:
         return f"✓ You can stop: nothing that is still open is likely to move the AVR by over {TOLERANCE}."
     of_photo = [doubt for doubt in calibers.doubts if doubt.concern is Concern.PHOTO]
@@ -64,13 +63,3 @@ def advice(review: Review, attention: Attention) -> str:
     if (share := calibers.share_in_view) is not None and share < calibers.zone.least_in_view:
         return f"If the disc's circle fits, this photo has no AVR in zone {calibers.zone}. Go on to the next."
     return "Check the disc and the labels around it."
-
-
-def _about_walk(attention: Attention) -> str:
-    if ahead := attention.stops_ahead:
-        kinds = Counter(each.kind if isinstance(each, Stop) else StopKind.DOUBT for each in ahead)
-        listed = ", ".join(f"{kind}: {count}" for kind, count in kinds.most_common())
-        return f"{len(ahead)} left to look at ({listed}). Press N."
-    skipped = f", but for {count} that you skipped (N)" if (count := len(attention.stops)) else ""
-    edges = key_name("Shift+W")
-    return f"The walk is done{skipped}. Draw what is missing, set the edges ({edges}), and accept the map (M)."

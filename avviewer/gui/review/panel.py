@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QSlider, QV
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.review.advice import advice
 from avviewer.gui.review.answer_buttons import AnswerButtons
+from avviewer.gui.review.check_list import CheckList
 from avviewer.gui.review.edge_bar import EdgeBar
 from avviewer.gui.review.eye import EyeBar
 from avviewer.gui.review.measures import Measures
@@ -29,7 +30,7 @@ class Panel(QWidget):
         session: Session,
         attention: Attention,
         view: PhotoView,
-        pen: QWidget,
+        strokes: QWidget,
         edges: EdgeControl,
         actions: Mapping[str, QAction],
     ) -> None:
@@ -37,6 +38,7 @@ class Panel(QWidget):
         self._session, self._attention, self._view = session, attention, view
         self.eye = EyeBar(session, [actions[name] for name in ("right_eye", "left_eye", "unknown_eye")])
         self.measures = Measures(session, attention, view)
+        self.checks = CheckList(session, attention)
         self.tone = ToneSliders(view)
         self.measures.tabs.addTab(self.tone, "Picture")
         self.origin = theme.plain_label(role="quiet")
@@ -46,7 +48,7 @@ class Panel(QWidget):
         self.answers = AnswerButtons(attention, actions)
         self.edges = EdgeBar(edges)
         self._next = action_button(actions["check_next"])
-        self._walk = action_button(actions["whole_map"], "Walk the map")
+        self._to_map = action_button(actions["whole_map"], "Check the map")
         self._accept = action_button(actions["accept"])
         self._overrule = action_button(actions["overrule"])
         self._checked = action_button(actions["checked"], primary=True)
@@ -60,7 +62,7 @@ class Panel(QWidget):
         self.legend.setTextFormat(Qt.TextFormat.RichText)
 
         onward, overlay = QHBoxLayout(), QHBoxLayout()
-        for button in (self._next, self._walk, self._overrule):
+        for button in (self._next, self._to_map, self._overrule):
             onward.addWidget(button)
         uncertain = theme.plain_label("▚ uncertain", wrap=False)
         uncertain.setToolTip("A checkered or dashed segment's label is less than 80% sure.")
@@ -80,6 +82,7 @@ class Panel(QWidget):
         upper.setSpacing(4)
         upper.addWidget(self.eye)
         upper.addWidget(self.measures, 1)
+        upper.addWidget(self.checks, 1)
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setSpacing(4)
         layout.addWidget(self.upper, 1)
@@ -87,7 +90,7 @@ class Panel(QWidget):
         layout.addWidget(self.advice)
         layout.addWidget(self.answers)
         layout.addLayout(onward)
-        layout.addWidget(pen)
+        layout.addWidget(strokes)
         layout.addWidget(self.edges)
         layout.addWidget(self.legend)
         layout.addLayout(overlay)
@@ -117,17 +120,18 @@ class Panel(QWidget):
     def _refresh(self) -> None:
         review, asking = self._session.review, self._attention.question is not None
         finished = review is not None and review.state.finished
-        self._checked.setVisible(not finished)
+        drawing, on_map = self._attention.whole_map, self._attention.on_map
+        self.measures.setVisible(not drawing)
+        self.checks.setVisible(drawing)
+        self._checked.setVisible(not (finished or drawing))
         finish = "Finish as unsettled" if self._attention.warned else "Checked, next"
         self._checked.setText(f"{finish}  ({key_name('Return')})")
         self._reopen.setVisible(finished)
         flawed = bool(review and review.vessels.flaw)
         self._overrule.setVisible(flawed)
         self._next.setVisible(not (flawed or (review and review.unassisted)))
-        walking, on_map = self._attention.whole_map, self._attention.on_map
-        self._next.setText("Skip  (N)" if asking else "Next stop  (N)" if walking else "Check next  (N)")
-        self._walk.setVisible(on_map and not (asking or finished or self._next.isHidden()))
-        self._walk.setText("End the walk  (W)" if walking else "Walk the map  (W)")
+        self._next.setText("Skip  (N)" if asking else "Check next  (N)")
+        self._to_map.setVisible(on_map and not (drawing or asking or finished or self._next.isHidden()))
         for button, primary in ((self._checked, not on_map), (self._accept, on_map and not finished)):
             if button.property("primary") != primary:
                 button.setProperty("primary", primary)

@@ -61,7 +61,9 @@ class VesselBox(QWidget):
         self.setVisible(bool(review and (vessel or attention.misses_zone)))
         if review is None or self.isHidden():
             return
-        missed = f"That vessel does not cross zone {review.calibers.zone}, so it does not count. Trace (P) extends it."
+        missed = (
+            f"That vessel does not cross zone {review.calibers.zone}, so it does not count. The Pen (P) extends it."
+        )
         self.account.setText(account(vessel) if vessel else missed)
         picked = vessel is not None and vessel is attention.vessel
         profile = vessel_profile(picture.rgb, review.vessels, vessel) if vessel and picked and picture else None

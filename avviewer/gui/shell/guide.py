@@ -34,7 +34,7 @@ def _edited(now: _Now) -> bool:
 
 _MISSED = _Step(
     "A missed vessel",
-    "For practice, part of this artery has lost its color. Press P for Trace, and click in both small circles.",
+    "For practice, part of this artery has lost its color. Press P for the Pen, and click in both small circles.",
     _edited,
 )
 _STEPS = (
@@ -59,12 +59,12 @@ _STEPS = (
     _MISSED,
     _Step(
         "Check next",
-        "Press S to put Trace away, and then N. AV Viewer asks about what matters most to the AVR.",
+        "Press S to put the Pen away, and then N. AV Viewer asks about what matters most to the AVR.",
         lambda now: now.attention.question,
     ),
     _Step(
         "Answers",
-        "Hold Space to see the bare photo. Answer in the panel, or press C for yes and F for no.",
+        "Hold Space to see the bare photo. Answer in the panel, or press the key that the answer names.",
         _edited,
     ),
     _Step(

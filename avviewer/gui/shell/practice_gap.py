@@ -1,4 +1,4 @@
-"""A stretch of an artery that the guide takes off the sample's map, for a new user to trace."""
+"""A stretch of an artery that the guide takes off the sample's map, for a new user to draw."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -15,7 +15,7 @@ from avviewer.vessels.segment import Label
 from avviewer.vessels.strokes import Stroke
 
 _MARGIN = 0.25  # of the segment, which stays at either end
-_OVERLAP = 0.06  # of the segment, by which a ring lies on what stays, so that the trace joins it
+_OVERLAP = 0.06  # of the segment, by which a ring lies on what stays, so that the stroke joins it
 _RING_RADIUS = 13  # screen units
 
 

@@ -22,7 +22,7 @@ class Workspace(StrEnum):
 
 _JOB_TIPS = {
     Workspace.REVIEW: "Check the labels, the disc and the widths that the AVR rests on",
-    Workspace.DRAW: "Make the whole map right: add, mend and erase vessels",
+    Workspace.DRAW: "Make the whole map right: check it, and draw, shape and erase vessels",
     Workspace.COMPARE: "Compare a patient's visits, or the readings of several graders",
 }
 # Each action's word on its button, and its icon.
@@ -43,13 +43,12 @@ _BUTTONS = {
     "focal_narrowing": ("Narrowing", "arrow-collapse-vertical"),
     "ungradable": ("Ungradable", "image-off-outline"),
     "report": ("Report", "file-document-outline"),
-    "mend": ("Mend", "bandage"),
-    "trace": ("Trace", "vector-curve"),
+    "pen": ("Pen", "fountain-pen-tip"),
+    "shape": ("Shape", "vector-curve"),
     "brush": ("Brush", "brush"),
     "eraser": ("Eraser", "eraser"),
-    "cut": ("Cut or join", "content-cut"),
+    "scissors": ("Scissors", "content-cut"),
     "edges": ("Edges", "arrow-expand-horizontal"),
-    "whole_map": ("Walk", "map-marker-path"),
     "visits": ("Visits", "chart-timeline-variant"),
     "adjudicate": ("Adjudicate", "scale-balance"),
     "agreement": ("Agreement", "account-multiple-check-outline"),
@@ -62,11 +61,11 @@ _LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
 _BARS = {
     Workspace.REVIEW: (
         _LABELS,
-        ("disc", "fovea", "measure", "leave_out", "ruler"),
+        ("pen", "disc", "fovea", "measure", "leave_out", "ruler"),
         ("nicking", "focal_narrowing"),
         ("ungradable", "report"),
     ),
-    Workspace.DRAW: (_LABELS, ("mend", "trace", "brush", "eraser", "cut", "edges"), ("whole_map",)),
+    Workspace.DRAW: (_LABELS, ("pen", "shape", "scissors", "brush", "eraser", "edges")),
     Workspace.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
 }
 _FIRST, _LAST = ("undo", "redo"), ("open_photos", "learn", "export")
@@ -124,7 +123,10 @@ class Toolbar(QToolBar):
         """Go to a job that has this button, unless it is in view."""
         holding = [job for job in (self.job, *Workspace) if name in _names(job)]
         if holding:
-            self.jobs.setCurrentIndex(list(Workspace).index(holding[0]))
+            self.go_to(holding[0])
+
+    def go_to(self, job: Workspace) -> None:
+        self.jobs.setCurrentIndex(list(Workspace).index(job))
 
     def show_colors(self, look: Look) -> None:
         for label in Label:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QStackedWidge
 
 from avviewer.editing.zone.answers import Reply
 from avviewer.gui.canvas.canvas import Canvas
+from avviewer.gui.canvas.vessel_menu import VesselMenu
 from avviewer.gui.canvas.view import PhotoView
 from avviewer.gui.cohort.worklist import Worklist
 from avviewer.gui.commands.exchange import ExchangeCommands
@@ -25,21 +26,22 @@ from avviewer.gui.shell.guide import Tutorial
 from avviewer.gui.shell.menus.bar import build_menus
 from avviewer.gui.shell.menus.parts import Parts
 from avviewer.gui.shell.status_bar import StatusBar
-from avviewer.gui.shell.toolbar import Toolbar
+from avviewer.gui.shell.toolbar import Toolbar, Workspace
 from avviewer.gui.shell.welcome import Welcome
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Preferences, WindowLayout
 from avviewer.gui.state.session import Session
-from avviewer.gui.tools.pen_bar import PenBar
+from avviewer.gui.tools.stroke_bar import StrokeBar
 from avviewer.gui.tools.tool import NoTool
 from avviewer.gui.widgets.actions import Actions
 from avviewer.gui.widgets.plot_library import import_in_background
 from avviewer.gui.widgets.typing_guard import TypingGuard
+from avviewer.measure.calibers.check_next import Question
 
 _PLOTS_AFTER_MS = 100  # by then the first photo has been drawn
-_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "mend"}
+_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "pen"}
 
 _NOT_WHILE_TYPING = ("checked", "accept", "reopen", "confirm", "flip", "swap_branches", "swap_tree")
 
@@ -62,7 +64,7 @@ class Window(QMainWindow):
         self.files = Files(self, session, messages, home, self._preferences)
         self.commands = Actions(self, messages.fail)
         self.plain = PhotoView(session)
-        self.pen = PenBar()
+        self.strokes = StrokeBar()
         self.edges = EdgeControl(session, messages)
         self._visits = VisitCommands(self, session, self.files)
         commands = (
@@ -82,13 +84,14 @@ class Window(QMainWindow):
             self.canvas,
             self.files,
             *commands,
-            self.pen,
+            self.strokes,
             self.edges,
             self.start_guide,
         )
         self.toolbar = Toolbar(self.commands, build_menus(parts))
         TypingGuard(self, (self.commands[name] for name in _NOT_WHILE_TYPING), messages.tell)
-        self.panel = Panel(session, self.attention, self.canvas, self.pen, self.edges, self.commands)
+        self.panel = Panel(session, self.attention, self.canvas, self.strokes, self.edges, self.commands)
+        self.vessel_menu = VesselMenu(self.canvas, self.attention, self.commands)
         self.welcome = Welcome(self.commands)
         self._lay_out()
         self._connect()
@@ -116,6 +119,7 @@ class Window(QMainWindow):
         self.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.attention.set_whole_map(False)  # the window opens in Review, with that job's look
         self._preferences.save_layout(WindowLayout(self.saveGeometry(), self._workspace.saveState(), self.canvas.look))
         # Background work stops at its next step, which the user need not watch.
         self.hide()
@@ -127,7 +131,7 @@ class Window(QMainWindow):
         row.setContentsMargins(0, 0, 0, 0)
         for view in (self.plain, self.canvas):
             row.addWidget(view, 1)
-        self.pen.hide()
+        self.strokes.hide()
         for widget in (self.worklist, self._photos, self.panel):
             self._workspace.addWidget(widget)
         self._workspace.setStretchFactor(1, 1)
@@ -158,16 +162,20 @@ class Window(QMainWindow):
         session.loaded.connect(lambda: QTimer.singleShot(_PLOTS_AFTER_MS, self, import_in_background))
         for signal in (session.photo_changed, session.loaded, session.edited, self.attention.changed):
             signal.connect(self._refresh)
-        self.attention.pointing_wanted.connect(lambda reply: self.commands[_POINTING_TOOLS[reply]].trigger())
+        self.attention.pointing_wanted.connect(self._point_for)
+        self.toolbar.jobs.currentChanged.connect(
+            lambda: self.attention.set_whole_map(self.toolbar.job is Workspace.DRAW)
+        )
+        self.attention.changed.connect(lambda: self.toolbar.go_to(Workspace.DRAW) if self.attention.whole_map else None)
         # The photo moves under a resting pointer, whose outline would then hide what is being asked about.
         self.attention.look_at.connect(self.canvas.forget_pointer)
         self.canvas.look_changed.connect(self._on_look)
         self.canvas.link(self.plain)
-        self.canvas.tool_changed.connect(self.pen.setVisible)
-        self.canvas.tool_chosen.connect(self.pen.show_for)
+        self.canvas.tool_changed.connect(self.strokes.setVisible)
+        self.canvas.tool_chosen.connect(self.strokes.show_for)
         self.toolbar.tools_hidden.connect(lambda: self.canvas.use(NoTool()))
         self.canvas.tool_chosen.connect(self._refresh)
-        self.pen.changed.connect(self.canvas.update)
+        self.strokes.changed.connect(self.canvas.update)
         self.commands["edges"].toggled.connect(self.edges.set_active)
         self.edges.tried.connect(self.canvas.redraw)
         self.edges.changed.connect(self.canvas.update)
@@ -176,6 +184,11 @@ class Window(QMainWindow):
         self.worklist.chosen.connect(self.canvas.setFocus)
         self._visits.photo_opened.connect(lambda: self.toolbar.show_button("swap"))
         self.welcome.continued.connect(lambda path: self.open([path]))
+
+    def _point_for(self, reply: Reply, question: Question) -> None:
+        self.commands[_POINTING_TOOLS[reply]].trigger()
+        if reply is Reply.SEPARATE:
+            self.canvas.draw_as(question.label.opposite)
 
     def _on_look(self) -> None:
         look = self.canvas.look

@@ -19,17 +19,17 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.disputes import disputes, questions
+from avviewer.workflows.review.map_check import Item, items_of
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
-from avviewer.workflows.review.walk import Stop, nearest_first, stops_of
 
 _SAME_POINT_PX = 0.01
-_LEAST_AROUND_STOP_PX = 50  # in a small photo, a faint vessel dissolves if it is enlarged further
+_LEAST_AROUND_ITEM_PX = 50  # in a small photo, a faint vessel dissolves if it is enlarged further
 
 
 class Attention(QObject):
     changed = Signal()
     look_at = Signal(object)  # points of the photo, or None for all of it
-    pointing_wanted = Signal(object)  # the Reply that the grader has yet to point for
+    pointing_wanted = Signal(object, object)  # the Reply that the grader has yet to point for, and its Question
 
     def __init__(self, session: Session, messages: Messages) -> None:
         super().__init__(session)
@@ -37,12 +37,11 @@ class Attention(QObject):
         self._picked: Floats | None = None  # a point of its centerline, which outlasts a split or a merge
         self._found: tuple[Calibers, ZoneVessel | None] | None = None
         self._skipped: set[Hashable] = set()
-        self._walked_to: Floats | None = None
         self._warned_in: Zone | None = None
         self._surveying = self._asked = False
         self.question: Question | None = None
         self.pointing_for: Reply | None = None
-        self.whole_map = False
+        self.whole_map = False  # the job is Draw
         # Of what the last edit drew or confirmed: the vessel if it does not count, and whether it misses the zone.
         self.left_out: ZoneVessel | None = None
         self.misses_zone = False
@@ -71,7 +70,7 @@ class Attention(QObject):
 
     @property
     def answers(self) -> list[Answer]:
-        if isinstance(self.question, Stop):
+        if isinstance(self.question, Item):
             return list(self.question.answers)
         review = self._session.review
         return answers_to(self.question, review.vessels) if self.question and review else []
@@ -83,19 +82,14 @@ class Attention(QObject):
         return self.whole_map or bool(catalog and catalog.rules.in_round)
 
     @property
-    def stops(self) -> list[Question]:
-        """All that the walk over the whole map has yet to settle, with what was skipped. Disputes come first."""
+    def items(self) -> list[Question]:
+        """All that the whole map's check has yet to settle, with what was skipped. Disputes come first."""
         review = self._session.review
-        if review is None or review.unassisted:
+        if review is None or review.unassisted or review.state.finished:
             return []
         first = disputes(review)
         asked = {key for question in first for key in question.shown}
-        others = [each for each in stops_of(review.vessels) if asked.isdisjoint(each.shown)]
-        return [*first, *nearest_first(others, review.vessels, self._walked_to)]
-
-    @property
-    def stops_ahead(self) -> list[Question]:
-        return [each for each in self.stops if each.identity not in self._skipped]
+        return [*first, *(each for each in items_of(review.vessels) if asked.isdisjoint(each.shown))]
 
     @property
     def warned(self) -> bool:
@@ -117,16 +111,15 @@ class Attention(QObject):
             self._ask(questions(review) if review.calibers.ratio else [])
 
     def clear(self) -> None:
-        self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = self._walked_to = None
+        self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
         self._surveying = self._asked = self.misses_zone = False
         self._skipped.clear()
         self.changed.emit()
 
     def set_whole_map(self, whole_map: bool) -> None:
-        self.whole_map = whole_map
-        self.clear()
-        if whole_map and self._session.editable and self.stops:
-            self.ask_next()
+        if whole_map != self.whole_map:
+            self.whole_map = whole_map
+            self.clear()
 
     def pick(self, vessel: ZoneVessel, zoom: bool = True) -> None:
         self.question = self.pointing_for = self.left_out = None
@@ -149,13 +142,17 @@ class Attention(QObject):
             return
         if self.question:
             self._skipped.add(self.question.identity)
-        found = self.stops if self.whole_map else questions(review)
-        # The walk comes to an end before it goes through what was skipped.
+        found = self.items if self.whole_map else questions(review)
+        # The list comes to an end before it goes through what was skipped.
         if all(each.identity in self._skipped for each in found) and not (self.whole_map and self.question):
             self._skipped.clear()
         if not found:
             self._messages.tell("Nothing is left to check on this photo.")
         self._ask(found)
+
+    def ask(self, question: Question) -> None:
+        self._skipped.discard(question.identity)
+        self._ask([question])
 
     def offered(self, kind: Reply) -> Answer | None:
         return next((each for each in self.answers if each.kind is kind), None)
@@ -165,8 +162,8 @@ class Attention(QObject):
         if answer is None:
             return
         if answer.edit is None:
-            self.question, self.pointing_for = None, answer.kind
-            self.pointing_wanted.emit(answer.kind)
+            asked, self.question, self.pointing_for = self.question, None, answer.kind
+            self.pointing_wanted.emit(answer.kind, asked)
             self.changed.emit()
             return
         picture, adds = self._session.picture, self.question and self.question.offered
@@ -174,7 +171,7 @@ class Attention(QObject):
         if self.question is None and (review := self._session.review):
             disputed = any(each.identity not in self._skipped for each in disputes(review))
             if self.whole_map:
-                self._ask(self.stops)
+                self._ask(self.items)
             elif not disputed and (review.calibers.settled or cannot_be_settled(review.calibers)):
                 self._ask([])
             else:
@@ -193,7 +190,6 @@ class Attention(QObject):
         self.pointing_for, self._surveying = None, False
         review = self._session.review
         points = _to_be_seen(self.question, review.vessels) if self.question and review else None
-        self._walked_to = None if points is None else points.mean(0)
         self.look_at.emit(points)
         self.changed.emit()
 
@@ -204,7 +200,7 @@ class Attention(QObject):
             self.changed.emit()
 
     def _on_stepped(self, change: Change, undone: bool) -> None:
-        # On the walk, what counts for the AVR is beside the point.
+        # For the whole map, what counts for the AVR is beside the point.
         if (review := self._session.review) and not (undone or self.whole_map) and (segments := vouched_by(change)):
             self.left_out = left_out(review.calibers, segments)
             self.misses_zone = misses_zone(review.vessels, review.calibers, segments)
@@ -221,6 +217,7 @@ def _to_be_seen(question: Question, vessels: VesselMap) -> Floats:
     else:
         assert vessels.disc is not None
         points = np.array([[vessels.disc.x, vessels.disc.y]]) + vessels.disc.diameter
-    if isinstance(question, Stop):
-        return np.concatenate([points, points.mean(0) + np.array([[-1], [1]]) * _LEAST_AROUND_STOP_PX])
+    if isinstance(question, Item):
+        middle = points.mean(0) if question.place is None else question.place
+        return np.concatenate([points, middle + np.array([[-1], [1]]) * _LEAST_AROUND_ITEM_PX])
     return points if question.place is None else np.concatenate([points, 2 * question.place - points])

@@ -1,4 +1,4 @@
-"""What Trace follows on the photo in view. It is made on another thread, when first needed."""
+"""What the Pen follows on the photo in view. It is made on another thread, when first needed."""
 
 from concurrent.futures import Future
 from dataclasses import replace

@@ -231,7 +231,7 @@ class Session(QObject):
         self.loader.enhance(picture, field, done, self._messages.tell)
 
     def guide(self, wait: bool = False) -> Guide | None:
-        """What Trace follows, as far as it is made. The first call for a photo sets about making it."""
+        """What the Pen follows, as far as it is made. The first call for a photo sets about making it."""
         if not (self.catalog and self.guides and self.picture and self.review and self.editable):
             return None
         subject = Subject(self.picture, self.catalog.proposer.model, self.catalog.rules.assistance)

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from scipy.spatial import KDTree
 
-from avviewer.editing.zone.steering import MeasureAt, Points, distances_from, points_of
+from avviewer.editing.zone.steering import MeasureAt, Points, points_of
 from avviewer.gui.tools.tool import Gesture, Tool, draw_path
 from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.sections import EXCLUDED, MEASURED, PINNED, draw_sections
@@ -35,7 +35,7 @@ class WidthTool(_SteeringTool):
             swept = {} if _takes_back(gesture) else _swept(gesture)
             longest = max(swept, key=lambda each: sum(map(len, swept[each].values())), default=None)
             return MeasureAt(longest, swept[longest]) if longest else None
-        if (vessel := _clicked(gesture)) is None:
+        if (vessel := gesture.zone_vessel) is None:
             return None
         return (
             MeasureAt(vessel, {}) if _takes_back(gesture) else MeasureAt.spot(vessel, gesture.vessels, gesture.path[0])
@@ -54,12 +54,6 @@ class LeaveOutTool(_SteeringTool):
 
 def _takes_back(gesture: Gesture) -> bool:
     return bool(gesture.modifiers & Qt.KeyboardModifier.ShiftModifier)
-
-
-def _clicked(gesture: Gesture) -> ZoneVessel | None:
-    key = gesture.segment_at(0)
-    holding = (each for each in gesture.calibers.vessels if any(part.id == key for part in each.course.segments))
-    return min(holding, key=lambda each: distances_from(each, gesture.vessels, gesture.path[0]).min(), default=None)
 
 
 def _swept(gesture: Gesture) -> dict[ZoneVessel, Points]:

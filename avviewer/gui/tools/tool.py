@@ -9,12 +9,14 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Overlay
 from avviewer.drawing.viewport import Viewport
+from avviewer.editing.zone.steering import distances_from
 from avviewer.gui.widgets.painting.marks import polygon
 from avviewer.measure.calibers.avr import Calibers
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.edits import Edit
-from avviewer.vessels.segment import SegmentId
+from avviewer.vessels.segment import Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
 _TOLERANCE = 9  # screen units
@@ -46,6 +48,17 @@ class Gesture:
         """How far the pointer has gone, in screen units."""
         return float(np.abs(self.path - self.path[0]).max() * self.viewport.zoom)
 
+    def has_left(self, point: Floats) -> bool:
+        """Whether the pointer is farther from it than a click may slip."""
+        return bool(np.abs(self.path[-1] - point).max() * self.viewport.zoom > _CLICK)
+
+    @property
+    def zone_vessel(self) -> ZoneVessel | None:
+        """The one that it begins on."""
+        key = self.segment_at(0)
+        holding = (each for each in self.calibers.vessels if any(part.id == key for part in each.course.segments))
+        return min(holding, key=lambda each: distances_from(each, self.vessels, self.path[0]).min(), default=None)
+
     @property
     def tolerance_px(self) -> float:
         return _TOLERANCE / self.viewport.zoom
@@ -57,7 +70,7 @@ class Gesture:
 class Tool:
     hint = ""
     edits = True
-    draws = False  # it uses the pen
+    draws = False  # it has settings in the panel
     needs_only_the_photo = False  # it works while the overlay is hidden
     guided = False  # it follows the vessels of the photo
     searches = False  # its preview takes long enough to hold up the showing of an edit
@@ -84,6 +97,16 @@ class Tool:
 
     def take_back(self) -> None:
         """Forget the last click of an unfinished gesture."""
+
+    def take_label(self, label: Label) -> None:
+        """For the gesture that is unfinished, or else the next."""
+
+    def widen(self, steps: float) -> None:
+        """What an unfinished gesture draws."""
+
+    def finish(self, gesture: Gesture) -> Edit | None:
+        """End an unfinished gesture at its last click."""
+        return None
 
 
 class NoTool(Tool):

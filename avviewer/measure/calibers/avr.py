@@ -78,7 +78,8 @@ class Calibers:
         return _unlabeled(self.vessels, self.on_a_ring)
 
 
-def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
+def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B, named: Sequence[ZoneVessel] = ()) -> Calibers:
+    """Vessels that are among the `named` keep their names."""
     disc = vessels.disc
     if vessels.flaw:
         return Calibers(zone, reason=vessels.flaw)
@@ -89,7 +90,7 @@ def measure_calibers(vessels: VesselMap, zone: Zone = Zone.B) -> Calibers:
         reason = f"Only {int(share * 100)}% of zone {zone} is in view; the AVR needs {least:.0%}."
         return Calibers(zone, reason=reason, share_in_view=share)
     rings = Rings(zone_vessels(vessels, disc, zone, view))
-    counts, found = rings.counts(), rings.accounted()
+    counts, found = rings.counts(), rings.accounted(named)
     arteries, veins = _on_a_ring(counts)
     calibers = Calibers(zone, share_in_view=share, vessels=found, on_a_ring=(arteries, veins))
     if min(arteries, veins) < LEAST_VESSELS:

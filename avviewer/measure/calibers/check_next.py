@@ -13,8 +13,6 @@ from avviewer.vessels.segment import Concern, Label, SegmentId
 from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
 
-_LEAST_DOUBT_FOR_MAP = 0.05  # the chance of a wrong label
-
 
 @dataclass(frozen=True, eq=False)
 class Question:
@@ -54,24 +52,14 @@ def questions_for_avr(vessels: VesselMap, calibers: Calibers) -> list[Question]:
     ]
 
 
-def questions_for_map(vessels: VesselMap) -> list[Question]:
-    """Runs of doubtful segments, by their expected wrong length."""
-    doubted = {key: each.label for key, each in vessels.segments.items() if each.doubt >= _LEAST_DOUBT_FOR_MAP}
-    questions = []
-    for run in trees_of(vessels).runs(doubted):
-        weight = sum(vessels.segments[key].doubt * vessels.segments[key].shape.length for key in run)
-        questions.append(Question(doubted[run[0]], run, run, weight))
-    return sorted(questions, key=lambda question: -question.weight)
-
-
 def _about(
     vessels: VesselMap, vessel: ZoneVessel, weight: float, concern: Concern = Concern.LABEL, place: Floats | None = None
 ) -> Question:
     shown = tuple(segment.id for segment in vessel.segments)
-    return Question(vessel.label, shown, _followers(vessels, shown), weight, concern, vessel, place)
+    return Question(vessel.label, shown, followers(vessels, shown), weight, concern, vessel, place)
 
 
-def _followers(vessels: VesselMap, shown: tuple[SegmentId, ...]) -> tuple[SegmentId, ...]:
+def followers(vessels: VesselMap, shown: tuple[SegmentId, ...]) -> tuple[SegmentId, ...]:
     """A vessel, its stem back to the last fork, and its branches as far as nobody has vouched for them."""
     label, trees = vessels.segments[shown[0]].label, trees_of(vessels)
 

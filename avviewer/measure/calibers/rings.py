@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from avviewer.measure.calibers.knudtson import among_six_widest, central_equivalent, six_widest
+from avviewer.measure.calibers.names import names_for
 from avviewer.measure.calibers.zone import RINGS
 from avviewer.measure.calibers.zone_vessels import Omission, ZoneVessel
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.segment import CLASSES, Counting, Label
-
-_LETTERS = {Label.ARTERY: "A", Label.VEIN: "V", Label.UNDECIDED: "U", Label.NOT_VESSEL: "X"}
+from avviewer.vessels.segment import CLASSES, Counting
 
 
 class Rings:
@@ -42,16 +41,14 @@ class Rings:
         arteries, veins = np.count_nonzero(self.widths * seen, axis=2).mean(1).tolist()
         return arteries, veins
 
-    def accounted(self) -> list[ZoneVessel]:
-        """Each vessel with its name, and its share or the reason why it has none."""
+    def accounted(self, named: Sequence[ZoneVessel] = ()) -> list[ZoneVessel]:
+        """Each vessel with its name, and its share or the reason why it has none. `named` is as for `names_for`."""
         squares = (self.widths * among_six_widest(self.widths, self._forced)) ** 2
         shares = (squares.sum(1) / np.maximum(squares.sum((1, 2)), 1e-9)[:, None]).sum(0)
-        ranks, found = dict.fromkeys(Label, 0), []
-        for vessel, share in zip(self._vessels, shares.tolist(), strict=True):
-            ranks[vessel.label] += 1
+        found = []
+        for vessel, share, name in zip(self._vessels, shares.tolist(), names_for(self._vessels, named), strict=True):
             omission = vessel.omission
             if not (share or omission):
                 omission = Omission.NARROW if vessel.label.decided else Omission.NO_LABEL
-            name = f"{_LETTERS[vessel.label]}{ranks[vessel.label]}"
             found.append(replace(vessel, name=name, share=share, omission=omission))
         return found

@@ -53,7 +53,7 @@ class ZoneVessel:
     doubt: float  # the model's chance that artery and vein are swapped
     vouched: bool
     omission: Omission | None
-    name: str = ""  # A1, A2, … and V1, V2, …, widest first; U for undecided and X for rejected
+    name: str = ""  # such as A1
     share: float = 0.0  # in its class's equivalent; the shares of a class add up to 1
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import replace
 from avviewer.editing.kept_ties import with_ties_kept
 from avviewer.measure.calibers.avr import Calibers, measure_calibers
 from avviewer.measure.calibers.zone import Zone
+from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.study.codec import Encoded, decode_map, encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, AvrAtReview, History, ReadingId, ReadingKey
@@ -52,6 +53,7 @@ class Review:
         self.unassisted = study_rules(study).unassisted
         self.unmeasurable = why_unmeasurable(study, key.photo)
         self.remarks = study.notebook.remarks(key)
+        self._named: dict[str, ZoneVessel] = {}  # since it was opened; a finished reading is named as it is exported
         self.calibers = self._measure(self.vessels, study.settings.zone)
         self.earlier: Earlier | None = None  # what its proposal took from an earlier reading of the eye
         self.earlier_name = ""
@@ -138,7 +140,7 @@ class Review:
 
     def set_state(self, state: State) -> None:
         """Finish the reading, or reopen it as in progress."""
-        vessels = as_judged(self._history.vessels, state)
+        vessels, self._named = as_judged(self._history.vessels, state), {}
         self._store(state, self._history, self._measure(vessels, self.calibers.zone, state))
 
     def mark_ungradable(self, reason: str) -> None:
@@ -149,6 +151,7 @@ class Review:
         self.remarks = remarks
 
     def measure_in(self, zone: Zone) -> None:
+        self._named = {}
         self.calibers = self._measure(self.vessels, zone)
 
     def remark(self, remarks: Remarks) -> None:
@@ -172,12 +175,13 @@ class Review:
             return Calibers(zone, reason=self.unmeasurable)
         if self.unassisted:
             return Calibers(zone, reason="It is hidden in an unassisted round, so that it cannot sway you.")
-        return measure_calibers(vessels, zone)
+        return measure_calibers(vessels, zone, list(self._named.values()))
 
     def _step(self, change: Change, history: History, new: bool = False) -> Change:
         if self.state.finished:
             raise FinishedError(f"This reading is {self.state}. Reopen it to make changes.")
         history = replace(history, vessels=change.applied_to(self.vessels))
+        self._named |= {each.name: each for each in self.calibers.vessels}
         calibers = self._measure(history.vessels, self.calibers.zone)
         self._store(State.IN_PROGRESS, history, calibers, change if new else None)
         return change

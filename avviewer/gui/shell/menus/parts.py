@@ -18,7 +18,7 @@ from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.edges import EdgeControl
 from avviewer.gui.state.session import Session
-from avviewer.gui.tools.pen_bar import PenBar
+from avviewer.gui.tools.stroke_bar import StrokeBar
 from avviewer.gui.widgets.actions import Actions
 
 
@@ -37,7 +37,7 @@ class Parts:
     models: ModelCommands
     upkeep: UpkeepCommands
     visits: VisitCommands
-    pen: PenBar
+    strokes: StrokeBar
     edges: EdgeControl
     start_guide: Callable[[], None]
 

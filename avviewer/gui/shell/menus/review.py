@@ -4,39 +4,32 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from avviewer.editing.zone.answers import Reply
 from avviewer.gui.shell.menus.parts import Parts
 from avviewer.measure.calibers.zone import Zone
 from avviewer.vessels.edits import Overrule
-
-_REPLIES = (
-    ("no_vessel", "Answer: not a vessel", "Del", "Its stem and its branches stay", Reply.NOT_A_VESSEL),
-    ("cannot_tell", "Answer: can't tell", "Shift+T", "It is left undecided, and widens the range", Reply.CANNOT_TELL),
-)
+from avviewer.vessels.segment import Concern
 
 
 # fmt: off
 def fill(menu: QMenu, parts: Parts) -> None:
     add, session, attention = partial(parts.actions.add, menu), parts.session, parts.attention
-    add("check_next", "Check next", "N", "Go to what is most likely to move the AVR", attention.ask_next,
+    add("check_next", "Check next", "N", "What matters most to the AVR, or in Draw to the map", attention.ask_next,
         lambda: session.editable and session.review and not session.review.unassisted)
     add("confirm", "Answer: yes", "C Y", "Give the first answer", lambda: attention.give(attention.answers[0]),
-        lambda: attention.question)
+        partial(_asks_yes_or_no, parts))
     add("flip", "Answer: no", "F", "Give the second answer. Another label also goes to the vessel's branches",
-        lambda: attention.give(attention.answers[1]), lambda: attention.question)
-    for name, text, keys, tip, reply in _REPLIES:
-        add(name, text, keys, tip, partial(_reply, parts, reply), partial(attention.offered, reply))
+        lambda: attention.give(attention.answers[1]), partial(_asks_yes_or_no, parts))
     add("dismiss", "Stop checking", "Esc", "Drop the question, picked vessel, gesture or message",
         partial(_dismiss, parts))
-    add("whole_map", "Walk over the whole map", "W", "Doubtful labels, loose ends and faint vessels, one by one",
-        lambda: attention.set_whole_map(not attention.whole_map),
-        lambda: not (session.catalog and session.catalog.rules.unassisted), checked=lambda: attention.whole_map)
+    add("whole_map", "Check the whole map", "W", "Its faults and doubtful labels, worst first, and then its trees",
+        partial(_check_map, parts),
+        lambda: session.editable and session.catalog and not session.catalog.rules.unassisted)
     add("zone_c", "Measure in the wider zone C", "Ctrl+K", "0.5 to 2 disc diameters from the disc's margin",
         lambda: session.set_zone(Zone.B if _zone(parts) is Zone.C else Zone.C), lambda: session.review,
         checked=lambda: _zone(parts) is Zone.C)
     menu.addSeparator()
     add("checked", "Checked, next", "Return Enter", "You have looked at what the AVR rests on",
-        parts.finishing.check, lambda: session.review)
+        parts.finishing.check, lambda: session.review and not attention.whole_map)
     add("accept", "Accept whole map, next", "M", "You vouch for every label: all of it becomes ground truth",
         parts.finishing.accept, lambda: session.review)
     add("ungradable", "Ungradable, next…", "Shift+U", "Set this photo aside with a reason, and go on",
@@ -54,8 +47,14 @@ def fill(menu: QMenu, parts: Parts) -> None:
 # fmt: on
 
 
-def _reply(parts: Parts, kind: Reply) -> None:
-    parts.attention.give(parts.attention.offered(kind))
+def _asks_yes_or_no(parts: Parts) -> bool:
+    question = parts.attention.question
+    return question is not None and (question.label.decided or question.concern is not Concern.LABEL)
+
+
+def _check_map(parts: Parts) -> None:
+    parts.attention.set_whole_map(True)
+    parts.attention.ask_next()
 
 
 def _dismiss(parts: Parts) -> None:

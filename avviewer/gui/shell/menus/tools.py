@@ -7,15 +7,16 @@ from PySide6.QtWidgets import QMenu
 
 from avviewer.gui.shell.menus import cursor
 from avviewer.gui.shell.menus.parts import Parts
-from avviewer.gui.tools.cut import CutTool
 from avviewer.gui.tools.disc import DiscTool
-from avviewer.gui.tools.draw import BrushTool, EraserTool, TraceTool
+from avviewer.gui.tools.draw import BrushTool, EraserTool
 from avviewer.gui.tools.edges import EdgesTool
 from avviewer.gui.tools.fovea import FoveaTool
 from avviewer.gui.tools.label import LabelTool
 from avviewer.gui.tools.measure import LeaveOutTool, WidthTool
-from avviewer.gui.tools.mend import MendTool
+from avviewer.gui.tools.pen import PenTool
 from avviewer.gui.tools.ruler import RulerTool
+from avviewer.gui.tools.scissors import ScissorsTool
+from avviewer.gui.tools.shape import ShapeTool
 from avviewer.vessels.segment import Label
 
 _LABEL_TOOLS = (
@@ -38,13 +39,13 @@ def fill(menu: QMenu, parts: Parts) -> None:
             lambda: session.record, group="tool")
         canvas.label_keys[Qt.Key[f"Key_{key}"]] = label
     menu.addSeparator()
-    pen = parts.pen.pen
+    settings = parts.strokes.settings
     for name, text, key, tool, tip in (
-        ("mend", "Mend", "Shift+Q", MendTool(pen), "Close a gap, add a faint vessel, or separate a fused pair"),
-        ("trace", "Trace", "P", TraceTool(pen), "Add a missed vessel: click two of its points"),
-        ("brush", "Brush", "G", BrushTool(pen), "Paint a vessel or a crossing by hand"),
-        ("eraser", "Eraser", "Shift+G", EraserTool(pen), "Rub out just the pixels that you drag over"),
-        ("cut", "Cut or join", "K J", CutTool(), "Click to cut a vessel in two, or drag from one to another to join"),
+        ("pen", "Pen", "P", PenTool(settings), "Draw a vessel by clicks along it, close a gap, or add a faint vessel"),
+        ("shape", "Shape", "J", ShapeTool(), "Drag a vessel's course, width or end, or join its end to another"),
+        ("brush", "Brush", "G", BrushTool(settings), "Paint a vessel or a crossing by hand"),
+        ("eraser", "Eraser", "Shift+G", EraserTool(settings), "Rub out just the pixels that you drag over"),
+        ("scissors", "Scissors", "K", ScissorsTool(), "Click to cut a vessel in two, or a branch from its trunk"),
         ("edges", "Edges", "Shift+W", EdgesTool(parts.edges), "Draw the map's vessels wider or narrower"),
         ("disc", "Disc", "D", DiscTool(), "Move or resize the optic disc, and with it the zone"),
         ("fovea", "Fovea", "Shift+F", FoveaTool(), "Click the center of the macula to place the fovea"),
@@ -56,9 +57,9 @@ def fill(menu: QMenu, parts: Parts) -> None:
     menu.addSeparator()
     add("crossing", "Brush a crossing", "Shift+X", "Paint the pixels that belong to both an artery and a vein",
         partial(_brush_crossing, parts), lambda: session.record)
-    add("ink", "Next ink", "Q", "The label that is drawn, or that the eraser takes", parts.pen.next_ink)
-    add("larger", "Larger brush, or wider edges", "]", "One step", partial(_grow, parts, 1)).setAutoRepeat(True)
-    add("smaller", "Smaller brush, or narrower edges", "[", "One step", partial(_grow, parts, -1)).setAutoRepeat(True)
+    add("ink", "Next ink", "Q", "The label that is drawn, or that the eraser takes", parts.strokes.next_ink)
+    add("larger", "Wider stroke or edges", "]", "One step", partial(_grow, parts, 1)).setAutoRepeat(True)
+    add("smaller", "Narrower stroke or edges", "[", "One step", partial(_grow, parts, -1)).setAutoRepeat(True)
     menu.addSeparator()
     for name, text, key, scope in (
         ("swap_branches", "Swap a segment and its branches", "B", Qt.KeyboardModifier.ShiftModifier),
@@ -72,11 +73,11 @@ def fill(menu: QMenu, parts: Parts) -> None:
 
 def _brush_crossing(parts: Parts) -> None:
     parts.actions["brush"].trigger()
-    parts.pen.choose_crossing()
+    parts.strokes.choose_crossing()
 
 
 def _grow(parts: Parts, direction: int) -> None:
     if parts.edges.active:
         parts.edges.step(direction)
-    else:
-        parts.pen.grow(direction)
+    elif not parts.canvas.widen(direction):
+        parts.strokes.grow(direction)

@@ -25,14 +25,18 @@ def fill(menu: QMenu, parts: Parts) -> None:
             in_view, checked=lambda: getattr(canvas.look, setting))
 
     for view in View:
-        choice("view", view, view.key, f"Show the photo as: {view.lower()}")
+        if not view.even:
+            choice("view", view, view.key, f"Show the photo as: {view.lower()}")
+    add("view_even", View.EVEN, View.EVEN.key, "See into dark parts. Press the key again to go back",
+        lambda: canvas.change_look(view=View.ORIGINAL if canvas.look.view.even else View.EVEN), in_view,
+        checked=lambda: canvas.look.view.even, group="view")
     menu.addSeparator()
-    for style, key in zip(Style, "IOL", strict=True):
-        choice("style", style, key, f"Draw the labels as: {style.lower()}")
+    for style in Style:
+        choice("style", style, style.key, f"Draw the labels as: {style.lower()}")
     menu.addSeparator()
     switch("color_blind", "Color-blind-safe colors", "Ctrl+B", "Yellow arteries and blue veins")
     switch("measures", "Disc, fovea, zone and cross-sections", "Z", "Show what the AVR rests on")
-    add("suggestions", "Faint vessels that the map lacks", "Shift+Y", "Dotted. A click with Mend adds one",
+    add("suggestions", "Faint vessels that the map lacks", "Shift+Y", "Dotted. A click with the Pen adds one",
         canvas.toggle_suggestions, in_view, checked=lambda: canvas.shows_suggestions)
     switch("side_by_side", "The plain photo beside it", "Shift+S", "Both zoom and pan together")
     switch("coverage", "Veil what I have not seen up close", "Shift+C", "Zoom in and pan to lift the veil")

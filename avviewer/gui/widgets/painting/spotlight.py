@@ -1,4 +1,4 @@
-"""The vessel that a question is about, in a yellow band."""
+"""The vessel that a question is about, in a yellow band. A whole tree stands out from its dimmed surroundings."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
@@ -9,8 +9,9 @@ from avviewer.gui.widgets.painting.marks import polygon
 from avviewer.measure.calibers.check_next import Question
 from avviewer.vessels.segment import Concern
 from avviewer.vessels.vessel_map import VesselMap
+from avviewer.workflows.review.map_check import Item, Topic
 
-_VEIL, _SHADOW = QColor(0, 0, 0, 85), QColor(0, 0, 0, 150)
+_VEIL, _TREE_VEIL, _SHADOW = QColor(0, 0, 0, 85), QColor(0, 0, 0, 150), QColor(0, 0, 0, 150)
 _ROOM, _BORDER, _SPOT_RADIUS = 16, 2, 24  # screen units
 
 
@@ -21,6 +22,8 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
     veil.setDevicePixelRatio(viewport.ratio)
     # Beside dimmed neighbors a vein would look as bright as an artery.
     veil.fill(Qt.GlobalColor.transparent if question.concern in (Concern.LABEL, Concern.GAP) else _VEIL)
+    if is_tree := isinstance(question, Item) and question.topic is Topic.TREE:
+        veil.fill(_TREE_VEIL)
     # Of a segment that two vessels share, only this one's half.
     course = question.vessel.course if question.vessel else None
     own = {each.id: piece.at for each, piece in zip(course.segments, course.pieces, strict=True)} if course else {}
@@ -36,11 +39,12 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
     with QPainter(veil) as cutter:
         cutter.setRenderHint(QPainter.RenderHint.Antialiasing)
         modes = QPainter.CompositionMode
-        for mode, color, margin in (
+        band = (
             (modes.CompositionMode_Source, _SHADOW, _ROOM + _BORDER + 1),
             (modes.CompositionMode_SourceOver, QColor(theme.WARNING), _ROOM + _BORDER),
             (modes.CompositionMode_Clear, _SHADOW, _ROOM),
-        ):
+        )
+        for mode, color, margin in [(modes.CompositionMode_Clear, _SHADOW, _ROOM / 2)] if is_tree else band:
             cutter.setCompositionMode(mode)
             for line, width in lines:
                 pen = QPen(color, width + 2 * margin)

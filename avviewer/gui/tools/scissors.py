@@ -1,13 +1,13 @@
-"""Part what is drawn as one vessel, and connect what belongs together."""
+"""Part what is drawn as one vessel."""
 
 import numpy as np
 from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from avviewer.editing.reshaping import Merge, Split, connecting
-from avviewer.graph.ties import Cut, Join
+from avviewer.editing.reshaping import Split
+from avviewer.graph.ties import Cut
 from avviewer.graph.trees import trees_of
-from avviewer.gui.tools.tool import Gesture, Tool, draw_path
+from avviewer.gui.tools.tool import Gesture, Tool
 from avviewer.gui.widgets.keys import SHIFT
 from avviewer.gui.widgets.painting.marks import draw_caption, draw_highlight
 from avviewer.gui.widgets.theme import WARNING
@@ -17,15 +17,12 @@ _MOST_OF_BRANCH = 1 / 3  # so that the middle of a short one can still be split
 _TICK = 11  # screen units to each side of the vessel
 
 
-class CutTool(Tool):
-    hint = f"Click: split the segment · {SHIFT}-click: cut it from its trunk · drag from branch to trunk: join"
+class ScissorsTool(Tool):
+    hint = f"Click: split the segment · {SHIFT}-click: cut it from its trunk"
 
-    def edit(self, gesture: Gesture) -> Split | Cut | Merge | Join | None:
-        first, last = gesture.segment_at(0), gesture.segment_at(-1)
-        if first is None:
+    def edit(self, gesture: Gesture) -> Split | Cut | None:
+        if (first := gesture.segment_at(0)) is None or gesture.is_drag:
             return None
-        if gesture.is_drag:
-            return None if last is None or last == first else connecting(gesture.vessels, first, last)
         segment = gesture.vessels.segments[first]
         start = segment.shape.centerline[0 if trees_of(gesture.vessels).runs_outward(segment.id) else -1]
         reach = min(_AT_FORK / gesture.viewport.zoom, _MOST_OF_BRANCH * segment.shape.length)
@@ -48,20 +45,8 @@ class CutTool(Tool):
                     trees_of(vessels).downstream(key),
                     "Cut this branch from its trunk",
                 )
-            case Merge(first, second):
-                stays, words = [first, second], "Make one segment of the two"
-            case Join(branch, trunk):
-                stays, moves, words = (
-                    trees_of(vessels).tree(trunk),
-                    trees_of(vessels).downstream(branch),
-                    "Join the branch to this trunk",
-                )
-            case None if gesture.is_drag and (branch_key := gesture.segment_at(0)) is not None:
-                moves, words = trees_of(vessels).downstream(branch_key), "Drag on to its trunk"
         draw_highlight(painter, viewport, vessels, stays, QColor("white"))
         draw_highlight(painter, viewport, vessels, moves, QColor(WARNING))
-        if gesture.is_drag:
-            draw_path(painter, gesture, gesture.path[[0, -1]])
         if words:
             draw_caption(painter, viewport, gesture.path[-1], words)
 

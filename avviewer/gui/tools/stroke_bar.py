@@ -3,20 +3,20 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QSlider, QWidget
 
-from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, Pen, TraceTool
-from avviewer.gui.tools.mend import MendTool
+from avviewer.gui.tools.draw import ERASED, INKS, BrushTool, EraserTool, StrokeSettings
+from avviewer.gui.tools.pen import PenTool
 from avviewer.gui.tools.tool import Tool
 from avviewer.gui.widgets import theme
 
 _CROSSING = "Crossing (both)"
 
 
-class PenBar(QWidget):
+class StrokeBar(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.pen = Pen()
+        self.settings = StrokeSettings()
         self._ink, self._erased, self._size = QComboBox(), QComboBox(), QSlider(Qt.Orientation.Horizontal)
         self._over = QComboBox()
         self._over.addItems(["Leave them", "Paint over them"])
@@ -26,7 +26,7 @@ class PenBar(QWidget):
         self._ink.addItems(list(INKS))
         self._erased.addItems(list(ERASED))
         self._size.setRange(2, 80)
-        self._size.setValue(self.pen.size)
+        self._size.setValue(self.settings.size)
         self._size.setAccessibleName("Size")
         self.size_label = theme.plain_label(wrap=False)
         self.size_label.setToolTip("Across, on the screen. Zoom in to draw finer.")
@@ -55,17 +55,17 @@ class PenBar(QWidget):
 
     def show_for(self, tool: Tool) -> None:
         """Only the settings that `tool` uses."""
-        erases, paints = isinstance(tool, EraserTool), isinstance(tool, BrushTool | TraceTool)
-        if self.pen.crossing:  # it is for a touch-up, and the next stroke is meant to be a vessel again
+        erases, paints = isinstance(tool, EraserTool), isinstance(tool, BrushTool | PenTool)
+        if self.settings.crossing:  # it is for a touch-up, and the next stroke is meant to be a vessel again
             self._ink.setCurrentIndex(0)
         self._ink.removeItem(len(INKS))
         if isinstance(tool, BrushTool):
             self._ink.addItem(_CROSSING)
         self._cycled = self._erased if erases else self._ink
-        self._rows.setRowVisible(self._ink, paints or isinstance(tool, MendTool))
+        self._rows.setRowVisible(self._ink, paints)
         self._rows.setRowVisible(self._over, paints)
         self._rows.setRowVisible(self._erased, erases)
-        self._rows.setRowVisible(self._sizing, not isinstance(tool, TraceTool | MendTool))
+        self._rows.setRowVisible(self._sizing, not isinstance(tool, PenTool))
 
     def choose_crossing(self) -> None:
         self._ink.setCurrentText(_CROSSING)
@@ -74,11 +74,11 @@ class PenBar(QWidget):
         self._cycled.setCurrentIndex((self._cycled.currentIndex() + 1) % self._cycled.count())
 
     def grow(self, direction: int) -> None:
-        self._size.setValue(self.pen.size + direction * max(self.pen.size // 6, 1))
+        self._size.setValue(self.settings.size + direction * max(self.settings.size // 6, 1))
 
     def _read(self) -> None:
-        self.pen.ink, self.pen.erased = INKS.get(self._ink.currentText()), ERASED[self._erased.currentText()]
-        self.pen.size, self.pen.over = self._size.value(), self._over.currentIndex() > 0
-        self.pen.crossing = self._ink.currentText() == _CROSSING
-        self.size_label.setText(f"{self.pen.size} px")
+        self.settings.ink, self.settings.erased = INKS.get(self._ink.currentText()), ERASED[self._erased.currentText()]
+        self.settings.size, self.settings.over = self._size.value(), self._over.currentIndex() > 0
+        self.settings.crossing = self._ink.currentText() == _CROSSING
+        self.size_label.setText(f"{self.settings.size} px")
         self.changed.emit()

@@ -1,0 +1,170 @@
+"""The list by which a whole map is checked: its faults and its doubted vessels, worst first, and then its trees.
+
+Lengths are in pixels of the tracing grid. They were set on three data sets (benchmarks.grading).
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from avviewer.editing.gaps import Gap, LeaveGap, gaps_of
+from avviewer.editing.zone.answers import Answer, Reply, answers_to
+from avviewer.graph.faults import Anomaly, faults_of
+from avviewer.graph.graph import kept_with_map
+from avviewer.graph.trees import trees_of
+from avviewer.measure.calibers.check_next import Question, followers
+from avviewer.measure.more.junctions import lengths_with_branches
+from avviewer.vessels.segment import Concern, Label, SegmentId
+from avviewer.vessels.strokes import as_xy
+from avviewer.vessels.vessel_map import VesselMap
+
+_LEAST_PX = 20  # of a piece that is worth a question
+_LEAST_TREE_PX = 60  # that nobody has vouched for
+# The model is too sure of itself, and most of all when it is surest. This power of its doubt is nearer the chance.
+_DOUBT_POWER = 0.6
+_LEAST_WRONG_PX = 14  # the expected wrong length of a vessel that is listed for its doubt alone
+_CHANCE_AT_A_FAULT = 0.1  # that is added for a vessel which does what none can
+_A = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
+
+
+class Topic(StrEnum):
+    DISPUTE = "The visits disagree"
+    DOUBT = "Doubtful label"
+    CHANGE = "Changes its class"
+    LOOSE = "Leads nowhere"
+    GAP = "Breaks off"
+    OWN_CROSSING = "Crosses its own class"
+    LOOP = "Closes a loop"
+    BULGE = "Wider than its trunk"
+    TREE = "Whole tree"
+
+    @property
+    def is_fault(self) -> bool:
+        return self not in (Topic.DISPUTE, Topic.DOUBT, Topic.TREE)
+
+
+_REASONS = {
+    Anomaly.CHANGE_OF_CLASS: (Topic.CHANGE, "It seems to come from {other} in the white circle."),
+    Anomaly.LOOSE: (Topic.LOOSE, "It begins in the white circle, and never reaches the disc."),
+    Anomaly.OWN_CROSSING: (Topic.OWN_CROSSING, "It crosses {own} in the white circle, which {own} never does."),
+    Anomaly.LOOP: (Topic.LOOP, "It runs into {own} in the white circle, and so closes a loop."),
+    Anomaly.BULGE: (Topic.BULGE, "It is much wider than the vessel that it comes from in the white circle."),
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Item(Question):
+    topic: Topic
+    words: str
+    answers: tuple[Answer, ...]
+
+
+@kept_with_map
+def items_of(vessels: VesselMap) -> tuple[Item, ...]:
+    """An answer is stored in the map, so the item that it settles is not found again."""
+    gaps = [_about_gap(vessels, gap) for gap in gaps_of(vessels) if gap.beyond_px >= _LEAST_PX * vessels.unit_px]
+    found = sorted([*gaps, *_about_vessels(vessels, {key for each in gaps for key in each.flipped})], key=_order)
+    return (*found, *sorted(_about_trees(vessels), key=_order))
+
+
+def still_open(vessels: VesselMap, with_list: bool) -> list[str]:
+    """What keeps the map from being a set of whole trees that a grader has looked at, in sentences."""
+    items, found = items_of(vessels) if with_list else (), []
+    if faults := sum(each.topic.is_fault for each in items):
+        found.append(f"Faults that the map's check still lists: {faults}.")
+    if doubts := sum(each.topic is Topic.DOUBT for each in items):
+        found.append(f"Doubtful vessels that you have not looked at: {doubts}.")
+    pieces = (each for each in faults_of(vessels) if each.anomaly in (Anomaly.LOOSE, Anomaly.CHANGE_OF_CLASS))
+    if loose := sum(_length(vessels, each.segments) >= _LEAST_PX for each in pieces):
+        found.append(f"Pieces that reach neither the disc nor the photo's edge: {loose}.")
+    return found
+
+
+def _order(item: Item) -> float:
+    return -item.weight
+
+
+def _whole_vessels(vessels: VesselMap) -> dict[SegmentId, list[SegmentId]]:
+    """By their first segments. At a fork, a vessel goes on along the branch of its class on which most hangs."""
+    trees, lengths, segments = trees_of(vessels), lengths_with_branches(vessels), vessels.segments
+    firsts: dict[SegmentId, SegmentId] = {}
+    found = defaultdict(list)
+    for key, parent in trees.parents.items():
+        label, firsts[key] = segments[key].label, key
+        if parent is not None and segments[parent].label is label:
+            alike = (each for each in trees.children[parent] if segments[each].label is label)
+            firsts[key] = firsts[parent] if key == max(alike, key=lengths.__getitem__) else key
+        found[firsts[key]].append(key)
+    return found
+
+
+def _about_vessels(vessels: VesselMap, with_gap: set[SegmentId]) -> Iterator[Item]:
+    """A loose piece that has a gap to ask about is not listed twice for that."""
+    segments, whole = vessels.segments, _whole_vessels(vessels)
+    first_of = {key: first for first, keys in whole.items() for key in keys}
+    faults = {}
+    for fault in reversed(faults_of(vessels)):
+        unvouched = [key for key in fault.segments if not segments[key].vouched]
+        if unvouched and not (fault.anomaly is Anomaly.LOOSE and with_gap.intersection(fault.segments)):
+            in_piece = fault.anomaly in (Anomaly.LOOSE, Anomaly.CHANGE_OF_CLASS)
+            suspect = max(unvouched, key=lambda key: segments[key].shape.length if in_piece else segments[key].doubt)
+            faults[first_of[suspect]] = fault
+    for first, keys in whole.items():
+        label, shown = segments[first].label, tuple(key for key in keys if not segments[key].vouched)
+        if label is Label.NOT_VESSEL or (length := _length(vessels, shown)) < _LEAST_PX:
+            continue
+        wrong = sum(_length(vessels, (key,)) * _chance(vessels, key) for key in shown)
+        question = Question(label, shown, followers(vessels, shown), wrong)
+        words = f"Is the vessel in the yellow band {_A.get(label, 'an artery or a vein')}?"
+        if first in faults:
+            fault = faults[first]
+            topic, reason = _REASONS[fault.anomaly]
+            question = replace(question, weight=wrong + _CHANCE_AT_A_FAULT * length, place=as_xy([fault.place])[0])
+            reason = reason.format(own=_A.get(label), other=_A.get(label.opposite))
+            yield _item(vessels, question, topic, f"{words} {reason}")
+        elif wrong >= _LEAST_WRONG_PX:
+            yield _item(vessels, question, Topic.DOUBT, words)
+
+
+def _about_trees(vessels: VesselMap) -> Iterator[Item]:
+    trees, segments = trees_of(vessels), vessels.segments
+    for tree in trees.runs({key: each.label for key, each in segments.items() if each.label.decided}):
+        unvouched = tuple(key for key in tree if not segments[key].vouched)
+        if (length := _length(vessels, unvouched)) >= _LEAST_TREE_PX:
+            label = segments[tree[0]].label
+            words = f"Is all of this tree {_A[label]}? If only a part is wrong, click that first."
+            yield _item(vessels, Question(label, tree, unvouched, length), Topic.TREE, words)
+
+
+def _about_gap(vessels: VesselMap, gap: Gap) -> Item:
+    return Item(
+        label=gap.label,
+        shown=(),
+        flipped=gap.segments,
+        weight=_CHANCE_AT_A_FAULT * gap.beyond_px / vessels.unit_px,
+        concern=Concern.GAP,
+        place=gap.stroke.path[len(gap.stroke.path) // 2],
+        offered=(gap.stroke,),
+        topic=Topic.GAP,
+        words="A vessel breaks off in the yellow band. Does it go on along the dotted line?",
+        answers=(
+            Answer(Reply.WHOLE_ZONE, "It goes on", gap),
+            Answer(Reply.AS_SHOWN, "It does not", LeaveGap(gap.segments)),
+        ),
+    )
+
+
+def _item(vessels: VesselMap, question: Question, topic: Topic, words: str) -> Item:
+    return Item(**vars(question), topic=topic, words=words, answers=tuple(answers_to(question, vessels)))
+
+
+def _chance(vessels: VesselMap, key: SegmentId) -> float:
+    segment = vessels.segments[key]
+    if segment.artery_probability is None:  # no model was asked
+        return 0.0 if segment.label.decided else 0.5
+    return segment.doubt**_DOUBT_POWER
+
+
+def _length(vessels: VesselMap, keys: tuple[SegmentId, ...]) -> float:
+    return sum(vessels.segments[key].shape.length for key in keys) / vessels.unit_px
