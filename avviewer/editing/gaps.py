@@ -35,13 +35,14 @@ class Gap:
 
 @dataclass(frozen=True)
 class LeaveGap:
-    """Nobody is asked again whether these two segments are one vessel."""
+    """Nobody is asked again whether these two segments are one vessel, or where this loose piece comes from."""
 
     segments: tuple[SegmentId, ...]
+    concern: Concern = Concern.GAP
 
     def change(self, vessels: VesselMap) -> Change:
         own = (vessels.segments[key] for key in self.segments)
-        dismissed = [replace(each, dismissed=each.dismissed | {Concern.GAP}) for each in own]
+        dismissed = [replace(each, dismissed=each.dismissed | {self.concern}) for each in own]
         return Change.replacing("leave a gap", vessels, dismissed)
 
 

@@ -26,6 +26,7 @@ from avviewer.vessels.vessel_map import VesselMap
 _RIM_PX = 15
 _BESIDE_PX = 20  # from a vessel's end to the vessel that it may come from
 _SURE_LENGTH_PX = 256  # a longer tree is a retinal one, even if haze has cut it off
+_REACHES_DISC = 0.6  # disc diameters from its center: just outside its margin
 _BULGE = 1.5  # times the width of the segment before it; a judgment
 
 
@@ -41,6 +42,10 @@ class Fault(NamedTuple):
     anomaly: Anomaly
     segments: tuple[SegmentId, ...]  # of the first two kinds, the whole piece that is cut off from the disc
     place: complex
+
+    @property
+    def of_piece(self) -> bool:
+        return self.anomaly in (Anomaly.LOOSE, Anomaly.CHANGE_OF_CLASS)
 
 
 @kept_with_map
@@ -99,7 +104,7 @@ def _pieces_apart(vessels: VesselMap) -> Iterator[Fault]:
     for piece in range(count):
         members = np.flatnonzero(pieces == piece)
         label, own = graph.segments[members[0]].label, np.flatnonzero(np.repeat(pieces, 2) == piece)
-        if label is Label.NOT_VESSEL or graph.from_disc[members].min() < AT_DISC:
+        if label is Label.NOT_VESSEL or graph.from_disc[members].min() < _REACHES_DISC:
             continue
         start = int(own[ranks[own].argmin()])
         keys, place = tuple(graph.segments[each].id for each in members), complex(ends.tip[start])

@@ -68,6 +68,7 @@ class Experts:
         self.centerline_px = len(self._scored[0])
         self._near_any = self._near(flags > 0)
         self._near_class = {label: self._near(flags & (FLAGS[label] | UNDECIDED) > 0) for label in CLASSES}
+        self._only_undecided = self._near(flags == UNDECIDED) & ~self._near(flags & CROSSING > 0)
         self._depths = {label: _depth(flags & FLAGS[label] > 0) for label in CLASSES}
         self.crossings = self._pieces(_points(flags == CROSSING))
 
@@ -92,7 +93,9 @@ class Experts:
         return line[way] if len(way) > 1 else None
 
     def label_of(self, line: Floats) -> Label | None:
-        """What a grader sees along a line. None where the experts leave it open, or have as much of either class."""
+        """What a grader sees along a line. None where the experts have as much of either class."""
+        if np.mean(_at(self._only_undecided, line)) > _MOSTLY:
+            return Label.UNDECIDED
         artery, vein, nothing = (self.right_share(line, each) for each in (*CLASSES, Label.NOT_VESSEL))
         if nothing > max(artery, vein, _MOSTLY):
             return Label.NOT_VESSEL

@@ -20,7 +20,8 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Edit, Relabel
-from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.segment import Concern, Label, SegmentId
+from avviewer.vessels.strokes import as_xy
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.map_check import Item, Topic, items_of
 from benchmarks.grading.drawing import draw_along
@@ -66,7 +67,16 @@ class Grader:
                 self._mend(fault)
 
     def _answer(self, item: Item, points: Floats) -> None:
-        if item.topic is Topic.GAP:
+        if item.concern is Concern.LOOSE:
+            answer = item.answers[1]
+            if (way := self._way_home(points, item.label)) is not None:
+                # The answer sets the first point, and N goes on with the list.
+                edit, _, clicks = draw_along(
+                    self.work.vessels, self._guide, self._experts, self._hand, way[::-1], item.label
+                )
+                self._do("pen", edit, clicks + 1)
+                return
+        elif item.topic is Topic.GAP:
             answer = item.answers[self._experts.right_share(points, item.label) < _ON_COURSE]
         else:
             # A fine vessel that the experts left out is a matter of style.
@@ -84,7 +94,10 @@ class Grader:
                     break
                 self._do("label", Crossed(Relabel(dict([wrong]))))
         if fault.kind is not Kind.FALSE and self._is_there(fault):
-            before, path = self.work.vessels, self._way_home(fault) if fault.kind is Kind.LOOSE else fault.path
+            before, path = (
+                self.work.vessels,
+                self._way_home(fault.points, fault.label) if fault.kind is Kind.LOOSE else fault.path,
+            )
             if path is not None:
                 edit, _, clicks = draw_along(before, self._guide, self._experts, self._hand, path, fault.label)
                 self._do("pen", edit, clicks)
@@ -103,12 +116,16 @@ class Grader:
                     return key, label
         return None
 
-    def _way_home(self, piece: Fault) -> Floats | None:
-        """Along the vessel in the photo, from a loose piece to the nearest other part of the map with its label."""
-        own = (each for each in self.work.vessels.segments.values() if each.label is piece.label)
-        others = np.concatenate([each.shape.centerline for each in own])
-        others = others[KDTree(piece.points).query(others)[0] > 2 * self._experts.slack_px]
-        return self._experts.way_between(piece.points, others, piece.label)
+    def _way_home(self, piece: Floats, label: Label) -> Floats | None:
+        """Along the vessel in the photo, to a loose piece from the disc or the nearest other part with its label."""
+        others = np.concatenate(
+            [each.shape.centerline for each in self.work.vessels.segments.values() if each.label is label]
+        )
+        others = others[KDTree(piece).query(others)[0] > 2 * self._experts.slack_px]
+        if disc := self._disc:
+            margin = complex(disc.x, disc.y) + disc.diameter / 2 * np.exp(2j * np.pi * np.linspace(0, 1, 200))
+            others = np.concatenate([others, as_xy(margin)])
+        return self._experts.way_between(piece, others, label)
 
     def _do(self, tool: str, edit: Edit, actions: int = 1) -> None:
         work = self.work

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -49,18 +49,34 @@ def test_any_answer_settles_its_item_and_the_list_comes_to_an_end(faulty, choice
     while items := items_of(vessels):
         assert items[0].identity not in asked
         asked.append(items[0].identity)
-        answer = items[0].answers[choice % len(items[0].answers)]
+        answers = [each for each in items[0].answers if each.edit]
+        answer = answers[choice % len(answers)]
         vessels = answer.edit.change(vessels).applied_to(vessels)
-    assert 4 <= len(asked) <= 12
+    assert 4 <= len(asked) <= 14
     assert not items_of(replace(vessels, segments={}, disc=None))
 
 
-def test_a_piece_that_leads_nowhere_stays_open_though_its_label_is_confirmed(faulty):
-    loose = next(each for each in items_of(faulty) if each.topic is Topic.LOOSE)
-    vessels = loose.answers[0].edit.change(faulty).applied_to(faulty)
-    assert [each[-2:] for each in still_open(faulty, with_list=True)] == ["3.", "1.", "2."]
-    assert [each[-2:] for each in still_open(vessels, with_list=True)] == ["2.", "1.", "2."]
-    assert still_open(vessels, with_list=False) == still_open(vessels, with_list=True)[-1:]
+def test_a_piece_that_leads_nowhere_is_listed_until_it_is_drawn_on_or_left(app, tmp_path, faulty):
+    open_proposed(app, tmp_path, star([], size=600)[0], faulty)
+    attention, at_first = app.window.attention, [each[-2:] for each in still_open(faulty, with_list=True)]
+
+    def ask_about_it():
+        attention.ask(next(each for each in attention.items if each.topic is Topic.LOOSE))
+
+    app.press("W")
+    ask_about_it()
+    app.press("V")
+    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == at_first == ["3.", "1.", "2."]
+    ask_about_it()
+    app.press("F")
+    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == ["2.", "1.", "2."]
+    assert still_open(app.vessels, with_list=False) == still_open(app.vessels, with_list=True)[-1:]
+    app.press("Ctrl+Z")
+    ask_about_it()
+    app.press("C", "0")
+    app.drag((295, 330), modifiers=Qt.KeyboardModifier.ShiftModifier)
+    app.press("Return")
+    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == ["2.", "1.", "1."]
 
 
 def test_the_list_shrinks_with_each_key_is_remembered_and_leads_to_whole_trees(app, tmp_path, faulty):

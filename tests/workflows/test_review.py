@@ -105,7 +105,7 @@ class Check:
     choice: int
 
     def change(self, vessels):
-        answers = [answer for item in items_of(vessels) for answer in item.answers]
+        answers = [answer for item in items_of(vessels) for answer in item.answers if answer.edit]
         return answers[self.choice % len(answers)].edit.change(vessels) if answers else Change("")
 
 

@@ -34,6 +34,7 @@ class Reply(Enum):
     MEASURE_HERE = auto()
     MOVE_DISC = auto()
     SEPARATE = auto()
+    DRAW_ON = auto()
 
 
 LABEL_REPLIES = {

@@ -101,9 +101,10 @@ class Canvas(PhotoView):
         elif edit := tool.edit(gesture):
             self.session.apply(edit)
 
-    def begin_at(self, gesture: Gesture) -> None:
-        """As if it had been the first click with the tool in use."""
-        self._tool.release(replace(gesture, modifiers=Qt.KeyboardModifier.NoModifier))
+    def begin_at(self, point: Floats) -> None:
+        """As if it had been the first click with the tool in use. With Shift, that never closes a gap instead."""
+        if gesture := self._gesture(anywhere=True):
+            self._tool.release(replace(gesture, path=point[None], modifiers=Qt.KeyboardModifier.ShiftModifier))
         self._refresh()
 
     def draw_as(self, label: Label) -> None:

@@ -73,7 +73,7 @@ class VesselMenu(QMenu):
 
     def _click_with(self, tool: str, gesture: Gesture) -> None:
         self._actions[tool].trigger()
-        self._canvas.begin_at(gesture)
+        self._canvas.begin_at(gesture.path[0])
 
     def _add_edit(self, text: str, edit: Edit) -> None:
         self._add(text, partial(self._canvas.session.apply, edit))

@@ -41,7 +41,7 @@ from avviewer.gui.widgets.typing_guard import TypingGuard
 from avviewer.measure.calibers.check_next import Question
 
 _PLOTS_AFTER_MS = 100  # by then the first photo has been drawn
-_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "pen"}
+_POINTING_TOOLS = {Reply.MEASURE_HERE: "measure", Reply.MOVE_DISC: "disc", Reply.SEPARATE: "pen", Reply.DRAW_ON: "pen"}
 
 _NOT_WHILE_TYPING = ("checked", "accept", "reopen", "confirm", "flip", "swap_branches", "swap_tree")
 
@@ -189,6 +189,9 @@ class Window(QMainWindow):
         self.commands[_POINTING_TOOLS[reply]].trigger()
         if reply is Reply.SEPARATE:
             self.canvas.draw_as(question.label.opposite)
+        elif reply is Reply.DRAW_ON and question.place is not None:
+            self.canvas.begin_at(question.place)
+            self.canvas.draw_as(question.label)
 
     def _on_look(self) -> None:
         look = self.canvas.look

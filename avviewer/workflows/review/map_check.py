@@ -10,7 +10,7 @@ from enum import StrEnum
 
 from avviewer.editing.gaps import Gap, LeaveGap, gaps_of
 from avviewer.editing.zone.answers import Answer, Reply, answers_to
-from avviewer.graph.faults import Anomaly, faults_of
+from avviewer.graph.faults import Anomaly, Fault, faults_of
 from avviewer.graph.graph import kept_with_map
 from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.check_next import Question, followers
@@ -25,6 +25,7 @@ _LEAST_TREE_PX = 60  # that nobody has vouched for
 _DOUBT_POWER = 0.6
 _LEAST_WRONG_PX = 14  # the expected wrong length of a vessel that is listed for its doubt alone
 _CHANCE_AT_A_FAULT = 0.1  # that is added for a vessel which does what none can
+_REACH_PX = 250  # the most of such a vessel that is put in doubt: a long one is seldom wrong
 _A = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
 
 
@@ -64,7 +65,10 @@ class Item(Question):
 def items_of(vessels: VesselMap) -> tuple[Item, ...]:
     """An answer is stored in the map, so the item that it settles is not found again."""
     gaps = [_about_gap(vessels, gap) for gap in gaps_of(vessels) if gap.beyond_px >= _LEAST_PX * vessels.unit_px]
-    found = sorted([*gaps, *_about_vessels(vessels, {key for each in gaps for key in each.flipped})], key=_order)
+    with_gap = {key for each in gaps for key in each.flipped}
+    labels = list(_about_vessels(vessels, with_gap))
+    asked = with_gap.union(*(each.shown for each in labels if each.topic.is_fault))
+    found = sorted([*gaps, *labels, *_about_origins(vessels, asked)], key=_order)
     return (*found, *sorted(_about_trees(vessels), key=_order))
 
 
@@ -75,8 +79,7 @@ def still_open(vessels: VesselMap, with_list: bool) -> list[str]:
         found.append(f"Faults that the map's check still lists: {faults}.")
     if doubts := sum(each.topic is Topic.DOUBT for each in items):
         found.append(f"Doubtful vessels that you have not looked at: {doubts}.")
-    pieces = (each for each in faults_of(vessels) if each.anomaly in (Anomaly.LOOSE, Anomaly.CHANGE_OF_CLASS))
-    if loose := sum(_length(vessels, each.segments) >= _LEAST_PX for each in pieces):
+    if loose := len(_loose_pieces(vessels)):
         found.append(f"Pieces that reach neither the disc nor the photo's edge: {loose}.")
     return found
 
@@ -107,8 +110,8 @@ def _about_vessels(vessels: VesselMap, with_gap: set[SegmentId]) -> Iterator[Ite
     for fault in reversed(faults_of(vessels)):
         unvouched = [key for key in fault.segments if not segments[key].vouched]
         if unvouched and not (fault.anomaly is Anomaly.LOOSE and with_gap.intersection(fault.segments)):
-            in_piece = fault.anomaly in (Anomaly.LOOSE, Anomaly.CHANGE_OF_CLASS)
-            suspect = max(unvouched, key=lambda key: segments[key].shape.length if in_piece else segments[key].doubt)
+            own = [segments[key] for key in unvouched]
+            suspect = max(own, key=lambda each: each.shape.length if fault.of_piece else each.doubt).id
             faults[first_of[suspect]] = fault
     for first, keys in whole.items():
         label, shown = segments[first].label, tuple(key for key in keys if not segments[key].vouched)
@@ -120,11 +123,35 @@ def _about_vessels(vessels: VesselMap, with_gap: set[SegmentId]) -> Iterator[Ite
         if first in faults:
             fault = faults[first]
             topic, reason = _REASONS[fault.anomaly]
-            question = replace(question, weight=wrong + _CHANCE_AT_A_FAULT * length, place=as_xy([fault.place])[0])
+            question = replace(
+                question, weight=wrong + _CHANCE_AT_A_FAULT * min(length, _REACH_PX), place=as_xy([fault.place])[0]
+            )
             reason = reason.format(own=_A.get(label), other=_A.get(label.opposite))
             yield _item(vessels, question, topic, f"{words} {reason}")
         elif wrong >= _LEAST_WRONG_PX:
             yield _item(vessels, question, Topic.DOUBT, words)
+
+
+def _about_origins(vessels: VesselMap, asked: set[SegmentId]) -> Iterator[Item]:
+    """The loose pieces that neither another label nor an offered gap has brought home."""
+    for _, keys, place in _loose_pieces(vessels):
+        piece = [vessels.segments[key] for key in keys]
+        label = piece[0].label
+        if label.decided and asked.isdisjoint(keys) and not all(Concern.LOOSE in each.dismissed for each in piece):
+            yield Item(
+                *(label, keys, keys, _CHANCE_AT_A_FAULT * _length(vessels, keys), Concern.LOOSE),
+                place=as_xy([place])[0],
+                topic=Topic.LOOSE,
+                words=f"This {label} begins in the white circle. Can you see where it comes from?",
+                answers=(
+                    Answer(Reply.DRAW_ON, "Yes, draw it…", None),
+                    Answer(Reply.AS_SHOWN, "No, leave it", LeaveGap(keys, Concern.LOOSE)),
+                ),
+            )
+
+
+def _loose_pieces(vessels: VesselMap) -> list[Fault]:
+    return [each for each in faults_of(vessels) if each.of_piece and _length(vessels, each.segments) >= _LEAST_PX]
 
 
 def _about_trees(vessels: VesselMap) -> Iterator[Item]:
