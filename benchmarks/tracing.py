@@ -63,7 +63,7 @@ def passages(experts: Experts, proposal: VesselMap, random: np.random.Generator)
 
 def missed_stretches(experts: Experts, proposal: VesselMap, random: np.random.Generator) -> Iterator[Passage]:
     hand = Hand(experts.field_px, random)
-    for fault in experts.judge(proposal).stretches:
+    for fault in experts.stretches(proposal):
         if fault.kind is Kind.MISSED:
             radius, clicks = experts.radius_px(fault.label, fault.path), hand.click(fault.path[[0, -1]])
             yield Passage(fault.label, fault.path, clicks, radius, max(radius, experts.slack_px), False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from avviewer.editing.crossings import Crossed
-from avviewer.editing.painting import Paint
+from avviewer.editing.painting import Paint, bridging
 from avviewer.editing.ways import Surroundings, Way, bridge_of
 from avviewer.graph.ends import ends_of
 from avviewer.graph.faults import Anomaly, faults_of
@@ -30,7 +30,8 @@ class Gap:
     beyond_px: float  # the length of all that it cuts off
 
     def change(self, vessels: VesselMap) -> Change:
-        return replace(Crossed(Paint(self.stroke, self.label)).change(vessels), title="close a gap")
+        bridge = bridging(Paint(self.stroke, self.label), [vessels.segments[key] for key in self.segments])
+        return replace(Crossed(bridge).change(vessels), title="close a gap")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def gaps_of(vessels: VesselMap) -> Iterator[Gap]:
     """Those that the graph bridges though the pixels do not, and the likeliest way home of each loose piece."""
     for way, beyond in (*_bridged_by_graph(vessels), *_ways_home(vessels)):
         first, second = way.start.segment, way.stop
-        if second is None or not first.label.decided or Concern.GAP in first.dismissed & second.dismissed:
+        if not first.label.decided or Concern.GAP in first.dismissed & second.dismissed:
             continue
         stroke = bridge_of(way, vessels).stroke
         if is_open(vessels, stroke, first):
@@ -73,7 +74,7 @@ def _ways_home(vessels: VesselMap) -> Iterator[tuple[Way, list[SegmentId]]]:
         if anomaly is Anomaly.LOOSE or (anomaly is Anomaly.CHANGE_OF_CLASS and any(each.vouched for each in piece)):
             start = min(ends_of(piece), key=lambda end: abs(end.tip - place))
             ways = Surroundings(vessels, as_xy([start.tip]), with_suggestions=False).ways_from(start)
-            home = [way for way in ways if way.stop and way.stop.label is way.label and way.stop.id not in keys]
+            home = [way for way in ways if way.stop.label is way.label and way.stop.id not in keys]
             if home and (best := min(home, key=lambda way: way.cost)).cost <= _MOST_COST:
                 yield best, list(keys)
 

@@ -1,6 +1,7 @@
 """What it means to drag the end of a vessel onto another."""
 
 from avviewer.editing.gaps import is_open
+from avviewer.editing.painting import bridging
 from avviewer.editing.pen import Click, pen_stroke, penned
 from avviewer.editing.reshaping import connecting
 from avviewer.editing.ways import Surroundings
@@ -21,5 +22,5 @@ def joining(vessels: VesselMap, segment: Segment, end: int, other: Segment, plac
         stroke = pen_stroke(vessels, None, [Click(tip, segment), Click(place, other)], segment.label)
         around = Surroundings(vessels, tip[None], with_suggestions=False)
         if around.segments and around.is_loose(ends_of([segment])[end > 0]) and is_open(vessels, stroke, segment):
-            return penned(stroke, segment.label, rgb)
+            return bridging(penned(stroke, segment.label, rgb), (segment, other))
     return connecting(vessels, segment.id, other.id)

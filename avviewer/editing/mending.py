@@ -51,19 +51,19 @@ class Mend:
             ids[suggestion.shape] = result.next_id
             result = self._with(result, suggestion.shape, suggestion.artery_probability)
         for bridge in self.bridges:
-            stop = ids.get(bridge.stop.shape, bridge.stop.id) if bridge.stop else None
+            stop = ids.get(bridge.stop.shape, bridge.stop.id)
             result = self._bridged(result, bridge, ids.get(bridge.start.shape, bridge.start.id), stop)
         return with_crossings(Change.between(self.title, vessels, result), vessels)
 
-    def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId | None) -> VesselMap:
+    def _bridged(self, vessels: VesselMap, bridge: Bridge, start: SegmentId, stop: SegmentId) -> VesselMap:
         line = bridge.line.astype(np.float32)
         # What was found in order has to be looked at again, now that it goes on.
-        met = (vessels.segments[each] for each in (start, stop) if each is not None)
+        met = (vessels.segments[each] for each in (start, stop))
         vessels = vessels.updated([replace(each, dismissed=frozenset()) for each in met])
         if bridge.stroke.along[-1] > vessels.unit_px:
             widths, walls = 2 * bridge.stroke.radii.astype(np.float32), np.full(line.shape, np.nan, np.float32)
             vessels = self._with(vessels, Shape(line, widths, bridge.stroke.pixels(vessels.size), walls))
-        return vessels if stop is None else forked(vessels, stop, line[-1])
+        return forked(vessels, stop, line[-1])
 
     def _with(self, vessels: VesselMap, shape: Shape, artery_probability: float | None = None) -> VesselMap:
         pixels = unclaimed_pixels(vessels.segments.values(), shape, self.label)
@@ -82,15 +82,15 @@ def add_suggestion(vessels: VesselMap, suggestion: Segment, ink: Label | None = 
     members = connected_suggestions(vessels, suggestion)
     around = Surroundings(vessels, np.concatenate([each.shape.centerline for each in members]), with_suggestions=False)
     ways = [way for end in _loose(ends_of(members), members, around.slack_px) for way in around.ways_from(end)]
-    ways = [way for way in ways if way.stop and (ink is None or way.stop.label is ink)]
+    ways = [way for way in ways if ink in (None, way.stop.label)]
     if ink is None:
         ways = [way._replace(cost=way.cost + _cost_of_overruling(way)) for way in ways]
     ways = sorted((way for way in ways if way.cost <= _MOST_TO_JOIN), key=lambda way: way.cost)
-    label = ink or next((way.stop.label for way in ways if way.stop and way.stop.label.decided), suggestion.label)
+    label = ink or next((way.stop.label for way in ways if way.stop.label.decided), suggestion.label)
     chosen: list[Way] = []
     for way in ways:
         # Past the first, only a vessel that goes on in line belongs to it.
-        fits = way.stop and way.stop.label is label and (not chosen or way.other_end)
+        fits = way.stop.label is label and (not chosen or way.other_end)
         if fits and not any(way.start is each.start or way.stop is each.stop for each in chosen):
             chosen.append(way)
     return Mend("add a faint vessel", label, tuple(bridge_of(way, vessels) for way in chosen), tuple(members))
@@ -110,7 +110,7 @@ def _carry_through(vessels: VesselMap, point: Floats, tolerance_px: float) -> Me
             continue
         for way in around.ways_from(end):
             # A suggestion is led only to a vessel of its own label. The ways to it begin at that vessel.
-            if around.is_suggestion(end.segment) and way.stop and (way.other_end or way.stop.label is not way.label):
+            if around.is_suggestion(end.segment) and (way.other_end or way.stop.label is not way.label):
                 continue
             if _distance_to_chord(place, end.tip, way.target) < 2 * reach:
                 found.append(way)
@@ -144,9 +144,9 @@ def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
     mend = Mend("close a gap", way.label, (bridge,))
     if around.is_suggestion(way.start.segment):
         return replace(mend, added=tuple(connected_suggestions(vessels, way.start.segment)))
-    if stop and around.is_suggestion(stop):
+    if around.is_suggestion(stop):
         return replace(mend, added=tuple(connected_suggestions(vessels, stop)))
-    if stop is None or stop.label is way.label:
+    if stop.label is way.label:
         return mend
     if way.other_end is None or not way.label.decided:
         return None
@@ -164,7 +164,7 @@ def _carried(vessels: VesselMap, way: Way, around: Surroundings) -> Mend | None:
 
 def _cost_of_overruling(way: Way) -> float:
     """A suggestion that is surely of the other class than the vessel ahead more likely crosses it than joins it."""
-    if way.stop is None or way.stop.label is way.label or not way.label.decided:
+    if way.stop.label is way.label or not way.label.decided:
         return 0
     sureness = 1 - 2 * way.start.segment.doubt
     # Where a grader changed the tree's label, the model is as likely wrong about its twigs.

@@ -10,6 +10,7 @@ from avviewer.editing.overpainting import painted_over
 from avviewer.editing.reshaping import forked
 from avviewer.vessels.arrays import Ints, Mask
 from avviewer.vessels.change import Change
+from avviewer.vessels.edits import Edit
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId, Shape
 from avviewer.vessels.strokes import (
@@ -76,6 +77,28 @@ class Paint:
         for key in drawn:
             result = _with_forks(result, key, drawn, 2 * spacing)
         return result
+
+
+@dataclass(frozen=True, eq=False)
+class Unjudged:
+    """An edit that says where a vessel runs, and not what it is. The segments that it draws vouch for no label."""
+
+    edit: Edit
+    artery_probability: float | None = None
+
+    def change(self, vessels: VesselMap) -> Change:
+        change = self.edit.change(vessels)
+        drawn = (each for each in change.after if each.id not in vessels.segments and not change.split_from(each))
+        proposed = [
+            replace(each, provenance=Provenance.PROPOSED, artery_probability=self.artery_probability) for each in drawn
+        ]
+        return Change.between(change.title, vessels, change.applied_to(vessels).updated(proposed))
+
+
+def bridging(edit: Edit, ends: Sequence[Segment]) -> Edit:
+    """A bridge's label is as sure as that of the vessels which it joins, and changes with theirs."""
+    open_end = next((each for each in ends if not each.vouched), None)
+    return Unjudged(edit, open_end.artery_probability) if open_end else edit
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial import KDTree
 
 from avviewer.editing.reshaping import split
-from avviewer.vessels.arrays import Floats, Ints
+from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Segment, SegmentId, Shape
-from avviewer.vessels.strokes import Stroke, as_points, runs, union
+from avviewer.vessels.strokes import Stroke, as_points, gap, runs, segments_near, union
 from avviewer.vessels.vessel_map import VesselMap
 
 _UNCHANGED_PX = 0.1
@@ -33,7 +33,7 @@ class Reshape:
 
     def change(self, vessels: VesselMap) -> Change:
         old = vessels.segments[self.segment]
-        new = _reshaped(old, self.centerline, self.widths, vessels.size)
+        new = _reshaped(old, self.centerline, self.widths, vessels)
         return Change(self.title) if new is old else Change.replacing(self.title, vessels, [new])
 
 
@@ -80,16 +80,16 @@ def without_handle(segment: Segment, handles: Sequence[int], handle: int) -> Res
     return Reshape("smooth a vessel", segment.id, line, widths)
 
 
-def _reshaped(segment: Segment, line: Floats, widths: Floats, size: tuple[int, int]) -> Segment:
+def _reshaped(segment: Segment, line: Floats, widths: Floats, vessels: VesselMap) -> Segment:
     """The walls stay where the photo has them, unless the course has left them."""
-    shape = segment.shape
+    shape, size = segment.shape, vessels.size
     line = line.clip(0, np.array(size[::-1]) - 1)
     moves = line - shape.centerline
     changed = (np.hypot(*moves.T) > _UNCHANGED_PX) | (np.abs(widths - shape.widths) > _UNCHANGED_PX)
     if not changed.any():
         return segment
     owners = KDTree(shape.centerline).query(as_points(shape.pixels, size))[1]
-    parts: list[Ints] = [shape.pixels[~changed[owners]]]
+    parts: list[Ints] = [shape.pixels[(~changed | _in_junction(segment, moves, vessels))[owners]]]
     for run in runs(changed):
         reach = slice(max(run.start - 1, 0), run.stop + 1)
         parts.append(Stroke(line[reach], np.maximum(widths[reach] / 2, 0.5)).pixels(size))
@@ -97,6 +97,21 @@ def _reshaped(segment: Segment, line: Floats, widths: Floats, size: tuple[int, i
     walls[changed & (np.hypot(*moves.T) >= shape.widths / 2)] = np.nan
     new = Shape(line.astype(np.float32), widths.astype(np.float32), union(*parts), walls.astype(np.float32))
     return replace(segment, shape=new, dismissed=frozenset())
+
+
+def _in_junction(segment: Segment, moves: Floats, vessels: VesselMap) -> Mask:
+    """The points at an end that stays in place, and where its vessel goes on. Their pixels hold the tree together."""
+    shape = segment.shape
+    found = np.zeros(len(shape.widths), bool)
+    for end in (0, -1):
+        tip = shape.centerline[[end]]
+        near = segments_near(vessels.segments.values(), tip, shape.width)
+        kin = (each.shape for each in near if each.label is segment.label and each is not segment)
+        if np.hypot(*moves[end]) <= _UNCHANGED_PX and any(
+            gap(each.centerline, tip) <= each.width + shape.width for each in kin
+        ):
+            found |= np.hypot(*(shape.centerline - tip).T) <= shape.width
+    return found
 
 
 def _influence(shape: Shape, handles: Sequence[int], handle: int) -> Floats:

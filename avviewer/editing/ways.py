@@ -26,7 +26,7 @@ TO_SIDE, TO_OTHER_LABEL, _TO_SUGGESTION = 0.7, 0.5, 0.2
 class Bridge(NamedTuple):
     stroke: Stroke
     start: Segment  # of the map, or a suggestion
-    stop: Segment | None
+    stop: Segment
 
     @property
     def line(self) -> Floats:
@@ -39,7 +39,7 @@ class Way(NamedTuple):
     cost: float
     start: End
     target: complex
-    stop: Segment | None
+    stop: Segment
     other_end: End | None = None
 
     @property
@@ -58,7 +58,7 @@ def bridge_of(way: Way, vessels: VesselMap) -> Bridge:
     )
     line = curve(end.tip, leaving, way.target, arriving, SPACING_PX * vessels.unit_px)
     line = line.clip(0, np.array(vessels.size[::-1]) - 1)
-    first = min(end.width, way.stop.shape.width) if way.stop and not other else end.width
+    first = min(end.width, way.stop.shape.width) if other is None else end.width
     radii = np.linspace(first, other.width if other else first, len(line)) / 2
     return Bridge(Stroke(line, radii.clip(0.5)), end.segment, way.stop)
 
@@ -109,8 +109,8 @@ class Surroundings:
                 yield Way(float(costs[at]), end, complex(self._points[at]), segment)
 
     def cost_of_labels(self, way: Way) -> float:
-        suggested = any(each and self.is_suggestion(each) for each in (way.start.segment, way.stop))
-        differs = way.stop and way.stop.label is not way.label
+        suggested = any(self.is_suggestion(each) for each in (way.start.segment, way.stop))
+        differs = way.stop.label is not way.label
         return (_TO_SUGGESTION if suggested else 0) + (TO_OTHER_LABEL if differs else 0)
 
     def goes_on_in_line(self, end: End, fit: float) -> bool:

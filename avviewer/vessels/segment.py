@@ -61,7 +61,9 @@ class Concern(StrEnum):
     LOOSE = "loose"  # it never reaches the disc
     DISC = "disc"
     PHOTO = "photo"  # its blur, size, quality or view; no answer mends it
-    GAP = "gap"  # one of its ends seems to go on; only the whole map's check asks this
+    # Only the whole map's check asks these.
+    GAP = "gap"  # one of its ends seems to go on
+    ORIGIN = "origin"  # it belongs to a piece that leads nowhere
 
 
 @dataclass(frozen=True, eq=False)

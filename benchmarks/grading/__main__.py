@@ -62,7 +62,7 @@ def main() -> None:
 
 
 def _faults(vessels: VesselMap, experts: Experts, disc: Disc | None) -> tuple[list[Fault], list[Fault]]:
-    swapped = [each for each in experts.judge(vessels).stretches if each.kind is Kind.SWAPPED]
+    swapped = [each for each in experts.stretches(vessels) if each.kind is Kind.SWAPPED]
     return swapped, experts.loose(vessels, disc)
 
 

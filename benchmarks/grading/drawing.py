@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from avviewer.drawing.render import Overlay
-from avviewer.editing.pen import Click, pen_stroke, penned
+from avviewer.editing.pen import Click, pen_label, pen_stroke, penned
 from avviewer.editing.reshaping import Erase
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Floats
@@ -40,7 +40,7 @@ def draw_along(
         clicks.insert(1, click(path[KDTree(stroke.resampled(1).path).query(path)[0].argmax()]))
         stroke = pen_stroke(vessels, guide, clicks, label)
     joins = clicks[-1].on is not None and clicks[-1].on.label is label  # or one more click has to finish it
-    return penned(stroke, label, guide.rgb), stroke, len(clicks) + (not joins)
+    return penned(stroke, label, guide.rgb), stroke, len(clicks) + (not joins) + (pen_label(clicks, guide) is not label)
 
 
 def follows(stroke: Stroke, path: Floats, experts: Experts) -> bool:

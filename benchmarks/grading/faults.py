@@ -13,8 +13,8 @@ from skimage.morphology import skeletonize
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, UNDECIDED, VEIN, label_image
-from avviewer.vessels.segment import CLASSES, Label, Segment
+from avviewer.vessels.label_image import CROSSING, FLAGS, UNDECIDED, label_image
+from avviewer.vessels.segment import CLASSES, Label
 from avviewer.vessels.vessel_map import VesselMap
 
 _SAME_PLACE, _STRETCH = 1 / 300, 1 / 40  # of the field's width
@@ -25,7 +25,6 @@ class Kind(StrEnum):
     SWAPPED = "swapped"
     MISSED = "missed"
     FALSE = "false"
-    CROSSING = "crossing"
     LOOSE = "loose"
 
 
@@ -48,15 +47,6 @@ class Fault:
         return self.points[way]
 
 
-@dataclass(frozen=True)
-class Findings:
-    faults: list[Fault]  # the longest first, and the crossings last
-    stretches: list[Fault]  # those that the scorer counts
-    burden: float  # all of them, in pixels of centerline
-    centerline_accuracy: float
-    crossings_found: float
-
-
 class Experts:
     def __init__(self, flags: Bytes, field: Field) -> None:
         self.inside = field.mask(flags.shape)
@@ -64,12 +54,9 @@ class Experts:
         self.field_px = float(self.inside.any(0).sum())
         self.slack_px, self.stretch_px = round(_SAME_PLACE * self.field_px), _STRETCH * self.field_px
         self._lines = {label: _points(skeletonize(flags & FLAGS[label] > 0)) for label in CLASSES}
-        self._scored = np.nonzero(skeletonize(flags > 0) & ((flags == ARTERY) | (flags == VEIN)))
-        self.centerline_px = len(self._scored[0])
         self._near_any = self._near(flags > 0)
         self._near_class = {label: self._near(flags & (FLAGS[label] | UNDECIDED) > 0) for label in CLASSES}
         self._only_undecided = self._near(flags == UNDECIDED) & ~self._near(flags & CROSSING > 0)
-        self._depths = {label: _depth(flags & FLAGS[label] > 0) for label in CLASSES}
         self.crossings = self._pieces(_points(flags == CROSSING))
 
     def radius_px(self, label: Label, points: Floats) -> float:
@@ -101,17 +88,13 @@ class Experts:
             return Label.NOT_VESSEL
         return None if abs(artery - vein) < _CLEARLY else Label.ARTERY if artery > vein else Label.VEIN
 
-    def right_px(self, segment: Segment, label: Label) -> float:
-        """How much of a segment would be right with this label."""
-        return self.right_share(segment.shape.centerline, label) * segment.shape.length
-
     def right_share(self, line: Floats, label: Label) -> float:
         if label is Label.UNDECIDED:
             return 0
         right = ~_at(self._near_any, line) if label is Label.NOT_VESSEL else _at(self._near_class[label], line)
         return float(right.mean())
 
-    def judge(self, vessels: VesselMap, exactly: bool = False) -> Findings:
+    def stretches(self, vessels: VesselMap, exactly: bool = False) -> list[Fault]:
         """Unless `exactly`, the map's own centerlines stand in for the skeleton of its pixels, which takes longer."""
         flags = label_image(vessels.size, vessels.segments.values()) * self.inside
         near_any, faults = self._near(flags > 0), []
@@ -122,17 +105,7 @@ class Experts:
         drawn = skeletonize(flags > 0) if exactly else _centerlines(vessels) & (flags > 0)
         faults += [Fault(Kind.FALSE, Label.NOT_VESSEL, each) for each in self._pieces(_points(drawn & ~self._near_any))]
         faults.sort(key=lambda fault: -len(fault.points))
-        crossed = self._near(flags == CROSSING)
-        lacking = [
-            Fault(Kind.CROSSING, Label.UNDECIDED, each) for each in self.crossings if not _at(crossed, each).any()
-        ]
-        return Findings(
-            faults + lacking,
-            [fault for fault in faults if len(fault.points) >= self.stretch_px],
-            sum(len(fault.points) for fault in faults) + len(lacking) * self.stretch_px / 2,
-            float(np.mean(flags[self._scored] == self.flags[self._scored])),
-            1 - len(lacking) / max(len(self.crossings), 1),
-        )
+        return [fault for fault in faults if len(fault.points) >= self.stretch_px]
 
     def loose(self, vessels: VesselMap, disc: Disc | None) -> list[Fault]:
         """The pieces of either class that reach neither the disc nor the rim. Without a disc, none can be told."""
@@ -146,6 +119,11 @@ class Experts:
             line = _points(skeletonize(np.isin(pieces, free))) if len(free) else np.zeros((0, 2))
             found += [Fault(Kind.LOOSE, label, each) for each in self._pieces(line) if len(each) >= self.stretch_px]
         return found
+
+    @cached_property
+    def _depths(self) -> dict[Label, Floats]:
+        masks = {label: (self.flags & FLAGS[label] > 0).view(np.uint8) for label in CLASSES}
+        return {label: cv2.distanceTransform(mask, cv2.DIST_L2, 5) for label, mask in masks.items()}
 
     @cached_property
     def _rim(self) -> Bytes:
@@ -172,10 +150,6 @@ def _points(mask: Mask) -> Floats:
 def _at(picture: Floats, points: Floats) -> Floats:
     x, y = np.clip(np.rint(points), 0, np.array(picture.shape[::-1]) - 1).astype(int).T
     return picture[y, x]
-
-
-def _depth(mask: Mask) -> Floats:
-    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 5)
 
 
 def _centerlines(vessels: VesselMap) -> Mask:

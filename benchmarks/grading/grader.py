@@ -1,7 +1,7 @@
 """One grader's work on one photo.
 
-The experts' map stands for what the grader can tell from the photo, at the place that they are looking at. It never
-picks a gesture for them. Each key, click and undo is an action, also if it turns out to be wrong.
+The experts' map stands for what the grader can tell from the photo: a vessel's label, and its way home from a loose
+piece. It never says what a gesture would gain. Each key, click and undo is an action, also if it turns out wrong.
 """
 
 from collections import Counter
@@ -43,7 +43,7 @@ class Work:
 
 class Grader:
     def __init__(self, vessels: VesselMap, experts: Experts, guide: Guide, hand: Hand, disc: Disc | None) -> None:
-        self.work = Work(vessels)
+        self.work, self._tool = Work(vessels), "label"
         self._experts, self._guide, self._hand, self._disc = experts, guide, hand, disc
 
     def go_through_list(self) -> None:
@@ -56,9 +56,11 @@ class Grader:
             seen.add(item.identity)
             self.work.looked_at.append(points := item.points(self.work.vessels))
             self._answer(item, points)
+            answered = self.work.actions.total()
             for fault in self._faults([Kind.SWAPPED]):
                 if lies_along(fault, points, self._experts):
                     self._mend(fault)
+            self.work.actions["keys"] += self.work.actions.total() > answered  # N, to go on with the list
 
     def look_over(self, kinds: Collection[Kind], notices: Callable[[], bool]) -> None:
         """`notices` is asked once for each fault."""
@@ -67,13 +69,14 @@ class Grader:
                 self._mend(fault)
 
     def _answer(self, item: Item, points: Floats) -> None:
-        if item.concern is Concern.LOOSE:
+        if item.concern is Concern.ORIGIN:
             answer = item.answers[1]
             if (way := self._way_home(points, item.label)) is not None:
-                # The answer sets the first point, and N goes on with the list.
+                # The answer chooses the Pen and sets its first point, and N goes on with the list.
                 edit, _, clicks = draw_along(
                     self.work.vessels, self._guide, self._experts, self._hand, way[::-1], item.label
                 )
+                self._tool = "pen"
                 self._do("pen", edit, clicks + 1)
                 return
         elif item.topic is Topic.GAP:
@@ -130,12 +133,15 @@ class Grader:
     def _do(self, tool: str, edit: Edit, actions: int = 1) -> None:
         work = self.work
         work.actions[tool] += actions
+        if tool not in ("list", self._tool):
+            work.actions["keys"] += 1
+            self._tool = tool
         work.changes.append(change := with_ties_kept(edit.change(work.vessels), work.vessels))
         work.vessels = change.applied_to(work.vessels)
 
     def _faults(self, kinds: Collection[Kind]) -> list[Fault]:
         vessels = self.work.vessels
-        found = self._experts.judge(vessels).stretches if set(kinds) - {Kind.LOOSE} else []
+        found = self._experts.stretches(vessels) if set(kinds) - {Kind.LOOSE} else []
         found += self._experts.loose(vessels, self._disc) if Kind.LOOSE in kinds else []
         return [each for each in found if each.kind in kinds]
 

@@ -130,7 +130,7 @@ def scores(models: Sequence[Model], items: Sequence[Item]) -> list[Score]:
 
 
 def score(vessels: VesselMap, experts: Experts) -> Score:
-    counts = Counter(fault.kind for fault in experts.judge(vessels, exactly=True).stretches)
+    counts = Counter(fault.kind for fault in experts.stretches(vessels, exactly=True))
     own, true = label_image(vessels.size, vessels.segments.values()) * experts.inside, experts.flags
     right = [np.mean(own[(true == flag) & (own > 0)] & CROSSING == flag) for flag in (ARTERY, VEIN)]
     masks = (((own & flag > 0) & (true != UNDECIDED), true & flag > 0) for flag in (ARTERY, VEIN))

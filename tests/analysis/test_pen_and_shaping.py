@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avviewer.analysis.propose import map_from_labels
+from avviewer.editing.crossings import Crossed
 from avviewer.editing.pen import Click, pen_label, pen_stroke, penned
 from avviewer.editing.shaping import Shorten, moving, widening
 from avviewer.graph.trees import trees_of
 from avviewer.photo.field import Field
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN
 from avviewer.vessels.segment import Label
 from tests.analysis.test_mending import FIELD, SIZE, UPRIGHT, A, V, after, drawn, flags, vessel
 from tests.drawn import distance_to
@@ -118,3 +119,14 @@ def test_shortening_keeps_the_rest_exactly_and_its_id(end, kept):
     assert list(vessels.segments) == [7]
     assert np.array_equal(flags(vessels)[:, kept], flags(before)[:, kept])
     assert np.count_nonzero(flags(vessels)) == pytest.approx(np.count_nonzero(flags(before)) / 2, rel=0.03)
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.1])
+def test_setting_a_width_parts_no_tree(proposal, factor):
+    def trees(vessels, label):
+        stats = cv2.connectedComponentsWithStats((flags(vessels) & FLAGS[label] > 0).view(np.uint8))[2]
+        return np.count_nonzero(stats[:, cv2.CC_STAT_AREA] > 30)
+
+    for segment in sorted(proposal.segments.values(), key=lambda each: -each.shape.length)[:40]:
+        vessels = after(Crossed(widening(segment, [], None, factor * segment.shape.width)), proposal)
+        assert trees(vessels, segment.label) <= trees(proposal, segment.label)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from avviewer.drawing.look import Style
 from avviewer.vessels.disc import Disc
+from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.strokes import Stroke
@@ -36,6 +37,40 @@ def faulty():
     return VesselMap(SIZE, field, {}, Disc(300, 300, 80), "drawn").with_segments(segments)
 
 
+def open_counts(vessels):
+    """Of faults, doubts and loose pieces."""
+    return [int(each.rstrip(".").split()[-1]) for each in still_open(vessels, with_list=True)]
+
+
+def answered(vessels, topic, text):
+    item = next(each for each in items_of(vessels) if each.topic is topic and {0, 1} & {*each.flipped})
+    return next(each for each in item.answers if each.text == text).edit.change(vessels).applied_to(vessels)
+
+
+def test_a_closed_gap_vouches_for_no_label_and_changes_with_its_vessel(faulty):
+    closed = answered(faulty, Topic.GAP, "It goes on")
+    (bridge,) = closed.segments.keys() - faulty.segments.keys()
+    assert not closed.segments[bridge].vouched
+    assert answered(closed, Topic.TREE, "No, vein").segments[bridge].label is V
+
+
+@pytest.mark.parametrize("text", ["No, vein", "Not a vessel", "Can't tell"])
+def test_no_answer_about_a_tree_changes_what_has_been_judged(faulty, text):
+    closed = answered(faulty, Topic.GAP, "It goes on")
+    vessels = answered(Relabel({0: A}).change(closed).applied_to(closed), Topic.TREE, text)
+    assert [vessels.segments[key].label is A for key in (0, 1)] == [True, False]
+
+
+def test_typed_letters_answer_only_once(app, tmp_path, faulty):
+    open_proposed(app, tmp_path, star([], size=600)[0], faulty)
+    app.press("W")
+    QTest.qWait(250)
+    for key, pause_ms in (("a", 300), ("a", 20), ("v", 20)):
+        QTest.keyClick(app.window.windowHandle(), key, delay=pause_ms)
+    app.press("Ctrl+Z")
+    assert ("typing" in app.banner, app.session.review.next_undo) == (True, None)
+
+
 def test_the_worst_comes_first_and_the_trees_last(faulty):
     items = items_of(faulty)
     assert (items[0].topic, items[0].shown) == (Topic.DOUBT, (5,))
@@ -58,7 +93,7 @@ def test_any_answer_settles_its_item_and_the_list_comes_to_an_end(faulty, choice
 
 def test_a_piece_that_leads_nowhere_is_listed_until_it_is_drawn_on_or_left(app, tmp_path, faulty):
     open_proposed(app, tmp_path, star([], size=600)[0], faulty)
-    attention, at_first = app.window.attention, [each[-2:] for each in still_open(faulty, with_list=True)]
+    attention, at_first = app.window.attention, open_counts(faulty)
 
     def ask_about_it():
         attention.ask(next(each for each in attention.items if each.topic is Topic.LOOSE))
@@ -66,17 +101,17 @@ def test_a_piece_that_leads_nowhere_is_listed_until_it_is_drawn_on_or_left(app, 
     app.press("W")
     ask_about_it()
     app.press("V")
-    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == at_first == ["3.", "1.", "2."]
+    assert open_counts(app.vessels) == at_first == [3, 1, 2]
     ask_about_it()
     app.press("F")
-    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == ["2.", "1.", "2."]
+    assert open_counts(app.vessels) == [2, 1, 2]
     assert still_open(app.vessels, with_list=False) == still_open(app.vessels, with_list=True)[-1:]
     app.press("Ctrl+Z")
     ask_about_it()
     app.press("C", "0")
     app.drag((295, 330), modifiers=Qt.KeyboardModifier.ShiftModifier)
     app.press("Return")
-    assert [each[-2:] for each in still_open(app.vessels, with_list=True)] == ["2.", "1.", "1."]
+    assert open_counts(app.vessels) == [2, 1, 1]
 
 
 def test_the_list_shrinks_with_each_key_is_remembered_and_leads_to_whole_trees(app, tmp_path, faulty):

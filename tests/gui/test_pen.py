@@ -105,3 +105,17 @@ def test_the_wheel_sets_the_width_of_one_stroke_and_else_zooms(pen):
     assert np.count_nonzero(flags(pen.vessels)[:, 200]) == pytest.approx(6, abs=1)
     turn_wheel()
     assert pen.canvas.viewport.zoom > zoom
+
+
+def test_enter_after_a_stroke_that_has_ended_does_not_finish_the_photo(pen):
+    click_plainly(pen, (118, 200), (282, 200))
+    pen.press("Return")
+    assert pen.session.review.state is State.IN_PROGRESS
+
+
+def test_a_stroke_without_a_label_stays_to_be_labeled_and_one_taken_back_leaves_no_label_behind(pen):
+    click_plainly(pen, (100, 300))
+    pen.press("V", "Backspace")
+    click_plainly(pen, (100, 300), (300, 300))
+    pen.press("Return")
+    assert pen.vessels.segments[2].unlabeled

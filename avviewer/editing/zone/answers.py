@@ -10,7 +10,7 @@ from avviewer.vessels.edits import Edit, PlaceDisc, Relabel
 from avviewer.vessels.segment import Concern, Counting, Label, SegmentId
 from avviewer.vessels.vessel_map import VesselMap
 
-_IN_WORDS = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
+WITH_ARTICLE = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
 _QUESTIONS = {
     Concern.BREAKS_OFF: "{name} breaks off in the white circle. Does the vessel go on across the zone?",
     Concern.LOOSE: "{name} begins in the white circle, and never reaches the disc. Does it come from there?",
@@ -55,7 +55,7 @@ class Answer:
 def in_words(question: Question) -> str:
     if question.concern is not Concern.LABEL:
         return _QUESTIONS[question.concern].format(name=question.vessel.name if question.vessel else "")
-    return f"Is the vessel in the yellow band {_IN_WORDS.get(question.label, 'an artery or a vein')}?"
+    return f"Is the vessel in the yellow band {WITH_ARTICLE.get(question.label, 'an artery or a vein')}?"
 
 
 def answers_to(question: Question, vessels: VesselMap) -> list[Answer]:

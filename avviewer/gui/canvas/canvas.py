@@ -50,6 +50,7 @@ class Canvas(PhotoView):
         self.keyboard = SegmentCursor(self)
         self._tool: Tool = LabelTool(None)
         self.label_keys: dict[Qt.Key, Label] = {}  # they choose a tool, unless something waits for a label
+        self.may_answer: Callable[[QKeyEvent], bool] = lambda _: True
         self._pointer: Floats | None = None  # on the screen
         self._resting: Floats | None = None  # where the pointer lies while the keyboard's cursor is in use
         self._path: list[Floats] = []  # x and y in the photo, and the pressure, while the left button is down
@@ -113,7 +114,7 @@ class Canvas(PhotoView):
 
     def widen(self, steps: float) -> bool:
         """Returns whether a vessel is being drawn."""
-        if drawing := self._tool.unfinished or (self._tool.guided and bool(self._path)):
+        if drawing := self._tool.guided and (self._tool.unfinished or bool(self._path)):
             self._tool.widen(steps)
             self._refresh()
         return drawing
@@ -218,13 +219,15 @@ class Canvas(PhotoView):
             gesture, self._path = self._gesture(releasing=True), []
             if gesture and (tag := self._tag_under(gesture)):
                 self._attention.pick(tag.vessel, zoom=False)
+            elif gesture and self._tool.guided and not self._usable:
+                self._tool.reset()  # or it would gather clicks that nothing shows
             elif gesture and not self._blind and (edit := self._tool.release(gesture)):
                 self.session.apply(edit)
             self._refresh()
         elif event.button() == Qt.MouseButton.RightButton and self._right_click is not None:
-            self._right_click, hidden = None, self.look.hidden or self.bare
-            if (gesture := self._gesture()) and (key := gesture.segment_at(0)) is not None and not hidden:
-                self.cancel_gesture()
+            self._right_click = None
+            busy = self.look.hidden or self.bare or self._tool.unfinished or not self.has_tool
+            if (gesture := self._gesture()) and (key := gesture.segment_at(0)) is not None and not busy:
                 self.menu_wanted.emit(gesture, key, event.globalPosition().toPoint())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -279,16 +282,17 @@ class Canvas(PhotoView):
         """What a key does instead of its command, while a stroke, the keyboard's cursor or a question waits for it."""
         key, plain = Qt.Key(event.key()), event.modifiers() == Qt.KeyboardModifier.NoModifier
         label = self.label_keys.get(key) if plain else None
-        if self._tool.unfinished:
-            if key in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete) or event.matches(QKeySequence.StandardKey.Undo):
-                return self._tool.take_back
-            if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-                return self._finish_gesture
-            return partial(self._tool.take_label, label) if label and label is not Label.NOT_VESSEL else None
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._tool.takes_enter:
+            return self._finish_gesture
+        deletes = key in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete) or event.matches(QKeySequence.StandardKey.Undo)
+        if self._tool.unfinished and deletes:
+            return self._tool.take_back
+        if self._tool.unfinished and self._tool.guided and label:
+            return partial(self._tool.take_label, label)
         if label and self.keyboard.segment:
             return partial(self.act_at_pointer, LabelTool(label))
         answer = self._attention.offered(LABEL_REPLIES[label]) if label else None
-        return partial(self._attention.give, answer) if answer else None
+        return (lambda: self._attention.give(answer if self.may_answer(event) else None)) if answer else None
 
     def _finish_gesture(self) -> None:
         if (gesture := self._gesture(releasing=True, anywhere=True)) and (edit := self._tool.finish(gesture)):

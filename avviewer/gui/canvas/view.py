@@ -35,6 +35,7 @@ class PhotoView(ZoomView):
         self.picked: ZoneVessel | None = None
         self.bare = False  # the walls of vessels are being judged, which any label would hide
         self.sketch: Sketch | None = None  # shown in place of what the AVR rests on
+        self._uneven_view = View.ORIGINAL
         self._photo_layer: tuple[object, Bytes] | None = None
         session.photo_changed.connect(self._on_photo_changed)
         session.loaded.connect(self._on_loaded)
@@ -44,6 +45,11 @@ class PhotoView(ZoomView):
         self.look = replace(self.look, **changes)  # type: ignore[arg-type]
         self._on_loaded()
         self.look_changed.emit()
+
+    def toggle_even_lighting(self) -> None:
+        if not self.look.view.even:
+            self._uneven_view = self.look.view
+        self.change_look(view=self._uneven_view if self.look.view.even else View.EVEN)
 
     def toggle_suggestions(self) -> None:
         self.shows_suggestions = not self.shows_suggestions

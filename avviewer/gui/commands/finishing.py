@@ -8,6 +8,7 @@ from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.review.disputes import disputes
 from avviewer.workflows.review.map_check import still_open
 from avviewer.workflows.review.open_points import cannot_be_settled
 from avviewer.workflows.review.review import Review
@@ -68,6 +69,8 @@ def _objections(review: Review) -> list[str]:
         found.append(f"{review.vessels.flaw} Accepting overrules that: the photo is measured and trained on.")
     if review.in_doubt and review.calibers.ratio and not cannot_be_settled(review.calibers):
         found.append("The AVR is not settled. Accepting vouches for every label that is still in doubt.")
+    if disputed := len(disputes(review)):
+        found.append(f"Vessels that the earlier visit has with another label: {disputed}.")
     if open_points := still_open(review.vessels, with_list=not review.unassisted):
         found.append("\n".join(open_points))
     if unlabeled := sum(each.unlabeled for each in segments):

@@ -12,8 +12,8 @@ from avviewer.workflows.review.review import Review
 
 _POINTING = {
     Reply.MEASURE_HERE: "Click the vessel where it runs alone and both its walls are clear. Then press N.",
-    Reply.SEPARATE: "With the Pen, click along the side on which the other vessel runs, and press Enter. Then press N.",
-    Reply.DRAW_ON: "Click along the vessel, up to its trunk or the disc. At the disc, press Enter. Then press N.",
+    Reply.SEPARATE: "Click along the side where the other vessel runs, and double-click at its end. Then press N.",
+    Reply.DRAW_ON: "Click along the vessel, up to its trunk or the disc. At the disc, double-click. Then press N.",
     Reply.MOVE_DISC: "Drag the disc to its place, or drag a ring to resize it. Then press N.",
 }
 

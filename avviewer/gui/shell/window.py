@@ -89,7 +89,8 @@ class Window(QMainWindow):
             self.start_guide,
         )
         self.toolbar = Toolbar(self.commands, build_menus(parts))
-        TypingGuard(self, (self.commands[name] for name in _NOT_WHILE_TYPING), messages.tell)
+        guard = TypingGuard(self, (self.commands[name] for name in _NOT_WHILE_TYPING), messages.tell)
+        self.canvas.may_answer = guard.allows_answer
         self.panel = Panel(session, self.attention, self.canvas, self.strokes, self.edges, self.commands)
         self.vessel_menu = VesselMenu(self.canvas, self.attention, self.commands)
         self.welcome = Welcome(self.commands)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from avviewer.editing.candidates import open_suggestions
 from avviewer.editing.mending import Mend, mend_at
+from avviewer.editing.painting import Unjudged
 from avviewer.editing.pen import Click, pen_label, pen_stroke, penned
 from avviewer.editing.side_by_side import runs_beside
 from avviewer.editing.snapping import Measured
@@ -41,6 +42,7 @@ class PenTool(Tool):
         self._clicks: list[Click] = []
         self._label: Label | None = None
         self._width_steps = 0.0
+        self._ended_by_click = False
 
     @property
     def hint(self) -> str:  # type: ignore[override]
@@ -50,11 +52,18 @@ class PenTool(Tool):
     def unfinished(self) -> bool:
         return bool(self._clicks)
 
+    @property
+    def takes_enter(self) -> bool:
+        """Also once after a stroke has ended by itself, which the grader may not have noticed."""
+        return self.unfinished or self._ended_by_click
+
     def take_back(self) -> None:
         self._clicks.pop()
+        if not self._clicks:
+            self.reset()
 
     def take_label(self, label: Label) -> None:
-        self._label = label
+        self._label = self._label if label is Label.NOT_VESSEL else label
 
     def widen(self, steps: float) -> None:
         self._width_steps = float(np.clip(self._width_steps + steps, -_MOST_WIDTH_STEPS, _MOST_WIDTH_STEPS))
@@ -69,7 +78,8 @@ class PenTool(Tool):
         at_last_click, dragged = len(clicks) == len(self._clicks), not self._clicks
         self._clicks = clicks
         if len(clicks) > 1 and (at_last_click or dragged or _joins(clicks, self._label_of(gesture, clicks))):
-            return self.finish(gesture)
+            edit, self._ended_by_click = self.finish(gesture), True
+            return edit
         return None
 
     def finish(self, gesture: Gesture) -> Edit | None:
@@ -77,6 +87,8 @@ class PenTool(Tool):
         if len(clicks) > 1 and gesture.rgb is not None:
             label = self._label_of(gesture, clicks)
             edit = penned(self._stroke(gesture, clicks, label), label, gesture.rgb, self._settings.over)
+            if not (label.decided or self._label or self._settings.ink):
+                edit = Unjudged(edit)
         self.reset()
         return edit
 

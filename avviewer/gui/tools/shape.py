@@ -75,7 +75,10 @@ class ShapeTool(Tool):
             words = f"{2 * shown.radii[grip.at]:.1f} px wide" if grip.of_width else ""
         elif isinstance(edit, Shorten):
             kept = slice(edit.to, None) if edit.end == 0 else slice(edit.to + 1)
-            shown, words = Stroke(shown.path[kept], shown.radii[kept]), "Shorten it to here"
+            shown, words = (
+                Stroke(shown.path[kept], shown.radii[kept]),
+                "Erase it" if edit.to in (0, grip.handles[-1]) else "Shorten it to here",
+            )
         elif edit and (target := _target(gesture, grip)):
             draw_highlight(painter, viewport, gesture.vessels, [target.id], QColor(theme.WARNING))
             draw_path(painter, gesture, np.array([shape.centerline[grip.at], gesture.path[-1]]))

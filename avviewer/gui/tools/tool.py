@@ -95,6 +95,11 @@ class Tool:
         """Whether it has a click that `take_back` would forget."""
         return False
 
+    @property
+    def takes_enter(self) -> bool:
+        """Whether that key goes to `finish`, and not to finishing the photo."""
+        return False
+
     def take_back(self) -> None:
         """Forget the last click of an unfinished gesture."""
 

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 _LEAST_PAUSE_MS = 200  # since the last key moved. Typing leaves less, and a look at the photo takes more
+_REFUSAL = "That was taken for typing, so {}. Press its key alone."
 _MODIFIERS = (Qt.Key.Key_Shift, Qt.Key.Key_Control, Qt.Key.Key_Alt, Qt.Key.Key_Meta)
 
 
@@ -20,13 +21,21 @@ class TypingGuard(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyPress or event.key() in _MODIFIERS:
             return False
-        # The key's own time, since a busy window gets to many keys at once. Assistive programs give none.
-        is_hurried = self._last_ms > 0 and 0 <= event.timestamp() - self._last_ms < _LEAST_PAUSE_MS
-        self._last_ms = event.timestamp()
-        if not (is_hurried and event.type() == QEvent.Type.ShortcutOverride):
+        if not (self._is_hurried(event) and event.type() == QEvent.Type.ShortcutOverride):
             return False
         key = QKeySequence(event.keyCombination())
         if guarded := next((each for each in self._actions if each.isEnabled() and key in each.shortcuts()), None):
             event.accept()
-            self._tell(f"That was taken for typing, so “{guarded.iconText()}” was not done. Press its key alone.")
+            self._tell(_REFUSAL.format(f"“{guarded.iconText()}” was not done"))
         return guarded is not None
+
+    def allows_answer(self, event: QKeyEvent) -> bool:
+        """For a key that a widget takes for itself, and that so never gets to the window."""
+        if hurried := self._is_hurried(event):
+            self._tell(_REFUSAL.format("it answered nothing"))
+        return not hurried
+
+    def _is_hurried(self, event: QKeyEvent) -> bool:
+        """By the key's own time, since a busy window gets to many keys at once. Assistive programs give none."""
+        last_ms, self._last_ms = self._last_ms, event.timestamp()
+        return last_ms > 0 and 0 <= event.timestamp() - last_ms < _LEAST_PAUSE_MS

@@ -1,5 +1,6 @@
 """Check next's questions on vessels that two visits label differently, and the words for where labels came from."""
 
+from avviewer.editing.zone.answers import WITH_ARTICLE
 from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.check_next import Question, questions_for_avr
 from avviewer.vessels.segment import Concern, Label, SegmentId
@@ -46,7 +47,8 @@ def why_asked(review: Review, question: Question) -> str:
     if label is Label.NOT_VESSEL:
         return "The model sees a vessel here, which the earlier reading rejected. "
     then, now = (label, label.opposite) if key in review.earlier.carried.labels else (label.opposite, label)
-    return f"The earlier reading has {_named(then)} here, and the model now sees {_named(now)}. "
+    had, sees = (WITH_ARTICLE.get(each, "a vessel") for each in (then, now))
+    return f"The earlier reading has {had} here, and the model now sees {sees}. "
 
 
 def origin(review: Review) -> str:
@@ -68,7 +70,3 @@ def _disputed(review: Review) -> set[SegmentId]:
         return set()
     segments = review.vessels.segments
     return {key for key in review.earlier.carried.disputed if key in segments and not segments[key].vouched}
-
-
-def _named(label: Label) -> str:
-    return "an artery" if label is Label.ARTERY else "a vein"

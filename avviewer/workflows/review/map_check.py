@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from avviewer.editing.gaps import Gap, LeaveGap, gaps_of
-from avviewer.editing.zone.answers import Answer, Reply, answers_to
+from avviewer.editing.zone.answers import WITH_ARTICLE, Answer, Reply, answers_to, in_words
 from avviewer.graph.faults import Anomaly, Fault, faults_of
 from avviewer.graph.graph import kept_with_map
 from avviewer.graph.trees import trees_of
@@ -26,7 +26,6 @@ _DOUBT_POWER = 0.6
 _LEAST_WRONG_PX = 14  # the expected wrong length of a vessel that is listed for its doubt alone
 _CHANCE_AT_A_FAULT = 0.1  # that is added for a vessel which does what none can
 _REACH_PX = 250  # the most of such a vessel that is put in doubt: a long one is seldom wrong
-_A = {Label.ARTERY: "an artery", Label.VEIN: "a vein"}
 
 
 class Topic(StrEnum):
@@ -119,14 +118,14 @@ def _about_vessels(vessels: VesselMap, with_gap: set[SegmentId]) -> Iterator[Ite
             continue
         wrong = sum(_length(vessels, (key,)) * _chance(vessels, key) for key in shown)
         question = Question(label, shown, followers(vessels, shown), wrong)
-        words = f"Is the vessel in the yellow band {_A.get(label, 'an artery or a vein')}?"
+        words = in_words(question)
         if first in faults:
             fault = faults[first]
             topic, reason = _REASONS[fault.anomaly]
             question = replace(
                 question, weight=wrong + _CHANCE_AT_A_FAULT * min(length, _REACH_PX), place=as_xy([fault.place])[0]
             )
-            reason = reason.format(own=_A.get(label), other=_A.get(label.opposite))
+            reason = reason.format(own=WITH_ARTICLE.get(label), other=WITH_ARTICLE.get(label.opposite))
             yield _item(vessels, question, topic, f"{words} {reason}")
         elif wrong >= _LEAST_WRONG_PX:
             yield _item(vessels, question, Topic.DOUBT, words)
@@ -137,15 +136,19 @@ def _about_origins(vessels: VesselMap, asked: set[SegmentId]) -> Iterator[Item]:
     for _, keys, place in _loose_pieces(vessels):
         piece = [vessels.segments[key] for key in keys]
         label = piece[0].label
-        if label.decided and asked.isdisjoint(keys) and not all(Concern.LOOSE in each.dismissed for each in piece):
+        if label.decided and asked.isdisjoint(keys) and not all(Concern.ORIGIN in each.dismissed for each in piece):
             yield Item(
-                *(label, keys, keys, _CHANCE_AT_A_FAULT * _length(vessels, keys), Concern.LOOSE),
+                label=label,
+                shown=keys,
+                flipped=keys,
+                weight=_CHANCE_AT_A_FAULT * _length(vessels, keys),
+                concern=Concern.ORIGIN,
                 place=as_xy([place])[0],
                 topic=Topic.LOOSE,
                 words=f"This {label} begins in the white circle. Can you see where it comes from?",
                 answers=(
                     Answer(Reply.DRAW_ON, "Yes, draw it…", None),
-                    Answer(Reply.AS_SHOWN, "No, leave it", LeaveGap(keys, Concern.LOOSE)),
+                    Answer(Reply.AS_SHOWN, "No, leave it", LeaveGap(keys, Concern.ORIGIN)),
                 ),
             )
 
@@ -160,8 +163,9 @@ def _about_trees(vessels: VesselMap) -> Iterator[Item]:
         unvouched = tuple(key for key in tree if not segments[key].vouched)
         if (length := _length(vessels, unvouched)) >= _LEAST_TREE_PX:
             label = segments[tree[0]].label
-            words = f"Is all of this tree {_A[label]}? If only a part is wrong, click that first."
-            yield _item(vessels, Question(label, tree, unvouched, length), Topic.TREE, words)
+            words = f"Is all of this tree {WITH_ARTICLE[label]}? If only a part is wrong, click that first."
+            # All of it is shown, but no answer changes what has been judged.
+            yield replace(_item(vessels, Question(label, unvouched, unvouched, length), Topic.TREE, words), shown=tree)
 
 
 def _about_gap(vessels: VesselMap, gap: Gap) -> Item:

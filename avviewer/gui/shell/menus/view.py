@@ -28,8 +28,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
         if not view.even:
             choice("view", view, view.key, f"Show the photo as: {view.lower()}")
     add("view_even", View.EVEN, View.EVEN.key, "See into dark parts. Press the key again to go back",
-        lambda: canvas.change_look(view=View.ORIGINAL if canvas.look.view.even else View.EVEN), in_view,
-        checked=lambda: canvas.look.view.even, group="view")
+        canvas.toggle_even_lighting, in_view, checked=lambda: canvas.look.view.even, group="view")
     menu.addSeparator()
     for style in Style:
         choice("style", style, style.key, f"Draw the labels as: {style.lower()}")
