@@ -135,7 +135,8 @@ def drawing(window: Window) -> Times:
         assert sum(drag(window, "a handle", path, times) for path in aside) >= 3
         window.commands["whole_map"].trigger()
         times["An answer in the map's list, to the next item"] = [
-            timed(window.commands["confirm"].trigger) for _ in range(15)
+            timed(lambda: window.attention.give(next(each for each in window.attention.answers if each.edit)))
+            for _ in range(15)
         ]
     choose(window, "disc")
     choose(window, "swap")

@@ -209,9 +209,11 @@ def _flags_of(segment: Segment) -> int:
 
 
 def _outlined(flags: Bytes, ratio: float) -> Bytes:
-    """A line just outside each vessel, whose own pixels stay bare."""
-    lines = _cased(_widened(flags, 1.4 * ratio), ratio)
-    return cv2.bitwise_xor(lines, lines, dst=lines, mask=flags)
+    """A line just outside each vessel, whose own pixels stay bare but where it meets the other class."""
+    lines, classes = _cased(_widened(flags, 1.4 * ratio), ratio), flags & CROSSING
+    beside = _widened(classes, ratio)
+    cv2.bitwise_xor(lines, lines, dst=lines, mask=flags)
+    return cv2.copyTo(beside, cv2.bitwise_and(cv2.compare(beside, classes, cv2.CMP_NE), classes), lines)
 
 
 def _widened(flags: Bytes, ratio: float) -> Bytes:

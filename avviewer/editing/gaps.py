@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from avviewer.editing.crossings import Crossed
@@ -14,7 +15,7 @@ from avviewer.graph.graph import JointKind, graph_of
 from avviewer.graph.trees import trees_of
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Concern, Label, Segment, SegmentId
-from avviewer.vessels.strokes import Stroke, as_xy, holds, segments_near
+from avviewer.vessels.strokes import Stroke, as_points, as_xy, segments_near
 from avviewer.vessels.vessel_map import VesselMap
 
 _MOST_COST = 2.0  # of a way that is offered to a loose piece, on the scale of `Surroundings`
@@ -80,7 +81,15 @@ def _ways_home(vessels: VesselMap) -> Iterator[tuple[Way, list[SegmentId]]]:
 
 
 def is_open(vessels: VesselMap, stroke: Stroke, beside: Segment) -> bool:
-    """Whether the pixels of its label leave some of the stroke's middle free. Under a crossing they often do not."""
-    line = np.rint(stroke.resampled(1).path).astype(np.int32) @ np.array([1, vessels.size[1]], np.int32)
-    near = segments_near(vessels.segments.values(), stroke.path, 0)
-    return not np.any([holds(each.shape.pixels, line) for each in near if each.label is beside.label], axis=0).all()
+    """Whether no pixels of its label lead from one end of the stroke to the other. Under a crossing some often do."""
+    reach = 2 * float(stroke.radii.max()) + 2
+    corner = (stroke.path.min(0) - reach).astype(int)
+    patch = np.zeros((stroke.path.max(0) + reach - corner).astype(int)[::-1] + 1, np.uint8)
+    for each in segments_near(vessels.segments.values(), stroke.path, reach):
+        if each.label is beside.label:
+            points = as_points(each.shape.pixels, vessels.size) - corner
+            x, y = points[((points >= 0) & (points < patch.shape[::-1])).all(1)].T
+            patch[y, x] = 1
+    x, y = np.rint(stroke.path[[0, -1]] - corner).astype(int).T
+    first, last = cv2.connectedComponents(patch)[1][y, x]
+    return bool(first == 0 or first != last)

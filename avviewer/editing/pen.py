@@ -22,6 +22,7 @@ from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 _AT_END, _NEARBY_POINTS = 2.0, 9  # widths from a segment's tip; and the points that give its width at a place
 _LEAST_OF_TAPER, _MOST_OF_TAPER = 0.75, 1.1  # what the photo may make of the width between two ends
+_MOST_OF_END = 1.3  # times the width of the one end that it goes on from
 _USUAL_PX = 4  # of the tracing grid: a plain curve's width, where it joins nothing
 
 
@@ -111,6 +112,7 @@ def _radii(seen: Stroke, ends: Sequence[_Joined | None], vessels: VesselMap) -> 
     if known.any():
         radii = np.interp(seen.along, seen.along[known], seen.radii[known])
     else:
-        going_on = (end.radius for end in joined if end.at_end)
-        radii = np.full(len(known), next(going_on, _USUAL_PX * vessels.unit_px / 2))
-    return np.minimum(radii, max((end.radius for end in joined), default=np.inf))
+        radii = np.full(len(known), next((end.radius for end in joined if end.at_end), _USUAL_PX * vessels.unit_px / 2))
+    # Where it crosses a wide vessel at a slant, the photo shows that one's width.
+    going_on = (_MOST_OF_END * end.radius for end in joined if end.at_end)
+    return np.minimum(radii, min([max((end.radius for end in joined), default=np.inf), *going_on]))

@@ -27,7 +27,8 @@ _RIM_PX = 15
 _BESIDE_PX = 20  # from a vessel's end to the vessel that it may come from
 _SURE_LENGTH_PX = 256  # a longer tree is a retinal one, even if haze has cut it off
 _REACHES_DISC = 0.6  # disc diameters from its center: just outside its margin
-_BULGE = 1.5  # times the width of the segment before it; a judgment
+_BULGE, _TRUNK_SEGMENTS = 1.5, 3  # times the width of the widest of so many segments before it; a judgment
+_NEARER_BY_WIDTHS = 30  # how much nearer to the disc an end counts for being wide; a judgment
 
 
 class Anomaly(StrEnum):
@@ -63,8 +64,9 @@ def faults_of(vessels: VesselMap) -> list[Fault]:
         if one.label is other.label and one.label.decided:
             found.append(Fault(Anomaly.OWN_CROSSING, (one.id, other.id), place))
     for key, end in trees.hung_by.items():
-        segment, trunk = vessels.segments[key], vessels.segments[trees.upstream(key)[1]]
-        if segment.label is trunk.label and segment.label.decided and segment.shape.width > _BULGE * trunk.shape.width:
+        segment, *trunk = (vessels.segments[each] for each in trees.upstream(key)[: 1 + _TRUNK_SEGMENTS])
+        widest = max(each.shape.width for each in trunk)
+        if segment.label is trunk[0].label and segment.label.decided and segment.shape.width > _BULGE * widest:
             found.append(Fault(Anomaly.BULGE, (key,), complex(graph.layout.ends.tip[end])))
     if (disc := vessels.disc) is None:
         return found
@@ -94,19 +96,23 @@ def leads_somewhere(vessels: VesselMap) -> Mask:
 
 
 def _pieces_apart(vessels: VesselMap) -> Iterator[Fault]:
-    """The pieces of one label that do not reach the disc, by what their ends nearest to it meet."""
+    """The pieces of one label that do not reach the disc, by what they meet at the free end where they begin."""
     graph, disc = graph_of(vessels), vessels.disc
     ends, at_rim = graph.layout.ends, _at_rim(vessels)
     alike = (joint for joint in graph.joints if graph.labels[joint.end // 2] == graph.labels[joint.other])
     count, pieces = _components(graph, alike)
-    # Without a disc, a piece begins at its widest end.
-    ranks = np.abs(ends.tip - complex(disc.x, disc.y)) if disc else -ends.width
+    ranks = (np.abs(ends.tip - complex(disc.x, disc.y)) if disc else 0) - _NEARER_BY_WIDTHS * ends.width
     for piece in range(count):
         members = np.flatnonzero(pieces == piece)
         label, own = graph.segments[members[0]].label, np.flatnonzero(np.repeat(pieces, 2) == piece)
         if label is Label.NOT_VESSEL or graph.from_disc[members].min() < _REACHES_DISC:
             continue
-        start = int(own[ranks[own].argmin()])
+        free = [
+            end
+            for end in own.tolist()
+            if all(pieces[other] != piece or other == end // 2 for other in _met_by(graph, end))
+        ]
+        start = min(free or own.tolist(), key=ranks.__getitem__)
         keys, place = tuple(graph.segments[each].id for each in members), complex(ends.tip[start])
         met = {graph.segments[other].label for other in _met_by(graph, start) if pieces[other] != piece}
         if label.decided and label.opposite in met and label not in met:

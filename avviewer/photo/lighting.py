@@ -47,6 +47,8 @@ def lighting_gain(rgb: Bytes, field: Field) -> Ints:
     # Where red was overexposed it is no brighter on the disc than around it, and has to keep up with green.
     least_red = np.minimum(_LEAST_REDNESS * (local * gain)[..., 1], _BRIGHTEST) / np.maximum(local.max(2), 1)
     gain[..., 0] = np.maximum(gain[..., 0], least_red)
+    if (continued == continued[..., 1:2]).all():  # an infrared or red-free photo stays gray
+        gain[:] = gain[..., 1:2]
     gain = cv2.blur(gain, (3, 3))
     gain[cv2.dilate(inside, np.ones((5, 5), np.uint8)) == 0] = 1
     return np.rint(GAIN_STEPS * np.minimum(gain, _MOST_GAIN)).astype(np.uint16)

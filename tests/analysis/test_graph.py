@@ -157,7 +157,7 @@ def test_vessels_cross_also_in_a_gap_but_not_where_one_ends():
         ([vessel(3, V, (300, 320), (350, 380), 4)], {Anomaly.CHANGE_OF_CLASS}),
         ([vessel(3, A, (370, 170), (300, 320), 4)], {Anomaly.LOOP}),
         ([vessel(3, A, (30, 180), (300, 60)), vessel(4, A, (300, 60), (290, 260), 4)], {Anomaly.OWN_CROSSING}),
-        ([vessel(3, A, (300, 320), (350, 380), 9)], {Anomaly.BULGE}),
+        ([vessel(3, A, (300, 320), (350, 380), 14)], {Anomaly.BULGE}),
     ],
 )
 def test_the_graph_knows_what_cannot_be_so_in_a_retina(more, anomalies):

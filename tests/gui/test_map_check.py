@@ -96,7 +96,7 @@ def test_a_piece_that_leads_nowhere_is_listed_until_it_is_drawn_on_or_left(app, 
     attention, at_first = app.window.attention, open_counts(faulty)
 
     def ask_about_it():
-        attention.ask(next(each for each in attention.items if each.topic is Topic.LOOSE))
+        attention.ask(next(each for each in attention.items if each.topic in (Topic.LOOSE, Topic.ORIGIN)))
 
     app.press("W")
     ask_about_it()
@@ -144,6 +144,10 @@ def test_a_click_in_the_list_asks_that_item_and_accept_says_what_is_open(app, tm
     QTest.mouseClick(checks.table.viewport(), LEFT, pos=checks.table.visualItemRect(checks.table.item(2, 0)).center())
     assert app.window.attention.question is items_of(app.vessels)[2]
 
+    app.press("F", "V")  # only the keys on the buttons answer
+    assert app.window.attention.question is items_of(app.vessels)[2]
+    app.press("Ctrl+Z")
+
     def read():
         said.append((dialog := QApplication.activeModalWidget()).informativeText() + dialog.text())
         dialog.reject()
@@ -152,7 +156,7 @@ def test_a_click_in_the_list_asks_that_item_and_accept_says_what_is_open(app, tm
     QTimer.singleShot(0, read)
     app.press("M")
     assert "still lists: 3." in said[0]
-    assert app.session.review.state is State.NEW
+    assert app.session.review.state is State.IN_PROGRESS
 
 
 def test_draw_has_a_thin_overlay_without_the_avr_and_review_gets_its_own_look_back(doubtful):

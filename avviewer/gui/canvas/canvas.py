@@ -152,6 +152,7 @@ class Canvas(PhotoView):
 
     def paint_scene(self, painter: QPainter) -> None:
         self.picked, self.scrutinizing = self._attention.vessel, self._attention.scrutinizing
+        self.scrutinizing &= not self._attention.whole_map  # Draw has outlines, unless the grader wants it filled
         super().paint_scene(painter)
         if (question := self._attention.question) and self.session.review and not self.look.hidden:
             draw_spotlight(painter, self.viewport, self.session.review.vessels, question)
@@ -292,7 +293,10 @@ class Canvas(PhotoView):
         if label and self.keyboard.segment:
             return partial(self.act_at_pointer, LabelTool(label))
         answer = self._attention.offered(LABEL_REPLIES[label]) if label else None
-        return (lambda: self._attention.give(answer if self.may_answer(event) else None)) if answer else None
+        if answer:
+            return lambda: self._attention.give(answer if self.may_answer(event) else None)
+        # Whoever has the Pen in hand means its ink. Their next clicks would otherwise relabel vessels.
+        return partial(self._tool.take_label, label) if self._tool.guided and label and label.decided else None
 
     def _finish_gesture(self) -> None:
         if (gesture := self._gesture(releasing=True, anywhere=True)) and (edit := self._tool.finish(gesture)):

@@ -32,6 +32,7 @@ class CheckList(QWidget):
         layout.addWidget(self.table, 1)
         self._timer = QTimer(self, singleShot=True, interval=_AFTER_MS)
         self._timer.timeout.connect(self._refresh)
+        session.photo_changed.connect(self.table.scrollToTop)
         for signal in (self.table.cellClicked, self.table.cellActivated):
             signal.connect(self._on_row)
         for signal in (session.photo_changed, session.loaded, session.edited, attention.changed):

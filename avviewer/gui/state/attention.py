@@ -19,7 +19,7 @@ from avviewer.vessels.arrays import Floats
 from avviewer.vessels.change import Change
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.review.disputes import disputes, questions
-from avviewer.workflows.review.map_check import Item, items_of
+from avviewer.workflows.review.map_check import Item, Topic, items_of
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
 
 _SAME_POINT_PX = 0.01
@@ -37,6 +37,7 @@ class Attention(QObject):
         self._picked: Floats | None = None  # a point of its centerline, which outlasts a split or a merge
         self._found: tuple[Calibers, ZoneVessel | None] | None = None
         self._skipped: set[Hashable] = set()
+        self._row = 0  # in the whole map's list, of the last question
         self._warned_in: Zone | None = None
         self._surveying = self._asked = False
         self.question: Question | None = None
@@ -114,6 +115,7 @@ class Attention(QObject):
         self._picked = self.question = self._warned_in = self.pointing_for = self.left_out = None
         self._surveying = self._asked = self.misses_zone = False
         self._skipped.clear()
+        self._row = 0
         self.changed.emit()
 
     def set_whole_map(self, whole_map: bool) -> None:
@@ -142,7 +144,7 @@ class Attention(QObject):
             return
         if self.question:
             self._skipped.add(self.question.identity)
-        found = self.items if self.whole_map else questions(review)
+        found = self._items_ahead() if self.whole_map else questions(review)
         # The list comes to an end before it goes through what was skipped.
         if all(each.identity in self._skipped for each in found) and not (self.whole_map and self.question):
             self._skipped.clear()
@@ -171,11 +173,18 @@ class Attention(QObject):
         if self.question is None and (review := self._session.review):
             disputed = any(each.identity not in self._skipped for each in disputes(review))
             if self.whole_map:
-                self._ask(self.items)
+                self._ask(self._items_ahead())
             elif not disputed and (review.calibers.settled or cannot_be_settled(review.calibers)):
                 self._ask([])
             else:
                 self.ask_next()
+
+    def _items_ahead(self) -> list[Question]:
+        """From the row that was asked last, and then from the top. The trees stay last, unless one was asked."""
+        items = self.items
+        trees = sum(isinstance(each, Item) and each.topic is Topic.TREE for each in items)
+        stop = len(items) - trees if self._row <= len(items) - trees else len(items)
+        return [*items[self._row : stop], *items[: self._row], *items[stop:]]
 
     def _hold(self, vessel: ZoneVessel | None) -> None:
         self._picked = self._found = None
@@ -185,6 +194,8 @@ class Attention(QObject):
 
     def _ask(self, found: list[Question]) -> None:
         self.question = next((each for each in found if each.identity not in self._skipped), None)
+        rows = [each.identity for each in self.items] if self.whole_map else []
+        self._row = rows.index(self.question.identity) if self.question and self.question.identity in rows else 0
         self._asked |= self.question is not None
         self._hold(self.question.vessel if self.question else None)
         self.pointing_for, self._surveying = None, False

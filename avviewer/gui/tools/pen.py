@@ -19,12 +19,14 @@ from avviewer.gui.widgets.painting.marks import draw_caption, draw_suggestions
 from avviewer.gui.widgets.painting.strokes import draw_handles, draw_walls
 from avviewer.vessels.edits import Edit
 from avviewer.vessels.segment import Label
-from avviewer.vessels.strokes import Stroke
+from avviewer.vessels.strokes import Stroke, gap
 from avviewer.vessels.vessel_map import VesselMap
 
 _SUGGESTIONS_WITHIN = 110  # screen units from the pointer
 _WIDTH_STEP, _MOST_WIDTH_STEPS = 1.1, 15
-_TO_BEGIN = "Click where a vessel begins, and then along it · one click closes a gap or adds a dotted vessel · Q: ink"
+_TO_BEGIN = (
+    "Click where a vessel begins, and then along it · one click closes a gap or adds a dotted vessel · A, V: label"
+)
 _TO_GO_ON = (
     f"{key_name('Return')} or double click: finish · {SHIFT}: plain curve · wheel: width · A, V: label"
     f" · {key_name('Backspace')}: take back a point"
@@ -103,6 +105,7 @@ class PenTool(Tool):
             near = open_suggestions(gesture.vessels, gesture.path[:1], _SUGGESTIONS_WITHIN / viewport.zoom)
             mend = self._mend(gesture)
             draw_suggestions(painter, viewport, (each for each in near if not (mend and each in mend.added)))
+            words = f"Next stroke: {self._label}" if self._label else ""
             if mend:
                 words = _about_mend(mend)
                 for stroke in mend.strokes(gesture.vessels):
@@ -120,7 +123,9 @@ class PenTool(Tool):
         under = gesture.overlay.segment_near(gesture.path[0], gesture.tolerance_px / 3)
         if mend is None or under is None:
             return mend
-        return mend if gesture.vessels.segments[under].label is not mend.label and not mend.added else None
+        crossed = gesture.vessels.segments[under]
+        at_its_end = gap(crossed.shape.centerline[[0, -1]], gesture.path[:1]) <= crossed.shape.width
+        return None if crossed.label is mend.label or mend.added or at_its_end else mend
 
     def _with_pointer(self, gesture: Gesture) -> list[Click]:
         """The clicks so far, and the pointer unless it is still on the last of them. A first drag is two clicks."""

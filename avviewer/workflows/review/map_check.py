@@ -4,7 +4,7 @@ Lengths are in pixels of the tracing grid. They were set on three data sets (ben
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -33,6 +33,7 @@ class Topic(StrEnum):
     DOUBT = "Doubtful label"
     CHANGE = "Changes its class"
     LOOSE = "Leads nowhere"
+    ORIGIN = "Not joined to a tree"
     GAP = "Breaks off"
     OWN_CROSSING = "Crosses its own class"
     LOOP = "Closes a loop"
@@ -59,6 +60,10 @@ class Item(Question):
     words: str
     answers: tuple[Answer, ...]
 
+    @property
+    def identity(self) -> Hashable:
+        return self.topic is Topic.TREE, super().identity
+
 
 @kept_with_map
 def items_of(vessels: VesselMap) -> tuple[Item, ...]:
@@ -77,7 +82,7 @@ def still_open(vessels: VesselMap, with_list: bool) -> list[str]:
     if faults := sum(each.topic.is_fault for each in items):
         found.append(f"Faults that the map's check still lists: {faults}.")
     if doubts := sum(each.topic is Topic.DOUBT for each in items):
-        found.append(f"Doubtful vessels that you have not looked at: {doubts}.")
+        found.append(f"Doubtful vessels that you have not answered for: {doubts}.")
     if loose := len(_loose_pieces(vessels)):
         found.append(f"Pieces that reach neither the disc nor the photo's edge: {loose}.")
     return found
@@ -136,7 +141,7 @@ def _about_origins(vessels: VesselMap, asked: set[SegmentId]) -> Iterator[Item]:
     for _, keys, place in _loose_pieces(vessels):
         piece = [vessels.segments[key] for key in keys]
         label = piece[0].label
-        if label.decided and asked.isdisjoint(keys) and not all(Concern.ORIGIN in each.dismissed for each in piece):
+        if asked.isdisjoint(keys) and not all(Concern.ORIGIN in each.dismissed for each in piece):
             yield Item(
                 label=label,
                 shown=keys,
@@ -144,7 +149,7 @@ def _about_origins(vessels: VesselMap, asked: set[SegmentId]) -> Iterator[Item]:
                 weight=_CHANCE_AT_A_FAULT * _length(vessels, keys),
                 concern=Concern.ORIGIN,
                 place=as_xy([place])[0],
-                topic=Topic.LOOSE,
+                topic=Topic.ORIGIN,
                 words=f"This {label} begins in the white circle. Can you see where it comes from?",
                 answers=(
                     Answer(Reply.DRAW_ON, "Yes, draw it…", None),
@@ -154,7 +159,8 @@ def _about_origins(vessels: VesselMap, asked: set[SegmentId]) -> Iterator[Item]:
 
 
 def _loose_pieces(vessels: VesselMap) -> list[Fault]:
-    return [each for each in faults_of(vessels) if each.of_piece and _length(vessels, each.segments) >= _LEAST_PX]
+    pieces = (each for each in faults_of(vessels) if each.of_piece and vessels.segments[each.segments[0]].label.decided)
+    return [each for each in pieces if _length(vessels, each.segments) >= _LEAST_PX]
 
 
 def _about_trees(vessels: VesselMap) -> Iterator[Item]:

@@ -49,7 +49,10 @@ def fill(menu: QMenu, parts: Parts) -> None:
 
 def _asks_yes_or_no(parts: Parts) -> bool:
     question = parts.attention.question
-    return question is not None and (question.label.decided or question.concern is not Concern.LABEL)
+    if question is None or question.concern is not Concern.LABEL:
+        return question is not None
+    # In the map's list, a habitual "no" to a gap must not swap the next vessel.
+    return question.label.decided and not parts.attention.whole_map
 
 
 def _check_map(parts: Parts) -> None:

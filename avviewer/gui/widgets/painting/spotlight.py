@@ -1,11 +1,14 @@
 """The vessel that a question is about, in a yellow band. A whole tree stands out from its dimmed surroundings."""
 
+from functools import partial
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from avviewer.drawing.viewport import Viewport
 from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.painting.marks import polygon
+from avviewer.gui.widgets.painting.shadow import draw_shadowed
 from avviewer.measure.calibers.check_next import Question
 from avviewer.vessels.segment import Concern
 from avviewer.vessels.vessel_map import VesselMap
@@ -54,9 +57,8 @@ def draw_spotlight(painter: QPainter, viewport: Viewport, vessels: VesselMap, qu
                 cutter.drawPolyline(line)
     painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), veil)
     if question.concern is Concern.GAP:
-        painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DotLine))
         for line, _ in offered:
-            painter.drawPolyline(line)
+            draw_shadowed(painter, QPen(QColor("white"), 2, Qt.PenStyle.DotLine), partial(painter.drawPolyline, line))
     elif question.place is not None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         radius = _SPOT_RADIUS + max(width for _, width in lines) / 2
