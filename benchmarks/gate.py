@@ -1,96 +1,105 @@
-"""How often the gate lets a candidate take over, in many orders of the photos, by the grader who judges it."""
+"""How often the gate lets a candidate take over, in many orders of the patients, by the grader who judges it."""
 
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import replace
-from functools import reduce
+from pathlib import Path
 
 import numpy as np
 
-from avviewer.analysis.matching import match_photo
+from avviewer.analysis.matching import proposed_labels
 from avviewer.analysis.model import Model
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.fitting import Samples, refit, relying
 from avviewer.classify.gate import Decision, JudgedPhoto, Trial
-from avviewer.classify.kinds import Kind
-from avviewer.classify.matching import MatchedSegments
+from avviewer.classify.mistakes import Yardstick
 from avviewer.formats.data_set import Item
-from avviewer.graph.trees import trees_of
 from avviewer.jobs.progress import quietly
+from avviewer.jobs.workers import usable_cores
+from avviewer.network.thresholds import Thresholds
+from avviewer.network.weights import moved_toward
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
-from avviewer.vessels.change import Change
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.change import after_changes
 from avviewer.vessels.edits import Relabel
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.reading import State
 from avviewer.vessels.truth import Truth
-from avviewer.vessels.vessel_map import VesselMap
-from avviewer.workflows.learning.training import SURELY_SWAPPED
+from avviewer.workflows.learning.candidate import Plan, learn
+from avviewer.workflows.learning.sources import Material, data_set_material
 from benchmarks.common import print_table
 from benchmarks.learning import setting
 
-_TAUGHT, _ORDERS = 10, 200
-_GRADERS = ("careful", "careless", "swapping")
+_ORDERS, _MOST_PATIENTS, _MINUTES = 200, 10, 1.5
+_GRADERS = ("the experts", "a careful grader", "a careless grader")
 _CARELESS_MENDS, _CARELESS_FLIPS = 0.3, 0.1  # shares of a careful grader's edits, and of the segments
-_SWAPPED_TREES = 0.4  # a whole map that is swapped is left out, and so tests nothing
-_LEANINGS = (2, 4)  # logits toward veins
 
 
-def matched_readings(item: Item, base: Model, seed: int) -> dict[str, MatchedSegments]:
-    rgb, chance = read_photo(item.photo).rgb, np.random.default_rng(seed)
-    evidence = base.evidence(rgb, field := find_field(rgb))
-    proposal = Proposer(base).from_seen(rgb, field, evidence)
-    edits = setting.corrected(item, rgb, proposal, base, seed, setting.OVERLOOKED).changes
-
-    def truth(changes: list[Change], flipped: Callable[[VesselMap], list[int]]) -> Truth:
-        vessels = reduce(lambda vessels, change: change.applied_to(vessels), changes, proposal)
-        labels = {key: vessels.segments[key].label for key in flipped(vessels)}
-        flip = Relabel({key: label.opposite for key, label in labels.items() if label.decided}).change(vessels)
-        return Truth.of_reading(flip.applied_to(vessels), State.ACCEPTED, [*changes, flip])
-
-    def some_segments(vessels: VesselMap) -> list[int]:
-        return [key for key in vessels.segments if chance.random() < _CARELESS_FLIPS]
-
-    def some_trees(vessels: VesselMap) -> list[int]:
-        roots = [root for root in trees_of(vessels).roots if chance.random() < _SWAPPED_TREES]
-        return [key for root in roots for key in trees_of(vessels).downstream(root)]
-
+def readings(item: Item, rgb: Bytes, base: Model, seed: int) -> list[Truth]:
+    """One for each of the graders."""
+    proposal, chance = Proposer(base)(rgb), np.random.default_rng(seed)
+    edits = setting.corrected(item, rgb, proposal, base, seed)
     few = edits[: round(_CARELESS_MENDS * len(edits))]
-    truths = (truth(edits, lambda _: []), truth(few, some_segments), truth(edits, some_trees))
-    return {name: match_photo(rgb, field, evidence, each) for name, each in zip(_GRADERS, truths, strict=True)}
+    segments = after_changes(proposal, few).segments
+    flips = {key: each.label.opposite for key, each in segments.items() if chance.random() < _CARELESS_FLIPS}
+    careless = [*few, Relabel(flips).change(after_changes(proposal, few))]
+    own = (Truth.of_reading(after_changes(proposal, each), State.ACCEPTED, each) for each in (edits, careless))
+    return [Truth.of_label_map(item.read_labels(rgb.shape), False, None), *own]
 
 
-def takes_over(looks: list[JudgedPhoto], order: int) -> bool:
-    """As in the window: a first test on ten photos, and another after each further one."""
-    shuffled = [looks[index] for index in np.random.default_rng(order).permutation(len(looks))]
-    trials = (Trial(dict(enumerate(shuffled[:count])), count == _TAUGHT) for count in range(_TAUGHT, len(looks) + 1))
-    decisions = (trial.decision for trial in trials)
-    return next((each for each in decisions if each is not Decision.ON_TRIAL), None) is Decision.TAKES_OVER
+def candidates(base: Model, taught: list[Item]) -> dict[str, Model]:
+    def adapted(material: Material) -> Model:
+        return learn(material, Proposer(base), Plan(minutes=_MINUTES, threads=usable_cores()), quietly).candidate.model
+
+    def half_swapped(rgb: Bytes, truth: Truth) -> tuple[Bytes, Truth]:
+        flags = truth.shown.copy()
+        upper = flags[: 2 * len(flags) // 5]
+        upper[(upper == ARTERY) | (upper == VEIN)] ^= CROSSING
+        return rgb, replace(truth, shown=flags)
+
+    material = data_set_material(taught)
+    spoiled = [replace(each, load=lambda each=each: half_swapped(*each.load())) for each in material.sources]
+    good = adapted(material)
+    halfway = moved_toward(base.network_weights, good.network_weights, 0.4)
+    return {
+        "Adapted": good,
+        "Adapted less": replace(base, weights=halfway),
+        "Adapted to maps with swaps": adapted(Material(spoiled)),
+        "Drawing wider": replace(base, thresholds=Thresholds(0, 0.5)),
+        "Drawing fainter vessels": replace(base, thresholds=Thresholds(1.5, 0)),
+        "Drawing fewer": replace(base, thresholds=Thresholds(-1.5, 0)),
+    }
+
+
+def takes_over(patients: list[list[JudgedPhoto]], order: int) -> bool:
+    """A test after each patient. They are drawn with replacement, since a set has few."""
+    drawn = np.random.default_rng(order).integers(len(patients), size=_MOST_PATIENTS)
+    looks = {}
+    for place, index in enumerate(drawn):
+        looks |= {f"{place} {at}": each._replace(patient=str(place)) for at, each in enumerate(patients[index])}
+        if (decision := Trial(looks).decision) is not Decision.ON_TRIAL:
+            return decision is Decision.TAKES_OVER
+    return False
 
 
 def main() -> None:
-    given = setting.argument_parser(__doc__).parse_args()
-    base, (taught, judges) = setting.base_model(given), setting.split(setting.camera_items(given), _TAUGHT, 0)
-    readings = [matched_readings(item, base, seed) for seed, item in enumerate([*taught, *judges])]
-    old, ensembles = base.ensemble, {}
-    for grader in _GRADERS:
-        samples = Samples.joined([each[grader].samples for each in readings[: len(taught)]])
-        ensembles[f"Refitted to the {grader} grader"] = relying(refit(old, samples, Kind.RANDOM_FOREST, quietly), 1)
-    for logits in _LEANINGS:
-        linear = np.append(np.zeros(len(old.linear) - 1), -logits)
-        ensembles[f"Leaning to veins by {logits}"] = replace(old, linear=linear, blend=np.append(old.blend[:2], 1))
-    before, *after = setting.scores([base, *(replace(base, ensemble=each) for each in ensembles.values())], judges)
+    data_set: Path = setting.argument_parser(__doc__).parse_args().data_set
+    base, (taught, judges) = setting.base_model(data_set), setting.split(data_set)
+    models = candidates(base, taught)
+    looks = {(name, grader): defaultdict(list) for name in models for grader in _GRADERS}
+    for seed, item in enumerate(judges):
+        field = find_field(rgb := read_photo(item.photo).rgb)
+        before, *after = (proposed_labels(Proposer(each), rgb, field) for each in (base, *models.values()))
+        for grader, truth in zip(_GRADERS, readings(item, rgb, base, seed), strict=True):
+            yardstick = Yardstick(truth, field.diameter)
+            for name, flags in zip(models, after, strict=True):
+                looks[name, grader][item.patient].append(JudgedPhoto("", *map(yardstick.mistakes, (before, flags))))
     rows = []
-    for (name, new), score in zip(ensembles.items(), after, strict=True):
-        rows.append([name, f"{score.av_errors - before.av_errors:+.2f}"])
-        for grader in _GRADERS:
-            matches = zip(judges, (each[grader] for each in readings[len(taught) :]), strict=True)
-            looks = [
-                JudgedPhoto(item.patient or item.photo.name, matched.mistakes(old), matched.mistakes(new))
-                for item, matched in matches
-                if matched.disagreement(old) <= SURELY_SWAPPED
-            ]
-            rows[-1].append(f"{np.mean([takes_over(looks, order) for order in range(_ORDERS)]):.1%}")
-    header = ["Candidate", "More A/V errors, in points", *(f"Judged by the {each} grader" for each in _GRADERS)]
-    print_table(f"Takes over, in {_ORDERS} orders of {len(judges)} photos", header, rows)
+    for name in models:
+        old, new = np.mean([each[1:] for own in looks[name, _GRADERS[0]].values() for each in own], 0)
+        shares = (np.mean([takes_over([*looks[name, each].values()], n) for n in range(_ORDERS)]) for each in _GRADERS)
+        rows.append([name, *(f"{each:+.0%}" for each in new / old - 1), *(f"{each:.0%}" for each in shares)])
+    header = ["Candidate", "Wrong area", "Swapped", *(f"Judged by {each}" for each in _GRADERS)]
+    print_table(f"Takes over within {_MOST_PATIENTS} patients, in {_ORDERS} orders", header, rows)
 
 
 if __name__ == "__main__":

@@ -172,7 +172,7 @@ def next_photos(window: Window, count: int, looked_at: bool) -> list[float]:
 
 def learning(window: Window, minutes: int) -> list[float]:
     catalog = window.session.catalog
-    assert has_torch(), "The slow stage needs PyTorch."
+    assert has_torch(), "Adapting the network needs PyTorch."
     catalog.study.settings.learning_minutes = minutes
     window.commands["learn"].trigger()
     assert catalog.jobs.running
@@ -203,7 +203,7 @@ def main() -> None:
             "Zoom step": [timed(lambda: window.canvas.zoom(1.15)) for _ in range(15)],
             "Next photo": next_photos(window, 5, looked_at=True),
             "Next photo, before it is read ahead": next_photos(window, 3, looked_at=False),
-            "Stall during both stages of learning": learning(window, minutes=1),
+            "Stall during learning": learning(window, minutes=1),
         }
         window.close()
         times["Launch"] = [launch_seconds(home) for _ in range(5)]

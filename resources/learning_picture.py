@@ -18,7 +18,8 @@ from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.learning.learn import Plan, learn_in_study
+from avviewer.workflows.learning.candidate import Plan
+from avviewer.workflows.learning.learn import learn_in_study
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import add_photo, make_proposal, study_proposer
 from benchmarks.accuracy import rotated
@@ -49,14 +50,14 @@ def main() -> None:
                 Image.fromarray(rotated(rgb, 3 * index, cv2.INTER_CUBIC)).save(path, quality=95)
                 study.photos.describe([photo := add_photo(study, path)], {"patient": f"P{index + 1}"})
                 if index == _BEFORE:
-                    list(learn_in_study(study, Plan(), quietly))
+                    learn_in_study(study, Plan(), quietly)
                 if index < _BEFORE + _AFTER:
                     _finish(study, photo)
         with sample_window() as window:
             window.open([study.path])
             catalog = window.session.catalog
             gaps_until(lambda: all(each.summary for each in catalog.entries.values()))
-            history = HistoryWindow(window, catalog, Learner(window, window.session), has_photo=True)
+            history = HistoryWindow(window, catalog, Learner(window, window.session))
             history.show()
             gaps_until(lambda: history.prospects.found)
             QTest.qWait(300)

@@ -9,7 +9,7 @@ from avviewer.analysis import propose
 from avviewer.analysis.model import Model
 from avviewer.network.runtime import Runner
 from avviewer.workflows.cohort import batch
-from avviewer.workflows.learning import adapt, retrain
+from avviewer.workflows.learning import candidate
 
 MOST_REMEMBERED = 120
 
@@ -70,9 +70,7 @@ def install(patch):
     patch.setattr(
         Model, "to_bytes", remembering(Model.to_bytes, lambda model: (model.name, model.basis, bool(model.released)))
     )
-    swept = remembering(retrain.sweep, of_sweep)
-    for module in (adapt, retrain):
-        patch.setattr(module, "sweep", swept)
+    patch.setattr(candidate, "sweep", remembering(candidate.sweep, of_sweep))
     by_filter = remembering(propose.segment_by_matched_filter, lambda rgb, field: fingerprint(rgb, field.outline))
     by_texture = remembering(propose.shipped_lbp_mlp(), lambda rgb, field: fingerprint(rgb, field.outline))
     patch.setitem(propose.SEGMENTERS, "matched-filter", lambda _: by_filter)

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model
-from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES
 from avviewer.measure.calibers.knudtson import central_equivalent
+from avviewer.photo.field import find_field
 from avviewer.photo.read import hash_file
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
@@ -18,7 +19,6 @@ from avviewer.vessels.edits import Relabel
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.learning.sources import data_set_material, study_material
-from avviewer.workflows.learning.training import matched_by
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import make_proposal, study_proposer
 from avviewer.workflows.rules.models import proposer_in_use
@@ -151,7 +151,9 @@ def test_only_ground_truth_trains_also_after_export_and_import(photos, tmp_path,
         materials = [study_material(each, proposer_in_use(each)) for each in (original, copy)]
         for material in (*materials, data_set_material(read_data_set(tmp_path / "out"))):
             (source,) = material.sources
-            assert sorted(matched_by(Proposer(shipped_model()), source).samples.is_artery) == [False, True]
+            rgb, truth = source.load()
+            evidence = shipped_model().evidence(rgb, field := find_field(rgb))
+            assert sorted(match_photo(rgb, field, evidence, truth).samples.is_artery) == [False, True]
 
 
 def test_an_export_has_other_palettes_masks_segments_centerlines_and_a_manifest(data_set, tmp_path):

@@ -18,6 +18,7 @@ from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.features import FEATURE_SET
 from avviewer.formats.file_errors import check_replaceable
 from avviewer.network.inference import NetworkSegmenter, Response
+from avviewer.network.inputs import FIELD_PX, FINER_FIELD_PX
 from avviewer.network.thresholds import AS_SHIPPED, Thresholds
 from avviewer.network.weights import (
     DESIGNS,
@@ -33,7 +34,7 @@ from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.errors import UserError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SUFFIX = ".avmodel"
 _FORMAT = "AV Viewer model"
 _MAX_BYTES = 100_000_000
@@ -63,6 +64,7 @@ class Model:
     design: Design = field(default_factory=shipped_design)
     thresholds: Thresholds = AS_SHIPPED
     released: Weights | None = None  # those that its design was released with, if they are no longer shipped
+    field_px: int = FIELD_PX  # the width at which its network sees a photo's field
 
     @cached_property
     def name(self) -> str:
@@ -85,7 +87,9 @@ class Model:
     @cached_property
     def network(self) -> NetworkSegmenter:
         own = self.weights or self.released
-        return NetworkSegmenter(own, self.design) if own else _released_network(self.design)
+        if own or self.field_px != FIELD_PX:
+            return NetworkSegmenter(own, self.design, self.field_px)
+        return _released_network(self.design)
 
     def evidence(self, rgb: Bytes, field: Field) -> Evidence:
         return self.network.respond(rgb, field).evidence(self.thresholds)
@@ -114,7 +118,7 @@ class Model:
             weights, released = _named(_NETWORK, arrays), _named(_RELEASED, arrays)
             basis = _basis_in_format_1(weights) if header["version"] == 1 else Basis(*map(header.get, Basis._fields))
             design = _design_for(basis, bool(weights or released), source)
-            model = cls(Ensemble.from_arrays(arrays), None, design, _thresholds(arrays))
+            model = cls(Ensemble.from_arrays(arrays), None, design, _thresholds(arrays), field_px=_field_px(arrays))
             if weights:
                 model = replace(model, weights=checked_weights(weights, design))
             elif basis.weights != _released_hash(design):
@@ -127,6 +131,8 @@ class Model:
 
     def _arrays(self) -> dict[str, Floats]:
         arrays = self.ensemble.arrays() | {_NETWORK + name: value for name, value in (self.weights or {}).items()}
+        if self.field_px != FIELD_PX:
+            arrays["field_px"] = np.array([self.field_px], float)
         return arrays if self.thresholds == AS_SHIPPED else arrays | {"thresholds": np.array(self.thresholds, float)}
 
 
@@ -199,6 +205,12 @@ def _thresholds(arrays: dict[str, Floats]) -> Thresholds:
     if values.shape != (2,) or not (np.abs(values) < _MOST_THRESHOLD).all():
         raise ValueError("not thresholds")
     return Thresholds(*values.tolist())
+
+
+def _field_px(arrays: dict[str, Floats]) -> int:
+    if (field_px := np.asarray(arrays.get("field_px", FIELD_PX)).item()) not in (FIELD_PX, FINER_FIELD_PX):
+        raise ValueError("not a size that a network is run at")
+    return int(field_px)
 
 
 def _basis_in_format_1(weights: Weights | None) -> Basis:

@@ -16,6 +16,7 @@ from avviewer.classify.joint import Links, links_of
 from avviewer.graph.faults import leads_somewhere
 from avviewer.measure.calibers.avr import METHOD_VERSION
 from avviewer.measure.widths.walls import measure_walls
+from avviewer.network.inputs import FIELD_PX as NETWORK_FIELD_PX
 from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
@@ -76,7 +77,10 @@ class Proposer:
         field = find_field(rgb)
         response = self.model.network.respond(rgb, field)
         standard = self.model.standard_evidence(rgb, field, response)
-        return self.from_seen(rgb, field, response.evidence(self.model.thresholds), disc, standard)
+        seen = response.evidence(self.model.thresholds)
+        if standard and self.model.field_px != NETWORK_FIELD_PX:  # it has learned the disc's size at the usual one
+            seen = replace(seen, disc=standard.disc, two_discs=standard.two_discs)
+        return self.from_seen(rgb, field, seen, disc, standard)
 
     def from_seen(
         self, rgb: Bytes, field: Field, seen: Evidence, disc: Disc | None = None, standard: Evidence | None = None

@@ -11,8 +11,7 @@ from avviewer.classify.kinds import Kind, fit_forest
 from avviewer.vessels.arrays import Floats, Mask
 
 _SUMMARY_ROWS = 1000  # about three photos' worth
-# The ensemble's `blend`: as shipped, and relying wholly on a clinic's data.
-_BASE_BLEND, _LOCAL_BLEND = np.array([1, 0.5, 0]), np.array([0, 1.75, 0])
+_BLEND = np.array([1, 0.5, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ def fit_base(samples: Samples, on_step: Callable[[float], None]) -> Ensemble:
     )
     table = np.column_stack([samples.rows, samples.is_artery, samples.weights]).astype(np.float16)
     summary = np.random.default_rng(0).permutation(table)[:_SUMMARY_ROWS]
-    return Ensemble(plain, stacked, np.zeros(STACKED_COUNT + 1), _BASE_BLEND, summary)
+    return Ensemble(plain, stacked, np.zeros(STACKED_COUNT + 1), _BLEND, summary)
 
 
 def refit(base: Ensemble, samples: Samples, kind: Kind, on_step: Callable[[float], None]) -> Ensemble:
@@ -44,9 +43,4 @@ def refit(base: Ensemble, samples: Samples, kind: Kind, on_step: Callable[[float
     count, summary = samples.rows.shape[1], base.summary.astype(np.float32)
     both = Samples.joined([samples, Samples(summary[:, :count], summary[:, -2] > 0, summary[:, -1])])
     forest = fit_forest(kind, both.rows, both.is_artery, both.weights, on_step)
-    return replace(base, plain=forest) if count == APPEARANCE_COUNT else replace(base, stacked=forest)
-
-
-def relying(ensemble: Ensemble, share: float) -> Ensemble:
-    """Move the blend by `share` from the shipped one toward the refitted forest alone."""
-    return replace(ensemble, blend=share * _LOCAL_BLEND + (1 - share) * _BASE_BLEND)
+    return replace(base, plain=forest) if count == APPEARANCE_COUNT else replace(base, stacked=forest, blend=_BLEND)

@@ -1,7 +1,12 @@
-"""Whether a candidate model may take over from the one in use. The test may be made anew after every patient."""
+"""Whether a candidate model may take over from the one in use.
+
+Both propose the photos of patients whom neither has learned from. The candidate takes over once its wrong area is
+smaller by more than chance would explain, if it swaps no more labels. It is turned down once a worthwhile gain
+is ruled out. Until then it is on trial, and the test is made anew after each patient.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -12,18 +17,15 @@ from scipy.special import stdtrit
 from avviewer.classify.mistakes import Mistakes
 from avviewer.vessels.arrays import Floats
 
-# The gate's policy. The first risk and the least share gained were set on GAVE (benchmarks.gate, benchmarks.clinic).
-LEAST_PATIENTS, MOST_PATIENTS = 3, 40
-_PATIENTS_TO_GIVE_UP = 6
-# Of passing by chance when training ends, and at each later look. Over a whole trial they add up to about a tenth.
-_RISK_AT_FIRST, _RISK_LATER = 0.05, 0.01
-# In mends a photo, and as a share of them. Readings that began as proposals flatter a bolder model by about 3%.
-_LEAST_GAIN, _LEAST_SHARE_GAINED = 0.1, 0.05
-_MOST_MORE_MENDS = 1.05  # times those of the model in use
-# Shares of the artery and vein pixels: more that may be swapped on average, and more that must be ruled out.
-_MOST_MORE_SWAPPED, _HARM = 0.001, 0.003
-_RISK_OF_HARM = 0.02  # at one look; over all of them it stays under a twentieth
-_RISK_OF_A_NEEDLESS_REFIT = 0.1
+# The gate's policy (benchmarks.gate). Gains are shares of the mistakes of the model in use.
+LEAST_JUDGES, MOST_JUDGES = 2, 40  # patients
+_RISK = 0.025  # of a gain by chance, at one look
+_LEAST_GAIN = 0.03
+# How much the gain is expected to vary between patients, and for how many patients that expectation counts. Without
+# it, two or three patients could never be enough, or would be enough by a lucky likeness.
+_USUAL_SPREAD, _USUAL_PATIENTS = 0.06, 4
+# One swapped trunk moves a photo by a third, so a rise within this is taken for none.
+_SWAPPED_NOISE = 0.05
 
 
 class Decision(Enum):
@@ -43,92 +45,51 @@ class JudgedPhoto(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     looks: Mapping[str, JudgedPhoto]  # by the photo's hash
-    first: bool = False  # this is the test at the end of training, and not one of those that follow
 
     @property
     def patients(self) -> int:
         return len({look.patient for look in self.looks.values()})
 
     @property
-    def means(self) -> tuple[Mistakes, Mistakes]:
-        before, after = np.mean([(look.before, look.after) for look in self.looks.values()], 0).tolist()
-        return Mistakes(*before), Mistakes(*after)
-
-    @property
     def gain(self) -> float:
-        """In mends a photo, with every patient counting alike."""
-        return float(self._gains(lambda mistakes: mistakes.cost).mean())
+        """The share of the wrong area that the candidate saves, with every patient counting alike."""
+        return float(self._gains().mean()) if self.looks else 0.0
 
     @property
     def decision(self) -> Decision:
-        if self.patients < LEAST_PATIENTS:
+        if (count := self.patients) < LEAST_JUDGES:
             return Decision.ON_TRIAL
-        gains = self._gains(lambda mistakes: mistakes.cost)
-        least = max(_LEAST_GAIN, _LEAST_SHARE_GAINED * self.means[0].mends)
-        risk = _RISK_AT_FIRST if self.first else _RISK_LATER
-        if gains.mean() > least and _surely_above(gains, 0, risk) and self._harmless(risk):
+        gains, freedom = self._gains(), _USUAL_PATIENTS + count - 1
+        variance = (_USUAL_PATIENTS * _USUAL_SPREAD**2 + count * gains.var()) / freedom
+        margin = stdtrit(freedom, 1 - _RISK) * np.sqrt(variance / count)
+        before, after = self._means()
+        if gains.mean() > max(margin, _LEAST_GAIN) and after.swapped <= (1 + _SWAPPED_NOISE) * before.swapped:
             return Decision.TAKES_OVER
-        enough = self.first or len(gains) >= _PATIENTS_TO_GIVE_UP or gains.max() <= least
-        hopeless = enough and gains.mean() <= least
-        return Decision.TURNED_DOWN if hopeless or len(gains) >= MOST_PATIENTS else Decision.ON_TRIAL
-
-    @property
-    def harmless_on_average(self) -> bool:
-        old, new = self.means
-        return new.swapped <= old.swapped + _MOST_MORE_SWAPPED and new.mends <= old.mends * _MOST_MORE_MENDS
-
-    def labels_gain(self, tries: int) -> bool:
-        """Whether fewer pixels are swapped than chance would readily explain, for the best of `tries` candidates."""
-        return _surely_above(self._gains(lambda mistakes: mistakes.swapped), 0, _RISK_OF_A_NEEDLESS_REFIT / tries)
-
-    @property
-    def figures(self) -> list[tuple[float, float]]:
-        return [(look.before.mends, look.after.mends) for look in self.looks.values()]
+        hopeless = gains.mean() + margin < _LEAST_GAIN or count >= MOST_JUDGES
+        return Decision.TURNED_DOWN if hopeless else Decision.ON_TRIAL
 
     @property
     def sentence(self) -> str:
         if not self.looks:
             return ""
-        (old, new), count = self.means, len(self.looks)
-        digits = int(max(old.mends, new.mends) < 10)
-        sentence = (
-            f"On {count} {'photo' if count == 1 else 'photos'} that it had not seen,"
-            f" the stretches to mend {_change(old.mends, new.mends, f'.{digits}f')} a photo."
-            f" Swapped arteries and veins {_change(old.swapped, new.swapped, '.1%')}"
+        (before, after), count = self._means(), len(self.looks)
+        area = f"{'fell' if self.gain > 0 else 'rose'} by {abs(self.gain):.0%}" if abs(self.gain) >= 0.005 else "stayed"
+        return (
+            f"On {count} {'photo' if count == 1 else 'photos'} that it had not seen, the wrongly drawn area {area},"
+            f" and swapped labels went from {before.swapped:.1%} to {after.swapped:.1%} of the vessels."
         )
-        if old.area > old.swapped:
-            sentence += f", and all wrong pixels {_change(old.area, new.area, '.0%')}"
-        return f"{sentence} of the vessels' area."
 
-    def against(self, other: "Trial") -> "Trial":
-        """This candidate against the other trial's, on the photos that both were judged on."""
-        both = (key for key in self.looks if key in other.looks)
-        return Trial({key: self.looks[key]._replace(before=other.looks[key].after) for key in both}, self.first)
-
-    def _harmless(self, risk: float) -> bool:
-        """Whatever it gains is not at the cost of labels or of clicks.
-
-        One swapped trunk moves a photo by points, so few photos can rule harm out. That is asked of a candidate whose
-        gain lies in its outlines alone, and not of one that leaves clearly less to mend, swapped stretches included.
-        """
-        mends, labels = self._gains(lambda mistakes: mistakes.mends), self._gains(lambda mistakes: mistakes.swapped)
-        proven = _surely_above(mends, 0, risk) or _surely_above(labels, -_HARM, _RISK_OF_HARM)
-        return self.harmless_on_average and proven
-
-    def _gains(self, measure: Callable[[Mistakes], float]) -> Floats:
-        by_patient = defaultdict(list)
+    def _by_patient(self) -> Floats:
+        """(patients, before and after, mistakes)"""
+        found = defaultdict(list)
         for look in self.looks.values():
-            by_patient[look.patient].append(measure(look.before) - measure(look.after))
-        return np.array([np.mean(own) for own in by_patient.values()])
+            found[look.patient].append((look.before, look.after))
+        return np.array([np.mean(own, 0) for own in found.values()])
 
+    def _means(self) -> tuple[Mistakes, Mistakes]:
+        before, after = self._by_patient().mean(0).tolist()
+        return Mistakes(*before), Mistakes(*after)
 
-def _surely_above(values: Floats, bound: float, risk: float) -> bool:
-    """A one-sided t-test of their mean."""
-    margin = stdtrit(len(values) - 1, 1 - risk) * values.std(ddof=1) / np.sqrt(len(values))
-    return bool(values.mean() - margin > bound)
-
-
-def _change(old: float, new: float, form: str) -> str:
-    if format(old, form) == format(new, form):
-        return f"stayed at {old:{form}}"
-    return f"{'fell' if new < old else 'rose'} from {old:{form}} to {new:{form}}"
+    def _gains(self) -> Floats:
+        before, after = self._by_patient()[..., 0].T
+        return (before - after) / max(before.mean(), 1e-3)

@@ -1,4 +1,4 @@
-"""A model's segments of one photo, matched to a grader's reading: their training labels, and an ensemble's mistakes."""
+"""A model's segments of one photo, matched to a grader's reading: their training labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +10,6 @@ from avviewer.classify.ensemble import Ensemble
 from avviewer.classify.features import Features
 from avviewer.classify.fitting import Samples
 from avviewer.classify.joint import Links
-from avviewer.classify.mistakes import SHORTEST_PX, Mistakes, ReadingVessels, untouched_certainty
-from avviewer.photo.field import Frame
-from avviewer.photo.masks import as_mask
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
 from avviewer.vessels.segment import Shape
@@ -46,8 +43,6 @@ class MatchedSegments:
     shown: Votes  # of the whole reading
     vouched: Votes  # of its ground truth
     corrected: Mask
-    certainty: Floats  # of each segment's label in the reading, from 0 to 1: how much it counts to contradict it
-    misdrawn: Mistakes  # what no choice of labels can mend
 
     @property
     def samples(self) -> Samples:
@@ -56,43 +51,16 @@ class MatchedSegments:
         weights = np.sqrt(self.features.lengths) * np.where(self.corrected, _CORRECTION_WEIGHT, 1)
         return Samples(self.features.rows[clear], is_artery[clear], weights[clear])
 
-    def mistakes(self, ensemble: Ensemble) -> Mistakes:
-        wrong_px = self._contradicted_pixels(ensemble)
-        mislabeled = self.shown.clear & (wrong_px > self.shown.total / 2)
-        segments = float(self.certainty[mislabeled & (self.features.lengths >= SHORTEST_PX)].sum())
-        # Where one untouched label ends and the next begins was the proposing model's choice too. So a few wrong
-        # pixels in a rightly labeled segment count only where the reading is certain.
-        counted = mislabeled | (self.certainty == 1)
-        swapped = float((wrong_px * self.certainty)[counted].sum() / self._labeled_pixels)
-        return Mistakes(self.misdrawn.mends + segments, swapped, self.misdrawn.area + swapped)
-
     def disagreement(self, ensemble: Ensemble) -> float:
         """The share of the reading's artery and vein pixels that the ensemble labels the other way."""
-        return float(self._contradicted_pixels(ensemble).sum() / self._labeled_pixels)
-
-    @property
-    def _labeled_pixels(self) -> float:
-        return max(float(self.shown.total.sum()), 1)
-
-    def _contradicted_pixels(self, ensemble: Ensemble) -> Floats:
         says_artery = ensemble.probabilities(self.features, self.links) > 0.5
-        return np.where(says_artery, self.shown.vein, self.shown.artery)
+        return float(np.where(says_artery, self.shown.vein, self.shown.artery).sum() / max(self.shown.total.sum(), 1))
 
 
-def match_segments(
-    shapes: Sequence[Shape], mapped: Mask, links: Links, features: Features, frame: Frame, truth: Truth
-) -> MatchedSegments:
-    """`mapped` tells the shapes of the proposal's map from those that it only suggests."""
+def match_segments(shapes: Sequence[Shape], links: Links, features: Features, truth: Truth) -> MatchedSegments:
     pixels = _SegmentPixels(shapes)
-    touched = pixels.mean(truth.marks > 0) > 0.5
     corrected = pixels.mean(truth.marks == CORRECTED) > 0.5
-    doubts = pixels.mean(truth.doubts) / 100  # from 0 to a half
-    # A label that its model doubted and nobody touched says least. Counted in full, it made the gate turn down
-    # candidates that were truly better.
-    certainty = np.where(touched, 1, untouched_certainty(truth) * (1 - 2 * doubts)) * mapped
-    shown, vouched = _votes(pixels, truth.shown), _votes(pixels, truth.vouched)
-    misdrawn = ReadingVessels(truth, frame).mistakes(pixels.mask(mapped, truth.shown.shape))
-    return MatchedSegments(features, links, shown, vouched, corrected, certainty, misdrawn)
+    return MatchedSegments(features, links, _votes(pixels, truth.shown), _votes(pixels, truth.vouched), corrected)
 
 
 class _SegmentPixels:
@@ -109,9 +77,6 @@ class _SegmentPixels:
 
     def mean(self, picture: Bytes | Mask) -> Floats:
         return self.sum(picture) / self.sizes
-
-    def mask(self, chosen: Mask, size: tuple[int, ...]) -> Mask:
-        return as_mask(self._indices[chosen[self._owners]], size)
 
 
 def _votes(pixels: _SegmentPixels, flags: Bytes) -> Votes:

@@ -28,7 +28,8 @@ from avviewer.workflows.cohort import batch
 from avviewer.workflows.cohort.task import with_advice
 from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.exchange.importing import import_items
-from avviewer.workflows.learning.learn import Plan, last_word, learn, learn_in_study
+from avviewer.workflows.learning.candidate import Plan, learn
+from avviewer.workflows.learning.learn import learn_in_study
 from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material, study_material
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.masking import Masking, refuse_in_masked_packet
@@ -114,7 +115,7 @@ def _train(given: Namespace) -> int:
         _check_labels(material, given.source, Masking())
         with progress_bar("Training") as progress:
             plan = replace(plan, kind=Kind(given.ensemble or plan.kind))
-            outcome = last_word(list(learn(material, Proposer(_model(given)), plan, progress)))
+            outcome = learn(material, Proposer(_model(given)), plan, progress)
         problems = list(outcome.skipped.values())
     else:
         with Study(given.source) as study, progress_bar("Training") as progress:
@@ -124,7 +125,7 @@ def _train(given: Namespace) -> int:
             masking = Masking.of(study) if rules.coded or rules.unassisted else Masking()
             _check_labels(study_material(study, proposer_in_use(study)), given.source, masking)
             plan = replace(plan, kind=Kind(given.ensemble or study.settings.ensemble))
-            outcome = last_word(list(learn_in_study(study, plan, progress)))
+            outcome = learn_in_study(study, plan, progress)
             problems = list(filter(None, [model_problem(study)])) + masking.findings(outcome.skipped)
     print(outcome.sentence, outcome.write(given.out), sep="\n")
     return _report(problems)

@@ -1,6 +1,6 @@
 """The network's evidence for a photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -12,7 +12,7 @@ from avviewer.network.runtime import Runner
 from avviewer.network.thresholds import AS_SHIPPED, Thresholds, VesselPeaks
 from avviewer.network.weights import Design, Weights, released_weights, shipped_design
 from avviewer.photo.evidence import Evidence
-from avviewer.photo.field import Field, Frame, frame_field
+from avviewer.photo.field import Field, Frame, frame_field, resize
 from avviewer.vessels.arrays import Bytes, Floats
 from avviewer.vessels.disc import Disc
 
@@ -47,9 +47,10 @@ class Response:
 
 
 class NetworkSegmenter:
-    def __init__(self, weights: Weights | None, design: Design | None = None) -> None:
+    def __init__(self, weights: Weights | None, design: Design | None = None, field_px: int = FIELD_PX) -> None:
         """Without `weights`, it has those that the design was released with."""
         self._design = design = design or shipped_design()
+        self._field_px = field_px
         if weights is None and design.quantized:
             self._run = Runner(design.quantized, {})
         else:
@@ -59,7 +60,22 @@ class NetworkSegmenter:
         return self.respond(rgb, field).evidence()
 
     def respond(self, rgb: Bytes, field: Field) -> Response:
+        """In the usual frame, at whatever size it has seen the photo."""
+        seen = self.respond_at_own_size(rgb, field)
+        if self._field_px == FIELD_PX:
+            return seen
         frame = frame_field(rgb, field, FIELD_PX)
+        height, width = frame.inside.shape
+        return replace(
+            seen,
+            frame=frame,
+            vessel_logit=resize(seen.vessel_logit, (2 * width, 2 * height)),
+            artery_logit=resize(seen.artery_logit, (width, height)),
+            crossing_logit=resize(seen.crossing_logit, (width, height)),
+        )
+
+    def respond_at_own_size(self, rgb: Bytes, field: Field) -> Response:
+        frame = frame_field(rgb, field, self._field_px)
         height, width = frame.inside.shape
         vessel, artery, crossing, disc = self._logits(as_batch(network_input(frame.rgb, frame.inside)[0]))
         disc = disc[: round(height / 8), : round(width / 8)]

@@ -9,6 +9,7 @@ from avviewer.photo.contrast import shrink, split_lighting, typical_contrast
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 FIELD_PX = 768
+FINER_FIELD_PX = 1088  # at which a clinic's model may see its photos instead. It has twice the pixels
 STRIDE = 32
 _RIM_PX = 2
 

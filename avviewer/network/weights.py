@@ -1,7 +1,7 @@
 """The networks that AV Viewer can run: their designs, and their weights as plain arrays by name."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -65,10 +65,10 @@ def write_weights(weights: Weights, path: Path) -> None:
     np.savez(path, allow_pickle=False, **{key: value.astype(np.float16) for key, value in weights.items()})
 
 
-def mean_weights(copies: Sequence[Weights]) -> Weights:
-    """Of copies that were fine-tuned from one network. Rounded to half precision, which halves a model's file."""
-    means = {name: np.mean([each[name] for each in copies], 0) for name in copies[0]}
-    return {name: mean.astype(np.float16).astype(np.float32) for name, mean in means.items()}
+def moved_toward(start: Weights, goal: Weights, share: float) -> Weights:
+    """Rounded to half precision, which halves a model's file."""
+    moved = {name: value + share * (goal[name] - value) for name, value in start.items()}
+    return {name: value.astype(np.float16).astype(np.float32) for name, value in moved.items()}
 
 
 def checked_weights(arrays: Weights, design: Design) -> Weights:

@@ -1,7 +1,6 @@
 """The models that a study has trained or imported."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from avviewer.study.file.database import Database
@@ -17,7 +16,6 @@ class ModelRecord:
     photos: int = 0
     segments: int = 0
     verdict: str = ""
-    figures: Sequence[tuple[float, float]] = ()  # stretches to mend on each unseen photo: before it and with it
     passed: bool = True
     made_at: str = ""  # UTC
     number: int = 0  # in its study
@@ -29,11 +27,11 @@ class Models:
 
     def all(self) -> list[ModelRecord]:
         """The newest first."""
-        query = "SELECT name, origin, parent, photos, segments, verdict, figures, passed, made_at, id FROM models"
+        query = "SELECT name, origin, parent, photos, segments, verdict, passed, made_at, id FROM models"
         rows = self._database.rows(f"{query} ORDER BY id DESC")
         return [
-            ModelRecord(name, origin, parent, photos, segments, verdict, json.loads(figures), bool(passed), *rest)
-            for name, origin, parent, photos, segments, verdict, figures, passed, *rest in rows
+            ModelRecord(name, origin, parent, photos, segments, verdict, bool(passed), *rest)
+            for name, origin, parent, photos, segments, verdict, passed, *rest in rows
         ]
 
     def content(self, name: str) -> bytes | None:
@@ -53,9 +51,9 @@ class Models:
                 return
             model = database.value(
                 "INSERT INTO models (name, origin, parent, photos, segments, verdict, figures, passed, content)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                " VALUES (?, ?, ?, ?, ?, ?, '[]', ?, ?) RETURNING id",
                 *(record.name, record.origin, record.parent, record.photos, record.segments, record.verdict),
-                *(json.dumps(record.figures), record.passed, content),
+                *(record.passed, content),
             )
             inherited = "SELECT ?, photo, patient FROM training JOIN models ON id = model WHERE name = ?"
             database.rows(f"INSERT INTO training {inherited}", model, record.parent)
@@ -63,10 +61,9 @@ class Models:
                 query = "INSERT OR REPLACE INTO training SELECT ?, id, patient FROM photos WHERE hash = ?"
                 database.rows(query, model, photo_hash)
 
-    def set_verdict(self, name: str, verdict: str, figures: Sequence[tuple[float, float]]) -> None:
+    def set_verdict(self, name: str, verdict: str) -> None:
         with self._database.transaction():
-            query = "UPDATE models SET verdict = ?, figures = ? WHERE name = ?"
-            self._database.rows(query, verdict, json.dumps(figures), name)
+            self._database.rows("UPDATE models SET verdict = ? WHERE name = ?", verdict, name)
 
     def let_pass(self, name: str) -> None:
         with self._database.transaction():

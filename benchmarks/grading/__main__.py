@@ -1,9 +1,9 @@
 import json
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
-from avviewer.analysis.model import earlier_shipped_model, shipped_model
 from avviewer.analysis.propose import Proposer, map_from_labels
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
@@ -16,22 +16,22 @@ from benchmarks.grading.drawing import redrawn
 from benchmarks.grading.faults import Experts, Fault, Kind
 from benchmarks.grading.grader import Grader, lies_along
 from benchmarks.grading.hand import Hand
+from benchmarks.learning.setting import UNSEEN_BY_EARLIER, base_model
 
-_UNSEEN_BY_EARLIER = ("chase", "ravir")  # the network of 0.2.0 never saw their arteries and veins
 _NOTICED = 1 / 3  # of the faults that the list does not lead to
 _FIRST_ITEMS = 25
 
 
 def main() -> None:
     title, items = given_data_set(grading.__doc__)
-    proposer = Proposer(earlier_shipped_model() if title in _UNSEEN_BY_EARLIER else shipped_model())
+    proposer = Proposer(base_model(Path(title)))
     rows, tools, found, fits = [], Counter[str](), [], []
     for seed, item in enumerate(items):
         rgb, chance = read_photo(item.photo).rgb, np.random.default_rng(seed)
         field, flags = find_field(rgb), item.read_labels(rgb.shape)
         experts, whole = Experts(flags, field), map_from_labels(rgb, flags, item.disc)
         guide, hand = Guide(rgb, field, proposer.model.evidence(rgb, field)), Hand(experts.field_px, chance)
-        vessels = proposer(rgb, whole.disc if title in _UNSEEN_BY_EARLIER else None)
+        vessels = proposer(rgb, whole.disc if title in UNSEEN_BY_EARLIER else None)
         grader = Grader(vessels, experts, guide, hand, whole.disc)
         grader.go_through_list()
         grader.look_over((Kind.SWAPPED, Kind.LOOSE), lambda chance=chance: chance.random() < _NOTICED)

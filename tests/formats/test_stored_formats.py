@@ -102,8 +102,9 @@ def test_format_2_opens_with_the_same_readings_histories_photos_verdicts_and_mod
             "models": [record.name for record in study.models.all()],
             # A study that used the shipped model goes on with the one that is shipped now.
             "model": model_in_use(study).name.replace(shipped_model().name, "9fc99068"),
-            "trial": [running_trial(study), evidence(study).figures],
         }
+        # Its evidence was in another measure, and so is gathered anew.
+        assert (list(running_trial(study) or []), evidence(study).looks) == (expected["trial"][0] or [], {})
     assert json.loads(json.dumps(found)) == {key: expected[key] for key in found}
 
 

@@ -1,9 +1,10 @@
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtTest import QSignalSpy, QTest
+from PySide6.QtWidgets import QApplication, QCheckBox, QLineEdit
 
 from avviewer.analysis.model import read_model, shipped_model, write_model
 from avviewer.assets import asset
@@ -24,14 +25,32 @@ from tests.clinic import weak_model
 from tests.gui.driver import LEFT
 
 
-def test_learning_by_itself_tells_its_verdict_and_one_click_switches_back(app, clinic_study):
+def test_learning_by_itself_tells_its_verdict_and_one_click_switches_back(app, clinic_study, monkeypatch):
+    def tick_the_box():
+        dialog = QApplication.activeModalWidget()
+        QTest.keyClick(dialog.findChild(QCheckBox), Qt.Key.Key_Space)
+        dialog.accept()
+
+    battery, breaks = (
+        SimpleNamespace(power_plugged=False),
+        QSignalSpy((idle := app.window.findChild(Learner)._idle).timeout),
+    )
+    monkeypatch.setattr("psutil.sensors_battery", lambda: battery)
+    idle.setInterval(50)
     app.drop(clinic_study)
     app.wait_for_review()
-    app.answer("Ctrl+Alt+R", text="1")
+    QTimer.singleShot(0, tick_the_box)
+    app.press("Ctrl+Alt+R")
+    app.activate()
     app.press("R")
     app.accept()
+    enough = breaks.count() + 3
+    app.wait(lambda: breaks.count() > enough)
+    assert app.window.commands["learn"].isEnabled()
+    battery.power_plugged = True
+    app.wait(lambda: "Learning from 3 finished photos" in app.banner)
     app.wait_for_jobs()
-    assert "takes over. On 5 photos that it had not seen, the stretches to mend fell" in app.banner
+    assert "takes over. On 2 photos that it had not seen, the wrongly drawn area fell" in app.banner
     assert app.session.catalog.proposer.model.name != weak_model().name
     seen = []
 
@@ -132,7 +151,7 @@ def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_th
     app, clinic_study, tmp_path
 ):
     with Study(clinic_study) as study:
-        for reading in study.readings.all()[2:]:
+        for reading in study.readings.all()[1:]:
             study.readings.update(reading.id, State.IN_PROGRESS, 0, reading.summary)
         add_photo(study, asset("sample.jpg"))
     write_model(better := replace(shipped_model(), thresholds=Thresholds(0, 0.01)), tmp_path / "better.avmodel")
@@ -151,11 +170,11 @@ def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_th
     QTimer.singleShot(0, look)
     QTest.mouseClick(app.window.banner.offer, LEFT)
     assert seen[0] == "On trial"
-    assert re.match(r"Model 2 of \d+ \w+ \d{4} is on trial, and has been judged on 2 patients", seen[1])
+    assert re.match(r"Imported model of \d+ \w+ \d{4}, \S+ is on trial, and has been judged on 1 patient\.", seen[1])
     assert app.session.catalog.proposer.model.name == weak_model().name
     app.window.activateWindow()
     app.wait(app.window.isActiveWindow)
-    for _ in range(3):
+    for _ in range(4):
         app.accept()
         app.wait_for_review()
     app.wait(lambda: "takes over. On" in app.banner)
@@ -205,12 +224,11 @@ def test_the_open_window_follows_a_training_and_accounts_for_a_round_and_for_eve
         app.wait(lambda: view.found)
         seen.extend([view.round.isVisible(), view.next_step.text()])
         for name in "xyz":
-            record = ModelRecord(name, "The quick stage", shipped_model().name, passed=False)
+            record = ModelRecord(name, "Learning", shipped_model().name, passed=False)
             study.models.add(record, b"", [photo.hash for photo in study.photos.all()])
         app.window.findChild(Learner).changed.emit()
         app.wait(lambda: view.next_step.text() != seen[-1])
-        seen.extend([view.next_step.text(), [window.table.topLevelItem(row).text(0)[:7] for row in (0, 2)]])
-        seen.append(window.table.topLevelItem(1).text(0))
+        seen.extend([view.next_step.text(), [window.table.topLevelItem(row).text(0)[:10] for row in (0, 1)]])
         QTimer.singleShot(0, name_the_file)
         QTest.mouseClick(window.export, LEFT)
         app.wait(lambda: window.note.text() == "Saved shared.avmodel.")
@@ -218,7 +236,7 @@ def test_the_open_window_follows_a_training_and_accounts_for_a_round_and_for_eve
 
     QTimer.singleShot(0, look)
     app.press("F9")
-    assert seen[:2] == [True, "The photos of 3 new patients are finished. AV Viewer can learn from them."]
-    assert seen[2].startswith("Learning from these photos found nothing better.")
-    assert seen[3:] == [["Model 3", "Shipped"], "Models 1 to 2"]
+    assert seen[:2] == [True, "AV Viewer can learn from the finished photos."]
+    assert seen[2].startswith("The last learning found nothing better.")
+    assert seen[3:] == [["Your model", "Shipped mo"]]
     assert read_model(tmp_path / "shared.avmodel").name == shipped_model().name

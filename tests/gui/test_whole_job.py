@@ -11,7 +11,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
-from avviewer.workflows.learning import learn, training
+from avviewer.workflows.learning import candidate, learn
 from avviewer.workflows.rules.models import model_in_use
 from tests.clinic import weak_model
 from tests.command_line import table
@@ -22,14 +22,16 @@ from tests.gui.driver import LEFT
 @pytest.fixture
 def gate(monkeypatch):
     """Holds training just before it fits its trees: `reached` is set there, and it waits for `opened`."""
-    reached, opened, fit = threading.Event(), threading.Event(), training.refit
+    reached, opened, fit = threading.Event(), threading.Event(), candidate.refit
 
     def held(*arguments):
         reached.set()
         opened.wait(60)
         return fit(*arguments)
 
-    monkeypatch.setattr(training, "refit", held)
+    monkeypatch.setattr(candidate, "refit", held)
+    # One reading began as the weak model's proposal, and favors it. Two judges would be too few to outweigh that.
+    monkeypatch.setattr("avviewer.workflows.learning.training._JUDGING_SHARE", 0.8)
     yield reached, opened
     opened.set()
 

@@ -9,14 +9,16 @@ from hypothesis import strategies as st
 from avviewer.analysis.matching import match_photo
 from avviewer.analysis.model import shipped_model, shipped_network
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.gate import MOST_PATIENTS, Decision, JudgedPhoto, Trial
-from avviewer.classify.mistakes import Mistakes
+from avviewer.classify.gate import MOST_JUDGES, Decision, JudgedPhoto, Trial
+from avviewer.classify.mistakes import Mistakes, Yardstick
 from avviewer.editing.reshaping import Erase
+from avviewer.editing.shaping import widening
 from avviewer.network.training.examples import Layer, reading_example
 from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
+from avviewer.vessels.change import after_changes
 from avviewer.vessels.edits import Overrule, Relabel
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.vessels.strokes import Stroke
@@ -29,63 +31,63 @@ from tests.conftest import start_review
 from tests.drawn import SetEdges, zone_map
 
 
-def trial(gains, patients=range(99), mends=14, swapped=0.1):
-    """`gains` are shares of the vessels' area."""
-    before, more = Mistakes(14, 0.1, 0.3), np.broadcast_to(swapped, len(gains))
-    looks = (
-        JudgedPhoto(*each)
-        for each in zip(patients, repeat(before), map(Mistakes, repeat(mends), more, 0.3 - np.array(gains)))
-    )
-    return Trial(dict(enumerate(looks)))
+def trial(gains, patients=range(99), swapped=0.1):
+    """`gains` are shares of the wrong area."""
+    after = map(Mistakes, 0.5 * (1 - np.array(gains)), np.broadcast_to(swapped, len(gains)))
+    return Trial(dict(enumerate(map(JudgedPhoto, patients, repeat(Mistakes(0.5, 0.1)), after))))
 
 
-def test_a_steady_gain_passes_and_is_told_in_a_plain_sentence():
-    steady = trial([0.05, 0.04, 0.06], mends=9)
+def test_a_large_steady_gain_passes_on_two_patients_and_is_told_in_a_plain_sentence():
+    steady = trial([0.16, 0.2], swapped=0.09)
     assert steady.decision is Decision.TAKES_OVER
-    assert steady.sentence.startswith(
-        "On 3 photos that it had not seen, the stretches to mend fell from 14 to 9 a photo"
-    )
+    assert "the wrongly drawn area fell by 18%, and swapped labels went from 10.0% to 9.0%" in steady.sentence
 
 
 @pytest.mark.parametrize(
     "doubtful",
-    [
-        trial([0.2, -0.05, -0.04]),
-        trial([0.05, 0.04, 0.06, 0.05], patients="aabb"),
-        trial([0.05, 0.05, 0.051], swapped=0.11),
-        trial([0.05, 0.05, 0.051], swapped=[0.09, 0.11, 0.1]),
-        trial([0.15, 0.15, 0.151], mends=16),
-    ],
+    [trial([0.5, -0.05, -0.04]), trial([0.2, 0.2], patients="aa"), trial([0.05, 0.05]), trial([0.2] * 9, swapped=0.11)],
 )
-def test_luck_two_patients_labels_that_may_be_worse_or_more_clicks_do_not_pass(doubtful):
+def test_luck_one_patient_a_small_gain_on_few_or_more_swaps_do_not_pass(doubtful):
     assert doubtful.decision is Decision.ON_TRIAL
 
 
-def test_a_gain_too_small_to_matter_is_turned_down_however_steady():
-    assert trial([0, 0.0001, 0], mends=13.5).decision is Decision.TURNED_DOWN
+@pytest.mark.parametrize("gains", [[-0.1, -0.12], [0.01] * 20, [0.029] * MOST_JUDGES])
+def test_a_loss_or_a_gain_too_small_to_matter_is_turned_down(gains):
+    assert trial(gains).decision is Decision.TURNED_DOWN
 
 
-def test_clearly_fewer_mends_pass_although_the_labels_vary_too_much_to_rule_out_harm():
-    assert trial([0, 0.001, 0], mends=9, swapped=[0.07, 0.12, 0.1]).decision is Decision.TAKES_OVER
-    assert trial([0, 0.001, 0], mends=9, swapped=[0.09, 0.12, 0.1]).decision is Decision.ON_TRIAL
-
-
-@given(st.lists(st.floats(-0.2, 0.2), min_size=1, max_size=8))
+@given(st.lists(st.floats(-0.5, 0.5), min_size=1, max_size=8))
 def test_a_model_that_is_no_better_on_average_never_passes(gains):
     assert trial(np.array(gains) - max(np.mean(gains), 0)).decision is not Decision.TAKES_OVER
 
 
-@pytest.mark.parametrize(
-    ("gain", "harm", "least", "most"), [(0, 0, 0, 0.1), (0.05, 0.0031, 0, 0.05), (0.03, -0.002, 0.85, 1)]
-)
-def test_with_a_look_after_every_patient_a_real_gain_gets_through_and_luck_seldom(gain, harm, least, most):
-    random, ends = np.random.default_rng(0), []
-    for _ in range(60):
-        gains, swapped = random.normal(gain, 0.02, MOST_PATIENTS), random.normal(0.1 + harm, 0.004, MOST_PATIENTS)
-        trials = (trial(gains[:count], swapped=swapped[:count]) for count in range(5, MOST_PATIENTS + 1))
-        decisions = (replace(each, first=each.patients == 5).decision for each in trials)
-        ends.append(next(each for each in decisions if each is not Decision.ON_TRIAL))
-    assert least <= ends.count(Decision.TAKES_OVER) / len(ends) <= most
+@pytest.mark.parametrize(("gain", "patients", "least", "most"), [(-0.005, MOST_JUDGES, 0, 0.05), (0.1, 10, 0.9, 1)])
+def test_with_a_look_after_every_patient_a_real_gain_gets_through_and_luck_seldom(gain, patients, least, most):
+    random, passed = np.random.default_rng(0), []
+    for _ in range(150):
+        gains, swapped = random.normal(gain, 0.06, patients), random.normal(0.1 * (1 - gain), 0.02, patients)
+        decisions = (trial(gains[:count], swapped=swapped[:count]).decision for count in range(1, patients + 1))
+        passed.append(next((each for each in decisions if each is not Decision.ON_TRIAL), None) is Decision.TAKES_OVER)
+    assert least <= np.mean(passed) <= most
+
+
+def test_against_an_experts_map_the_wrong_area_is_two_minus_both_dices():
+    drawn, proposed = np.zeros((2, 10, 10), np.uint8)
+    drawn[:2], drawn[5:7], drawn[9] = ARTERY, VEIN, UNDECIDED
+    proposed[:1], proposed[5], proposed[6], proposed[9] = ARTERY, VEIN, ARTERY, VEIN
+    mistakes = Yardstick(Truth.of_label_map(drawn, False, None), 10).mistakes(proposed)
+    assert mistakes == pytest.approx((2 - 1 / 2 - 2 / 3, 1 / 3))
+
+
+def test_a_proposals_own_edges_count_against_no_other_model_but_a_dragged_width_does(proposal):
+    def area(changes, vessels):
+        truth = Truth.of_reading(after_changes(proposal, changes), State.ACCEPTED, changes)
+        return Yardstick(truth, 800).mistakes(label_image(vessels.size, vessels.segments.values())).area
+
+    longest = max(proposal.segments.values(), key=lambda segment: segment.shape.length)
+    wider = widening(longest, [], None, longest.shape.width + 2).change(proposal)
+    assert area([], wider.applied_to(proposal)) < area([wider], proposal) / 10
+    assert area([wider], wider.applied_to(proposal)) == 0
 
 
 @pytest.fixture(scope="module")
@@ -108,10 +110,16 @@ def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts
         state: match_photo(fundus, field, evidence, Truth.of_reading(vessels, state))
         for state in (State.ACCEPTED, State.CHECKED)
     }
-    imported = match_photo(fundus, field, evidence, Truth.of_reading(replace(vessels, model=""), State.ACCEPTED))
-    assert [matched.mistakes(shipped_model().ensemble).mends for matched in matches.values()] == [1, 1]
-    counts = [matched.mistakes(weak_model().ensemble).mends for matched in (imported, *matches.values())]
-    assert counts[0] > 1.25 * counts[1] > 1.75 * counts[2] > 5
+    flags, truths = (
+        label_image(proposal.size, proposal.segments.values()),
+        [Truth.of_reading(vessels, each) for each in matches],
+    )
+    own, other = (
+        [Yardstick(each, 800).mistakes(drawn).swapped for each in truths]
+        for drawn in (flags, np.uint8([0, 2, 1, 3])[flags])
+    )
+    assert own[0] == own[1] > 0
+    assert other[0] == pytest.approx(1.5 * other[1])
     (only,) = matches[State.CHECKED].samples.is_artery
     assert only == (longest[0].label is Label.VEIN)
     weights = np.sort(matches[State.ACCEPTED].samples.weights)

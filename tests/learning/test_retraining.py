@@ -11,15 +11,19 @@ import pytest
 
 from avviewer.analysis.model import read_model, shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.kinds import Kind
+from avviewer.classify.gate import Decision, Trial
+from avviewer.jobs.clock import Clock
 from avviewer.jobs.progress import quietly
+from avviewer.network.training.process import Tuner
 from avviewer.network.weights import shipped_design
 from avviewer.study.study import Study
 from avviewer.vessels.errors import CancelledError, UserError
 from avviewer.vessels.label_image import label_image
-from avviewer.workflows.learning import adapt, learn, training
+from avviewer.workflows.learning import candidate, learn
+from avviewer.workflows.learning.candidate import Plan
 from avviewer.workflows.learning.sources import study_material
-from avviewer.workflows.rules.models import model_in_use, proposer_in_use
+from avviewer.workflows.learning.trials import running_trial
+from avviewer.workflows.rules.models import model_in_use
 from tests.clinic import weak_model, write_clinic
 from tests.command_line import run, table
 
@@ -36,13 +40,13 @@ def contents(path):
         return model_in_use(study).name, *rows
 
 
-def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(clinic_study, tmp_path, capsys):
+def test_a_better_model_takes_over_and_tells_nothing_of_its_photos(clinic_study, tmp_path, capsys):
     before, out = contents(clinic_study), tmp_path / "m.avmodel"
     with Study(clinic_study) as study:
         study.photos.describe([1, 2], {"patient": "secret-patient"})
         hashes = [photo.hash for photo in study.photos.all()]
     assert run("train", clinic_study, "--out", out) == 0
-    assert "takes over. On 5 photos that it had not seen, the stretches to mend fell" in capsys.readouterr().out
+    assert "photos that it had not seen, the wrongly drawn area fell" in capsys.readouterr().out
     name, *after = contents(clinic_study)
     assert (name, after[:2]) == (read_model(out).name, list(before[1:3]))
     assert name != before[0]
@@ -53,8 +57,6 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
         assert not any(secret.encode(encoding) in unpacked for encoding in ("utf-8", "utf-32-le"))
     assert not any(bytes.fromhex(each) in unpacked for each in hashes)
 
-    assert run("train", clinic_study, "--out", out) == 0
-    assert "Finish the photos of 3 more patients" in capsys.readouterr().out
     assert run("analyze", clinic_study.parent / "images/0.png", "--out", tmp_path / "new", "--model", out) == 0
     assert table(tmp_path / "new/results.csv")[0]["model"] == f"network {name}"
 
@@ -64,7 +66,7 @@ def test_a_better_model_takes_over_and_is_not_judged_again_on_what_it_learned(cl
     [
         (1, 0, [], "2 more patients"),
         (4, 2, [], "swapped in 2 of 4 photos"),
-        (3, 0, [], "No other way of labeling or drawing did better"),
+        (3, 0, [], "that it had not seen, the wrongly drawn area"),
         pytest.param(1, 0, ["--adapt-network"], "2 more patients", marks=needs_torch),
         pytest.param(6, 3, ["--adapt-network"], "swapped in 3 of 6", marks=needs_torch),
     ],
@@ -95,74 +97,81 @@ def test_a_data_set_without_labels_is_a_wrong_call(photos, tmp_path, capsys):
     assert "no labels to learn from" in capsys.readouterr().err
 
 
-def adapted(study, progress=quietly):
-    """The slow stage alone, on three patients."""
-    material = study_material(study, proposer := proposer_in_use(study))
-    material = replace(material, sources=material.sources[:3])
-    return adapt.adapt(material, proposer.model, Kind.RANDOM_FOREST, 0.01, progress, 1)
-
-
 @needs_torch
-def test_every_patient_teaches_one_copy_and_judges_the_other_and_a_model_of_an_earlier_design_can_be_beaten(
-    clinic_study, monkeypatch
-):
-    taught, tune = [], adapt.Tuner.tune
-
-    def recorded(tuner, weights, groups, *rest):
-        taught.extend(groups)
-        copies = tune(tuner, weights, groups, *rest)
-        assert all((copy["head.bias"] != weights["head.bias"]).any() for copy in copies)
-        return [weights, weights]  # what a second of training does depends on the machine
-
-    monkeypatch.setattr(adapt.Tuner, "tune", recorded)
-    parent = replace(weak_model(), design=replace(shipped_design(), name="earlier"))
+def test_no_patient_both_teaches_and_judges_and_a_model_that_cannot_be_trained_can_be_beaten(clinic_study, monkeypatch):
+    taught = []
+    monkeypatch.setattr(Tuner, "tune", lambda _, weights, keys, share_done: taught.extend(keys) or weights)
+    parent = replace(weak_model(), design=replace(shipped_design(), name="earlier", graph="other.onnx"))
+    parent.__dict__["network"] = weak_model().network
     with Study(clinic_study) as study:
         study.photos.describe([1, 2], {"patient": "both eyes"})
-        eyes = {study.photos.get(photo).hash for photo in (1, 2)}
-        outcome = adapt.adapt(study_material(study, Proposer(parent)), parent, Kind.RANDOM_FOREST, 0.01, quietly, 2)
-    assert outcome.passed
-    assert (outcome.record.parent, outcome.model.design) == (parent.name, shipped_design())
-    assert sorted(taught[0] + taught[1]) == sorted(outcome.candidate.trial.looks) == sorted(outcome.candidate.learned)
-    assert any(eyes <= set(group) for group in taught)
+        eyes, proposer = {study.photos.get(photo).hash for photo in (1, 2)}, Proposer(parent)
+        monkeypatch.setattr(candidate, "_TRIED_FOR_SIZE", 0)
+        outcome = candidate.learn(study_material(study, proposer), proposer, Plan(minutes=0.01), quietly)
+    judges = outcome.candidate.trial.looks.keys()
+    assert (outcome.passed, outcome.record.parent, outcome.model.design) == (True, parent.name, shipped_design())
+    assert (taught, len({*taught, *judges}), len(taught) + len(judges)) == (outcome.candidate.learned, 5, 5)
+    assert eyes <= set(taught) or eyes <= judges
     assert not tuners()
 
 
+def test_learning_goes_on_from_a_model_on_trial_and_is_judged_on_patients_that_neither_has_seen(
+    clinic_study, monkeypatch
+):
+    starts, told, original = [], [], learn.learn
+    monkeypatch.setattr(Trial, "decision", Decision.ON_TRIAL)
+    monkeypatch.setattr(learn, "learn", lambda *arguments: starts.append(arguments[-1]) or original(*arguments))
+    with Study(clinic_study) as study:
+        first, second = (learn.learn_in_study(study, Plan(), quietly, told.append).candidate for _ in range(2))
+        assert (starts[0], starts[1].name) == (None, first.model.name)
+        assert (running_trial(study).candidate, model_in_use(study).name) == (second.model.name, weak_model().name)
+    assert second.trial.looks.keys().isdisjoint([*first.learned, *second.learned])
+    assert told[0].startswith("Learning from 3 finished photos. It is then tested on 2 more photos.")
+
+
 @needs_torch
-@pytest.mark.parametrize(("owner", "stage"), [(adapt, "match_photo"), (adapt.Tuner, "tune"), (training, "refit")])
-def test_adapting_can_be_canceled_at_any_stage(clinic_study, monkeypatch, owner, stage):
-    reached, original = [], getattr(owner, stage)
-    monkeypatch.setattr(adapt.Tuner, "tune", lambda _, weights, *rest: [weights, weights])
-    monkeypatch.setattr(owner, stage, lambda *arguments: reached.append(stage) or original(*arguments))
+@pytest.mark.parametrize("stage", ["match_photo", "refit"])
+def test_adapting_can_be_canceled_at_any_stage(clinic_study, monkeypatch, stage):
+    reached, original = [], getattr(candidate, stage)
+    monkeypatch.setattr(Tuner, "tune", lambda _, weights, *rest: weights)
+    monkeypatch.setattr(candidate, "_TRIED_FOR_SIZE", 0)
+    monkeypatch.setattr(candidate, stage, lambda *arguments: reached.append(stage) or original(*arguments))
 
     def progress(_share):
         if reached:
             raise CancelledError
 
     with Study(clinic_study) as study, pytest.raises(CancelledError):
-        adapted(study, progress)
+        learn.learn_in_study(study, Plan(minutes=0.01), progress)
     assert not tuners()
 
 
 @needs_torch
-def test_a_crash_of_the_tuning_process_is_a_message_and_what_the_quick_stage_learned_stays(clinic_study, monkeypatch):
-    before, tune = contents(clinic_study), adapt.Tuner.tune
+def test_a_crash_of_the_tuning_process_is_a_message_and_changes_nothing(clinic_study, monkeypatch):
+    before, tune = contents(clinic_study), Tuner.tune
 
     def crash():
         for child in tuners():
             child.kill()
+        return 0
 
-    monkeypatch.setattr(adapt.Tuner, "tune", lambda *arguments: tune(*arguments[:-1], crash))
-    with Study(clinic_study) as study:
-        stages = learn.learn_in_study(study, learn.Plan(minutes=0.01), quietly)
-        quick = next(stages)
-        with pytest.raises(UserError, match="stopped unexpectedly"):
-            next(stages)
-    assert contents(clinic_study)[:3] == (quick.model.name, *before[1:3])
-    assert quick.passed
+    monkeypatch.setattr(Tuner, "tune", lambda *arguments: tune(*arguments[:-1], crash))
+    monkeypatch.setattr(candidate, "_TRIED_FOR_SIZE", 0)
+    with Study(clinic_study) as study, pytest.raises(UserError, match="stopped unexpectedly"):
+        learn.learn_in_study(study, Plan(minutes=0.01), quietly)
+    assert contents(clinic_study) == before
+
+
+def test_time_that_a_job_is_held_up_does_not_count(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    share_done = Clock(100, lambda _: now.insert(0, now[0] + 500)).until(40)
+    now[0] += 10
+    assert [share_done(), share_done()] == [0.25, 0.25]
 
 
 # The last is within the transaction that stores the model.
-@pytest.mark.parametrize("target", ["retrain.match_photo", "learn.use_model"])
+@pytest.mark.parametrize("target", ["candidate.match_photo", "learn.use_model"])
 def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_path, target):
     with Study(clinic_study) as study:
         for reading in study.readings.all()[3:]:
@@ -171,7 +180,7 @@ def test_training_that_is_killed_at_any_stage_changes_nothing(clinic_study, tmp_
     (out := tmp_path / "m.avmodel").write_bytes(older := weak_model().to_bytes())
     script = (
         "import os, signal, sys; from avviewer.cli.main import main;"
-        "from avviewer.workflows.learning import learn, retrain;"
+        "from avviewer.workflows.learning import candidate, learn;"
         f"{target} = lambda *_: os.kill(os.getpid(), getattr(signal, 'SIGKILL', signal.SIGTERM)); main(sys.argv[1:])"
     )
     ended = subprocess.run([sys.executable, "-c", script, "train", clinic_study, "--out", out], capture_output=True)

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from avviewer.analysis.model import shipped_model, write_model
 from avviewer.classify.gate import Decision
-from avviewer.classify.kinds import Kind
 from avviewer.drawing.look import Look
+from avviewer.drawing.render import Pyramid
 from avviewer.formats.file_errors import explain
 from avviewer.gui.commands.files import Files
 from avviewer.gui.compare.proposals import Preview
@@ -25,9 +25,11 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.learning.outcome import Outcome
 from avviewer.workflows.learning.trials import import_model, running_trial
+from avviewer.workflows.review.worklist import load_photo
 from avviewer.workflows.rules.models import history, model_in_use, stored_model, title_of, titles, use_model
 
 _ON_TRIAL = "is on trial. It is judged on each photo that you finish, and takes over once it is clearly better."
+_NEXT_STEP = "Finish more photos, best those that are named under Models, and learn again."
 
 
 class ModelCommands(QObject):
@@ -38,28 +40,27 @@ class ModelCommands(QObject):
         self._window, self._session, self._messages, self._files, self._look = window, session, messages, files, look
         self._imported = ""  # the name of a model whose first verdict the user is waiting for
         self.learner = Learner(self, session)
+        self.learner.begun.connect(messages.tell)
         self.learner.learned.connect(self._on_learned)
         self.learner.decided.connect(self._on_decided)
         self.learner.caught_up.connect(self._on_caught_up)
 
     def edit_settings(self, catalog: Catalog) -> None:
-        settings, kinds = catalog.study.settings, QComboBox()
-        kinds.addItems([kind.words.capitalize() for kind in Kind])
-        kinds.setCurrentIndex(list(Kind).index(settings.ensemble))
-        every = QSpinBox(maximum=100, value=settings.retrain_every, suffix=" finished photos")
+        settings, by_itself = catalog.study.settings, QCheckBox("Whenever I have finished photos and take a break")
+        by_itself.setChecked(settings.retrain_every > 0)
+        by_itself.setToolTip("While that gains something, it goes on for longer, also overnight. It waits on battery.")
         minutes = QSpinBox(maximum=240, value=settings.learning_minutes, suffix=" minutes")
-        every.setSpecialValueText("Never")
-        minutes.setSpecialValueText("Only the quick stage")
-        fields = {"Learn by itself after": every, "Time to learn": minutes, "Ensemble": kinds}
+        minutes.setSpecialValueText("Only a moment, without the network")
+        fields = {"Learn by itself": by_itself, "Time to learn": minutes}
         note = "However it is started, a new model takes over only if it does better."
         if dialogs.ask_form(self._window, "Learning", note if has_torch() else f"{note} {NO_TORCH}", fields):
-            settings.ensemble, settings.retrain_every = list(Kind)[kinds.currentIndex()], every.value()
+            settings.retrain_every = max(settings.retrain_every, 1) if by_itself.isChecked() else 0
             settings.learning_minutes = minutes.value()
 
     def show_history(self, catalog: Catalog) -> None:
         from avviewer.gui.learning.history import HistoryWindow  # noqa: PLC0415 - its plots are slow to import
 
-        window = HistoryWindow(self._window, catalog, self.learner, has_photo=bool(self._session.picture))
+        window = HistoryWindow(self._window, catalog, self.learner)
 
         def guarded(run: Callable[[str], None], name: str) -> None:
             try:
@@ -101,14 +102,13 @@ class ModelCommands(QObject):
             return
         new, problems = outcome.candidate, catalog.masking.findings(outcome.skipped)
         if outcome.passed:
-            more = " Learning goes on, and may do better still." if outcome.provisional else ""
-            self._took_over(catalog, outcome.model.name, more, problems)
-        elif outcome.provisional:
-            self._messages.tell("The quick stage found nothing clearly better. The slow stage goes on while you work.")
-        elif new and new.decision is Decision.ON_TRIAL:
-            self._announce(News.NOTICE, f"{titles(catalog.study)[new.model.name]} {_ON_TRIAL}", problems)
-        else:
+            self._took_over(catalog, outcome.model.name, problems)
+        elif new is None:
             self._announce(News.NOTICE, f"The model in use stays. {outcome.verdict}", problems)
+        elif new.trial.decision is Decision.ON_TRIAL:
+            self._announce(News.NOTICE, f"The new model {_ON_TRIAL} {new.trial.sentence}", problems)
+        else:
+            self._announce(News.NOTICE, f"The model in use stays. {outcome.verdict} {_NEXT_STEP}", problems)
 
     def _on_decided(self, name: str, decision: Decision) -> None:
         self._imported = ""
@@ -117,18 +117,18 @@ class ModelCommands(QObject):
         if decision is Decision.TAKES_OVER:
             self._took_over(catalog, name)
         else:
-            self._announce(News.NOTICE, f"{titles(catalog.study)[name]} was not better, so the model in use stays.")
+            self._announce(News.NOTICE, f"{titles(catalog.study)[name]} was not better. {_NEXT_STEP}")
 
     def _on_caught_up(self) -> None:
         name, self._imported = self._imported, ""
         if (catalog := self._session.catalog) and name in (named := titles(catalog.study)):
             self._announce(News.NOTICE, f"{named[name]} {_ON_TRIAL}")
 
-    def _took_over(self, catalog: Catalog, name: str, more: str = "", problems: Sequence[str] = ()) -> None:
+    def _took_over(self, catalog: Catalog, name: str, problems: Sequence[str] = ()) -> None:
         self._propose_again(catalog)
         record = next(each for each in history(catalog.study) if each.name == name)
         when = " once this round has ended, or in a round for which you choose it" if catalog.rules.in_round else ""
-        self._announce(News.SUCCESS, f"{title_of(record)} takes over{when}.{more} {record.verdict}".strip(), problems)
+        self._announce(News.SUCCESS, f"{title_of(record)} takes over{when}. {record.verdict}".strip(), problems)
 
     def _announce(self, news: News, text: str, problems: Sequence[str] = ()) -> None:
         def show() -> None:
@@ -159,10 +159,15 @@ class ModelCommands(QObject):
             )
             for each in (other, name)
         }
-        if picture := self._session.picture:
-            preview = Preview(parent, picture, sides, self._look())
-            preview.exec()
-            preview.deleteLater()
+        # On a photo that it has learned from, any model looks good.
+        learned = study.models.familiar_photos(name) | study.models.familiar_photos(other)
+        entries = [*filter(None, [self._session.entry]), *catalog.entries.values()]
+        if (entry := next((each for each in entries if each.photo.id not in learned), None)) is None:
+            raise UserError("It has learned from every photo here. Add another to compare the two on.")
+        preview = Preview(parent, Pyramid(load_photo(entry.photo)), sides, self._look())
+        preview.setWindowTitle(f"Before and after, on {entry.name}")
+        preview.exec()
+        preview.deleteLater()
 
     def _propose_again(self, catalog: Catalog) -> None:
         """Also for the photo in view, unless it has been edited."""

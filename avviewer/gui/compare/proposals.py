@@ -1,4 +1,4 @@
-"""Two models' proposals for the open photo, side by side."""
+"""Two models' proposals for one photo, side by side."""
 
 from dataclasses import replace
 
@@ -20,7 +20,6 @@ class Preview(QDialog):
     def __init__(self, parent: QWidget, picture: Pyramid, sides: dict[str, Proposer], look: Look) -> None:
         """`sides` holds the two proposers, each under its heading."""
         super().__init__(parent)
-        self.setWindowTitle("Preview")
         self.resize(parent.window().size().expandedTo(parent.screen().availableSize() * 0.9))
         self.comparison: Differences | None = None
         self._place = -1

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal, SignalInstance
+from PySide6.QtCore import Signal, SignalInstance
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from avviewer.gui.learning.model_table import ModelTable
 from avviewer.gui.learning.prospects import ProspectsView
-from avviewer.gui.learning.verdict_plot import VerdictPlot
 from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.learner import Learner
@@ -25,28 +24,23 @@ class HistoryWindow(QDialog):
     previewed = Signal(str)
     exported = Signal(str)
 
-    def __init__(self, parent: QWidget, catalog: Catalog, learner: Learner, has_photo: bool) -> None:
+    def __init__(self, parent: QWidget, catalog: Catalog, learner: Learner) -> None:
         super().__init__(parent)
         self._catalog, self._study = catalog, catalog.study
         # In a round, a retrained model's proposal would show one grader's readings to another.
-        self._can_preview = has_photo and not catalog.rules.in_round
+        self._can_preview = not catalog.rules.in_round
         self._in_use, self._worker, self._closed = "", Worker(self), False
         self._saver = Worker(self)  # of its own, since closing drops what still waits its turn
         self.setWindowTitle("Learning and models")
-        self.resize(980, 620)
+        self.resize(900, 540)
         self.prospects, self.table = ProspectsView(catalog, learner), ModelTable()
-        self.verdict, self.plot = theme.plain_label(), VerdictPlot()
+        self.verdict = theme.plain_label()
         self.code, self.note = theme.plain_label(role="quiet"), theme.plain_label()
-        self.use, self.preview = QPushButton("&Use this model"), QPushButton("&Preview on the open photo")
+        self.use, self.preview = QPushButton("&Use this model"), QPushButton("&Before and after…")
         self.export, close = QPushButton("&Export…"), QPushButton("Close")
         if catalog.rules.in_round:
             self.preview.setToolTip("There is no preview during a grading round.")
-        words, details, buttons, layout = QVBoxLayout(), QHBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
-        for label in (self.verdict, self.code):
-            words.addWidget(label)
-        words.setAlignment(Qt.AlignmentFlag.AlignVCenter)
-        details.addLayout(words, 1)
-        details.addWidget(self.plot)
+        buttons, layout = QHBoxLayout(), QVBoxLayout(self)
         for button, signal in ((self.use, self.used), (self.preview, self.previewed), (self.export, self.exported)):
             button.clicked.connect(lambda _=False, signal=signal: self._ask_for(signal))
             button.setAutoDefault(False)
@@ -55,7 +49,8 @@ class HistoryWindow(QDialog):
         buttons.addWidget(close)
         layout.addWidget(self.prospects)
         layout.addWidget(self.table, 1)
-        layout.addLayout(details)
+        layout.addWidget(self.verdict)
+        layout.addWidget(self.code)
         layout.addLayout(buttons)
         close.clicked.connect(self.accept)
         self.finished.connect(self._close)
@@ -97,7 +92,6 @@ class HistoryWindow(QDialog):
         problem = model_problem(self._study) if chosen and not in_use else ""
         self.verdict.setText(problem or record.verdict or "This model was not judged in this study.")
         self.code.setText(f"Tables and reports call it {record.name}.")
-        self.plot.show_figures(record.figures)
         # Whoever imports a model may know more of it than this study's readings tell.
         self.use.setEnabled((record.passed or not record.parent) and not chosen)
         self.export.setEnabled(record.passed and not problem)

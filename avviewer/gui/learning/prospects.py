@@ -7,7 +7,6 @@ from avviewer.gui.learning.effort_plot import EffortPlot
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.learner import Learner
 from avviewer.gui.widgets import dialogs, theme
-from avviewer.vessels.reading import State
 from avviewer.workflows.learning.prospects import Prospects
 from avviewer.workflows.rules.models import history, titles
 
@@ -83,20 +82,9 @@ class ProspectsView(QWidget):
             return (
                 f"Finish the photos of {_patients(found.patients_lacking, 'more ')}, and AV Viewer can learn from them."
             )
-        if self._tried_in_vain():
-            return (
-                "Learning from these photos found nothing better."
-                " Finish more of them, or give it more time under Model › Learning settings."
-            )
-        return f"The photos of {_patients(found.new_patients, 'new ')} are finished. AV Viewer can learn from them."
-
-    def _tried_in_vain(self) -> bool:
-        """Whether the newest model was turned down, and no patient has been finished since."""
-        if (newest := history(self._study)[0]).passed:
-            return False
-        readings = (each for each in self._study.readings.all() if each.state is not State.UNGRADABLE)
-        finished = {each.key.photo for each in readings if each.state.finished}
-        return finished <= self._study.models.familiar_photos(newest.name)
+        if not history(self._study)[0].passed:
+            return "The last learning found nothing better. Finish more photos first, or give it more time."
+        return "AV Viewer can learn from the finished photos."
 
 
 def _patients(count: int, kind: str = "") -> str:

@@ -58,7 +58,7 @@ class StatusBar(QStatusBar):
         self.progress.setVisible(bool(jobs))
         self.cancel.setVisible(bool(jobs))
         if jobs:
-            self.progress.setFormat("Canceling…" if jobs[-1].cancelled else f"{jobs[-1].title} %p%")
+            self.progress.setFormat(jobs[-1].words)
             self.progress.setValue(round(jobs[-1].share * 100))
             self._timer.start()
         else:

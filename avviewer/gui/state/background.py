@@ -1,5 +1,6 @@
 """Work on other threads, with its results delivered on the window's."""
 
+import math
 import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -60,8 +61,17 @@ class Worker(QObject):
 @dataclass(eq=False)
 class Job:
     title: str
+    minutes: float = 0  # that it is given, if it goes by the clock
     share: float = 0.0
     cancelled: bool = False
+
+    @property
+    def words(self) -> str:
+        if self.cancelled:
+            return "Canceling…"
+        if self.minutes:
+            return f"{self.title}, {math.ceil((1 - self.share) * self.minutes)} min left"
+        return f"{self.title} {self.share:.0%}"
 
     def report(self, share: float) -> None:
         if self.cancelled:
@@ -88,9 +98,10 @@ class Jobs(Worker):
         work: Callable[[Progress], Result],
         done: Callable[[Result], None],
         otherwise: Callable[[], None] = lambda: None,
+        minutes: float = 0,
     ) -> None:
         """`otherwise` is called in place of `done` if the job fails or is canceled."""
-        job = Job(title)
+        job = Job(title, minutes)
 
         def end(callback: Callable[[Any], None], outcome: object) -> None:
             self.running.remove(job)

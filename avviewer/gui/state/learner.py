@@ -1,7 +1,9 @@
-"""Learning in the background: the trainings that the user starts, and the silent trial of a candidate."""
+"""Learning in the background: the trainings, started by the user or by an idle moment, and a candidate's trial."""
 
+import time
 from functools import partial
 
+import psutil
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from avviewer.classify.gate import Decision
@@ -11,17 +13,21 @@ from avviewer.jobs.progress import Progress
 from avviewer.network.training.process import has_torch
 from avviewer.study.file.database import StudyError
 from avviewer.vessels.reading import State
-from avviewer.workflows.learning.learn import Plan, learn_in_study, threads_beside_a_window
+from avviewer.workflows.learning.candidate import Plan
+from avviewer.workflows.learning.learn import learn_in_study, threads_beside_a_window
 from avviewer.workflows.learning.outcome import Outcome
-from avviewer.workflows.learning.retrain import Lessons
 from avviewer.workflows.learning.trials import Finding, judge_next, weigh
 
 _LEARNING = "Learning"
 _PAUSE_MS = 1500  # after a photo is finished; the next one is being opened then
+_IDLE_MS = 120_000  # without an edit or a new photo, after which it learns by itself
+_GIVES_WAY_S = 0.7  # after each of those, for which a training waits
+_MOST_MINUTES = 160  # of a training that goes on from the last. Each is twice as long, so together they fill a night
 
 
 class Learner(QObject):
-    learned = Signal(object)  # an Outcome, after each stage
+    begun = Signal(str)  # what it learns from, and for how long
+    learned = Signal(object)  # an Outcome
     decided = Signal(str, object)  # the name of the model that was on trial, and the Decision
     caught_up = Signal()  # every finished photo has had its say in the trial
     changed = Signal()  # a training has ended, or a trial has gone a step further
@@ -29,13 +35,18 @@ class Learner(QObject):
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self._session = session
-        self._lessons: Lessons = {}
         self._finished = 0  # photos, since the last training began
+        self._longer = 0.0  # the minutes for which to go on by itself, after a training that gained something
+        self._worked_at = 0.0
         self._judging = False
         self._soon = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._soon.timeout.connect(self.judge)
+        self._idle = QTimer(self, interval=_IDLE_MS)
+        self._idle.timeout.connect(self._on_idle)
         session.catalog_changed.connect(self._on_catalog)
         session.finished.connect(self._on_finished)
+        for signal in (session.edited, session.photo_changed):
+            signal.connect(self._on_work)
 
     @property
     def idle(self) -> bool:
@@ -45,28 +56,36 @@ class Learner(QObject):
     def judging(self) -> bool:
         return self._judging
 
-    def learn(self, catalog: Catalog) -> None:
-        settings, lessons, jobs = catalog.study.settings, self._lessons, catalog.jobs
-        minutes = settings.learning_minutes if has_torch() and settings.method == "network" else 0
+    def learn(self, catalog: Catalog, minutes: float = 0, by_itself: bool = False) -> None:
+        """Without `minutes`, for the study's. Only what the user has started goes on while the battery runs down."""
+        settings, jobs = catalog.study.settings, catalog.jobs
+        minutes = (minutes or settings.learning_minutes) if has_torch() and settings.method == "network" else 0
         plan = Plan(settings.ensemble, minutes, threads_beside_a_window())
 
         def work(progress: Progress) -> Outcome:
-            for outcome in learn_in_study(catalog.study, plan, progress, lessons):
-                if outcome.provisional:
-                    jobs.post(partial(self.learned.emit, outcome))
-            return outcome
+            def giving_way(share: float) -> None:
+                progress(share)
+                while time.monotonic() < self._worked_at + _GIVES_WAY_S or (by_itself and _on_battery()):
+                    time.sleep(0.2)
+                    progress(share)
+
+            return learn_in_study(
+                catalog.study, plan, giving_way, lambda words: jobs.post(partial(self.begun.emit, words))
+            )
 
         def ended() -> None:
             self.changed.emit()
             self._soon.start()
 
         def done(outcome: Outcome) -> None:
+            gained = outcome.candidate is not None and outcome.candidate.trial.gain > 0
+            self._longer = 2 * minutes if gained and 2 * minutes <= _MOST_MINUTES else 0
             self.learned.emit(outcome)
             ended()
 
         if self.idle:
-            self._finished = 0
-            jobs.start(_LEARNING, work, done, ended)
+            self._finished = self._longer = 0
+            jobs.start(_LEARNING, work, done, ended, minutes)
 
     def judge(self) -> None:
         """Go on with the trial, if there is one: a photo at a time, so that closing the study waits for no more."""
@@ -94,7 +113,7 @@ class Learner(QObject):
         self.changed.emit()
 
     def _on_catalog(self) -> None:
-        self._lessons, self._finished, self._judging = {}, 0, False
+        self._finished, self._longer, self._judging = 0, 0, False
         if catalog := self._session.catalog:
             catalog.reloaded.connect(self._soon.start)  # also after readings were merged or imported
             self._soon.start()
@@ -102,5 +121,20 @@ class Learner(QObject):
     def _on_finished(self, state: str) -> None:
         self._finished += state != State.UNGRADABLE
         self._soon.start()
-        if (catalog := self._session.catalog) and 0 < catalog.study.settings.retrain_every <= self._finished:
-            self.learn(catalog)
+
+    def _on_work(self) -> None:
+        self._worked_at = time.monotonic()
+        self._idle.start()
+
+    def _on_idle(self) -> None:
+        catalog = self._session.catalog
+        if catalog and (every := catalog.study.settings.retrain_every) and not _on_battery():
+            if self._finished >= every:
+                self.learn(catalog, by_itself=True)
+            elif self._longer:
+                self.learn(catalog, self._longer, by_itself=True)
+
+
+def _on_battery() -> bool:
+    battery = psutil.sensors_battery()
+    return battery is not None and battery.power_plugged is False

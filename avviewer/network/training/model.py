@@ -121,7 +121,7 @@ def loaded(network: Network, weights: Weights) -> Network:
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def memory_format(device: torch.device) -> torch.memory_format:

@@ -3,11 +3,9 @@
 import importlib.util
 import os
 import signal
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import get_context
-from threading import Lock
 from typing import Any, Self
 
 from avviewer.network.training.examples import Example
@@ -51,20 +49,21 @@ class Tuner:
         with _explained():
             self._pipe.send((key, example))
 
-    def tune(
-        self, weights: Weights, groups: Sequence[Sequence[str]], seconds: float, on_step: Callable[[], None]
-    ) -> list[Weights]:
-        """Train a copy on each group of the examples' keys. `on_step` may raise to stop."""
-        with _explained():
-            self._pipe.send((None, (dict(weights), groups, seconds)))
+    def tune(self, weights: Weights, keys: Sequence[str], share_done: Callable[[], float]) -> Weights:
+        """On these examples. Each step waits for `share_done`, which may raise to stop, or hold the training up."""
         answer: Any = None
+        with _explained():
+            self._pipe.send((None, (dict(weights), keys)))
         while answer is None:
-            on_step()
             with _explained():
-                answer = self._pipe.recv() if self._pipe.poll(0.2) else None
+                answer = self._pipe.recv()
+            if answer is None:
+                share = share_done()
+                with _explained():
+                    self._pipe.send(share)
         if isinstance(answer, str):
             raise UserError(f"{_CRASHED} ({answer})")
-        tuned: list[Weights] = answer
+        tuned: Weights = answer
         return tuned
 
 
@@ -79,12 +78,13 @@ def _explained() -> Iterator[None]:
 def _serve(pipe: Any, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if hasattr(os, "nice"):
-        os.nice(5)
-    examples, turn = {}, Lock()
+        os.nice(10)
+    os.environ["PYTORCH_ENABLE_MPS_FALLBACK"] = "1"  # Apple's GPUs lack some operations
+    examples = {}
 
-    def still_wanted() -> None:
-        with turn:
-            pipe.send(None)
+    def share_done() -> float:
+        pipe.send(None)
+        return float(pipe.recv())
 
     # The pipe breaks when the parent dies, which ends this process too.
     with suppress(EOFError, OSError):
@@ -93,12 +93,10 @@ def _serve(pipe: Any, threads: int) -> None:
             if key is not None:
                 examples[key] = content
                 continue
-            weights, groups, seconds = content
-            end = time.monotonic() + seconds
+            weights, keys = content
             try:
-                from avviewer.network.training.adapt import adapt_copies  # noqa: PLC0415 - this imports torch
+                from avviewer.network.training.adapt import adapt_weights  # noqa: PLC0415 - this imports torch
 
-                chosen = [[examples[key] for key in keys] for keys in groups]
-                pipe.send(adapt_copies(weights, chosen, max(end - time.monotonic(), 1), threads, still_wanted))
+                pipe.send(adapt_weights(weights, [examples[key] for key in keys], share_done, threads))
             except (ImportError, MemoryError, RuntimeError) as error:
                 pipe.send(str(error) or type(error).__name__)

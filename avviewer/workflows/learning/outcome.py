@@ -20,7 +20,6 @@ class Candidate:
     model: Model
     origin: str  # how it was made, in words
     trial: Trial
-    decision: Decision
     learned: Sequence[str]  # hashes of photos
     segments: int  # that its ensemble could learn from
 
@@ -31,12 +30,10 @@ class Outcome:
     remark: str = ""  # without a candidate, why there is none
     skipped: Mapping[str, str] = field(default_factory=dict)  # why photos were left out, by their hashes
     candidate: Candidate | None = None
-    refused: bool = False  # the readings are too few, or unfit to learn from
-    provisional: bool = False  # another stage follows
 
     @property
     def passed(self) -> bool:
-        return self.candidate is not None and self.candidate.decision is Decision.TAKES_OVER
+        return self.candidate is not None and self.candidate.trial.decision is Decision.TAKES_OVER
 
     @property
     def model(self) -> Model:
@@ -45,7 +42,7 @@ class Outcome:
 
     @property
     def verdict(self) -> str:
-        judged = verdict(self.candidate.trial, self.candidate.decision) if self.candidate else ""
+        judged = verdict(self.candidate.trial) if self.candidate else ""
         return f"{judged} {self.remark}".strip()
 
     @property
@@ -53,9 +50,7 @@ class Outcome:
         if (new := self.candidate) is None:
             return None
         counts = (len(new.learned), new.segments)
-        return ModelRecord(
-            new.model.name, new.origin, self.parent.name, *counts, self.verdict, new.trial.figures, self.passed
-        )
+        return ModelRecord(new.model.name, new.origin, self.parent.name, *counts, self.verdict, self.passed)
 
     @property
     def sentence(self) -> str:
@@ -72,5 +67,5 @@ class Outcome:
         return f"Wrote model {self.model.name} to {path}."
 
 
-def verdict(trial: Trial, decision: Decision) -> str:
-    return f"{_VERDICTS[decision]} {trial.sentence}".strip()
+def verdict(trial: Trial) -> str:
+    return f"{_VERDICTS[trial.decision]} {trial.sentence}".strip()

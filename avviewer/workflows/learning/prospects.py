@@ -26,7 +26,6 @@ class PhotoEffort(NamedTuple):
 
 
 class Prospects(NamedTuple):
-    new_patients: int  # finished since the model in use was made
     patients_lacking: int
     on_trial: str  # a model's name
     trial: Trial
@@ -48,12 +47,11 @@ def prospects(study: Study, entries: list[Entry]) -> Prospects:
         if entry.state.finished and reason:
             left_out[photo.hash] = reason.replace(photo.path.name, entry.name)
     refused = {entry.photo.hash for entry in entries if entry.photo.id in reasons}
-    sources = [source for source in material.sources if source.can_judge and source.hash not in refused]
+    sources = [source for source in material.sources if source.hash not in refused]
     done = {source.hash for source in material.sources if source.finished}  # also by another grader
     open_ones = (each for each in by_training_value(entries) if not (each.state.finished or each.photo.hash in done))
     names = {entry.key: entry.name for entry in entries}
     return Prospects(
-        len({source.patient for source in sources}),
         patients_lacking(sources),
         running.candidate if running else "",
         evidence(study) if running else Trial({}),

@@ -57,9 +57,10 @@ class Material:
         return sorted(shuffled, key=lambda source: (not source.can_judge, not source.finished))[:count]
 
 
-def study_material(study: Study, proposer: Proposer) -> Material:
+def study_material(study: Study, proposer: Proposer, candidate: str = "") -> Material:
+    """What `candidate`, a model's name, has learned from cannot judge either."""
     name, standing, photos = proposer.model.name, standings(study), study.photos.all()
-    sources, skipped, familiar = [], {}, study.models.familiar_photos(name)
+    sources, skipped, familiar = [], {}, study.models.familiar_photos(name) | study.models.familiar_photos(candidate)
     for photo in (photo for photo in photos if photo.id in standing):
         if (reading := standing[photo.id].reading) is None:
             skipped[photo.hash] = f"{photo.path.name} was left out. {standing[photo.id].problem}"

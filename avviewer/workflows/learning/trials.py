@@ -13,7 +13,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.learning.outcome import verdict
 from avviewer.workflows.learning.sources import Source, study_material
-from avviewer.workflows.learning.training import SURELY_SWAPPED, matched_by, mistakes_of
+from avviewer.workflows.learning.training import SURELY_SWAPPED, judged
 from avviewer.workflows.rules.models import (
     adopt_model,
     chosen_name,
@@ -24,7 +24,7 @@ from avviewer.workflows.rules.models import (
 )
 
 # The version of the photo's reading, and then the mistakes of the model in use and of the candidate, if it could judge.
-_LOOK: Fact[list[Any]] = Fact("look at the model on trial", [], local=True)
+_LOOK: Fact[list[Any]] = Fact("mistakes in the trial", [], local=True)
 
 
 class Running(NamedTuple):
@@ -83,13 +83,10 @@ def judge_next(study: Study) -> Finding | None:
         if source.can_judge and said.get(source.hash, source.version) != source.version:
             candidate = replace(proposer, model=stored_model(study, running.candidate))
             try:
-                old, new = (matched_by(each, source) for each in (proposer, candidate))
+                look = judged(source, proposer, candidate)
             except UserError:
                 return Finding(running, source, ())
-            if old and old.disagreement(proposer.model.ensemble) > SURELY_SWAPPED:
-                return Finding(running, source, ())
-            mistakes = mistakes_of(old, proposer.model.ensemble), mistakes_of(new, candidate.model.ensemble)
-            return Finding(running, source, mistakes)
+            return Finding(running, source, () if look.before.swapped > SURELY_SWAPPED else (look.before, look.after))
     return None
 
 
@@ -103,7 +100,7 @@ def weigh(study: Study, finding: Finding) -> Decision | None:
                 study.photo_facts.set(photo.id, _LOOK, [finding.source.version, *finding.mistakes])
         trial, name = evidence(study), finding.running.candidate
         decision = trial.decision
-        study.models.set_verdict(name, verdict(trial, decision), trial.figures)
+        study.models.set_verdict(name, verdict(trial))
         if decision is not Decision.ON_TRIAL:
             _end_trial(study)
         if decision is Decision.TAKES_OVER:
@@ -120,7 +117,7 @@ def import_model(study: Study, path: Path) -> str:
         return model.name
     trial, content = Trial({}), model.to_bytes()
     with study.database.transaction():
-        study.models.add(ModelRecord(model.name, origin, verdict=verdict(trial, trial.decision), passed=False), content)
+        study.models.add(ModelRecord(model.name, origin, verdict=verdict(trial), passed=False), content)
         begin_trial(study, model.name, trial)
     return model.name
 

@@ -20,7 +20,8 @@ def title_of(record: ModelRecord) -> str:
     if not record.number:
         return "Shipped model"
     made = made_when(record)
-    return f"Model {record.number} of {made.day} {made:%b %Y}"
+    kind = {"": "Imported model", RELEASE: "Earlier shipped model"}.get(record.parent, "Your model")
+    return f"{kind} of {made.day} {made:%b %Y, %H:%M}"
 
 
 def titles(study: Study) -> dict[str, str]:

@@ -21,7 +21,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
         parts.on_study(models.learner.learn), lambda: models.learner.idle)
     add("models", "Learning and models…", "F9", "Where you stand, each model's verdict, and switching back",
         parts.on_study(models.show_history), lambda: session.catalog)
-    add("learning_settings", "Learning settings…", "Ctrl+Alt+R", "Learning by itself, its time and its ensemble",
+    add("learning_settings", "Learning settings…", "Ctrl+Alt+R", "Whether it learns by itself, and for how long",
         parts.on_study(models.edit_settings), lambda: session.catalog)
     menu.addSeparator()
     add("import_model", "Import a model…", "Shift+F9", "Try a model file from another study",
