@@ -53,6 +53,8 @@ def _correct(study: Study, item: Item, seed: int) -> None:
     photo = study.photos.get(photo_id)
     make_proposal(study, photo, proposer)
     review = Review.open(study, ReadingKey(photo_id, study.grader), proposer.maker)
+    if review.state.finished:  # RAVIR has one photo under two names
+        return
     for change in setting.corrected(item, load_photo(photo), review.vessels, proposer.model, seed):
         review.apply(_Made(change))
     review.set_state(State.ACCEPTED)
