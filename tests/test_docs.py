@@ -27,6 +27,7 @@ def reader(tmp_path, monkeypatch, clinic):
     shutil.copy(asset("sample.jpg"), "photos/eye.jpg")
     shutil.copytree(clinic, "data-set", ignore=shutil.ignore_patterns("[1234].png"))
     shutil.copytree("data-set/av", "data-set/vessels")
+    Path("data-set/patients.csv").write_text("image,patient\n0,P17\n")
 
 
 def test_the_commands_in_the_docs_run(reader):

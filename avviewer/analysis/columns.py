@@ -96,8 +96,15 @@ _MORE_MEASURES = (
     *(each for region in RegionName for each in _columns(measures_of(region), region) if each not in _POLE_DIMENSIONS),
     Column("modality", "", "color, red-free or infrared, as the photo shows it. Compare widths only within one"),
     *_POLE_DIMENSIONS,
+    Column("avr_percentile", "", "From 0 to 100: the percentage of the reference's normal eyes whose AVR in zone B is "
+           "lower. Empty for another modality than the reference's"),
+)
+_FINDINGS = (
+    Column("retinopathy_grade", "", "The grader's own grade of hypertensive retinopathy, by Wong and Mitchell: none, "
+           "mild, moderate or malignant. Empty if none was given, or if graders differ"),
+    Column("findings", "", "The signs that the grader has ticked or marked, apart by semicolons"),
 )
 # fmt: on
 
 RESULTS = (*_FIRST, *_LANDMARKS_AND_ZONE_C, *_MORE_MEASURES)
-EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES)
+EXPORT_RESULTS = (*_FIRST, *_OF_A_READING, *_LANDMARKS_AND_ZONE_C, *_OF_A_REVIEW, *_MORE_MEASURES, *_FINDINGS)

@@ -8,6 +8,7 @@ from avviewer.measure.calibers.avr import METHOD_VERSION, ON_EARLIER_WIDTHS, Cal
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.more.geometry import measure_geometry
 from avviewer.measure.more.more_measures import scaled_values, unscaled_values
+from avviewer.measure.reference import Reference, shipped_reference
 from avviewer.measure.scale import Scale
 from avviewer.photo.details import Details, When
 from avviewer.photo.read import UnreadablePhotoError
@@ -47,7 +48,8 @@ def with_eye_checked(row: Row) -> Row:
     return row | {"reason": f"{reason} {contradiction}".lstrip()}
 
 
-def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
+def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale, reference: Reference | None = None) -> Row:
+    """Without `reference`, the percentile is that in the shipped one."""
     if vessels.flaw or not vessels.segments:
         reason = vessels.flaw or "No vessels were found."
         return {"status": "ungradable", "reason": reason, "model": vessels.model, **seen_row(vessels)}
@@ -65,6 +67,9 @@ def measured_row(vessels: VesselMap, calibers: Calibers, scale: Scale) -> Row:
         row |= {"crae_px": ratio.crae_px, "crve_px": ratio.crve_px, "vessels_used_each": ratio.count}
         row |= {"avr": ratio.avr, "avr_low": ratio.low, "avr_high": ratio.high}
         row["arteries_in_zone"], row["veins_in_zone"] = calibers.on_a_ring
+    reference = reference or shipped_reference()
+    if comparable := reference.ratio_of(vessels, calibers):
+        row["avr_percentile"] = round(100 * reference.share_lower(comparable.avr), 1)
     row["settled"] = "yes" if calibers.settled else "no"
     row["avr_method"] = ON_EARLIER_WIDTHS if vessels.earlier_widths else METHOD_VERSION
     if wide := (calibers if calibers.zone is Zone.C else measure_calibers(vessels, Zone.C)).ratio:

@@ -13,6 +13,7 @@ from avviewer.analysis.model import Model, check_model_destination, read_model, 
 from avviewer.analysis.propose import Proposer
 from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
+from avviewer.drawing.look import Look
 from avviewer.formats.data_set import open_data_set
 from avviewer.formats.report_folder import report_folder
 from avviewer.jobs.workers import usable_cores, use_one_thread
@@ -21,6 +22,7 @@ from avviewer.measure.scale import Scale
 from avviewer.network.training.process import NO_TORCH, has_torch
 from avviewer.photo.find import find_photos
 from avviewer.reports.columns import COLUMNS_FILE
+from avviewer.study.readings import FIRST
 from avviewer.study.settings import LEARNING_MINUTES
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -31,6 +33,8 @@ from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.learning.candidate import Plan, learn
 from avviewer.workflows.learning.learn import learn_in_study
 from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material, study_material
+from avviewer.workflows.review.follow_up import FollowUp
+from avviewer.workflows.review.worklist import entries, study_proposer
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.masking import Masking, refuse_in_masked_packet
 from avviewer.workflows.rules.models import model_problem, proposer_in_use
@@ -159,6 +163,28 @@ def _export(given: Namespace) -> int:
     return _report(outcome.problems)
 
 
+def _patient_report(given: Namespace) -> int:
+    from avviewer.gui.exchange.report import SUFFIXES, without_window, write_report  # noqa: PLC0415 - this imports Qt
+
+    if given.out.suffix.lower() not in SUFFIXES:
+        raise UserError("The name after --out has to end in .pdf or .dcm.")
+    with _study(given.study) as study:
+        proposer = study_proposer(study)
+        own = [
+            each for each in entries(study, proposer.maker) if each.key.round == FIRST and each.patient == given.patient
+        ]
+        if not (own and given.patient):
+            hidden = " A round with repeats hides the patients." if study_rules(study).coded else ""
+            raise UserError(f"{given.study.name} has no photo of the patient {given.patient}.{hidden}")
+        if given.out.exists() and _real(given.out) in {_real(each.path) for each in study.photos.all()}:
+            raise UserError(f"{given.out} is one of the study's photos, so it is not overwritten.")
+        given.out.parent.mkdir(parents=True, exist_ok=True)
+        _application = without_window()
+        write_report(given.out, study, FollowUp(study, proposer, own), None, Look())
+    print(f"Wrote {given.out}.")
+    return 0
+
+
 def _agreement(given: Namespace) -> int:
     with _study(given.study) as study, report_folder(given.out, AGREEMENT_FILES) as draft:
         with progress_bar("Comparing") as progress:
@@ -208,6 +234,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "import": _import,
     "train": _train,
     "export": _export,
+    "report": _patient_report,
     "agreement": _agreement,
     "experiment": _experiment,
 }

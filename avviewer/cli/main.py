@@ -13,7 +13,7 @@ from pathlib import Path
 from avviewer.formats.file_errors import explain
 from avviewer.vessels.errors import UserError
 
-_COMMANDS = ("analyze", "import", "train", "export", "agreement", "experiment")
+_COMMANDS = ("analyze", "import", "train", "export", "report", "agreement", "experiment")
 _METHODS = ("network", "matched-filter", "lbp-mlp")
 _KINDS = ("random-forest", "random-committee", "rotation-forest", "bagging", "random-subspace")
 _PALETTES = ("rite", "rrwnet", "red-green", "vascx", "automorphalyzer", "gray-255-128", "gray-128-255")
@@ -131,6 +131,15 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--model", type=Path, metavar="FILE", help="with a data set: begin from this model")
     train.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
     train.add_argument("--overrule", action="store_true", help="take label maps that do not seem to fit their photos")
+
+    report = command(
+        "report",
+        "write one patient's report, without a window",
+        "It has each eye's last visit, as the study's grader has it.",
+    )
+    report.add_argument("study", type=Path, metavar="STUDY", help="the study file")
+    report.add_argument("--patient", required=True, metavar="CODE", help="the patient's code in the study")
+    report.add_argument("--out", required=True, type=Path, metavar="FILE", help="ends in .pdf, or in .dcm for a PACS")
 
     export = command(
         "export",

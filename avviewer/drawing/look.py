@@ -16,7 +16,7 @@ class View(StrEnum):
     ORIGINAL = "Original"
     ENHANCED = "Enhanced color"
     RED = "Red"
-    GREEN = "Green"
+    GREEN = "Red-free"
     BLUE = "Blue"
     ENHANCED_RED = "Enhanced red"
     ENHANCED_GREEN = "Enhanced green"

@@ -1,10 +1,10 @@
-"""Mark nicking and focal narrowing, and say what two graders' marks have in common."""
+"""Enter a clinician's marks, findings and calipers, and say what two graders' have in common."""
 
 from dataclasses import dataclass, replace
 
 from avviewer.photo.field import Field
 from avviewer.vessels.change import Change
-from avviewer.vessels.signs import Mark, Sign, Signs
+from avviewer.vessels.signs import Caliper, Finding, Grade, Mark, Sign, Signs
 from avviewer.vessels.vessel_map import VesselMap
 
 # Of the field's diameter. The first is about a large vein's width, and the second a quarter of a disc.
@@ -40,6 +40,29 @@ class SetSought:
         return Change(title, signs=None if new == old else (old, new))
 
 
+@dataclass(frozen=True)
+class SetFindings:
+    grade: Grade | None
+    findings: frozenset[Finding]
+
+    def change(self, vessels: VesselMap) -> Change:
+        new = replace(old := vessels.signs, grade=self.grade, findings=self.findings)
+        return Change("enter the findings", signs=None if new == old else (old, new))
+
+
+@dataclass(frozen=True)
+class ToggleCaliper:
+    caliper: Caliper
+
+    def change(self, vessels: VesselMap) -> Change:
+        old = vessels.signs
+        others = tuple(each for each in old.calipers if each != self.caliper)
+        title, calipers = (
+            ("keep a caliper", (*others, self.caliper)) if others == old.calipers else ("remove a caliper", others)
+        )
+        return Change(title, signs=(old, replace(old, calipers=calipers)))
+
+
 def mark_at(vessels: VesselMap, sign: Sign, place: complex, reach: float = _SAME_PLACE) -> Mark | None:
     """`reach` is a share of the field's diameter."""
     nearest = min(vessels.signs.of(sign), key=lambda mark: abs(mark.place - place), default=None)
@@ -55,4 +78,8 @@ def agreed_signs(first: VesselMap, second: VesselMap) -> Signs:
         else:
             marks += [each for each in first.signs.of(sign) if mark_at(second, sign, each.place, _SAME_FINDING)]
             sought.add(sign)
-    return Signs(tuple(marks), frozenset(sought))
+    # Likewise the findings. Two grades that differ leave none.
+    forms = [each for each in (first.signs, second.signs) if each.grade or each.findings] or [first.signs]
+    grades = {each.grade for each in forms if each.grade}
+    grade, findings = grades.pop() if len(grades) == 1 else None, forms[0].findings & forms[-1].findings
+    return Signs(tuple(marks), frozenset(sought), grade, findings, first.signs.calipers)

@@ -11,7 +11,6 @@ from avviewer.vessels.errors import UserError
 _EYES = {
     "OD": ("od", "r", "re", "right", "righteye"),
     "OS": ("os", "l", "le", "left", "lefteye", "oi", "og", "oe"),  # the last three are Spanish, French and Portuguese
-    "": ("",),
 }
 _SPOILED = re.compile(r"#[A-Z/0]+[!?]|\d[.,]\d+E\+\d+")  # such as #REF!, or a long number cut to 1.23457E+11
 _LENGTHS_UM = {r"(?<![a-z])mm|millimet": 1000, r"(?<![a-z])[uμ]m|micro(n|met)": 1}
@@ -48,11 +47,17 @@ def patient(row: TableRow) -> str:
     return "" if is_blank(cell) else cell
 
 
+def eye_named(text: str) -> str:
+    """OD or OS, or empty if the text is neither."""
+    return next((name for name, spellings in _EYES.items() if re.sub(r"\W", "", text.casefold()) in spellings), "")
+
+
 def eye(row: TableRow) -> str:
     cell = row.cells.get("eye", "")
-    for name, spellings in _EYES.items():
-        if ("" if is_blank(cell) else re.sub(r"\W", "", cell.casefold())) in spellings:
-            return name
+    if is_blank(cell) or not re.search(r"\w", cell):
+        return ""
+    if named := eye_named(cell):
+        return named
     raise UserError(f'{row.where}: "{cell}" is not an eye. Write OD or right, or OS or left.')
 
 

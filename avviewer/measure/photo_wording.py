@@ -1,9 +1,10 @@
-"""A photo's side, modality and quality in words, for the panel and the report alike."""
+"""A photo's side, modality, quality and findings in words, for the panel and the report alike."""
 
 import math
 
 from avviewer.vessels.landmarks import Side
 from avviewer.vessels.modality import Modality
+from avviewer.vessels.signs import Sign, Signs
 from avviewer.vessels.vessel_map import VesselMap
 
 # The least quality for each word, set by eye on clinic photos. Poor begins above the limit for refusing, as a warning.
@@ -24,3 +25,12 @@ def quality_in_words(vessels: VesselMap) -> str:
     if vessels.modality in (Modality.RED_FREE, Modality.INFRARED):
         return f"{vessels.modality.capitalize()}, {grade} quality"  # the panel has no room for the figure too
     return f"Quality: {grade} ({shown:.2f})"
+
+
+def findings_in_words(signs: Signs) -> list[str]:
+    """Only what a clinician has entered."""
+    counts: dict[str, int | None] = {each: signs.count(each) for each in Sign}
+    seen = [f"{each} ({count} marked)" if (count := counts.get(each)) else each for each in signs.seen]
+    absent = [each for each, count in counts.items() if count == 0 and each not in signs.seen]
+    lines = {"Hypertensive retinopathy": [signs.grade or ""], "Signs": seen, "Looked for, and not seen": absent}
+    return [f"{title}: {', '.join(words)}." for title, words in lines.items() if any(words)]

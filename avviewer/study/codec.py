@@ -19,7 +19,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.landmarks import Fovea, Landmark, Side
 from avviewer.vessels.modality import Modality
 from avviewer.vessels.segment import Concern, Counting, Label, Provenance, Segment, Shape
-from avviewer.vessels.signs import Mark, Sign, Signs
+from avviewer.vessels.signs import Caliper, Finding, Grade, Mark, Sign, Signs
 from avviewer.vessels.vessel_map import Tie, VesselMap
 
 
@@ -63,10 +63,16 @@ _MAP_FACTS = {
         lambda signs: {
             "marks": [(sign, float(x), float(y)) for sign, x, y in signs.marks],
             "sought": sorted(signs.sought),
+            "grade": signs.grade,
+            "findings": sorted(signs.findings),
+            "calipers": signs.calipers,
         },
         lambda stored: Signs(
             tuple(Mark(Sign(sign), float(x), float(y)) for sign, x, y in stored["marks"]),
             frozenset(map(Sign, stored["sought"])),
+            Grade(stored["grade"]) if stored.get("grade") else None,
+            frozenset(map(Finding, stored.get("findings", ()))),
+            tuple(Caliper(*map(float, each)) for each in stored.get("calipers", ())),
         ),
     ),
     "ties": _Conversion(

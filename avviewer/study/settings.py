@@ -65,6 +65,7 @@ class Settings:
     zone = _Setting("zone", Zone, Zone.B)
     disc_um = _Setting[float | None]("disc_um", float, None)  # the assumed diameter of a disc
     camera_disc_um = _Setting[float | None]("camera_disc_um", float, None)  # that of each camera's mean disc
+    reference = _Setting("reference", str, "")  # of the AVR, as its file has it; empty for the shipped one
     order = _Setting("order", Order, Order.STUDY)
     ensemble = _Setting("ensemble", Kind, Kind.RANDOM_FOREST)
     retrain_every = _Setting("retrain_every", int, 0)  # finished photos; 0 for never

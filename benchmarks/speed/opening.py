@@ -19,7 +19,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         window, report = Window(Path(home)), Path(home, "report.pdf")
         window.show()
-        window.files.ask_pdf = lambda _: report
+        window.files.ask_pdf = window.files.ask_report = lambda _: report
         opening = timed(lambda: window.open([Path(sys.argv[1])]), lambda: window.session.review)
         print("Seconds:", opening, timed(window.commands["report"].trigger, report.exists))
         window.close()

@@ -90,23 +90,22 @@ def test_the_zone_and_the_scale_show_in_the_panel(doubtful):
     assert all(name in legend for name in ("artery", "vein", "crossing", "undecided"))
 
 
-def test_the_report_is_one_page_with_the_values(doubtful, tmp_path):
+def test_the_report_has_the_values_as_they_were_when_it_was_asked_for(doubtful, tmp_path):
     doubtful.answer("Ctrl+P", text=tmp_path / "report.pdf")
     headline = doubtful.window.panel.measures.headline.text()
     assert doubtful.session.catalog.jobs.running
     doubtful.click(doubtful.longest(1)[0])
     doubtful.wait_for_jobs()
-    (page,) = PdfReader(tmp_path / "report.pdf").pages
+    page, second = PdfReader(tmp_path / "report.pdf").pages
     placed = {}
     text = " ".join(page.extract_text(visitor_operand_before=lambda name, _, at, __: placed.update({name: at})).split())
     width, *_, left, _ = placed[b"Do"]
     assert left + width < page.mediabox.width
     assert headline in text
     assert "photo.png" in text
-    assert len(page.images) == 1
-    assert "Tortuosity" in text
+    assert "Tortuosity" in second.extract_text()
 
     doubtful.session.review.mark_ungradable("Cataract")
     doubtful.answer("Ctrl+P", text=tmp_path / "ungradable.pdf")
     doubtful.wait_for_jobs()
-    assert "Tortuosity" not in PdfReader(tmp_path / "ungradable.pdf").pages[0].extract_text()
+    assert "Tortuosity" not in PdfReader(tmp_path / "ungradable.pdf").pages[1].extract_text()

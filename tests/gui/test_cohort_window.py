@@ -96,9 +96,7 @@ def test_an_attached_table_puts_a_patients_eyes_and_visits_side_by_side(cohort, 
 
     def look():
         window = QApplication.activeModalWidget()
-        tabs = window.tabs.tabBar()
-        QTest.mouseClick(tabs, LEFT, pos=tabs.tabRect(1).center())
-        cohort.wait(lambda: all(caption.text().startswith("AVR 0.") for caption in window.cards.captions))
+        cohort.wait(lambda: {caption.text()[:6] for caption in window.cards.captions} == {"AVR 0."})
         places.extend((caption.x(), caption.y()) for caption in window.cards.captions)
         window.reject()
 

@@ -17,8 +17,6 @@ from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.vessels.label_image import label_image
 from avviewer.vessels.reading import State
-from avviewer.workflows.exchange.last_visit import since_last_visit
-from avviewer.workflows.review.worklist import entries
 from avviewer.workflows.rules.grading import Rules, set_rules
 from tests.analysis.test_follow_up import rephotographed
 from tests.command_line import table
@@ -85,20 +83,23 @@ def test_the_report_has_the_visit_an_excluded_vessel_and_the_change_by_the_grade
     session.review.apply(ExcludeVessel(session.review.calibers.counted[0]))
     sample.answer("Ctrl+P", text=tmp_path / "report.pdf")
     sample.wait_for_jobs()
-    (page,) = PdfReader(tmp_path / "report.pdf").pages
-    text = " ".join(page.extract_text().split())
+    text = " ".join(word for page in PdfReader(tmp_path / "report.pdf").pages for word in page.extract_text().split())
     wanted = (
         "Visit: month 6",
         "last visit (baseline",
         "The arteries are narrower",
-        "A1 left out",
+        "px left out",
         f"({proposal.side})",
     )
     assert [each for each in wanted if each not in text] == []
 
     set_rules(study, Rules(in_round=True, repeat_share=0.5))
-    coded = entries(study, maker)
-    assert [since_last_visit(study, catalog.proposer, entry, coded) for entry in coded] == [None] * len(coded)
+    catalog.reload()
+    sample.wait_for_review()
+    sample.answer("Ctrl+P", text=tmp_path / "coded.pdf")
+    sample.wait_for_jobs()
+    text = "".join(page.extract_text() for page in PdfReader(tmp_path / "coded.pdf").pages)
+    assert [each for each in ("Photo", "P1", "month", "baseline", "photo.png") if each in text] == ["Photo"]
 
 
 def test_a_shifted_map_is_imported_only_when_its_refusal_is_overruled(doubtful, tmp_path):

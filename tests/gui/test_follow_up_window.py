@@ -48,6 +48,7 @@ def in_comparison(app, look, failures):
     window = QApplication.activeModalWidget()
     try:
         window.activateWindow()
+        QTest.mouseClick(bar := window.tabs.tabBar(), LEFT, pos=bar.tabRect(1).center())
         app.wait(lambda: window.isActiveWindow() and window.change.visits.points)
         look(window.change)
     except BaseException as error:
@@ -129,7 +130,7 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
         choose(page.eye, Qt.Key.Key_Up, "only one photo")
         QTest.mouseClick(photos.openers[0], LEFT)
 
-    visits.choose_job(list(Workspace).index(Workspace.COMPARE))
+    visits.choose_job(list(Workspace).index(Workspace.GRADERS))
     compare(visits, look)
     assert (visits.session.entry.name, visits.window.toolbar.job) == ("right.bmp", Workspace.REVIEW)
 

@@ -42,7 +42,7 @@ def give_left_eye(app):
 
 def test_the_fovea_is_placed_moved_and_removed_one_undo_step_each(doubtful):
     bare, disc = doubtful.picture(), doubtful.vessels.disc
-    doubtful.choose_tool("fovea")
+    doubtful.press("Shift+F")
     QTest.mouseClick(doubtful.canvas, LEFT, PLAIN, doubtful.screen((10, 10)))
     assert doubtful.session.review.next_undo is None
     QTest.mouseClick(doubtful.canvas, LEFT, PLAIN, doubtful.screen((90, 530)))
@@ -89,9 +89,9 @@ def test_a_contradicted_eye_is_pointed_out_until_either_is_corrected(right_eye, 
     assert bar.contradiction.text().startswith(CONTRADICTION)
     right_eye.answer("Ctrl+P", text=tmp_path / "report.pdf")
     right_eye.wait_for_jobs()
-    (page,) = PdfReader(tmp_path / "report.pdf").pages
+    page, _ = PdfReader(tmp_path / "report.pdf").pages
     words = " ".join(page.extract_text().split())
-    assert [each for each in (CONTRADICTION, "Quality: good (0.87)", "Fovea") if each not in words] == []
+    assert [each for each in (CONTRADICTION, "Quality: good (0.87)") if each not in words] == []
 
     def choose_left():
         for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):

@@ -73,7 +73,7 @@ def test_layout_look_and_the_last_photo_are_remembered(app, photos):
     assert app.window.worklist.width() == pytest.approx(width, abs=10)
 
 
-def test_every_command_is_on_the_sheet(sample):
+def test_every_command_with_a_key_is_on_the_sheet(sample):
     shown = []
 
     def read():
@@ -83,7 +83,9 @@ def test_every_command_is_on_the_sheet(sample):
     QTimer.singleShot(0, read)
     sample.press("F1")
     actions = sample.window.commands.values()
-    assert [action.text() for action in actions if action.text().rstrip("…") not in shown[0]] == []
+    assert [
+        action.text() for action in actions if action.shortcuts() and action.text().rstrip("…") not in shown[0]
+    ] == []
 
 
 def test_every_control_that_the_keyboard_reaches_has_a_name(sample):

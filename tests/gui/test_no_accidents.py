@@ -34,7 +34,7 @@ def test_on_the_keyboards_cursor_a_label_key_only_labels_and_a_button_only_choos
 
 def test_where_no_tool_is_shown_nothing_edits(doubtful):
     (segment,) = doubtful.longest(1)
-    doubtful.choose_job(list(Workspace).index(Workspace.COMPARE))
+    doubtful.choose_job(list(Workspace).index(Workspace.GRADERS))
     doubtful.click(segment)
     doubtful.drag(*segment.shape.centerline[[0, -1]])
     doubtful.hover(doubtful.middle(segment))
@@ -48,7 +48,9 @@ def test_where_no_tool_is_shown_nothing_edits(doubtful):
 @pytest.mark.parametrize("finished", [False, True])
 def test_the_ruler_gives_a_distance_by_a_drag_or_two_clicks_and_changes_nothing(doubtful, monkeypatch, finished):
     captions = []
-    monkeypatch.setattr(ruler, "draw_caption", lambda *given: captions.append(given[-1]))
+    monkeypatch.setattr(
+        ruler, "draw_caliper", lambda *given: captions.append(given[-1].removesuffix(" · Enter keeps it"))
+    )
     if finished:
         doubtful.press("Return", "Return", "0")
     state, ends = doubtful.session.review.state, doubtful.longest(1)[0].shape.centerline[[0, -1]]

@@ -63,9 +63,9 @@ def test_trunk_and_branches_are_each_one_step_and_the_report_lists_all_that_coun
     app = show(forked(124))
     app.answer("Ctrl+P", text=tmp_path / "report.pdf")
     app.wait_for_jobs()
-    (page,) = PdfReader(tmp_path / "report.pdf").pages
+    _, page = PdfReader(tmp_path / "report.pdf").pages
     assert len(counted := app.session.review.calibers.counted) > 12
-    assert all(page.extract_text().count(each.name) == 2 for each in counted)  # its tag and its row
+    assert all(page.extract_text().count(each.name) == 1 for each in counted)
     click_row(app, "A1")
     parts = app.window.panel.measures.picked.parts
     QTest.mouseClick(parts[Part.TRUNK], LEFT)

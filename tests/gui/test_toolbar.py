@@ -22,12 +22,12 @@ def test_each_job_fits_and_follows_the_tool_and_undo_names_its_step(doubtful):
         assert toolbar.job is job
         assert all(toolbar.widgetForAction(action).isVisible() for action in toolbar.actions())
         offered |= {action for action in toolbar.actions() if not action.icon().isNull()}
-    assert offered >= {*commands["swap"].actionGroup().actions(), commands["ungradable"], commands["report"]}
+    assert offered >= {commands[name] for name in ("pen", "disc", "findings", "visits", "report", "adjudicate")}
 
     for key, job in (
         ("Shift+G", Workspace.DRAW),
         ("A", Workspace.DRAW),
-        ("D", Workspace.REVIEW),
+        ("Shift+F", Workspace.REVIEW),
         ("Shift+X", Workspace.DRAW),
     ):
         app.press(key)
@@ -36,7 +36,7 @@ def test_each_job_fits_and_follows_the_tool_and_undo_names_its_step(doubtful):
     app.press("G", "]")
     assert (app.window.strokes.settings.crossing, app.window.strokes.size_label.text()) == (False, "14 px")
     app.choose_job(2)
-    assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Workspace.COMPARE, None)
+    assert (toolbar.job, commands["swap"].actionGroup().checkedAction()) == (Workspace.GRADERS, None)
 
     usual = app.canvas.look.color(Label.ARTERY)
     assert shows(commands["artery"], usual)

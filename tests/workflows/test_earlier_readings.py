@@ -53,7 +53,7 @@ def test_a_later_photo_is_proposed_with_the_corrections_and_none_is_ground_truth
     later.set_state(State.CHECKED)
     assert ground_truth(later.vessels, later.state) == []
     assert (truth_image(later.vessels, later.state).flat[segments[rejected].shape.pixels] == UNREVIEWED).all()
-    assert study.reading_facts.shared(study.readings.find(later.key).id) == {}
+    assert study.reading_facts.shared(study.readings.find(later.key).id).keys() == {"finished at"}
     assert study.photo_facts.shared(later.key.photo) == {}
     third = opened(study, add(study, proposal, "visit 11"))
     assert (third.earlier_name, third.vessels.segments[swapped].label) == ("visit 10", Label.VEIN)

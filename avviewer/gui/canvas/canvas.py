@@ -328,6 +328,7 @@ class Canvas(PhotoView):
         # Cross-sections would hide the color by which a label is judged, and a tag the end of a vessel.
         self.shows_sections = not (question and question.concern is Concern.LABEL)
         self.shows_names = not (question and question.concern is Concern.BREAKS_OFF)
+        self.in_the_dark = self._attention.in_the_dark
         if question:
             self.setFocus()  # for the keys that answer it
         if self._attention.whole_map != self._on_whole_map:

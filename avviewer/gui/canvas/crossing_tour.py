@@ -1,20 +1,23 @@
 """Step through a photo's crossings, each enlarged and bare, to judge them for nicking."""
 
-import numpy as np
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QColor, QPainter
+from functools import partial
 
-from avviewer.editing.marking import SetSought, ToggleMark
+import numpy as np
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QFrame, QHBoxLayout
+
+from avviewer.editing.marking import SetSought, ToggleMark, mark_at
 from avviewer.gui.canvas.view import PhotoView
-from avviewer.gui.widgets.keys import key_name
-from avviewer.gui.widgets.painting.sketch import draw_caption, draw_marks, draw_ring
+from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.actions import Button
+from avviewer.gui.widgets.painting.sketch import draw_marks, draw_ring
 from avviewer.measure.more.junctions import crossings_of_large_veins
 from avviewer.photo.field import Field
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.signs import Mark, Sign
 
 _RING = 1 / 30  # of the field's diameter: wide enough to leave the vein clear on both sides of the artery
-_KEYS = {"Shift+V": "nicking or not", "Shift+N": "next", "Shift+J": "back", "Esc": "stop"}
 
 
 class CrossingTour(QObject):
@@ -24,6 +27,24 @@ class CrossingTour(QObject):
         self._places: list[complex] = []  # as they were at the start, so that an edit on the way does not reorder them
         self._at = 0
         self._session.photo_changed.connect(self.stop)
+        self._bar, self._count = QFrame(view), theme.plain_label(wrap=False)
+        self._bar.setObjectName("guide")
+        self._bar.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
+        self._bar.setCursor(Qt.CursorShape.ArrowCursor)
+        self._bar.hide()
+        row = QHBoxLayout(self._bar)
+        row.addWidget(self._count)
+        self.buttons = {}
+        for text, run in (
+            ("Nicked", partial(self._judge, True)),
+            ("Not nicked", partial(self._judge, False)),
+            ("Back", partial(self.step, -1)),
+            ("Stop", self.stop),
+        ):
+            button = self.buttons[text] = Button(text)
+            button.clicked.connect(lambda _=False, run=run: run())
+            button.setProperty("primary", True)
+            row.addWidget(button)
 
     @property
     def place(self) -> complex | None:
@@ -48,6 +69,7 @@ class CrossingTour(QObject):
             place = self._places[self._at]
             self._view.bare = True
             self._view.look_at(np.array([[place.real, place.imag]]))
+            self._show_bar()
 
     def toggle_nicking(self) -> None:
         if (place := self.place) is not None:
@@ -56,7 +78,21 @@ class CrossingTour(QObject):
     def stop(self) -> None:
         if self._places:
             self._places, self._view.bare = [], False
+            self._bar.hide()
             self._view.redraw()
+
+    def _judge(self, nicked: bool) -> None:
+        review, place = self._session.review, self.place
+        if review and place is not None:
+            if nicked != bool(mark_at(review.vessels, Sign.NICKING, place)):
+                self.toggle_nicking()
+            self.step(1)
+
+    def _show_bar(self) -> None:
+        self._count.setText(f"Crossing {self._at + 1} of {len(self._places)}")
+        self._bar.adjustSize()
+        self._bar.move((self._view.width() - self._bar.width()) // 2, self._view.height() - self._bar.height() - 12)
+        self._bar.show()
 
     def draw(self, painter: QPainter) -> None:
         if (place := self.place) is None or (review := self._session.review) is None:
@@ -65,5 +101,3 @@ class CrossingTour(QObject):
         radius = _RING * Field(review.vessels.field_outline).diameter * viewport.zoom
         draw_ring(painter, viewport, place, radius, QColor(255, 255, 255, 170))
         draw_marks(painter, viewport, review.vessels.signs.marks)
-        keys = " · ".join(f"{key_name(key)}: {does}" for key, does in _KEYS.items())
-        draw_caption(painter, viewport, f"Crossing {self._at + 1} of {len(self._places)} · {keys}")

@@ -10,6 +10,7 @@ from avviewer.drawing.look import Look, Style, View
 from avviewer.editing.candidates import open_suggestions
 from avviewer.gui.canvas.zoom import ZoomView
 from avviewer.gui.state.session import Session
+from avviewer.gui.widgets.painting.calipers import draw_calipers
 from avviewer.gui.widgets.painting.marks import draw_disc, draw_fovea, draw_pixels, draw_suggestions, draw_vessel_names
 from avviewer.gui.widgets.painting.sketch import draw_marks, draw_sketch
 from avviewer.gui.widgets.painting.ties import draw_ties
@@ -30,6 +31,7 @@ class PhotoView(ZoomView):
         self.session = session
         self.look = Look()
         self.scrutinizing = False  # one vessel is being judged, which a filled overlay would hide
+        self.in_the_dark = False  # what is being judged is too dark to be seen as it is
         self.shows_sections = self.shows_names = True
         self.shows_suggestions = False
         self.picked: ZoneVessel | None = None
@@ -101,11 +103,15 @@ class PhotoView(ZoomView):
                 draw_sketch(painter, viewport, self.sketch, look)
             draw_ties(painter, viewport, vessels)
             draw_marks(painter, viewport, vessels.signs.marks)
+            if vessels.signs.calipers:
+                draw_calipers(painter, viewport, vessels, session.scale)
         if session.problem or (session.picture and not session.review):
             self._draw_notice(painter, session.problem or "Finding the vessels…")
 
     def _photo_pixels(self) -> Bytes | None:
         session, look = self.session, self.look
+        if self.in_the_dark and look.view is View.ORIGINAL:
+            look = replace(look, view=View.EVEN)
         if look.view is View.MASK and session.overlay and not look.hidden:
             return session.overlay.render_mask(self.viewport)
         picture = (session.enhanced if look.view.enhanced else None) or session.picture

@@ -17,7 +17,7 @@ from avviewer.formats.own_folders import refuse_as_truth
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.unmasking import may_see_all
 from avviewer.gui.exchange.export_dialog import ask_export, palette_box
-from avviewer.gui.exchange.report import About, write_report
+from avviewer.gui.exchange.report import write_report
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages, Offer
 from avviewer.gui.state.session import Session
@@ -25,7 +25,8 @@ from avviewer.gui.widgets import dialogs
 from avviewer.vessels.errors import UserError
 from avviewer.workflows.exchange.export import Exported, export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
-from avviewer.workflows.exchange.last_visit import since_last_visit
+from avviewer.workflows.review.chart import entries_of_patient
+from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.rules.grading import enroll_other, study_rules
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
 
@@ -91,15 +92,13 @@ class ExchangeCommands(QObject):
         if entry is None or review is None or (catalog := session.catalog) is None:
             return
         # Background work goes on behind the file dialog, and may bring another photo up.
-        if (path := self._files.ask_pdf(Path(entry.name).stem)) and session.still_shows(review):
+        if (path := self._files.ask_report(entry.patient or Path(entry.name).stem)) and session.still_shows(review):
             # The grader works on while it is written, so it takes all as it is now.
-            entry = entry._replace(photo=session.record or entry.photo)
-            about = About(entry, session.given_eye, "" if catalog.rules.coded else entry.photo.when.title)
-            reading, scale, picture = copy(review), session.scale, session.picture
-            last_visit = partial(since_last_visit, catalog.study, catalog.proposer, entry, [*catalog.entries.values()])
+            entries = entries_of_patient(catalog.entries.values(), entry)
+            follow_up = FollowUp(catalog.study, catalog.proposer, entries, copy(review))
             catalog.jobs.start(
                 "Saving the report",
-                lambda _: write_report(path, about._replace(last_visit=last_visit()), reading, scale, picture, look),
+                lambda _: write_report(path, catalog.study, follow_up, entry, look),
                 lambda _: self._messages.succeed(
                     f"Saved {path}", Offer("Open", partial(self._open, path), lasts=False)
                 ),

@@ -1,5 +1,6 @@
 """Opening studies and photos, and asking for files and folders."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.preferences import Preferences
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
+from avviewer.measure import reference
 from avviewer.photo.find import COHORT, SUFFIXES
 from avviewer.study.study import SUFFIX, Study, is_study
 from avviewer.vessels.errors import UserError
@@ -23,6 +25,7 @@ from avviewer.workflows.rules.models import model_problem
 
 _MOST_RECENT = 8
 _STUDIES = f"AV Viewer studies (*{SUFFIX});;All files (*)"
+_REFERENCES = f"References (*{reference.SUFFIX})"
 _MODELS = f"AV Viewer models (*{model.SUFFIX});;All files (*)"
 
 
@@ -106,6 +109,20 @@ class Files(QObject):
     def ask_pdf(self, stem: str) -> Path | None:
         return self._ask_file_to_write("Save a report", stem, ".pdf", "PDF (*.pdf)")
 
+    def ask_report(self, stem: str) -> Path | None:
+        kinds = {"PDF (*.pdf)": ".pdf", "DICOM, for a PACS (*.dcm)": ".dcm"}
+        start = str(Path(self._folder(), re.sub(r'[\\/:*?"<>|]', "-", stem) + ".pdf"))
+        name, kind = QFileDialog.getSaveFileName(self._window, "Save the patient's report", start, ";;".join(kinds))
+        typed = Path(name).suffix.lower()
+        suffix = typed if typed == ".dcm" else kinds.get(kind, ".pdf")
+        return self._with_suffix(name.removesuffix(".pdf") if suffix == ".dcm" else name, suffix)
+
+    def ask_reference(self) -> Path | None:
+        return self._ask_file("Use a reference", _REFERENCES)
+
+    def ask_new_reference(self) -> Path | None:
+        return self._ask_file_to_write("Save the reference", "reference", reference.SUFFIX, _REFERENCES)
+
     def ask_new_table(self, stem: str) -> Path | None:
         return self._ask_file_to_write("Save the table", stem, ".csv", "Tables (*.csv)")
 
@@ -121,6 +138,9 @@ class Files(QObject):
 
     def _ask_file_to_write(self, title: str, stem: str, suffix: str, kinds: str) -> Path | None:
         name = QFileDialog.getSaveFileName(self._window, title, str(Path(self._folder(), stem + suffix)), kinds)[0]
+        return self._with_suffix(name, suffix)
+
+    def _with_suffix(self, name: str, suffix: str) -> Path | None:
         if not name or name.lower().endswith(suffix):
             return self._remember(name) if name else None
         # The dialog has asked before replacing the name as typed, but not this one.

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 from avviewer.gui.cohort.details_form import ask_details
 from avviewer.gui.cohort.scale_form import ask_scale
 from avviewer.gui.cohort.worklist import Worklist
+from avviewer.gui.review.findings_form import ask_findings
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages
 from avviewer.gui.state.session import Session
@@ -36,6 +37,17 @@ class StudyCommands(QObject):
             if review and note is not None and self._session.still_shows(review):
                 self._session.set_note(note)
             catalog.reload()
+
+    def enter_findings(self) -> None:
+        """A finished reading is signed anew with them."""
+        session = self._session
+        if (review := session.review) is None:
+            return
+        if (entered := ask_findings(self._worklist, review.vessels.signs, review.remarks.note)) and session.still_shows(
+            review
+        ):
+            session.amend(entered.findings)
+            session.set_note(entered.note)
 
     def set_scale(self, catalog: Catalog) -> None:
         photos, shown = self._worklist.selected(), self._session.scale

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from avviewer.formats.photo_tables import details_table
+from avviewer.gui.cohort.names_form import ask_name_parts
 from avviewer.gui.commands.files import Files
 from avviewer.gui.exchange.table_columns import with_chosen_columns
 from avviewer.gui.state.catalog import Catalog
@@ -43,11 +44,18 @@ class UpkeepCommands(QObject):
                 work = partial(match_table, catalog.study, table)
                 catalog.jobs.start("Checking the photos", work, partial(self._attach, catalog))
 
+    def read_names(self, catalog: Catalog) -> None:
+        if catalog.rules.coded:
+            raise UserError("Names and patients are hidden in a round with repeats, which they would give away.")
+        photos = [each for each in catalog.study.photos.all() if not each.problem]
+        if (example := self._session.record) and (attachment := ask_name_parts(self._window, example, photos)):
+            self._attach(catalog, attachment)
+
     def _attach(self, catalog: Catalog, attachment: Attachment) -> None:
         if reassigned := attachment.reassigned:
             named = [f"{file.name}: from {file.patient} to {new.patient}" for file, new in reassigned[:_MOST_SHOWN]]
             question = f"Give {len(reassigned)} of the photos to other patients than they have?"
-            advice = "Cameras use the same file names again, so check that this table goes with these photos."
+            advice = "Cameras use the same file names again, so check that these details go with these photos."
             details = "\n".join([advice, *([] if catalog.rules.coded else ["", *named])])
             if not dialogs.confirm(self._window, question, details, "Change the patients"):
                 return

@@ -1,5 +1,8 @@
 """The AVR, the vessels that it rests on, and the other measures."""
 
+from dataclasses import replace
+from html import escape
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
@@ -11,9 +14,14 @@ from avviewer.gui.review.vessel_list import VesselList
 from avviewer.gui.state.attention import Attention
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import theme
+from avviewer.gui.widgets.actions import Button
+from avviewer.gui.widgets.avr_scale import KEY, AvrScale
+from avviewer.gui.widgets.painting.avr_scale import Row
 from avviewer.measure.wording import at_review, conditions, equivalents, headline
 from avviewer.measure.worksheet import worksheet
 from avviewer.vessels.segment import Label
+
+_USUAL_DISC_UM = 1850
 
 
 class Measures(QWidget):
@@ -22,6 +30,13 @@ class Measures(QWidget):
         self._session, self._attention, self._view = session, attention, view
         self.headline = theme.plain_label(role="figure", wrap=False)
         self.headline.setToolTip("The arteriolar-to-venular ratio, with its 90% range.")
+        self.scale, self.meaning = AvrScale(), theme.plain_label()
+        self.micrometers = Button("µm", compact=True)
+        self.micrometers.setCheckable(True)
+        self.micrometers.setToolTip(
+            f"Estimate micrometers in this study, from a disc of {_USUAL_DISC_UM} µm. F4 sets a true scale."
+        )
+        self.micrometers.clicked.connect(self._estimate_micrometers)
         meaning = "The central retinal {} equivalent: the six widest {} as one trunk.".format
         self.crae = Equivalent("CRAE", meaning("artery", "arteries"), lambda: self._worksheet(Label.ARTERY))
         self.crve = Equivalent("CRVE", meaning("vein", "veins"), lambda: self._worksheet(Label.VEIN))
@@ -31,6 +46,7 @@ class Measures(QWidget):
         cards.setSpacing(4)
         for card in (self.crae, self.crve):
             cards.addWidget(card, 1)
+        cards.addWidget(self.micrometers)
         self.at_review = theme.plain_label()
         self.at_review.setToolTip("Zone B's AVR as it was stored when this reading was finished.")
         self.basis = theme.plain_label(role="quiet")
@@ -45,7 +61,16 @@ class Measures(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        for widget in (self.headline, self._cards, self.at_review, self.basis, self.tabs, self.picked):
+        for widget in (
+            self.headline,
+            self.scale,
+            self.meaning,
+            self._cards,
+            self.at_review,
+            self.basis,
+            self.tabs,
+            self.picked,
+        ):
             layout.addWidget(widget, int(widget is self.tabs))
         self.vessels.picked.connect(attention.pick)
         attention.changed.connect(self._show_picked)
@@ -59,6 +84,23 @@ class Measures(QWidget):
         self.crae.set_color(self._view.look.color(Label.ARTERY))
         self.crve.set_color(self._view.look.color(Label.VEIN))
         self.vessels.set_look(self._view.look)
+
+    def _estimate_micrometers(self, wanted: bool) -> None:
+        if catalog := self._session.catalog:
+            catalog.study.settings.disc_um = _USUAL_DISC_UM if wanted else None
+            self._session.reload_details()
+
+    def _show_meaning(self) -> None:
+        review, catalog = self._session.review, self._session.catalog
+        ratio = catalog.reference.ratio_of(review.vessels, review.calibers) if review and catalog else None
+        # While one vessel is in question, the room is needed for that.
+        shown = ratio if review and ratio is review.calibers.ratio and not self._attention.scrutinizing else None
+        if catalog and shown:
+            self.scale.show_rows([Row("", shown)], catalog.reference)
+            self.scale.setToolTip(f"<p>{escape(f'{KEY} {catalog.reference.origin}')}</p>")
+            self.meaning.setText(catalog.reference.sentence(shown))
+        for widget in (self.scale, self.meaning):
+            widget.setVisible(shown is not None)
 
     def _worksheet(self, label: Label) -> str:
         if (review := self._session.review) is None:
@@ -74,6 +116,10 @@ class Measures(QWidget):
             card.value.setText(value)
         measured = review is None or review.calibers.ratio is not None
         self._cards.setVisible(measured)
+        self.micrometers.setChecked(scale.disc_um is not None)
+        # A scale that somebody has typed is not for one click to change.
+        has_other = review is None or replace(scale, disc_um=None).factor(review.vessels.disc) is not None
+        self.micrometers.setVisible(not has_other and scale.disc_um in (None, _USUAL_DISC_UM))
         if (style := "" if measured else f"color: {theme.WARNING}") != self.basis.styleSheet():
             self.basis.setStyleSheet(style)
         stored = review.avr_at_review if review else None
@@ -87,6 +133,7 @@ class Measures(QWidget):
 
     def _show_picked(self) -> None:
         self.picked.refresh()
+        self._show_meaning()
         self.vessels.select(self._attention.vessel or self._attention.left_out)
         if self._attention.scrutinizing:
             self.more.put_away()

@@ -33,7 +33,7 @@ def add_sign_actions(menu: QMenu, actions: Actions, canvas: Canvas, attention: A
         tour.step(direction)
 
     # fmt: off
-    add("next_crossing", "Next crossing", "Shift+N", "Step through the crossings, from the disc outward",
+    add("next_crossing", "Next crossing", "Shift+N", "Judge the crossings for nicking, the narrowest vein first",
         partial(step, 1), lambda: session.review)
     add("previous_crossing", "Previous crossing", "Shift+J", "Go back by one", partial(step, -1),
         lambda: tour.place is not None)

@@ -17,6 +17,7 @@ from avviewer.vessels.segment import Label
 _BLOCKS = ((Label.ARTERY, Label.VEIN), (Label.UNDECIDED, Label.NOT_VESSEL))
 _FOLDED = {Label.UNDECIDED: "undecided", Label.NOT_VESSEL: "rejected"}
 _UNCERTAIN = 0.2  # the chance of a wrong label, as for a checkered segment
+_LEAST_SHARE = 0.015  # that is shown as more than 1%
 _HINT = "Each vessel with its width, and its share in CRAE or CRVE. Click one to check its walls."
 _NONE = "No vessels are measured in this photo, for the reason above."
 
@@ -165,6 +166,8 @@ def _is_minor(vessel: ZoneVessel, narrowest_counted: float) -> bool:
     """What a grader has drawn, confirmed or excluded is never folded away."""
     if not vessel.label.decided:
         return vessel.width < narrowest_counted or vessel.omission in (Omission.TOO_SHORT, Omission.ENDS_EARLY)
+    if vessel.counted:
+        return vessel.share < _LEAST_SHARE and not vessel.vouched
     if vessel.omission is Omission.ENDS_EARLY:
         return vessel.width < narrowest_counted and not vessel.vouched
     return vessel.omission in (Omission.NARROW, Omission.TOO_SHORT) and not vessel.vouched
@@ -179,7 +182,7 @@ def _item(vessel: ZoneVessel, scale: Scale, disc: Disc | None) -> Cell:
 
 def _tip(listed: ZoneVessel | Label) -> str:
     if isinstance(listed, Label):
-        return "Too narrow or too short to count. Click to list them, or to fold them away."
+        return "These count little or not at all. Click to list them, or to fold them away."
     if listed.vouched:
         return f"{account(listed)} A grader has vouched for its label."
     return account(listed) + (f" Its label is {min(1 - listed.doubt, 0.99):.0%} sure." if listed.doubt else "")

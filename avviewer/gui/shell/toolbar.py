@@ -17,13 +17,13 @@ from avviewer.vessels.segment import Label
 class Workspace(StrEnum):
     REVIEW = "Review"
     DRAW = "Draw"
-    COMPARE = "Compare"
+    GRADERS = "Graders"
 
 
 _JOB_TIPS = {
     Workspace.REVIEW: "Check the labels, the disc and the widths that the AVR rests on",
     Workspace.DRAW: "Make the whole map right: check it, and draw, shape and erase vessels",
-    Workspace.COMPARE: "Compare a patient's visits, or the readings of several graders",
+    Workspace.GRADERS: "Compare the readings of several graders, and settle their differences",
 }
 # Each action's word on its button, and its icon.
 _BUTTONS = {
@@ -35,12 +35,11 @@ _BUTTONS = {
     "undecided": ("Undecided", "help-circle"),
     "not_vessel": ("Not a vessel", "close-circle"),
     "disc": ("Disc", "circle-double"),
-    "fovea": ("Fovea", "crosshairs"),
-    "ruler": ("Ruler", "ruler"),
+    "ruler": ("Caliper", "ruler"),
     "measure": ("Width here", "arrow-left-right"),
     "leave_out": ("Leave out", "minus-circle-outline"),
-    "nicking": ("Nicking", "shuffle-variant"),
-    "focal_narrowing": ("Narrowing", "arrow-collapse-vertical"),
+    "next_crossing": ("Nicking", "shuffle-variant"),
+    "findings": ("Findings", "clipboard-text-outline"),
     "ungradable": ("Ungradable", "image-off-outline"),
     "report": ("Report", "file-document-outline"),
     "pen": ("Pen", "fountain-pen-tip"),
@@ -49,7 +48,7 @@ _BUTTONS = {
     "eraser": ("Eraser", "eraser"),
     "scissors": ("Scissors", "content-cut"),
     "edges": ("Edges", "arrow-expand-horizontal"),
-    "visits": ("Visits", "chart-timeline-variant"),
+    "visits": ("Patient", "account-outline"),
     "adjudicate": ("Adjudicate", "scale-balance"),
     "agreement": ("Agreement", "account-multiple-check-outline"),
     "progress": ("Progress", "progress-check"),
@@ -61,14 +60,14 @@ _LABELS = ("swap", "artery", "vein", "undecided", "not_vessel")
 _BARS = {
     Workspace.REVIEW: (
         _LABELS,
-        ("pen", "disc", "fovea", "measure", "leave_out", "ruler"),
-        ("nicking", "focal_narrowing"),
-        ("ungradable", "report"),
+        ("pen", "disc", "measure", "leave_out", "ruler"),
+        ("next_crossing", "findings", "ungradable"),
+        ("visits", "report"),
     ),
-    Workspace.DRAW: (_LABELS, ("pen", "shape", "scissors", "brush", "eraser", "edges")),
-    Workspace.COMPARE: (("visits",), ("adjudicate", "agreement", "progress")),
+    Workspace.DRAW: (_LABELS, ("pen", "shape", "scissors", "brush", "eraser", "edges"), ("learn",)),
+    Workspace.GRADERS: (("adjudicate", "agreement", "progress"),),
 }
-_FIRST, _LAST = ("undo", "redo"), ("open_photos", "learn", "export")
+_FIRST, _LAST = ("undo", "redo"), ("open_photos", "export")
 _STYLE = f"""
 QToolBar {{ padding: 2px 4px; spacing: 1px; }}
 QToolBar::separator {{ background: {theme.RAISED}; width: 1px; margin: 6px 4px; }}
@@ -111,19 +110,18 @@ class Toolbar(QToolBar):
         self._fill()
 
         self.jobs.currentChanged.connect(self._on_job)
-        for name in _BUTTONS:
-            if actions[name].actionGroup():
-                actions[name].triggered.connect(partial(self.show_button, name))
+        for name, action in actions.items():
+            if action.actionGroup() is actions["swap"].actionGroup():
+                action.triggered.connect(partial(self.show_button, name))
 
     @property
     def job(self) -> Workspace:
         return list(Workspace)[self.jobs.currentIndex()]
 
     def show_button(self, name: str) -> None:
-        """Go to a job that has this button, unless it is in view."""
+        """Go to a job that has this button, unless it is in view. A tool without a button belongs to Review."""
         holding = [job for job in (self.job, *Workspace) if name in _names(job)]
-        if holding:
-            self.go_to(holding[0])
+        self.go_to(holding[0] if holding else Workspace.REVIEW)
 
     def go_to(self, job: Workspace) -> None:
         self.jobs.setCurrentIndex(list(Workspace).index(job))
@@ -138,7 +136,9 @@ class Toolbar(QToolBar):
         self._fill()
         # An eraser whose button is out of sight would still erase.
         swap = self._actions["swap"]
-        if (chosen := swap.actionGroup().checkedAction()) in self._shown:
+        if (chosen := swap.actionGroup().checkedAction()) in self._shown or (
+            chosen and chosen.icon().isNull() and self.job is Workspace.REVIEW
+        ):
             return
         if swap in self._shown:
             swap.trigger()

@@ -16,6 +16,7 @@ from avviewer.gui.commands.exchange import ExchangeCommands
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.finishing import Finishing
 from avviewer.gui.commands.learning import ModelCommands
+from avviewer.gui.commands.references import ReferenceCommands
 from avviewer.gui.commands.study import StudyCommands
 from avviewer.gui.commands.team import TeamCommands
 from avviewer.gui.commands.upkeep import UpkeepCommands
@@ -75,6 +76,7 @@ class Window(QMainWindow):
             ModelCommands(self, session, messages, self.files, lambda: self.canvas.look),
             UpkeepCommands(self, session, messages, self.files),
             self._visits,
+            ReferenceCommands(session, messages, self.worklist, self.files),
         )
         parts = Parts(
             self,
@@ -184,6 +186,7 @@ class Window(QMainWindow):
         self.commands["dismiss"].triggered.connect(self.banner.dismiss)
         self.worklist.chosen.connect(self.canvas.setFocus)
         self._visits.photo_opened.connect(lambda: self.toolbar.show_button("swap"))
+        self._visits.report_wanted.connect(self.commands["report"].trigger)
         self.welcome.continued.connect(lambda path: self.open([path]))
 
     def _point_for(self, reply: Reply, question: Question) -> None:

@@ -22,6 +22,7 @@ from avviewer.workflows.review.disputes import disputes, questions
 from avviewer.workflows.review.map_check import Item, Topic, items_of
 from avviewer.workflows.review.open_points import cannot_be_settled, left_out, misses_zone, vouched_by
 
+_DARK = 90  # of 255, in the brightest channel; a judgment
 _SAME_POINT_PX = 0.01
 _LEAST_AROUND_ITEM_PX = 50  # in a small photo, a faint vessel dissolves if it is enlarged further
 
@@ -68,6 +69,15 @@ class Attention(QObject):
     @property
     def scrutinizing(self) -> bool:
         return bool(self.question or self.vessel or self._surveying)
+
+    @property
+    def in_the_dark(self) -> bool:
+        """Whether the photo is dark along the vessel in question."""
+        question, review, picture = self.question, self._session.review, self._session.picture
+        if not (question and (question.shown or question.offered) and review and picture):
+            return False
+        x, y = np.rint(question.points(review.vessels)).astype(int).clip(0, np.array(picture.rgb.shape[1::-1]) - 1).T
+        return bool(np.median(picture.rgb[y, x].max(1)) < _DARK)
 
     @property
     def answers(self) -> list[Answer]:

@@ -24,6 +24,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.importing import KnownPhotos
+from avviewer.workflows.review.references import study_reference
 from avviewer.workflows.review.worklist import (
     Entry,
     as_listed,
@@ -76,7 +77,7 @@ class Catalog(QObject):
         self.study.close()
 
     def reload(self) -> None:
-        self.rules = study_rules(self.study)
+        self.rules, self.reference = study_rules(self.study), study_reference(self.study)
         self._masking = Masking.of(self.study)
         self._generation += 1
         drop_outdated_proposals(self.study, self.proposer)

@@ -165,6 +165,16 @@ class Session(QObject):
     def apply(self, edit: Edit) -> None:
         self._change(lambda review: review.apply(edit))
 
+    def amend(self, edit: Edit) -> None:
+        """Also in a finished reading, which is then finished again as it was."""
+        if self.review and not edit.change(self.review.vessels).empty:
+            state = self.review.state
+            if state.finished:
+                self.reopen()
+            self.apply(edit)
+            if state.finished:
+                self._change(lambda review: review.set_state(state))
+
     def undo(self) -> None:
         self._change(Review.undo)
 

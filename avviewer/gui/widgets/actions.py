@@ -61,7 +61,7 @@ class Actions(dict[str, QAction]):
         if detail:
             text = tip = f"{text}: {detail}"
         action.setText(text)
-        action.setToolTip(f"{tip} ({key_of(action)})")
+        action.setToolTip(f"{tip} ({key})" if (key := key_of(action)) else tip)
 
     def guarded(self, run: Callable[[], object]) -> None:
         try:

@@ -1,11 +1,11 @@
-"""One A4 page, as a PDF. Its unit is a 96th of an inch."""
+"""A4 pages, as a PDF. Their unit is a 96th of an inch."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 WIDTH, LINE = 680, 18  # between the margins, and of a line of plain text
 _TEXT_HEIGHT = 104  # beyond which a text is cut off
@@ -14,16 +14,30 @@ _TEXT_HEIGHT = 104  # beyond which a text is cut off
 @contextmanager
 def pdf_page(path: Path) -> Iterator[QPainter]:
     """The file is written only once the page is whole. Any thread may paint one."""
-    buffer = QBuffer()
+    writer = _writer(buffer := QBuffer())
+    with QPainter(writer) as painter:
+        yield painter
+    path.write_bytes(buffer.data().data())
+
+
+def pdf_of(document: QTextDocument) -> bytes:
+    """On as many pages as it takes."""
+    writer = _writer(buffer := QBuffer())
+    document.documentLayout().setPaintDevice(writer)
+    document.setDocumentMargin(0)
+    document.setPageSize(QSizeF(writer.width(), writer.height()))
+    document.print_(writer)
+    return bytes(buffer.data().data())
+
+
+def _writer(buffer: QBuffer) -> QPdfWriter:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF(15, 15, 15, 15), QPageLayout.Unit.Millimeter)
     writer.setResolution(96)
     writer.setCreator("AV Viewer")
-    with QPainter(writer) as painter:
-        yield painter
-    path.write_bytes(buffer.data().data())
+    return writer
 
 
 def write_text(

@@ -9,11 +9,13 @@ from avviewer.measure.more.regions import OFF_DISC
 from avviewer.measure.more.vessel_paths import disc_or_stand_in
 from avviewer.vessels.arrays import Complexes
 from avviewer.vessels.segment import Label, SegmentId
+from avviewer.vessels.strokes import as_complex, as_xy, segments_near
 from avviewer.vessels.vessel_map import VesselMap
 
 # In disc diameters. Shorter and narrower vessels come and go between photos of one eye (benchmarks.visits).
 _SHORTEST_BRANCH, _NARROWEST = 0.3, 0.02
 _SAME_PLACE = 0.1  # about a large vein's width
+_BESIDE_CROSSING, _FAR_FROM_CROSSING = 3, 8  # widths of the vein
 _LARGE_VEIN = 0.025  # about 45 µm. Half of all crossings are of narrower ones
 
 
@@ -46,9 +48,22 @@ def crossings(vessels: VesselMap) -> Complexes:
 
 
 def crossings_of_large_veins(vessels: VesselMap) -> Complexes:
-    """Those at which nicking can be judged."""
+    """Those at which nicking can be judged. Where the vein narrows most comes first."""
     least_px = _LARGE_VEIN * disc_or_stand_in(vessels).diameter
-    return np.array([place for place, widths in _crossed(vessels).items() if widths[Label.VEIN] >= least_px], complex)
+    large = {place: widths[Label.VEIN] for place, widths in _crossed(vessels).items() if widths[Label.VEIN] >= least_px}
+    return np.array(sorted(large, key=lambda place: _narrowing(vessels, place, large[place])), complex)
+
+
+def _narrowing(vessels: VesselMap, place: complex, width_px: float) -> float:
+    """The vein's width beside a crossing, over its width farther off. It is 1 where the walls were not found."""
+    reach_px = _FAR_FROM_CROSSING * width_px
+    near = segments_near(vessels.segments.values(), as_xy([place]), reach_px)
+    veins = [each.shape for each in near if each.label is Label.VEIN and each.shape.width > width_px / 2]
+    distances = np.concatenate([np.abs(as_complex(each.centerline) - place) for each in veins])
+    widths = np.concatenate([np.ptp(each.walls, axis=1) for each in veins])
+    is_beside = distances < _BESIDE_CROSSING * width_px
+    beside, farther = (widths[np.isfinite(widths) & each] for each in (is_beside, ~is_beside & (distances < reach_px)))
+    return float(np.percentile(beside, 25) / np.median(farther)) if len(beside) and len(farther) else 1.0
 
 
 @kept_with_map

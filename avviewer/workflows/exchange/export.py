@@ -49,6 +49,7 @@ from avviewer.workflows.exchange.quality_control import automatic_avr, review_ce
 from avviewer.workflows.migration.misread import why_unmeasurable
 from avviewer.workflows.review.details import CONTESTED, contested_photos
 from avviewer.workflows.review.earlier_maps import comparable, with_modality
+from avviewer.workflows.review.references import study_reference
 from avviewer.workflows.review.worklist import proposal_of, study_proposer, study_scale
 from avviewer.workflows.rules.earlier import EarlierReadings, began_with
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
@@ -218,7 +219,7 @@ class _Export:
         self._own_columns, self._follow_up, self._version = own, follow_up, version("avviewer")
         self._study, self._files, self._outcome = study, files, outcome
         self._proposer, self._zone = study_proposer(study), study.settings.zone
-        self._earlier = EarlierReadings(study, self._proposer.maker)
+        self._earlier, self._reference = EarlierReadings(study, self._proposer.maker), study_reference(study)
         self.tables: dict[str, list[Row]] = defaultdict(list)
         self.key: list[Row] = []
         self.carried = 0  # photos with an AVR whose proposals took labels from an earlier reading
@@ -292,6 +293,7 @@ class _Export:
                 row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
                 return
             vessels = standing.with_agreed_signs(vessels)
+            row |= {"retinopathy_grade": vessels.signs.grade, "findings": "; ".join(vessels.signs.seen) or None}
             # In a data set twice, it could be tested on after it was learned.
             if self._files and photo.id not in self._added and (truth := ground_truth(vessels, state)):
                 graders = "; ".join(sorted(map(self._grader, standing.graders)))
@@ -305,7 +307,7 @@ class _Export:
             self._outcome.problems.append(f"{photo.name} has no measures. {reason}")
             return
         calibers = measure_calibers(vessels, self._zone)
-        row |= measured_row(vessels, calibers, study_scale(study, photo))
+        row |= measured_row(vessels, calibers, study_scale(study, photo), self._reference)
         self.carried += carried and "avr" in row
         if standing is None:
             row.setdefault("avr_automatic", row.get("avr"))

@@ -32,7 +32,9 @@ class Visit:
 
 
 class FollowUp:
-    def __init__(self, study: Study, proposer: Proposer, entries: list[Entry]) -> None:
+    def __init__(self, study: Study, proposer: Proposer, entries: list[Entry], in_view: Review | None = None) -> None:
+        """`in_view` stands in for what is stored of its photo."""
+        self._in_view = in_view
         self._study, self._proposer = study, proposer
         self._entries = {entry.photo.id: entry for entry in entries}
         self._visits: dict[PhotoId, Visit] = {}
@@ -40,6 +42,9 @@ class FollowUp:
 
     def eyes(self) -> dict[str, list[Entry]]:
         """Each eye's photos, the first visit first. One whose eye is not given goes with the eye that it shows."""
+        first, *others = self._entries.values()
+        if not (others or first.patient):  # a round with repeats hides the patient, and with them the given eye
+            return {(first.photo.eye if first.name == first.photo.name else "") or self._side(first.photo.id): [first]}
         series = eye_series((entry.photo for entry in self._entries.values()), lambda photo: self._side(photo.id))
         return {eye: [self._entries[photo.id] for photo in photos] for (_, eye), photos in sorted(series.items())}
 
@@ -59,6 +64,8 @@ class FollowUp:
         return self._comparisons[baseline, later]
 
     def _open(self, entry: Entry) -> Review:
+        if self._in_view and self._in_view.key == entry.key:
+            return self._in_view
         if (review := Review.open(self._study, entry.key, self._proposer.maker)) is None:
             make_proposal(self._study, entry.photo, self._proposer)
         if (review := review or Review.open(self._study, entry.key, self._proposer.maker)) is None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from avviewer.editing.kept_ties import with_ties_kept
 from avviewer.measure.calibers.avr import Calibers, measure_calibers
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
 from avviewer.study.codec import Encoded, decode_map, encode_map
+from avviewer.study.facts import Fact
 from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, AvrAtReview, History, ReadingId, ReadingKey
 from avviewer.study.remarks import Remarks
@@ -21,6 +23,8 @@ from avviewer.workflows.migration.misread import migrated_history, why_unmeasura
 from avviewer.workflows.rules.earlier import Earlier, EarlierReadings, began_with, set_began_with
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.round_models import freeze_proposal
+
+_FINISHED_AT = Fact("finished at", "")  # the local date and time
 
 
 class FinishedError(UserError):
@@ -90,6 +94,11 @@ class Review:
     @property
     def avr_at_review(self) -> AvrAtReview | None:
         return self._study.readings.avr_at_review(self.key) if self.state.finished and not self.unassisted else None
+
+    @property
+    def finished_at(self) -> str:
+        """Empty for a reading that was imported, or finished with an earlier version."""
+        return "" if isinstance(self._origin, Encoded) else self._study.reading_facts.get(self._origin, _FINISHED_AT)
 
     @property
     def measurable(self) -> bool:
@@ -199,5 +208,9 @@ class Review:
                 readings.record(reading, history.position, new)
             readings.update(reading, state, history.position, summary)
             readings.set_zone(reading, calibers.zone)
+            if state.finished or self.state.finished:
+                self._study.reading_facts.set(
+                    reading, _FINISHED_AT, f"{datetime.now():%Y-%m-%d, %H:%M}" if state.finished else ""
+                )
         self._origin, self._history, self.state, self.calibers = reading, history, state, calibers
         self.vessels, self.last_saved, self.finished_in = vessels, summary, calibers.zone

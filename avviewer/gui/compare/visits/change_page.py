@@ -32,7 +32,7 @@ from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry, study_scale
 from avviewer.workflows.rules.visits import is_before, why_unordered
 
-EYES = {side.value: side_in_words(side) for side in Side} | {"": "Eye not given"}
+EYES = {side.value: side_in_words(side) for side in Side} | {"": side_in_words(None)}
 
 
 class ChangePage(QWidget):

@@ -1,6 +1,7 @@
-"""One patient's window: the change of an eye between two visits, and all their photos."""
+"""One patient's window: both eyes over all visits, and the change of an eye between two of them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -12,13 +13,15 @@ from avviewer.gui.compare.visits.change_page import ChangePage
 from avviewer.gui.state.background import Worker
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.widgets.actions import Button
-from avviewer.study.readings import FIRST, ReadingKey
+from avviewer.study.readings import ReadingKey
+from avviewer.workflows.review.chart import chart_of, entries_of_patient
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry
 
 
 class PatientWindow(QDialog):
     chosen = Signal(object)  # the key of the reading to open
+    report_wanted = Signal()
 
     def __init__(
         self, parent: QWidget, catalog: Catalog, current: Entry, look: Look, ask_pdf: Callable[[str], Path | None]
@@ -29,17 +32,19 @@ class PatientWindow(QDialog):
         self.resize(parent.window().size())
         worker = Worker(self)
         self.finished.connect(worker.close)
-        entries = [entry for entry in catalog.entries.values() if entry.patient == current.patient]
-        # An adjudicator's reference stands in for their own reading only when it is the one in view.
-        entries = [
-            current if each.photo.id == current.photo.id else each for each in entries if each.key.round == FIRST
-        ]
+        entries = entries_of_patient(catalog.entries.values(), current)
         follow_up = FollowUp(catalog.study, catalog.proposer, entries)
         self.change = ChangePage(catalog.study, follow_up, worker, current, look, ask_pdf)
-        self.cards = PhotoCards(catalog.study, follow_up, worker, entries, look)
+        self.cards = PhotoCards(catalog.study, follow_up, worker, look)
+        worker.submit(
+            partial(chart_of, follow_up, catalog.reference, current),
+            self.cards.show_chart,
+            self.cards.both_eyes.setText,
+        )
+        self.cards.report.clicked.connect(self._report)
         self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(self.cards, "Both eyes")
         self.tabs.addTab(self.change, "Change")
-        self.tabs.addTab(self.cards, "All photos")
         self.tabs.setCornerWidget(close := Button("Close  (Esc)", compact=True))
         QVBoxLayout(self).addWidget(self.tabs)
         self.reordered = False  # it was closed in order to be opened anew
@@ -47,8 +52,10 @@ class PatientWindow(QDialog):
         close.clicked.connect(self.reject)
         for part in (self.change.photos, self.cards):
             part.chosen.connect(self._choose)
-        if len({entry.photo.eye for entry in entries}) == len(entries) > 1 and all(each.photo.eye for each in entries):
-            self.tabs.setCurrentWidget(self.cards)  # one photo of each eye has no change to show
+
+    def _report(self) -> None:
+        self.accept()
+        self.report_wanted.emit()
 
     def _reopen(self) -> None:
         self.reordered = True

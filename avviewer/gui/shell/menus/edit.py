@@ -49,8 +49,18 @@ def fill(menu: QMenu, parts: Parts) -> None:
     menu.addSeparator()
     add("patient", "Patient, eye and note…", "F2", "Details of the selected photos",
         parts.on_study(commands.edit_details), lambda: session.record)
+    add("names", "Patients from the file names…", "Shift+F2", "Mark patient, eye and date in one name, for all",
+        parts.on_study(parts.upkeep.read_names), lambda: session.record)
     add("scale", "Scale…", "F4", "Show widths in micrometers",
         parts.on_study(commands.set_scale), lambda: session.record)
+    references, add_there = parts.references, partial(parts.actions.add, menu.addMenu("The AVR's reference"))
+    for name, text, tip, command in (
+        ("make_reference", "Make one from the selected photos…", "Of your own normal eyes", references.make),
+        ("open_reference", "Use one from a file…", "As another study has saved it", references.open),
+        ("save_reference", "Save the one in use…", "To share it", references.save),
+        ("shipped_reference", "Use the shipped one", "From public photos", references.use),
+    ):
+        add_there(name, text, "", tip, parts.on_study(command), lambda: session.catalog)
     add("remove", "Remove from the study…", "Ctrl+Del", "Erase the selected photos' readings",
         parts.on_study(commands.remove_photos), lambda: session.record)
     add("remove_patient", "Remove the patient…", "Ctrl+Shift+Del", "Erase all that is stored of this patient",

@@ -27,7 +27,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("import", "Import label maps…", "Ctrl+I", "Turn other tools' maps into readings", parts.exchange.import_maps)
     add("export", "Export…", "Ctrl+E", "Write the table of results, the label maps and the ground truth",
         parts.on_study(parts.exchange.export), lambda: session.record)
-    add("report", "Save a PDF report…", "Ctrl+P", "Save one page on this photo as a PDF",
+    add("report", "Save the patient's report…", "Ctrl+P", "Both eyes, as a PDF or for a PACS",
         lambda: parts.exchange.save_report(parts.canvas.look), lambda: session.review)
     menu.addSeparator()
     add("quit", "Quit", "Ctrl+Q", "All work is saved already", parts.window.close)

@@ -26,7 +26,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
     menu.addSeparator()
     add("import_model", "Import a model…", "Shift+F9", "Try a model file from another study",
         parts.on_study(models.import_model), lambda: models.learner.idle)
-    menu.addSection("Find vessels with")
+    add = partial(parts.actions.add, menu.addMenu("For research: find vessels with"))
     for number, (method, text) in enumerate(_METHODS.items(), 1):
         add(method, text, f"Ctrl+Alt+{number}", "For the photos that have no reading yet",
             parts.on_study(partial(models.use_method, method=method)),

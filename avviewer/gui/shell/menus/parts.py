@@ -10,6 +10,7 @@ from avviewer.gui.commands.exchange import ExchangeCommands
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.finishing import Finishing
 from avviewer.gui.commands.learning import ModelCommands
+from avviewer.gui.commands.references import ReferenceCommands
 from avviewer.gui.commands.study import StudyCommands
 from avviewer.gui.commands.team import TeamCommands
 from avviewer.gui.commands.upkeep import UpkeepCommands
@@ -37,6 +38,7 @@ class Parts:
     models: ModelCommands
     upkeep: UpkeepCommands
     visits: VisitCommands
+    references: ReferenceCommands
     strokes: StrokeBar
     edges: EdgeControl
     start_guide: Callable[[], None]

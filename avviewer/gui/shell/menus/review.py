@@ -40,7 +40,9 @@ def fill(menu: QMenu, parts: Parts) -> None:
     add("reopen", "Reopen", "R", "Change a finished reading", session.reopen,
         lambda: session.review and not session.editable)
     menu.addSeparator()
-    add("visits", "Compare this patient's visits…", "F3", "See how the same vessels have changed",
+    add("findings", "Findings…", "Ctrl+F", "Your grade of hypertensive retinopathy, its signs, and a note",
+        parts.commands.enter_findings, lambda: session.review)
+    add("visits", "This patient…", "F3", "Both eyes over all visits, and how the same vessels have changed",
         parts.on_study(lambda catalog: parts.visits.compare(catalog, parts.canvas.look)), lambda: session.record)
     add("next", "Next photo", "PgDown .", "Without finishing this one", lambda: session.step(1))
     add("previous", "Previous photo", "PgUp ,", "Without finishing this one", lambda: session.step(-1))

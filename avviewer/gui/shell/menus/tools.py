@@ -49,7 +49,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
         ("edges", "Edges", "Shift+W", EdgesTool(parts.edges), "Draw the map's vessels wider or narrower"),
         ("disc", "Disc", "D", DiscTool(), "Move or resize the optic disc, and with it the zone"),
         ("fovea", "Fovea", "Shift+F", FoveaTool(), "Click the center of the macula to place the fovea"),
-        ("ruler", "Ruler", "Ctrl+D", RulerTool(lambda: session.scale), "Measure a distance. It changes nothing"),
+        ("ruler", "Caliper", "Ctrl+D", RulerTool(session), "Measure a distance, and keep it on the photo if you like"),
         ("measure", "Width here", "E", WidthTool(), "Choose the spot or the stretch at which a vessel is measured"),
         ("leave_out", "Leave out", "Ctrl+Shift+E", LeaveOutTool(), "Drag along a stretch to leave it out of the AVR"),
     ):

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QMenu
 from avviewer.drawing.look import Style, View
 from avviewer.gui.shell.menus.parts import Parts
 
+_FIRST_VIEWS = (View.ORIGINAL, View.GREEN)
+
 
 # fmt: off
 def fill(menu: QMenu, parts: Parts) -> None:
@@ -16,19 +18,22 @@ def fill(menu: QMenu, parts: Parts) -> None:
         """On the start page, a stray key would change the look unseen."""
         return parts.session.key is not None
 
-    def choice(setting: str, value: View | Style, key: str, tip: str) -> None:
-        add(f"{setting}_{value.name.lower()}", value, key, tip, partial(canvas.change_look, **{setting: value}),
-            in_view, checked=lambda: getattr(canvas.look, setting) is value, group=setting)
+    def choice(setting: str, value: View | Style, key: str, tip: str, within: QMenu = menu) -> None:
+        parts.actions.add(within, f"{setting}_{value.name.lower()}", value, key, tip,
+            partial(canvas.change_look, **{setting: value}), in_view,
+            checked=lambda: getattr(canvas.look, setting) is value, group=setting)
 
     def switch(setting: str, text: str, key: str, tip: str) -> None:
         add(setting, text, key, tip, lambda: canvas.change_look(**{setting: not getattr(canvas.look, setting)}),
             in_view, checked=lambda: getattr(canvas.look, setting))
 
-    for view in View:
-        if not view.even:
-            choice("view", view, view.key, f"Show the photo as: {view.lower()}")
+    for view in _FIRST_VIEWS:
+        choice("view", view, view.key, f"Show the photo as: {view.lower()}")
     add("view_even", View.EVEN, View.EVEN.key, "See into dark parts. Press the key again to go back",
         canvas.toggle_even_lighting, in_view, checked=lambda: canvas.look.view.even, group="view")
+    more = menu.addMenu("More views")
+    for view in (each for each in View if each not in (*_FIRST_VIEWS, View.EVEN)):
+        choice("view", view, view.key, f"Show the photo as: {view.lower()}", more)
     menu.addSeparator()
     for style in Style:
         choice("style", style, style.key, f"Draw the labels as: {style.lower()}")

@@ -1,0 +1,92 @@
+"""One patient as a grader has them: both eyes over all visits, for the patient's view and for the report."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from avviewer.analysis.follow_up import Comparison
+from avviewer.measure.calibers.avr import Ratio
+from avviewer.measure.photo_wording import side_in_words
+from avviewer.measure.reference import Reference
+from avviewer.study.readings import FIRST
+from avviewer.vessels.landmarks import Side
+from avviewer.workflows.review.follow_up import FollowUp, Visit
+from avviewer.workflows.review.worklist import Entry
+from avviewer.workflows.rules.visits import is_before
+
+
+class LastVisit(NamedTuple):
+    title: str
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class Eye:
+    side: str  # OD or OS, as it was given or else found. Empty if it is neither
+    visits: list[Visit]  # the first one first
+    shown: Visit  # the one that is reported
+
+    @property
+    def title(self) -> str:
+        return side_in_words(Side(self.side) if self.side else None)
+
+    def since_last_visit(self, follow_up: FollowUp) -> LastVisit | None:
+        """Against its latest photo of an earlier visit that can be measured."""
+        now = self.shown.entry.photo
+        for earlier in reversed(self.visits):
+            when = earlier.entry.photo.when
+            other_visit = is_before(when, now.when) and (when.title != now.when.title or not when.title)
+            if other_visit and not earlier.problem and earlier.review and not earlier.review.unassisted:
+                return LastVisit(earlier.title, follow_up.comparison(earlier.entry.photo.id, now.id))
+        return None
+
+
+@dataclass(frozen=True)
+class Chart:
+    eyes: list[Eye]
+    reference: Reference
+
+    def ratio(self, visit: Visit) -> Ratio | None:
+        """The one that the reference holds for."""
+        return self.reference.ratio_of(visit.review.vessels, visit.review.calibers) if visit.review else None
+
+    @property
+    def about_both_eyes(self) -> str:
+        """Only of one visit: a difference between two years says nothing of the eyes."""
+        shown = [eye.shown for eye in self.eyes if eye.side]
+        ratios = list(filter(None, map(self.ratio, shown)))
+        one_visit = len({each.entry.photo.when.title for each in shown}) == 1
+        return self.reference.about_pair(*ratios) if len(ratios) == 2 and one_visit else ""
+
+
+def visit_in_words(entry: Entry) -> str:
+    """A visit that is only a number would be taken for a measure."""
+    return f"Visit {title}" if (title := entry.photo.when.title).isdigit() else title
+
+
+def entries_of_patient(worklist: Iterable[Entry], current: Entry) -> list[Entry]:
+    """An adjudicator's reference stands in for their own reading only when it is the one in view."""
+    if not current.patient:
+        return [current]
+    own = (each for each in worklist if each.patient == current.patient and each.key.round == FIRST)
+    return [current, *(each for each in own if each.photo.id != current.photo.id)]
+
+
+def chart_of(follow_up: FollowUp, reference: Reference, current: Entry | None = None) -> Chart:
+    """It reports the visit of `current`, or else each eye's last. Of a visit's photos, a checked one comes first."""
+    eyes = []
+    for side, entries in follow_up.eyes().items():
+        visits = [follow_up.visit(each.photo.id) for each in entries]
+        wanted = (current or entries[-1]).photo.when
+        up_to = [each for each in visits if not is_before(wanted, each.entry.photo.when)] or visits
+        titles = [each.entry.photo.when.title for each in up_to]
+        title = wanted.title if wanted.title in titles else titles[-1]
+        of_visit = (each for each in up_to if each.entry.photo.when.title == title)
+        eyes.append(Eye(side, visits, max(of_visit, key=lambda each: (each.entry is current, *_merits(each)))))
+    return Chart(eyes, reference)
+
+
+def _merits(visit: Visit) -> tuple[bool, bool, float]:
+    if (review := visit.review) is None:
+        return False, False, 0
+    return review.calibers.ratio is not None, review.state.finished, review.vessels.quality or 0
