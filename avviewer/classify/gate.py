@@ -56,14 +56,21 @@ class Trial:
         return float(self._gains().mean()) if self.looks else 0.0
 
     @property
+    def ahead(self) -> bool:
+        """Whether the candidate has done better so far, by chance or not."""
+        if not self.looks:
+            return False
+        before, after = self._means()
+        return self.gain > 0 and after.swapped <= (1 + _SWAPPED_NOISE) * before.swapped
+
+    @property
     def decision(self) -> Decision:
         if (count := self.patients) < LEAST_JUDGES:
             return Decision.ON_TRIAL
         gains, freedom = self._gains(), _USUAL_PATIENTS + count - 1
         variance = (_USUAL_PATIENTS * _USUAL_SPREAD**2 + count * gains.var()) / freedom
         margin = stdtrit(freedom, 1 - _RISK) * np.sqrt(variance / count)
-        before, after = self._means()
-        if gains.mean() > max(margin, _LEAST_GAIN) and after.swapped <= (1 + _SWAPPED_NOISE) * before.swapped:
+        if self.ahead and gains.mean() > max(margin, _LEAST_GAIN):
             return Decision.TAKES_OVER
         hopeless = gains.mean() + margin < _LEAST_GAIN or count >= MOST_JUDGES
         return Decision.TURNED_DOWN if hopeless else Decision.ON_TRIAL

@@ -11,9 +11,11 @@ import pytest
 
 from avviewer.analysis.model import read_model, shipped_model
 from avviewer.analysis.propose import Proposer
-from avviewer.classify.gate import Decision, Trial
+from avviewer.classify.gate import Decision, JudgedPhoto, Trial
+from avviewer.classify.mistakes import Mistakes
 from avviewer.jobs.clock import Clock
 from avviewer.jobs.progress import quietly
+from avviewer.network.thresholds import Thresholds
 from avviewer.network.training.process import Tuner
 from avviewer.network.weights import shipped_design
 from avviewer.study.study import Study
@@ -21,6 +23,7 @@ from avviewer.vessels.errors import CancelledError, UserError
 from avviewer.vessels.label_image import label_image
 from avviewer.workflows.learning import candidate, learn
 from avviewer.workflows.learning.candidate import Plan
+from avviewer.workflows.learning.outcome import Candidate, Outcome
 from avviewer.workflows.learning.sources import study_material
 from avviewer.workflows.learning.trials import running_trial
 from avviewer.workflows.rules.models import model_in_use
@@ -127,6 +130,21 @@ def test_learning_goes_on_from_a_model_on_trial_and_is_judged_on_patients_that_n
         assert (running_trial(study).candidate, model_in_use(study).name) == (second.model.name, weak_model().name)
     assert second.trial.looks.keys().isdisjoint([*first.learned, *second.learned])
     assert told[0].startswith("Learning from 3 finished photos. It is then tested on 2 more photos.")
+
+
+@pytest.mark.parametrize(("later", "replaces"), [((0.52, 0.04), False), ((0.4, 0.2), False), ((0.44, 0.04), True)])
+def test_only_a_candidate_that_is_further_ahead_replaces_the_one_on_trial(clinic_study, monkeypatch, later, replaces):
+    def learned(sensitivity, after):
+        model = replace(weak_model(), thresholds=Thresholds(sensitivity, 0))
+        trial = Trial({study.photos.all()[0].hash: JudgedPhoto("1", Mistakes(0.5, 0.04), Mistakes(*after))})
+        outcome = Outcome(weak_model(), candidate=Candidate(model, "Learning", trial, [], 0))
+        monkeypatch.setattr(learn, "learn", lambda *_: outcome)
+        learn.learn_in_study(study, Plan(), quietly)
+        return model.name
+
+    with Study(clinic_study) as study:
+        names = learned(0.5, (0.46, 0.04)), learned(1.0, later)
+        assert running_trial(study).candidate == names[replaces]
 
 
 @needs_torch

@@ -78,7 +78,7 @@ class Learner(QObject):
             self._soon.start()
 
         def done(outcome: Outcome) -> None:
-            gained = outcome.candidate is not None and outcome.candidate.trial.gain > 0
+            gained = outcome.candidate is not None and outcome.candidate.trial.ahead
             self._longer = 2 * minutes if gained and 2 * minutes <= _MOST_MINUTES else 0
             self.learned.emit(outcome)
             ended()

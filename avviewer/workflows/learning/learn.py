@@ -18,6 +18,7 @@ from avviewer.workflows.rules.models import proposer_in_use, stored_model, use_m
 
 LEFT_OUT = Fact("left out of learning", "", local=True)  # why, the last time
 _MOST_THREADS = 8
+_BEHIND = "The new model did no better than the one on trial, so that trial goes on."
 
 
 def threads_beside_a_window() -> int:
@@ -35,6 +36,8 @@ def learn_in_study(
     if words := _in_words(material, plan):
         tell(words)
     outcome = learn(material, proposer, plan, progress, stored_model(study, promising) if promising else None)
+    if _is_behind_the_one_on_trial(study, outcome):
+        outcome = replace(outcome, candidate=None, remark=_BEHIND)
     _store(study, material, outcome, promising)
     return outcome
 
@@ -43,7 +46,15 @@ def _promising(study: Study) -> str:
     """The name of the study's own model on trial, if it is ahead so far. Learning then goes on from that."""
     running = running_trial(study)
     own = running and any(each.name == running.candidate and each.parent for each in study.models.all())
-    return running.candidate if running and own and evidence(study).gain > 0 else ""
+    return running.candidate if running and own and evidence(study).ahead else ""
+
+
+def _is_behind_the_one_on_trial(study: Study, outcome: Outcome) -> bool:
+    """Only one candidate can be on trial."""
+    if (new := outcome.candidate) is None or outcome.passed or not running_trial(study):
+        return False
+    earlier = evidence(study)
+    return earlier.ahead and not (new.trial.ahead and new.trial.gain >= earlier.gain)
 
 
 def _in_words(material: Material, plan: Plan) -> str:
