@@ -69,17 +69,16 @@ def mark_at(vessels: VesselMap, sign: Sign, place: complex, reach: float = _SAME
     return nearest if nearest and abs(nearest.place - place) <= reach * Field(vessels.field_outline).diameter else None
 
 
-def agreed_signs(first: VesselMap, second: VesselMap) -> Signs:
-    """Of a sign that both graders looked for, the marks that both set. Of any other, those of whoever looked."""
-    marks, sought = list[Mark](), set(first.signs.sought | second.signs.sought)
+def agreed_signs(*maps: VesselMap) -> Signs:
+    """Of each sign, the marks that all who looked for it have set. Likewise the findings and the grade."""
+    marks, sought = list[Mark](), {sign for each in maps for sign in each.signs.sought}
     for sign in Sign:
-        if first.signs.count(sign) is None or second.signs.count(sign) is None:
-            marks += first.signs.of(sign) + second.signs.of(sign)
-        else:
-            marks += [each for each in first.signs.of(sign) if mark_at(second, sign, each.place, _SAME_FINDING)]
-            sought.add(sign)
-    # Likewise the findings. Two grades that differ leave none.
-    forms = [each for each in (first.signs, second.signs) if each.grade or each.findings] or [first.signs]
+        first, *others = [each for each in maps if each.signs.count(sign) is not None] or maps[:1]
+        own = first.signs.of(sign)
+        marks += [mark for mark in own if all(mark_at(each, sign, mark.place, _SAME_FINDING) for each in others)]
+        sought |= {sign} if others else set()
+    forms = [each.signs for each in maps if each.signs.grade or each.signs.findings] or [maps[0].signs]
     grades = {each.grade for each in forms if each.grade}
-    grade, findings = grades.pop() if len(grades) == 1 else None, forms[0].findings & forms[-1].findings
-    return Signs(tuple(marks), frozenset(sought), grade, findings, first.signs.calipers)
+    findings = forms[0].findings.intersection(*(each.findings for each in forms))
+    grade = grades.pop() if len(grades) == 1 else None
+    return Signs(tuple(marks), frozenset(sought), grade, findings, maps[0].signs.calipers)

@@ -11,6 +11,8 @@ from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import EncapsulatedPDFStorage, ExplicitVRLittleEndian, generate_uid
 
 from avviewer.photo.find import is_dicom
+from avviewer.photo.read import stated_patient
+from avviewer.vessels.errors import UserError
 
 _OF_PATIENT = ("PatientName", "PatientID", "PatientBirthDate", "PatientSex")
 _OF_STUDY = ("StudyDate", "StudyTime", "ReferringPhysicianName", "StudyID", "AccessionNumber")
@@ -18,16 +20,22 @@ _SERIES_NUMBER, _LONGEST_ID = 900, 64  # after the camera's own series
 
 
 def encapsulated(pdf: bytes, title: str, patient: str, photos: Sequence[Path]) -> bytes:
-    """It joins the study of the first DICOM file among the photos. Without one, it is a study of its own."""
-    sources, now, report = list(filter(None, map(_header, photos))), datetime.now(), Dataset()
+    """It joins the study of the first photo, if that is a DICOM file. Else it is a study of its own."""
+    for photo in photos:
+        if (stated := stated_patient(photo)) and stated != patient:
+            raise UserError(
+                f"{photo.name} names the patient {stated}, and the report names {patient}. A PACS could file it"
+                " under the wrong person, so save it as a PDF."
+            )
+    headers, now, report = list(map(_header, photos)), datetime.now(), Dataset()
+    first, sources = headers[0] or Dataset(), list(filter(None, headers))
     report.SpecificCharacterSet = "ISO_IR 192"
-    first = sources[0] if sources else Dataset()
     for keyword in (*_OF_PATIENT, *_OF_STUDY):
         setattr(report, keyword, str(first.get(keyword) or ""))
     if "IssuerOfPatientID" in first:
         report.IssuerOfPatientID = first.IssuerOfPatientID
-    if not sources:
-        report.PatientID = patient.replace("\\", "/")[:_LONGEST_ID]
+    report.PatientID = report.PatientID or patient.replace("\\", "/")[:_LONGEST_ID]
+    if not first:
         report.StudyDate, report.StudyTime, report.StudyID = f"{now:%Y%m%d}", f"{now:%H%M%S}", "1"
     report.StudyInstanceUID = first.get("StudyInstanceUID") or generate_uid(None)
     report.SOPClassUID, report.SOPInstanceUID = EncapsulatedPDFStorage, generate_uid(None)

@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+from itertools import permutations
 from unicodedata import normalize
 
 import numpy as np
@@ -13,8 +14,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QPlainTextEdit
 
 from avviewer.editing.marking import SetFindings, agreed_signs
+from avviewer.formats.dicom_report import encapsulated
 from avviewer.measure.reference import Reference
 from avviewer.study.study import Study
+from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
 from avviewer.vessels.signs import Finding, Grade
 from avviewer.workflows.review.worklist import add_photo
@@ -143,3 +146,39 @@ def test_two_graders_findings_count_where_they_agree(proposal):
     mild = entered(Grade.MILD, Finding.NICKING)
     differing, alone = (agreed_signs(each, mild) for each in (entered(Grade.MODERATE, *Finding), proposal))
     assert [(each.grade, each.seen) for each in (differing, alone)] == [(None, ["nicking"]), ("mild", ["nicking"])]
+    moderate = entered(Grade.MODERATE)
+    assert [agreed_signs(*order).grade for order in permutations((mild, mild, moderate))] == [None] * 6
+
+
+def test_a_dicom_report_is_never_filed_by_another_photo_or_under_another_patient(tmp_path, fundus):
+    (old := tmp_path / "old.dcm").write_bytes(dicom(np.ascontiguousarray(fundus[:64, :64]), StudyInstanceUID="1.2.3.4"))
+    Image.fromarray(fundus[:64, :64]).save(new := tmp_path / "new.png")
+    report = pydicom.dcmread(io.BytesIO(encapsulated(b"%PDF", "Report", "P-7", [new, old])))
+    assert (report.PatientID, report.StudyInstanceUID == "1.2.3.4") == ("P-7", False)
+    with pytest.raises(UserError, match="names the patient P-7"):
+        encapsulated(b"%PDF", "Report", "P-8", [new, old])
+
+
+def test_a_report_has_the_findings_of_its_whole_visit_and_nothing_of_a_later_one(app, tmp_path, fundus):
+    (folder := tmp_path / "photos").mkdir()
+    for shift, name in enumerate(("P7_OD_2020-05-04_a", "P7_OD_2020-05-04_b", "P7_OS_2026-05-04_a")):
+        Image.fromarray(fundus[shift:]).save(folder / f"{name}.png", compress_level=1)
+    app.drop(folder)
+    app.wait_for_review()
+    app.wait_for_jobs()
+    app.answer("Shift+F2", "OK")
+    app.wait_for_review()
+    enter_findings(app, "Mal", "Hemorrhages", "URGENT")
+    app.session.finish(State.UNGRADABLE, "Cataract")
+    app.wait_for_review()
+    assert app.session.entry.name.endswith("2020-05-04_b.png")
+    app.answer("Ctrl+P", text=tmp_path / "report.pdf")
+    app.wait_for_jobs()
+    text = words(tmp_path / "report.pdf")
+    assert ("Note: URGENT" in text, "None were entered" in text, "Left eye" in text) == (True, False, False)
+    path = app.session.catalog.study.path
+    app.window.close()
+    run("export", path, "--out", tmp_path / "out", "--tables-only")
+    assert ("ungradable", "malignant") in {
+        (row["status"], row["retinopathy_grade"]) for row in table(tmp_path / "out/results.csv")
+    }

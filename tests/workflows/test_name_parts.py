@@ -21,6 +21,12 @@ def read(*names):
         ("P017 OD 2024-03-25.png", ("P017", "OD", "2024-03-25")),
         ("P017_20240325_OS.tif", ("P017", "OS", "2024-03-25")),
         ("A12/25.03.2024/right.jpg", ("A12", "OD", "2024-03-25")),
+        ("A-007_OD.jpg", ("A-007", "OD", "")),
+        ("01-023_OD.jpg", ("01-023", "OD", "")),
+        ("P7-OD-2024-03-25.jpg", ("P7", "OD", "2024-03-25")),
+        ("P7/2026_05_04/OD.jpg", ("P7", "OD", "2026-05-04")),
+        ("P7/image001.jpg", ("P7", "", "")),
+        ("P7/OD_1.jpg", ("", "OD", "")),
         ("A12/OS/IMG_0042.jpg", ("A12", "OS", "")),
     ],
 )
@@ -29,8 +35,8 @@ def test_usual_names_are_read_without_a_mark(name, details):
 
 
 def test_a_name_of_another_form_is_left_alone_and_said_so():
-    details, problems = read("1_OD.jpg", "2_OS.jpg", "3_scan.jpg", "copy of 4_OD.jpg")
-    assert (details, len(problems)) == ([("1", "OD", ""), ("2", "OS", "")], 2)
+    details, problems = read("1_OD.jpg", "2_OS.jpg", "3_scan.jpg", "copy of 4_OD.jpg", "IMG_OD.jpg")
+    assert (details, len(problems)) == ([("1", "OD", ""), ("2", "OS", "")], 3)
 
 
 def test_a_date_that_could_be_read_in_two_ways_is_refused_unless_another_settles_it():

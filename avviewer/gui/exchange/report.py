@@ -29,8 +29,8 @@ from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import eye_contradiction
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import CLASSES
-from avviewer.workflows.review.chart import Chart, Eye, chart_of
-from avviewer.workflows.review.follow_up import FollowUp
+from avviewer.workflows.review.chart import Chart, Eye, chart_of, last_of
+from avviewer.workflows.review.follow_up import FollowUp, Visit
 from avviewer.workflows.review.references import study_reference
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
@@ -47,9 +47,12 @@ _COLUMN, _PHOTO_HEIGHT, _NAMED_HEIGHT = 328, 212, 328  # in 96ths of an inch
 def write_report(path: Path, study: Study, follow_up: FollowUp, current: Entry | None, look: Look) -> None:
     """As a PDF, or by the path's ending as DICOM. It touches no widget, so any thread may call it."""
     chart = chart_of(follow_up, study_reference(study), current)
+    chart = chart.up_to(current) if current else chart
     pdf = pdf_of(_Pages(study, follow_up, chart, Look(color_blind=look.color_blind, opacity=0.6)).document())
     if path.suffix.lower() == ".dcm":
-        shown = sorted((eye.shown.entry for eye in chart.eyes), key=lambda each: each is not current)
+        shown = [eye.shown.entry for eye in chart.eyes]
+        leading = current or last_of(shown)
+        shown.sort(key=lambda each: each is not leading)
         if not shown[0].patient:
             raise UserError("A DICOM report has to name its patient, and this photo has no patient code in view.")
         for entry in shown:
@@ -202,20 +205,36 @@ def _photo(eye: Eye) -> Pyramid | None:
 
 
 def _findings(eye: Eye) -> str:
-    if (review := eye.shown.review) is None:
+    """Also those that were entered on the visit's other photos."""
+    lines = _entered(eye.shown)
+    for other in eye.others_of_visit:
+        if own := _entered(other):
+            lines += [f"On {other.entry.name}:", *own, _signed(other.review)]
+    if not (lines or eye.shown.review):
         return ""
-    lines = [*findings_in_words(review.vessels.signs), review.remarks.note and f"Note: {review.remarks.note}"]
-    return _text("The clinician's findings", bold=True) + _text("\n".join(filter(None, lines)) or "None were entered.")
+    return _text("The clinician's findings", bold=True) + _text("\n".join(lines) or "None were entered.")
+
+
+def _entered(visit: Visit) -> list[str]:
+    if (review := visit.review) is None:
+        return []
+    note = review.remarks.note and f"Note: {review.remarks.note}"
+    return list(filter(None, [*findings_in_words(review.vessels.signs), note]))
 
 
 def _signature(eye: Eye) -> str:
-    if (review := eye.shown.review) is None or not review.state.finished:
-        begun = review is not None and review.state is not State.NEW
-        return _text(
-            f"Not signed: {'the review is not finished' if begun else 'nobody has reviewed this photo'}.", bold=True
-        )
+    return _text(_signed(eye.shown.review), bold=True)
+
+
+def _signed(review: Review | None) -> str:
+    if review is None or review.state is State.NEW:
+        return "Not signed: nobody has reviewed this photo."
+    if not review.state.finished:
+        return "Not signed: the review is not finished."
+    if not (review.finished_at or review.vessels.model):
+        return f"Not signed: the map was imported as {review.key.grader}'s."
     when = f" on {review.finished_at}" if review.finished_at else ""
-    return _text(f"Signed by {review.key.grader}{when}, as {review.state_as_shown}.", bold=True)
+    return f"Signed by {review.key.grader}{when}, as {review.state_as_shown}."
 
 
 def _text(text: str, size: int = 12, bold: bool = False) -> str:

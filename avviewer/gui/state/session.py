@@ -166,13 +166,13 @@ class Session(QObject):
         self._change(lambda review: review.apply(edit))
 
     def amend(self, edit: Edit) -> None:
-        """Also in a finished reading, which is then finished again as it was."""
+        """Also in a finished reading, which is then finished again as it was, if that was in the zone shown."""
         if self.review and not edit.change(self.review.vessels).empty:
-            state = self.review.state
+            state, shown = self.review.state, self.review.state_as_shown
             if state.finished:
                 self.reopen()
             self.apply(edit)
-            if state.finished:
+            if state.finished and shown == state:
                 self._change(lambda review: review.set_state(state))
 
     def undo(self) -> None:

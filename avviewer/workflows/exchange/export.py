@@ -289,11 +289,11 @@ class _Export:
                 row["avr_at_review"] = round(at_review.avr, 4)
             carried = any(began_with(study, each.id) for each in standing.sources)
             row |= review_cells(study, standing.sources, vessels, self._proposer.maker, self._zone)
+            vessels = standing.with_agreed_signs(vessels)
+            row |= {"retinopathy_grade": vessels.signs.grade, "findings": "; ".join(vessels.signs.seen) or None}
             if state is State.UNGRADABLE:
                 row |= {"status": "ungradable", "reason": remarks.reason, "avr_automatic": None, **seen_row(vessels)}
                 return
-            vessels = standing.with_agreed_signs(vessels)
-            row |= {"retinopathy_grade": vessels.signs.grade, "findings": "; ".join(vessels.signs.seen) or None}
             # In a data set twice, it could be tested on after it was learned.
             if self._files and photo.id not in self._added and (truth := ground_truth(vessels, state)):
                 graders = "; ".join(sorted(map(self._grader, standing.graders)))

@@ -1,6 +1,6 @@
 """One patient as a grader has them: both eyes over all visits, for the patient's view and for the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from avviewer.study.readings import FIRST
 from avviewer.vessels.landmarks import Side
 from avviewer.workflows.review.follow_up import FollowUp, Visit
 from avviewer.workflows.review.worklist import Entry
-from avviewer.workflows.rules.visits import is_before
+from avviewer.workflows.rules.visits import in_order, is_before
 
 
 class LastVisit(NamedTuple):
@@ -25,6 +25,11 @@ class Eye:
     side: str  # OD or OS, as it was given or else found. Empty if it is neither
     visits: list[Visit]  # the first one first
     shown: Visit  # the one that is reported
+
+    @property
+    def others_of_visit(self) -> list[Visit]:
+        title = self.shown.entry.photo.when.title
+        return [each for each in self.visits if each is not self.shown and each.entry.photo.when.title == title]
 
     @property
     def title(self) -> str:
@@ -49,6 +54,11 @@ class Chart:
     def ratio(self, visit: Visit) -> Ratio | None:
         """The one that the reference holds for."""
         return self.reference.ratio_of(visit.review.vessels, visit.review.calibers) if visit.review else None
+
+    def up_to(self, current: Entry) -> "Chart":
+        """Without an eye that was first photographed later."""
+        eyes = [eye for eye in self.eyes if not is_before(current.photo.when, eye.shown.entry.photo.when)]
+        return Chart(eyes, self.reference)
 
     @property
     def about_both_eyes(self) -> str:
@@ -77,13 +87,19 @@ def chart_of(follow_up: FollowUp, reference: Reference, current: Entry | None = 
     eyes = []
     for side, entries in follow_up.eyes().items():
         visits = [follow_up.visit(each.photo.id) for each in entries]
-        wanted = (current or entries[-1]).photo.when
+        wanted = (current or last_of(entries)).photo.when
         up_to = [each for each in visits if not is_before(wanted, each.entry.photo.when)] or visits
         titles = [each.entry.photo.when.title for each in up_to]
         title = wanted.title if wanted.title in titles else titles[-1]
         of_visit = (each for each in up_to if each.entry.photo.when.title == title)
         eyes.append(Eye(side, visits, max(of_visit, key=lambda each: (each.entry is current, *_merits(each)))))
     return Chart(eyes, reference)
+
+
+def last_of(entries: Sequence[Entry]) -> Entry:
+    """A photo without a visit or a date is the last only if no other has one."""
+    photo = in_order([each.photo for each in entries if each.photo.when.title] or [entries[-1].photo])[-1]
+    return next(each for each in entries if each.photo is photo)
 
 
 def _merits(visit: Visit) -> tuple[bool, bool, float]:

@@ -14,8 +14,15 @@ from avviewer.vessels.errors import UserError
 from avviewer.workflows.review.details import Attachment
 
 _FOLDERS = 2  # above the file, whose names are offered too
-# A date with separators, or a run of letters and digits. An eye may follow a number at once, as in 01L.
-_PART = re.compile(r"\d{1,4}[-.]\d{1,2}[-.]\d{2,4}(?![^\W_])|[^\W_]*?\d(?=(?:[LR]|O[DS])(?![^\W_]))|[^\W_]+")
+_PART = re.compile(
+    r"""(?: \d{1,4}[-.]\d{1,2}[-.]\d{2,4} | (?:19|20)\d\d_\d\d_\d\d  # a date
+          | (?!(?:O[DS]|[LR]|IMG|DSC)-) (?:[A-Z]{1,3}|\d{1,3})-\d{2,5}(?![-.]\d)  # a code such as 01-023
+        ) (?![^\W_])
+        | [^\W_]*?\d(?=(?:[LR]|O[DS])(?![^\W_]))  # the number in 01L
+        | [^\W_]+""",
+    re.VERBOSE,
+)
+_CAMERA_COUNT = re.compile(r"(?:(?:img|dsc)\w?[\W_]*\d.*|(?:image|photo)[\W_]*\d+)", re.IGNORECASE)
 
 
 class Role(StrEnum):
@@ -38,13 +45,18 @@ def parts_of(path: PurePath) -> dict[Place, str]:
 
 
 def guessed_roles(path: PurePath) -> dict[Place, Role]:
-    """The patient is the first part with a digit in the nearest name that has one left, but not a camera's count."""
+    """The patient is the first part with a digit in the nearest name that has one left, but not a camera's count.
+
+    The 1 of P7/OD_1 may be a patient or a shot, so there the user has to say.
+    """
     parts, roles = parts_of(path), dict[Place, Role]()
     for role, fits in ((Role.EYE, eye_named), (Role.DATE, _is_date)):
         roles |= dict.fromkeys([place for place, part in parts.items() if fits(part)][-1:], role)
-    counted = parts.get(Place(0, 0), "").casefold() in ("img", "dsc")
+    counted = _CAMERA_COUNT.fullmatch(path.stem)
     numbered = [place for place in sorted(parts) if place not in roles and re.search(r"\d", parts[place])]
     numbered = [place for place in numbered if place.level or not counted]
+    if roles.get(Place(0, 0)) is Role.EYE and len({bool(place.level) for place in numbered}) > 1:
+        return roles
     return roles | dict.fromkeys(numbered[:1], Role.PATIENT)
 
 
@@ -53,12 +65,15 @@ def from_names(photos: Sequence[PhotoRecord], example: PurePath, roles: Mapping[
     if not roles:
         raise UserError("Choose what at least one part of the name is.")
 
-    def shape(path: PurePath) -> list[Place]:
-        return [place for place in parts_of(path) if place.level in {each.level for each in roles}]
+    def shape(path: PurePath) -> list[tuple[Place, bool]]:
+        marked = ((place, part) for place, part in parts_of(path).items() if place.level in levels)
+        return [(place, roles.get(place) is Role.PATIENT and part.isalpha()) for place, part in marked]
 
     def said(photo: PhotoRecord, role: Role) -> str:
-        return " ".join(part for place, part in parts_of(photo.path).items() if roles.get(place) is role)
+        text = " ".join(part for place, part in parts_of(photo.path).items() if roles.get(place) is role)
+        return re.sub("[ _]", "-", text) if role is Role.DATE else text
 
+    levels = {place.level for place in roles}
     alike = [each for each in photos if shape(each.path) == shape(example)]
     dates, details = read_dates([Typed(each.name, said(each, Role.DATE)) for each in alike]), []
     for photo, date in zip(alike, dates, strict=True):
@@ -75,4 +90,6 @@ def from_names(photos: Sequence[PhotoRecord], example: PurePath, roles: Mapping[
 
 
 def _is_date(part: str) -> bool:
-    return looks_like_a_date(part) or re.fullmatch(r"(19|20)\d\d(0\d|1[0-2])[0-3]\d", part) is not None
+    return (
+        looks_like_a_date(part.replace("_", "-")) or re.fullmatch(r"(19|20)\d\d(0\d|1[0-2])[0-3]\d", part) is not None
+    )

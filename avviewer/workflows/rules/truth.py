@@ -77,10 +77,9 @@ class Standing:
 
     def with_agreed_signs(self, vessels: VesselMap) -> VesselMap:
         """The map of its reading. Marks send no photo to adjudication, so those of the other graders join it here."""
-        for other in self.ready:
-            if other is not self.reading and finds_gradable(other):
-                vessels = replace(vessels, signs=agreed_signs(vessels, load_reading(self._study, other)[0]))
-        return vessels
+        others = (each for each in self.ready if each is not self.reading and finds_gradable(each))
+        maps = [load_reading(self._study, each)[0] for each in others]
+        return replace(vessels, signs=agreed_signs(vessels, *maps)) if maps else vessels
 
     def state_in(self, zone: str) -> str:
         """The photo's state, to stand beside its values in `zone`."""
