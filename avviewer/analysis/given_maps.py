@@ -16,6 +16,7 @@ from avviewer.photo.field import find_field
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import CROSSING, UNREVIEWED, label_image
+from avviewer.vessels.segment import Provenance
 from avviewer.vessels.truth import Truth
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -53,7 +54,12 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     if flaw and item.overrule:
         flaw, overruled = "", overruled or flaw
     vessels = map_from_labels(rgb, trial.flags, item.disc, trial.evidence)
-    return GivenMap(trial.name, replace(vessels, flaw=flaw, overruled=overruled), trial.partial, origin)
+    if item.proposed:
+        vessels = vessels.with_segments(
+            replace(each, provenance=Provenance.PROPOSED) for each in vessels.segments.values()
+        )
+    vessels = replace(vessels, flaw=flaw, overruled=overruled)
+    return GivenMap(trial.name, vessels, trial.partial or item.proposed, origin)
 
 
 def given_truth(item: Item, rgb: Bytes, checked: bool = False) -> Truth:

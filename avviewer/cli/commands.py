@@ -48,7 +48,7 @@ def _analyze(given: Namespace) -> int:
     if missing := [path for path in given.paths if not os.path.lexists(path)]:
         raise UserError(f"There is no file or folder named {missing[0]}.")
     if (given.palette or given.overrule) and not given.labels:
-        raise UserError("--palette and --overrule are for the maps given with --labels.")
+        raise UserError("--classes, --palette and --overrule are for the maps given with --labels.")
     photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", given.labels])
     if not photos:
         raise UserError(f"There are no photos in {', '.join(map(str, given.paths))}.")
@@ -90,7 +90,7 @@ def _real(path: Path) -> Path:
 
 def _import(given: Namespace) -> int:
     data_set = open_data_set(given.data_set, given.labels, given.palette)
-    items = [replace(item, overrule=given.overrule) for item in data_set.items]
+    items = [replace(item, overrule=given.overrule, proposed=given.proposals) for item in data_set.items]
     with Study(given.into, create=True) as study, progress_bar("Importing") as progress:
         outcome = import_items(study, items, given.grader or study.grader, progress)
     print(outcome.sentence)
@@ -105,7 +105,7 @@ def _train(given: Namespace) -> int:
     if given.model and not given.source.is_dir():
         raise UserError("A study's training begins from its own model in use. Leave out --model.")
     if (given.palette or given.overrule) and not given.source.is_dir():
-        raise UserError("--palette and --overrule are for the maps of a data set.")
+        raise UserError("--classes, --palette and --overrule are for the maps of a data set.")
     if given.adapt_network and not has_torch():
         raise UserError(NO_TORCH)
     given.out.parent.mkdir(parents=True, exist_ok=True)
@@ -157,7 +157,7 @@ def _cores() -> int:
 
 def _export(given: Namespace) -> int:
     with _study(given.study) as study, progress_bar("Exporting") as progress:
-        contents = Contents(given.tables_only, given.workbook, tuple(given.columns))
+        contents = Contents(given.tables_only, given.workbook, tuple(given.columns), given.nnunet)
         outcome = export_study(study, given.out, progress, given.palette, given.keep_names, contents)
     print(outcome.sentence)
     return _report(outcome.problems)

@@ -19,7 +19,6 @@ _KINDS = ("random-forest", "random-committee", "rotation-forest", "bagging", "ra
 _PALETTES = ("rite", "rrwnet", "red-green", "vascx", "automorphalyzer", "gray-255-128", "gray-128-255")
 _DATA_SET = "a folder with photos in images/ and label maps of the same names in av/"
 _OVERRULE_HELP = "take label maps that do not seem to fit their photos; this is recorded"
-_PALETTE_HELP = "the colors of the label maps; needed only where the colors leave a doubt"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -57,6 +56,27 @@ def _positive(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text} is not a number above zero, such as 2 or 4.5")
 
 
+def _classes(text: str) -> str:
+    from avviewer.formats.map_values import classes_text, parse_classes  # noqa: PLC0415
+
+    try:
+        return classes_text(parse_classes(text))
+    except UserError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _add_colors(command: argparse.ArgumentParser) -> None:
+    either = command.add_mutually_exclusive_group()
+    either.add_argument(
+        "--classes",
+        dest="palette",
+        type=_classes,
+        metavar="LIST",
+        help="what the maps' values mean, such as artery=1,vein=2,crossing=#ff9900; needed only if that is in doubt",
+    )
+    either.add_argument("--palette", choices=_PALETTES, help="the same, by the name of a usual set of colors")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="avviewer",
@@ -86,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
         "--cluster", metavar="ADDRESS", help="run on this Dask scheduler, whose workers see the photos"
     )
     analyze.add_argument("--labels", type=Path, metavar="FOLDER", help="measure these label maps instead of proposing")
-    analyze.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    _add_colors(analyze)
     analyze.add_argument("--overrule", action="store_true", help=_OVERRULE_HELP)
     analyze.add_argument("--discs", type=Path, metavar="CSV", help="use these discs (columns image, x, y, diameter)")
     analyze.add_argument(
@@ -112,7 +132,8 @@ def _parser() -> argparse.ArgumentParser:
     load.add_argument("--into", required=True, type=Path, metavar="STUDY", help="the study file; made if it is new")
     load.add_argument("--grader", metavar="NAME", help="whose readings these are (default: the study's grader)")
     load.add_argument("--labels", type=Path, metavar="FOLDER", help="take the label maps from here instead of av/")
-    load.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    _add_colors(load)
+    load.add_argument("--proposals", action="store_true", help="the maps are another model's, to be reviewed")
     load.add_argument("--overrule", action="store_true", help=_OVERRULE_HELP)
 
     train = command(
@@ -129,7 +150,7 @@ def _parser() -> argparse.ArgumentParser:
         "--ensemble", choices=_KINDS, help="the kind of ensemble (default: random-forest, or the study's)"
     )
     train.add_argument("--model", type=Path, metavar="FILE", help="with a data set: begin from this model")
-    train.add_argument("--palette", choices=_PALETTES, help=_PALETTE_HELP)
+    _add_colors(train)
     train.add_argument("--overrule", action="store_true", help="take label maps that do not seem to fit their photos")
 
     report = command(
@@ -160,7 +181,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="columns of your own table to put in a coded export; --keep-names has all",
     )
-    export.add_argument("--tables-only", action="store_true", help="write the tables and the page, and no photo or map")
+    photos = export.add_mutually_exclusive_group()
+    photos.add_argument("--tables-only", action="store_true", help="write the tables and the page, and no photo or map")
+    photos.add_argument("--nnunet", action="store_true", help="also write the accepted maps in nnU-Net's layout")
     export.add_argument("--workbook", action="store_true", help="also write the tables as the sheets of tables.xlsx")
 
     agreement = command(

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from avviewer.formats.label_maps import WrongSizeError, read_label_map, read_masks
+from avviewer.formats.label_maps import WrongSizeError, read_label_map, read_masks, read_values
+from avviewer.formats.map_files import find_maps, folder_of_maps, named_as
+from avviewer.formats.map_values import Value
 from avviewer.formats.own_folders import is_export, listed_maps, manifest, refuse_as_truth, refuse_unfinished
 from avviewer.formats.pairing import mask_class, pair_by_name, same_name, sharing_photos
 from avviewer.formats.photo_tables import read_details, read_discs
@@ -22,6 +24,7 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 
 WHOLE_MAPS, PARTIAL_MAPS = "av", "av_partial"
+_MASK_FOLDERS = (("artery", "vein"), ("arteries", "veins"), ("artery_binary_process", "vein_binary_process"))
 _MOST_STEM_BYTES = 240  # of the 255 that a file's name may have, which leaves room for a number and an extension
 
 
@@ -31,11 +34,12 @@ class Item:
     labels: Path | None = None  # a label map, or the artery mask
     veins: Path | None = None  # the vein mask that goes with an artery mask
     partial: bool = False  # its label map vouches for some vessels only
-    palette: str | None = None
+    palette: str | None = None  # a name, or a list of classes
     resize: bool = False  # the user has agreed to stretch a map of another size
     disc: Disc | None = None
     details: Details = Details()  # noqa: RUF009 - immutable
     problem: str = ""  # why its labels cannot be used
+    proposed: bool = False  # its map is another model's, to be reviewed
     overrule: bool = False  # the user wants the map although it does not seem to fit the photo
     exported: tuple[str, str] = ("", "")  # in an export: the hash of this copy, and that of its original
     in_manifest: bool = False  # in an export: its map is the one that the study vouched for
@@ -45,6 +49,11 @@ class Item:
     def patient(self) -> str:
         """From the table, or else from a DICOM file."""
         return self.details.patient or stated_patient(self.photo)
+
+    def read_values(self, size: tuple[int, ...]) -> list[Value]:
+        """To ask about them. They are stretched to `size`."""
+        assert self.labels is not None
+        return read_values(self.labels, size, resize=True)
 
     def read_labels(self, size: tuple[int, ...], lossy: bool = False) -> Bytes:
         if self.problem or self.labels is None:
@@ -115,7 +124,8 @@ def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None
     if not folder.is_dir():
         raise UserError(f"There is no folder of label maps at {folder}.")
     refuse_unfinished(folder)
-    for names in (("artery", "vein"), ("arteries", "veins")):
+    folder = folder_of_maps(folder)
+    for names in _MASK_FOLDERS:
         artery, vein = (subfolder(folder, name) for name in names)
         if artery and vein:
             return list(map(_with_masks, _match(photos, artery, of_masks=True), _match(photos, vein, of_masks=True)))
@@ -130,7 +140,7 @@ def listed(names: Sequence[str]) -> str:
 
 def _with_own_maps(folder: Path, photos: Sequence[Path], palette: str | None) -> DataSet:
     items = [Item(photo) for photo in photos]
-    folders = [maps for name in (WHOLE_MAPS, PARTIAL_MAPS) if (maps := subfolder(folder, name)) and find_photos([maps])]
+    folders = [maps for name in (WHOLE_MAPS, PARTIAL_MAPS) if (maps := subfolder(folder, name)) and find_maps(maps)]
     for maps in folders:
         pairs = zip(items, with_labels(photos, maps, palette), strict=True)
         items = [item if item.labels else other for item, other in pairs]
@@ -141,7 +151,10 @@ def _with_own_maps(folder: Path, photos: Sequence[Path], palette: str | None) ->
 
 def _left_over(items: Sequence[Item], folders: Sequence[Path]) -> list[str]:
     used = {path for item in items for path in (item.labels, item.veins, item.photo)}
-    spare = [path.name for path in find_photos(folders) if path not in used]
+    # Beside a pair of masks, AutoMorph has further pictures of the same name.
+    names = {item.labels.name for item in items if item.labels and item.veins}
+    found = (path for folder in folders for path in find_maps(folder_of_maps(folder)))
+    spare = [path.name for path in found if path not in used and path.name not in names]
     bare = [item.photo.name for item in items if item.labels is None]
     if len(bare) == len(items):
         if not spare:
@@ -186,12 +199,12 @@ def _with_masks(artery: Item, vein: Item) -> Item:
 
 def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list[Item]:
     own = set(map(os.path.abspath, photos))
-    maps = [path for path in _pictures(find_photos([folder])) if os.path.abspath(path) not in own]
+    maps = [path for path in _pictures(find_maps(folder)) if os.path.abspath(path) not in own]
     pairs = listed_maps(photos, maps, folder)
     taken = {paths[0] for paths in pairs.values()}
     by_name = pair_by_name(
         [photo for photo in _pictures(photos) if photo not in pairs],
-        [path for path in maps if path not in taken],
+        {path: named_as(path, folder) for path in maps if path not in taken},
         folder,
     )
     # Copies of one photo share the map that a manifest lists for it. Photos that only share a name do not.
@@ -200,7 +213,7 @@ def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list
     items = []
     for photo in photos:
         paths, problem = pairs.get(photo, []), ""
-        masks = {} if of_masks else {mask_class(path, photo, folder): path for path in paths}
+        masks = {} if of_masks else {mask_class(named_as(path, folder), photo, folder): path for path in paths}
         if masks and "" not in masks and len(masks) == len(paths) and photo not in sharing:
             items.append(_with_masks(Item(photo, masks.get("artery")), Item(photo, masks.get("vein"))))
             continue

@@ -3,8 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +12,17 @@ import cv2
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from avviewer.formats.map_colors import colored, flags_from_colors
+from avviewer.formats.labelme import read_labelme
+from avviewer.formats.map_colors import AmbiguousPaletteError, colored, flags_from_colors
+from avviewer.formats.map_files import is_shapes, legend_of, opened
+from avviewer.formats.map_values import (
+    Value,
+    classes_in_legend,
+    flags_from_values,
+    is_classes,
+    parse_classes,
+    values_of,
+)
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
@@ -22,6 +31,9 @@ _STAMP = "AV Viewer"
 _PNG_HEADER_BYTES = 33
 # Of the vessels' area. The public maps saved as JPEG of quality 95 have more, and anti-aliased ones have none.
 _MOST_RINGING = 0.05
+# How much more often than elsewhere a picture turns black at the sides of a JPEG's blocks. A JPEG has over 1.35.
+_MOST_BLOCKY = 1.2
+_LEAST_IN_BLUE, _LEAST_CLASS = 0.9, 0.05  # of the vessels in RRWNet's output: in its third channel, and in each other
 _SEARCH_PX = 800
 # Of the map's shorter side. A tangle of vessels in the public maps holds a circle of 0.023 at most.
 _DISC_RADII = (0.033, 0.25)
@@ -98,13 +110,53 @@ def read_label_map(
     lossy: bool = False,
 ) -> Bytes:
     """Return label flags. Unless `lossy`, arteries and veins that have been through JPEG raise RefusedMapError."""
+    if is_shapes(path):
+        return _by_classes(path, read_values(path, size, resize), palette)
     rgb = _read_rgb(path, size, resize)
+    if palette in (None, "rrwnet") and _is_soft_rrwnet(rgb):
+        rgb = (rgb > 127).view(np.uint8) * np.uint8(255)
+        rgb[..., 2] = _brightest(rgb)
     if not lossy and _has_been_jpeg(path, rgb) and not _is_black_and_white(rgb):
         raise RefusedMapError(
             f"{path.name} has been saved as a JPEG, which smears its colors and shifts the AVR."
             " Save it as PNG from the program that drew it."
         )
-    return flags_from_colors(_without_disc(rgb), path.name, palette, partial)
+    rgb, legend = _without_disc(rgb), legend_of(path)
+    labeled = not palette and any(not names[0].isdecimal() for names in legend.values())
+    if not partial and (is_classes(palette) or labeled):
+        return _by_classes(path, values_of(rgb, legend), palette)
+    try:
+        return flags_from_colors(rgb, path.name, palette, partial)
+    except AmbiguousPaletteError as doubt:
+        raise _question(str(doubt), values_of(rgb, legend)) from None
+
+
+def read_values(path: Path, size: tuple[int, ...], resize: bool = False) -> list[Value]:
+    if not is_shapes(path):
+        return values_of(_without_disc(_read_rgb(path, size, resize)), legend_of(path))
+    layers = ((each.names, Image.fromarray(each.mask)) for each in read_labelme(path))
+    return [Value(names, np.asarray(_at_size(layer, path, size, resize))) for names, layer in layers]
+
+
+def _by_classes(path: Path, values: list[Value], palette: str | None) -> Bytes:
+    """The user's, or else those of the map's legend, if that accounts for every value."""
+    if not (palette and is_classes(palette)):
+        if len(classes := classes_in_legend(values)) < len(values):
+            raise _question(f"The labels of {path.name} do not tell which vessels are arteries.", values)
+        return flags_from_values(values, classes)
+    flags = flags_from_values(values, parse_classes(palette))
+    if not flags.any():
+        raise _question(f"{path.name} holds none of the values in {palette}.", values)
+    if flags[values[0].mask].any():
+        raise _question(f"In {path.name}, {palette} takes the background for a vessel.", values)
+    return flags
+
+
+def _question(doubt: str, values: list[Value]) -> UserError:
+    return AmbiguousPaletteError(
+        f"{doubt} It holds {', '.join(map(str, values))}."
+        " Say what they are (--classes artery=…,vein=…), or name its palette (--palette)."
+    )
 
 
 def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
@@ -120,7 +172,9 @@ def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = F
 
 def read_stamp(path: Path) -> Stamp:
     """Empty for a map that we did not write, or that has been changed since."""
-    with _opened(path) as image, suppress(KeyError, TypeError, ValueError):
+    if is_shapes(path):
+        return Stamp()
+    with opened(path) as image, suppress(KeyError, TypeError, ValueError):
         noted = json.loads(image.info[_STAMP])
         if noted["pixels"] == _digest(_on_black(image)):
             origin = Origin(noted["origin"]) if noted["origin"] else None
@@ -132,24 +186,19 @@ def _digest(rgb: Bytes) -> str:
     return hashlib.sha256(np.ascontiguousarray(rgb).data).hexdigest()
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with Image.open(path) as image:
-            yield image
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise UserError(f"The label map {path.name} is damaged or is not a picture.") from error
-
-
 def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
-    with _opened(path) as image:
-        if image.size != (size[1], size[0]) and not resize:
-            raise WrongSizeError(
-                f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
-                " Save the label map at the photo's size.",
-                (image.height, image.width),
-            )
-        return _on_black(image.resize((size[1], size[0]), Image.Resampling.NEAREST))
+    with opened(path) as image:
+        return _on_black(_at_size(image, path, size, resize))
+
+
+def _at_size(image: Image.Image, path: Path, size: tuple[int, ...], resize: bool) -> Image.Image:
+    if image.size != (size[1], size[0]) and not resize:
+        raise WrongSizeError(
+            f"{path.name} is {image.width}×{image.height} pixels, but its photo is {size[1]}×{size[0]}."
+            " Save the label map at the photo's size.",
+            (image.height, image.width),
+        )
+    return image.resize((size[1], size[0]), Image.Resampling.NEAREST)
 
 
 def _on_black(image: Image.Image) -> Bytes:
@@ -185,7 +234,7 @@ def _without_disc(rgb: Bytes) -> Bytes:
 
 def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
     """By its format, or, if it has been converted since, by the faint ripples that lie well clear of its vessels."""
-    with _opened(path) as image:
+    with opened(path) as image:
         if image.format == "JPEG":
             return True
     gray = _brightest(rgb)
@@ -194,6 +243,20 @@ def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
     vessels = (gray > _VESSEL_LEVEL).view(np.uint8)
     ripples = (gray > 0) & (cv2.dilate(vessels, np.ones((9, 9), np.uint8)) == 0)
     return bool(np.count_nonzero(ripples) > _MOST_RINGING * np.count_nonzero(vessels))
+
+
+def _is_soft_rrwnet(rgb: Bytes) -> bool:
+    """Its channels are the probabilities of artery, vein and vessel. Their faint values are no JPEG's ripples."""
+    artery, vein, vessel = (rgb[::2, ::2] > 127).transpose(2, 0, 1)
+    drawn = np.count_nonzero(artery | vein | vessel)
+    if (
+        vessel.sum() <= _LEAST_IN_BLUE * drawn
+        or min((artery > vein).sum(), (vein > artery).sum()) < _LEAST_CLASS * drawn
+    ):
+        return False
+    lit = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) > 0
+    turns = np.bincount(np.nonzero(lit[:, 1:] != lit[:, :-1])[1] % 8, minlength=8)
+    return bool(turns.max() <= _MOST_BLOCKY * turns.mean())
 
 
 def _is_black_and_white(rgb: Bytes) -> bool:

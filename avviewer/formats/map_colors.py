@@ -31,7 +31,7 @@ _LEAST_CLASS = 0.1  # of the vessels' pixels; fewer in a level of their own are 
 
 
 class AmbiguousPaletteError(UserError):
-    """Naming the palette may settle it."""
+    """Naming the palette or the classes may settle it."""
 
 
 def colored(flags: Bytes, palette: str = "rite") -> Bytes:
@@ -91,7 +91,9 @@ def _color_table(name: str, counts: Ints, palette: str | None) -> Bytes:
     if not tables:
         raise _unknown(name, palette)
     if len(tables) > 1 and counts.any():
-        raise _unclear(f"{name} holds only blue and white, which mean different things in rite and rrwnet.")
+        raise AmbiguousPaletteError(
+            f"{name} holds only blue and white, which mean different things in rite and rrwnet."
+        )
     return tables[0]
 
 
@@ -100,8 +102,12 @@ def _from_gray(name: str, gray: Bytes, palette: str | None) -> Bytes:
     if palette == "vascx" or (palette is None and highest <= 3):
         if highest > 3:
             raise UserError(f"{name} has values above 3, which the palette vascx does not.")
+        if palette is None and gray.all():  # ilastik numbers the background too
+            raise _unknown(name, palette)
         if palette is None and highest == 1:
-            raise _unclear(f"{name} holds only 0 and 1: arteries in vascx, or a vessel mask to be saved as 0 and 255.")
+            raise AmbiguousPaletteError(
+                f"{name} holds only 0 and 1: arteries in vascx, or a vessel mask to be saved as 0 and 255."
+            )
         return gray if palette else _if_plausible(name, gray)
     peaks = np.bincount(gray[_is_peak(gray) & (gray > highest // 8)], minlength=256)
     main = set(np.flatnonzero(peaks > _LEAST_CLASS * peaks.sum()).tolist())
@@ -112,7 +118,7 @@ def _from_gray(name: str, gray: Bytes, palette: str | None) -> Bytes:
     if any(min(abs(value - level) for level in [*kinds, *overlaps]) > 2 for value in main):
         raise _unknown(name, palette)
     if palette is None and not main & {190, 191, 192}:
-        raise _unclear(f"The gray values of {name} do not tell which vessels are arteries.")
+        raise AmbiguousPaletteError(f"The gray values of {name} do not tell which vessels are arteries.")
     table = np.array(list(kinds.values()), np.uint8)[np.abs(np.arange(256)[:, None] - list(kinds)).argmin(1)]
     if np.isin(gray[gray > 0], [*kinds, 127, 128, *overlaps]).all():
         table[0], table[overlaps] = 0, CROSSING
@@ -125,18 +131,11 @@ def _from_gray(name: str, gray: Bytes, palette: str | None) -> Bytes:
 def _if_plausible(name: str, flags: Bytes) -> Bytes:
     counts = np.bincount(flags[flags > 0], minlength=CROSSING + 1)
     if counts[CROSSING] > max(min(counts[ARTERY], counts[VEIN]), _MOST_CROSSING * counts.sum()):
-        raise _unclear(f"In {name}, whole vessels have the color that usually marks a crossing.")
+        raise AmbiguousPaletteError(f"In {name}, whole vessels have the color that usually marks a crossing.")
     return flags
 
 
 def _unknown(name: str, palette: str | None) -> UserError:
     if palette:
         return UserError(f"The colors of {name} do not fit the palette {palette}.")
-    return AmbiguousPaletteError(
-        f"It is not clear what the colors of {name} mean. Name its palette (--palette),"
-        " or save it with red arteries and blue veins on black."
-    )
-
-
-def _unclear(doubt: str) -> UserError:
-    return AmbiguousPaletteError(f"{doubt} Name its palette (--palette).")
+    return AmbiguousPaletteError(f"It is not clear what the colors of {name} mean.")

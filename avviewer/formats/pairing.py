@@ -3,14 +3,14 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from unicodedata import normalize
 
 from avviewer.photo.find import SUFFIXES
 
 # Words that say what a file is and not whose, as in DRIVE, HRF, STARE, CHASE_DB1 and labeling tools.
-_OF_MAPS = r"(?:av|artery_?vein|manual\d?|label(?:s|ed)?|masks?|maps?|gt|(?:ground_?)?truth|seg(?:mentation)?"
+_OF_MAPS = r"(?:av|artery_?vein|manual\d?|label(?:s|ed)?|masks?|maps?|gt|(?:ground_?)?truth|simple|seg(?:mentation)?"
 _OF_MAPS += r"|annotations?|annotated|arter(?:y|ies)|veins?|vessels?|1stho|2ndho|ah|vk|corrected|edited)+"
 _OF_PHOTOS = r"(?:training|test|images?|img|photos?|fundus|orig(?:inal)?)"
 _OF_EITHER = f"(?:{_OF_MAPS}|{_OF_PHOTOS})"
@@ -24,13 +24,17 @@ def same_name(text: str) -> str:
     return normalize("NFC", normalize("NFD", text).casefold())
 
 
-def pair_by_name(photos: Sequence[Path], maps: Sequence[Path], folder: Path) -> dict[Path, list[Path]]:
+def pair_by_name(photos: Sequence[Path], maps: Mapping[Path, Path], folder: Path) -> dict[Path, list[Path]]:
     """Each photo's map among the `maps` in and below `folder`. In doubt, it gets several or shares one.
 
+    Each map comes with the path that it is named as.
     A closer likeness of names comes first, and the folders decide among namesakes.
     """
     found: dict[Path, list[Path]] = {}
-    left = dict.fromkeys(maps)
+    files = defaultdict(list)
+    for path, name in maps.items():
+        files[name].append(path)
+    left = dict.fromkeys(files)
     top = _common_folder(photos)
     likenesses: list[tuple[Key, Key]] = [
         (lambda photo: same_name(photo.name), lambda path: same_name(path.stem)),  # a.jpg.png
@@ -47,7 +51,7 @@ def pair_by_name(photos: Sequence[Path], maps: Sequence[Path], folder: Path) -> 
                 found |= _by_folders(namesakes, named[key], folder)
         for path in (path for paths in found.values() for path in paths):
             left.pop(path, None)
-    return found
+    return {photo: [path for name in names for path in files[name]] for photo, names in found.items()}
 
 
 def _by_folders(photos: list[Path], maps: list[Path], folder: Path) -> dict[Path, list[Path]]:

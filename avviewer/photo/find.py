@@ -1,7 +1,7 @@
 """Find the photo files in folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,7 +26,7 @@ _LITTER_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informat
 
 def find_photos(paths: Iterable[Path]) -> list[Path]:
     """Each file given, and the photos in and below each folder, in order of name, once each."""
-    found = (photo for path in paths for photo in (_walk(path) if path.is_dir() else [path]))
+    found = (photo for path in paths for photo in (find_files(path, is_photo) if path.is_dir() else [path]))
     return list({os.path.abspath(path): path for path in found}.values())
 
 
@@ -43,7 +43,7 @@ def is_tiff(start: bytes) -> bool:
     return start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"))
 
 
-def _walk(top: Path) -> Iterator[Path]:
+def find_files(top: Path, wanted: Callable[[Path], bool]) -> Iterator[Path]:
     visited, closed = set(), list[OSError]()
     for folder, subfolders, names in os.walk(top, onerror=closed.append, followlinks=True):
         if (real := os.path.realpath(folder)) in visited:
@@ -53,12 +53,12 @@ def _walk(top: Path) -> Iterator[Path]:
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name not in _LITTER_FOLDERS)
         if COHORT in names and OVERLAYS in subfolders:
             subfolders.remove(OVERLAYS)
-        yield from filter(_is_photo, (Path(folder, name) for name in sorted(names) if not name.startswith(".")))
+        yield from filter(wanted, (Path(folder, name) for name in sorted(names) if not name.startswith(".")))
     # A folder that cannot be listed gets a row too, which says why.
     yield from (Path(error.filename) for error in closed)
 
 
-def _is_photo(path: Path) -> bool:
+def is_photo(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES + _UNREADABLE_SUFFIXES:
         return True
     if advice_for_container(path):

@@ -66,6 +66,7 @@ class Settings:
     disc_um = _Setting[float | None]("disc_um", float, None)  # the assumed diameter of a disc
     camera_disc_um = _Setting[float | None]("camera_disc_um", float, None)  # that of each camera's mean disc
     reference = _Setting("reference", str, "")  # of the AVR, as its file has it; empty for the shipped one
+    classes = _Setting("classes", str, "")  # what the values of imported maps meant, the last time that was said
     order = _Setting("order", Order, Order.STUDY)
     ensemble = _Setting("ensemble", Kind, Kind.RANDOM_FOREST)
     retrain_every = _Setting("retrain_every", int, 0)  # finished photos; 0 for never

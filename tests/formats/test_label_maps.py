@@ -67,7 +67,7 @@ def test_a_palette_is_told_by_its_colors(tmp_path, palette, mode):
 )
 def test_an_unclear_coding_is_a_question_and_never_guessed(tmp_path, colors, palette):
     flags = paint(tmp_path / "map.png", colors, colors)
-    with pytest.raises(AmbiguousPaletteError, match="Name its palette"):
+    with pytest.raises(AmbiguousPaletteError, match="--classes"):
         read_label_map(tmp_path / "map.png", flags.shape)
     if palette:
         assert np.array_equal(read_label_map(tmp_path / "map.png", flags.shape, palette), flags)

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPointingDevice, QTabletEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QTextBrowser
 
-from avviewer.formats.label_maps import read_label_map, write_label_map
+from avviewer.formats.label_maps import read_label_map
 from avviewer.gui.compare.adjudication import AdjudicationWindow
 from avviewer.vessels.label_image import FLAGS
 from avviewer.vessels.reading import State
@@ -162,16 +162,6 @@ def test_an_ungradable_photo_exports_its_reason_and_no_avr(doubtful, tmp_path):
     doubtful.wait_for_jobs()
     assert ".png,,ungradable,Cataract,,,,,,,," in (out / "results.csv").read_text()
     assert not list(out.rglob("*.png"))
-
-
-def test_an_ambiguous_palette_is_a_question(sample, tmp_path):
-    flags = np.zeros((800, 800), np.uint8)
-    flags[300:310, 200:600], flags[400:410, 200:600] = 2, 4
-    write_label_map(tmp_path / "maps/photo.png", flags)
-    sample.answer("Ctrl+I", text=tmp_path / "maps", then="Grader 1")
-    pick_in_next_dialog(0)
-    sample.wait_for_review()
-    assert {each.label for each in sample.vessels.segments.values()} == {Label.VEIN, Label.UNDECIDED}
 
 
 def test_setting_the_eye_of_several_photos_leaves_their_patient_codes(app, photos):

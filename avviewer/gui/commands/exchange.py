@@ -7,29 +7,36 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from avviewer.drawing.look import Look
+from avviewer.drawing.render import Pyramid
 from avviewer.formats.data_set import DataSet, Item, open_data_set, pair_maps, subfolder
 from avviewer.formats.label_maps import RefusedMapError, WrongSizeError
 from avviewer.formats.map_colors import AmbiguousPaletteError
 from avviewer.formats.own_folders import refuse_as_truth
 from avviewer.gui.commands.files import Files
 from avviewer.gui.commands.unmasking import may_see_all
-from avviewer.gui.exchange.export_dialog import ask_export, palette_box
+from avviewer.gui.exchange.classes_dialog import ask_classes
+from avviewer.gui.exchange.export_dialog import ask_export
 from avviewer.gui.exchange.report import write_report
+from avviewer.gui.exchange.report_pictures import marked_picture
 from avviewer.gui.state.catalog import Catalog
 from avviewer.gui.state.messages import Messages, Offer
 from avviewer.gui.state.session import Session
 from avviewer.gui.widgets import dialogs
+from avviewer.photo.read import read_photo
 from avviewer.vessels.errors import UserError
+from avviewer.workflows.exchange.data_set_files import write_shown_map
 from avviewer.workflows.exchange.export import Exported, export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
 from avviewer.workflows.review.chart import entries_of_patient
 from avviewer.workflows.review.follow_up import FollowUp
+from avviewer.workflows.review.worklist import load_photo, study_scale
 from avviewer.workflows.rules.grading import enroll_other, study_rules
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
 
+_PICTURE_SIZE = (600, 600)  # each unit is three pixels
 _MOST_SHOWN = 5  # refusals in one question
 
 
@@ -65,12 +72,21 @@ class ExchangeCommands(QObject):
                 )
             found = pair_maps(photos, folder)
             found = DataSet([item for item in found.items if item.labels], found.notes)
-        name, count = dialogs.grader_box(study), sum(bool(item.labels) for item in found.items)
-        note = f"The label maps of {count} photos become accepted readings, if they fit their photos."
-        if dialogs.ask_form(self._window, "Import label maps", note, {"Whose readings are they?": name}):
-            was_in_round = study_rules(study).in_round
-            grader = enroll_other(study, name.currentText())
-            self._import(found.items, _Import(grader, study_rules(study).in_round and not was_in_round, found.notes))
+        items = found.items
+        name, kind, colors = dialogs.grader_box(study), QComboBox(), QCheckBox("Let me say what the maps' values mean")
+        kind.addItems(["Ground truth, as accepted readings", "Another model's proposals, to review"])
+        asked = [item for item in items if item.labels and not (item.veins or item.problem or item.partial)]
+        colors.setEnabled(bool(asked))
+        note = f"Photos with a label map: {sum(bool(item.labels) for item in items)}. Each map has to fit its photo."
+        fields: dict[str, QWidget] = {"Whose readings are they?": name, "They are": kind, "": colors}
+        if not dialogs.ask_form(self._window, "Import label maps", note, fields):
+            return
+        reader, proposed, classes = name.currentText(), kind.currentIndex() > 0, None
+        if colors.isChecked() and not (classes := self._ask_classes(asked)):
+            return
+        was_in_round = study_rules(study).in_round
+        whole = _Import(enroll_other(study, reader), study_rules(study).in_round and not was_in_round, found.notes)
+        self._import([replace(item, proposed=proposed, palette=classes or item.palette) for item in items], whole)
 
     def export(self, catalog: Catalog) -> None:
         study, browse = catalog.study, partial(self._files.ask_directory, "Export into")
@@ -99,10 +115,35 @@ class ExchangeCommands(QObject):
             catalog.jobs.start(
                 "Saving the report",
                 lambda _: write_report(path, catalog.study, follow_up, entry, look),
-                lambda _: self._messages.succeed(
-                    f"Saved {path}", Offer("Open", partial(self._open, path), lasts=False)
-                ),
+                lambda _: self._saved(path),
             )
+
+    def save_map(self) -> None:
+        """As it is shown. Unless it is accepted, its stamp keeps it from coming back as ground truth."""
+        if (review := self._session.review) and (path := self._ask_png("Save the label map", "labels")):
+            write_shown_map(path, review.vessels, review.state)
+            self._saved(path)
+
+    def save_picture(self, look: Look) -> None:
+        entry, review, catalog = self._session.entry, self._session.review, self._session.catalog
+        if entry and review and catalog and (path := self._ask_png("Save a picture", "picture")):
+            scale, photo = study_scale(catalog.study, entry.photo).on(review.vessels), Pyramid(load_photo(entry.photo))
+            if not marked_picture(_PICTURE_SIZE, photo, review, scale, look, named=False).save(str(path)):
+                raise UserError(f"{path} cannot be written.")
+            self._saved(path)
+
+    def _ask_png(self, title: str, what: str) -> Path | None:
+        entry, catalog = self._session.entry, self._session.catalog
+        if not (entry and catalog and (path := self._files.ask_new_png(title, f"{Path(entry.name).stem}_{what}"))):
+            return None
+        if path.exists() and any(
+            each.path.exists() and path.samefile(each.path) for each in catalog.study.photos.all()
+        ):
+            raise UserError(f"{path.name} is one of the study's photos, so it is not overwritten.")
+        return path
+
+    def _saved(self, path: Path) -> None:
+        self._messages.succeed(f"Saved {path}", Offer("Open", partial(self._open, path), lasts=False))
 
     def _on_exported(self, out: Path, outcome: Exported) -> None:
         offer = Offer("Open the folder", partial(self._open, out))
@@ -145,7 +186,7 @@ class ExchangeCommands(QObject):
             for kind in (AmbiguousPaletteError, WrongSizeError, RefusedMapError)
         )
         again: list[Item] = []
-        if ambiguous and (palette := self._ask_palette(ambiguous[0][1], len(ambiguous))):
+        if ambiguous and (palette := self._ask_classes([item for item, _ in ambiguous])):
             again += [replace(item, palette=palette) for item, _ in ambiguous]
         details = "Stretching is right only if a map shows the whole photo, neither cropped nor padded."
         if resized and dialogs.confirm(
@@ -156,12 +197,12 @@ class ExchangeCommands(QObject):
             again += [replace(item, overrule=True) for item, _ in refused]
         return {item.photo: item for item in again}
 
-    def _ask_palette(self, doubt: str, maps: int) -> str:
-        palette = palette_box()
-        palette.setCurrentIndex(-1)
-        note = f"{doubt.replace(' (--palette)', '')}\n\nMaps like it: {maps}."
-        accepted = dialogs.ask_form(self._window, "Palette", note, {"Palette": palette})
-        return str(palette.currentData() or "") if accepted else ""
+    def _ask_classes(self, items: list[Item]) -> str:
+        """By the first one's map."""
+        first, study = items[0], self._files.ensure_study().study
+        rgb = read_photo(first.photo).rgb
+        name = self._messages.masking().text(first.labels.name if first.labels else "")
+        return ask_classes(self._window, name, rgb, first.read_values(rgb.shape), len(items), study.settings.classes)
 
     def _ask_to_overrule(self, refusals: list[str]) -> bool:
         more = [f"… and {len(refusals) - _MOST_SHOWN} more."] if len(refusals) > _MOST_SHOWN else []

@@ -123,6 +123,9 @@ class Files(QObject):
     def ask_new_reference(self) -> Path | None:
         return self._ask_file_to_write("Save the reference", "reference", reference.SUFFIX, _REFERENCES)
 
+    def ask_new_png(self, title: str, stem: str) -> Path | None:
+        return self._ask_file_to_write(title, stem, ".png", "PNG (*.png)")
+
     def ask_new_table(self, stem: str) -> Path | None:
         return self._ask_file_to_write("Save the table", stem, ".csv", "Tables (*.csv)")
 

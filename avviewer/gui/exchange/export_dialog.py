@@ -33,6 +33,7 @@ _CONTENTS = {
     "Tables alone, as CSV files": Contents(tables_only=True),
     "Tables alone, also as one workbook": Contents(tables_only=True, workbook=True),
     "Tables, workbook, photos and label maps": Contents(workbook=True),
+    "Tables, photos and label maps, also for nnU-Net": Contents(nnunet=True),
 }
 _MOST_COLUMNS_SHOWN = 7  # without scrolling
 
@@ -45,7 +46,7 @@ class ExportChoices:
     contents: Contents
 
 
-def palette_box() -> QComboBox:
+def _palette_box() -> QComboBox:
     box = QComboBox()
     for name in PALETTES:
         box.addItem(f"{name}: {_PALETTE_TEXTS[name]}", name)
@@ -67,7 +68,7 @@ def ask_export(parent: QWidget, browse: Callable[[], Path | None], headings: Seq
     row.setContentsMargins(0, 0, 0, 0)
     row.addWidget(folder)
     row.addWidget(choose)
-    palette, names = palette_box(), QComboBox()
+    palette, names = _palette_box(), QComboBox()
     names.addItem("Use codes, and leave the notes out", False)
     names.addItem("Keep the names and the notes", True)
     palette.setToolTip("The accepted maps are always written in rite, and in this palette too.")

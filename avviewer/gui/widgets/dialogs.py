@@ -107,6 +107,6 @@ def show_about(parent: QWidget) -> None:
         "About AV Viewer",
         f"AV Viewer {version('avviewer')}\n\nResearch software, not a certified medical device.\n\n"
         "Built on the methods of Hatami and Goldbaum, and of Zabihi, Delgir and Pourreza."
-        " Trained on the DRIVE, RITE, HRF, STARE and CHASE_DB1 data sets, whose terms limit the models to research."
+        " Trained on the public data sets that the manual credits, whose terms limit the models to research."
         " Uses Qt under the LGPL 3.",
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from avviewer.analysis.row import Row
+from avviewer.formats import nnunet
 from avviewer.formats.data_set import PARTIAL_MAPS, WHOLE_MAPS
 from avviewer.formats.label_maps import Origin, write_label_map, write_png
 from avviewer.formats.own_folders import MANIFEST
@@ -24,19 +25,32 @@ from avviewer.workflows.exchange.importing import ORIGINAL
 from avviewer.workflows.review.worklist import anonymous_pixels, load_photo
 
 
+def write_shown_map(path: Path, vessels: VesselMap, state: State) -> None:
+    origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
+    shown = label_image(vessels.size, vessels.segments.values())
+    write_label_map(path, shown, origin=origin, flaw=vessels.flaw, overruled=vessels.overruled)
+
+
 class DataSetFiles:
-    def __init__(self, study: Study, out: Path, palette: str, problems: list[str], coded: bool) -> None:
+    def __init__(
+        self, study: Study, out: Path, palette: str, problems: list[str], coded: bool, for_nnunet: bool
+    ) -> None:
         """What goes wrong is added to `problems`."""
         self._pixels = anonymous_pixels if coded else load_photo
         self._study, self._out, self._palette, self._problems = study, out, palette, problems
         self.tables: dict[str, list[Row]] = defaultdict(list)
+        self._for_nnunet, self._cases = for_nnunet, dict[str, str]()
         (out / "images").mkdir()
+
+    def finish(self) -> None:
+        if self._cases:
+            nnunet.write_description(self._out / nnunet.FOLDER, self._cases)
+        elif self._for_nnunet:
+            self._problems.append("Nothing was written for nnU-Net, since no photo has an accepted map.")
 
     def add_shown_map(self, row: Row, stem: str, vessels: VesselMap, state: State) -> None:
         row["labels"] = labels = f"labels/{stem}.png"
-        origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
-        shown = label_image(vessels.size, vessels.segments.values())
-        write_label_map(self._out / labels, shown, origin=origin, flaw=vessels.flaw, overruled=vessels.overruled)
+        write_shown_map(self._out / labels, vessels, state)
         if (disc := vessels.disc) and (disc.vouched or state is State.ACCEPTED):
             circle = {name: round(getattr(disc, name), 2) for name in ("x", "y", "diameter")}
             self.tables["discs.csv"].append({"image": stem, **circle})
@@ -60,6 +74,9 @@ class DataSetFiles:
             # The pixels alone: a camera's metadata can name the patient.
             write_png(out / "images" / name, self._pixels(photo)[..., ::-1])
             entry["sha256"] = hash_file(out / "images" / name)
+            if whole and self._for_nnunet:
+                nnunet.write_case(out / nnunet.FOLDER, stem, out / "images" / name, truth)
+                self._cases[stem] = photo.patient
         except UserError as error:
             self._problems.append(f"{error} Its labels were exported without it.")
 

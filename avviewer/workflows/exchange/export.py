@@ -73,6 +73,7 @@ class Contents(NamedTuple):
     tables_only: bool = False
     workbook: bool = False
     columns: tuple[str, ...] = ()  # the headings of the user's own that a coded export has
+    nnunet: bool = False
 
 
 @dataclass
@@ -125,7 +126,11 @@ def export_study(
     (out / UNFINISHED).write_text(
         "This export is still running, or was stopped. Do not use it while this file is here."
     )
-    files = None if contents.tables_only else DataSetFiles(study, out, palette, outcome.problems, bool(codes))
+    files = (
+        None
+        if contents.tables_only
+        else DataSetFiles(study, out, palette, outcome.problems, bool(codes), contents.nnunet)
+    )
     named = list(zip(photos, codes.names(photos) if codes else own_names(photos), strict=True))
     if not keep_names:
         named.sort(key=lambda pair: (pair[1].patient, pair[1].stem))  # the study's order is often that of the names
@@ -135,7 +140,9 @@ def export_study(
         for photo, its_names in counted(named, part(progress, 0, _MEASURED)):
             export.add(photo, its_names, standing.get(photo.id))
         rows = export.tables
-        rows.update(files.tables if files else {})
+        if files:
+            files.finish()
+            rows.update(files.tables)
         rows[CHANGES_FILE] = with_visits(follow_up.changes(part(progress, _MEASURED, 1)), rows[RESULTS_FILE])
         page = follow_up.page(rows[RESULTS_FILE], rows[CHANGES_FILE], export.carried)
     (out / PAGE).write_text(page, encoding="utf-8", errors="replace")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,8 @@ from avviewer.analysis.given_maps import GivenMap, UnchangedProposalError, trace
 from avviewer.analysis.model import shipped_model
 from avviewer.formats.data_set import Item, listed
 from avviewer.formats.label_maps import Origin
+from avviewer.formats.map_colors import AmbiguousPaletteError
+from avviewer.formats.map_values import class_of, is_classes, parse_classes
 from avviewer.formats.own_folders import originals_of_copies, proposed_in
 from avviewer.jobs.progress import Progress, counted
 from avviewer.jobs.threads import in_threads
@@ -51,6 +53,7 @@ class Imported:
     known: int = 0  # maps that the grader had already
     failures: list[tuple[Item, UserError]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    as_remembered: list[str] = field(default_factory=list)  # maps that were read in the study's classes
 
     @property
     def sentence(self) -> str:
@@ -65,18 +68,26 @@ class Imported:
 
 
 def import_items(study: Study, items: Sequence[Item], grader: str, progress: Progress) -> Imported:
-    """Whole maps become accepted readings. A reading that the grader already has is never replaced."""
+    """Whole maps become accepted readings, unless they are proposed. No reading is ever replaced."""
     refuse_in_masked_packet(study)
     outcome, grader, photos = Imported(len(items)), enroll(study, grader), KnownPhotos(study)
-    with in_threads(_traced, items, min(usable_cores(), _MOST_THREADS)) as futures:
+    remembered = study.settings.classes
+    with in_threads(partial(_traced, remembered), items, min(usable_cores(), _MOST_THREADS)) as futures:
         for item, coming in zip(counted(items, progress), futures, strict=True):
             try:
                 key = ReadingKey(photos.add(item), grader)
-                if given := coming.result():
+                given, palette = coming.result()
+                if given:
                     _refuse_own_proposal(study, key.photo, item, given)
                     outcome.count(given, added=store_given_map(study, key, given))
+                    if palette != item.palette:
+                        outcome.as_remembered.append(given.name)
+                    elif palette and is_classes(palette) and not given.overruled:
+                        study.settings.classes = palette
             except UserError as error:
                 outcome.failures.append((item, error))
+    if outcome.as_remembered:
+        outcome.notes.append(f"As before in this study, {remembered} was taken for {listed(outcome.as_remembered)}.")
     if unused := [item.photo.name for item in items if item.disc and not item.labels]:
         outcome.notes.append(f"A disc is kept only with a label map, so these photos got none: {listed(unused)}.")
     outcome.notes += contested_photos(study)
@@ -153,8 +164,20 @@ class KnownPhotos:
         return photo
 
 
-def _traced(item: Item) -> GivenMap | None:
-    return trace_given_map(item, read_photo(item.photo).rgb) if item.labels else None
+def _traced(remembered: str, item: Item) -> tuple[GivenMap | None, str | None]:
+    """With the palette that it was read in. The `remembered` classes serve a map in doubt that holds just those."""
+    if item.labels is None:
+        return None, None
+    rgb = read_photo(item.photo).rgb
+    try:
+        return trace_given_map(item, rgb), item.palette
+    except AmbiguousPaletteError:
+        if item.palette or not remembered:
+            raise
+        classes, (_, *drawn) = parse_classes(remembered), item.read_values(rgb.shape)
+        if not all(class_of(each, classes) for each in drawn):
+            raise
+    return trace_given_map(replace(item, palette=remembered), rgb), remembered
 
 
 def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:

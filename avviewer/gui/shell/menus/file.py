@@ -29,6 +29,10 @@ def fill(menu: QMenu, parts: Parts) -> None:
         parts.on_study(parts.exchange.export), lambda: session.record)
     add("report", "Save the patient's report…", "Ctrl+P", "Both eyes, as a PDF or for a PACS",
         lambda: parts.exchange.save_report(parts.canvas.look), lambda: session.review)
+    add("save_map", "Save this photo's label map…", "", "As a PNG in red and blue", parts.exchange.save_map,
+        lambda: session.review)
+    add("save_picture", "Save a picture of this photo…", "", "With its labels, for a slide or a paper",
+        lambda: parts.exchange.save_picture(parts.canvas.look), lambda: session.review)
     menu.addSeparator()
     add("quit", "Quit", "Ctrl+Q", "All work is saved already", parts.window.close)
 # fmt: on

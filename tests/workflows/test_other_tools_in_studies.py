@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from avviewer import api
+from avviewer.formats import nnunet
+from avviewer.formats.label_maps import read_label_map
+from avviewer.study.study import Study
+from avviewer.vessels.reading import State, ground_truth
+from avviewer.workflows.rules.truth import load_reading
+from tests.command_line import run
+
+
+def numbered(clinic, folder, name, numbers):
+    """One of the clinic's photos, with its map in other numbers."""
+    for part in ("images", "av"):
+        (folder / part).mkdir(parents=True)
+    (photo := Image.open(clinic / "images" / name)).save(folder / "images" / name, compress_level=1)
+    flags = read_label_map(clinic / "av" / name, photo.size[::-1])
+    Image.fromarray(np.uint8(numbers)[flags]).save(folder / "av" / name)
+    return folder
+
+
+def test_a_study_remembers_classes_but_only_for_maps_that_hold_no_other_value(clinic, tmp_path, capsys):
+    into = ("--into", tmp_path / "s.avstudy")
+    first, second = (numbered(clinic, tmp_path / name, name, [1, 3, 2, 3, 1]) for name in ("0.png", "1.png"))
+    assert run("import", first, *into) == 1
+    assert "--classes" in capsys.readouterr().err
+    assert run("import", first, *into, "--classes", "artery=3, vein=2") == 0
+    assert run("import", second, *into) == 0
+    assert "artery=3,vein=2 was taken for 1.png" in capsys.readouterr().err
+    assert run("import", numbered(clinic, tmp_path / "other", "2.png", [1, 3, 4, 3, 1]), *into) == 1
+
+
+def test_another_models_maps_are_no_ground_truth(clinic, tmp_path):
+    maps = numbered(clinic, tmp_path / "maps", "0.png", [0, 1, 2, 1, 0])
+    assert run("import", maps, "--into", tmp_path / "s.avstudy", "--proposals") == 0
+    with Study(tmp_path / "s.avstudy") as study:
+        vessels, state = load_reading(study, *study.readings.all())
+    assert (state, ground_truth(vessels, state)) == (State.IN_PROGRESS, [])
+    assert {"artery", "vein"} <= {each.label for each in vessels.segments.values()}
+
+
+def test_nnunet_gets_numbered_maps_and_no_patient_on_both_sides_of_a_fold(clinic_study, tmp_path):
+    with Study(clinic_study) as study:
+        study.photos.describe([1, 4], {"patient": "both eyes"})
+    out = tmp_path / "out"
+    assert run("export", clinic_study, "--out", out, "--nnunet", "--keep-names") == 0
+    folder = out / nnunet.FOLDER
+    splits = json.loads((folder / "splits_final.json").read_text())
+    assert sorted(each["val"] for each in splits) == [["0", "3"], ["1"], ["2"], ["4"]]
+    assert all(sorted(each["train"] + each["val"]) == list("01234") for each in splits)
+    assert json.loads((folder / "dataset.json").read_text())["numTraining"] == len(
+        list(folder.glob("imagesTr/*_0000.png"))
+    )
+    numbers = np.asarray(Image.open(folder / "labelsTr/1.png"))
+    assert (numbers == read_label_map(out / "av/1.png", numbers.shape)).all()
+
+
+def test_an_array_and_a_folder_are_measured_like_a_file(photos, fundus):
+    (photos / "c.png").write_text("no photo")
+    heard, alone = [], api.analyze(photos / "a.png").measures
+    rows = api.analyze_many(photos, progress=lambda *counts: heard.append(counts))
+    assert [(row["photo"], row["status"]) for row in rows] == [
+        ("a.png", "ok"),
+        ("b.png", "ok"),
+        ("c.png", "unreadable"),
+    ]
+    assert (rows[0], heard) == (alone, [(1, 3), (2, 3), (3, 3)])
+    assert api.analyze(fundus).measures == alone | {"photo": "array"}
+    with pytest.raises(ValueError, match="uint8"):
+        api.analyze(fundus / 255)
