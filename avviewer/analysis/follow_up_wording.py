@@ -41,11 +41,11 @@ def direction(name: str, change: Percent) -> str:
     return more if change.value > 0 else less
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(comparison: Comparison, with_vessels: bool = True) -> str:
     """Whole sentences on what exceeds the noise and what does not, or on why nothing was measured."""
     if not (found := changes(comparison)):
         return comparison.reason
-    count = sum(each.stands_out for each in comparison.vessels)
+    count = sum(each.stands_out for each in comparison.vessels) if with_vessels else 0
     single = ("", " One vessel stands out, and is colored.", f" {count} vessels stand out, and are colored.")
     return _overall(found) + single[min(count, 2)]
 
@@ -65,6 +65,8 @@ def _overall(found: dict[str, Percent]) -> str:
     text = f"{_listed(beyond)}, by more than the noise of the measurement."
     if rest := [subjects[name] for name, change in found.items() if not change.exceeds_noise]:
         text += f" Any change of {_listed(rest)} is {WITHIN_NOISE}."
+    if arteries == veins != WITHIN_NOISE:
+        text += " Another camera or another focus can also make all vessels look so."
     return text[0].upper() + text[1:]
 
 

@@ -21,7 +21,7 @@ from avviewer.network.overview import WEIGHTS, overview_of
 from avviewer.photo.evidence import Evidence, Segmenter
 from avviewer.photo.field import Field, Frame, find_field, frame_field
 from avviewer.photo.modality import find_modality
-from avviewer.photo.quality import OVEREXPOSED, TOO_DARK, TOO_HAZY, judge_quality
+from avviewer.photo.quality import A_MASK, OVEREXPOSED, TOO_DARK, TOO_HAZY, is_mask, judge_quality
 from avviewer.segmenters.lbp_mlp import LbpMlpSegmenter
 from avviewer.segmenters.matched_filter import segment_by_matched_filter
 from avviewer.tracing.from_labels import segments_from_labels
@@ -94,7 +94,7 @@ class Proposer:
         evidence = seen if self.method == "network" else replace(self.segmenter(rgb, field), disc=seen.disc)
         vessels = self.from_evidence(rgb, field, evidence, standard or seen)
         modality = find_modality(seen.frame, seen.disc)
-        if reason := why_no_fundus(overview, modality, seen.disc, field):
+        if reason := A_MASK if is_mask(rgb) else why_no_fundus(overview, modality, seen.disc, field):
             return replace(vessels, flaw=reason, suggestions={})
         quality, fovea = judge_quality(replace(standard or seen, disc=seen.disc)), find_fovea(overview, seen.disc)
         side = find_side(overview, seen.disc, fovea)

@@ -98,7 +98,7 @@ class Reference:
             allowance = (
                 f"; given its range, at least {sure_tenths} of 10"
                 if sure_tenths > 5
-                else ", but its range includes the usual"
+                else ", but the measurement is too uncertain to be sure"
             )
         return f"{word} than in {tenths} of 10 eyes that were graded normal{allowance}."
 
@@ -109,7 +109,7 @@ class Reference:
         difference = abs(first.avr - second.avr)
         usual = difference <= NormalDist(0, self.pair_deviation).inv_cdf((1 + _USUAL_PAIRS) / 2)
         verdict = "which is not unusual for normal pairs" if usual else "more than in 9 of 10 normal pairs"
-        return f"The two eyes differ by {abs(round(first.avr, 2) - round(second.avr, 2)):.2f}, {verdict}."
+        return f"The two eyes' AVRs differ by {abs(round(first.avr, 2) - round(second.avr, 2)):.2f}, {verdict}."
 
     @property
     def origin(self) -> str:

@@ -14,7 +14,7 @@ from skimage.morphology import skeletonize
 from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting, tints
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import SEVERAL, Frame, resize
-from avviewer.vessels.arrays import Floats, Mask
+from avviewer.vessels.arrays import Bytes, Floats, Mask
 
 LEAST_QUALITY = 0.3
 # For each sign of quality, the values that count as 0, as LEAST_QUALITY and as 1.
@@ -37,6 +37,7 @@ _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
 _SURE_VESSEL, _SURE_CLASS_LOGIT = 200, 1.5
 _SPECK_PX = 60
+_PURE, _MOST_SHADED = 5, 0.01  # levels from black or white, and the share of a mask's pixels that are further
 _DARK = 40  # median gray level of the zone's green
 _FINEST = 3.0  # as _SHARPNESS; above it all vessels are hairlines, which without a disc tells of a very wide field
 _SHORTFALL = 0.75  # a sign below this can explain why few vessels show
@@ -50,6 +51,7 @@ TOO_WIDE = "The vessels fill only the middle of a wide field, as with a camera f
 TOO_COARSE = "The photo has too few pixels to measure widths. Use the camera's original, and not a small copy."
 PROCESSED = "The photo's contrast has been enhanced on a flat gray, which changes its widths. Use the original."
 DRAWN_ON = "Scan lines or a map are drawn over the photo, and hide its vessels. Export the photo without them."
+A_MASK = "This is a mask or a label map, and no photo. Label maps are imported, and not opened."
 TOO_FEW = "Too few arteries or veins can be made out to measure them."
 
 
@@ -122,6 +124,12 @@ def _of_another_kind(evidence: Evidence, vessel: Mask, flaw: str) -> str:
         if len(points) and cv2.contourArea(cv2.convexHull(points)) < _WIDE_VESSELS * frame.inside.sum():
             return TOO_WIDE
     return TOO_COARSE if disc.diameter < LEAST_DISC_PX else ""
+
+
+def is_mask(rgb: Bytes) -> bool:
+    """Each of its channels is off or fully on. Even a burnt-out photo has some shades."""
+    sample = rgb[::4, ::4]
+    return bool(((sample > _PURE) & (sample < 255 - _PURE)).any(2).mean() < _MOST_SHADED)
 
 
 def _is_on_flat_gray(frame: Frame) -> bool:

@@ -24,7 +24,11 @@ def ratio(avr, reach=0.01):
         (0.69, 0.01, "Like most eyes that were graded normal."),
         (0.58, 0.01, "Lower than in 9 of 10 eyes that were graded normal, over all of its range."),
         (0.62, 0.05, "Lower than in 9 of 10 eyes that were graded normal; given its range, at least 7 of 10."),
-        (0.65, 0.08, "Lower than in 8 of 10 eyes that were graded normal, but its range includes the usual."),
+        (
+            0.65,
+            0.08,
+            "Lower than in 8 of 10 eyes that were graded normal, but the measurement is too uncertain to be sure.",
+        ),
         (0.80, 0.01, "Higher than in 9 of 10 eyes that were graded normal, over all of its range."),
     ],
 )
@@ -34,7 +38,8 @@ def test_the_sentence_allows_for_the_range(avr, reach, words):
 
 def test_two_eyes_are_held_against_normal_pairs():
     assert (
-        NORMAL.about_pair(ratio(0.7), ratio(0.6)) == "The two eyes differ by 0.10, more than in 9 of 10 normal pairs."
+        NORMAL.about_pair(ratio(0.7), ratio(0.6))
+        == "The two eyes' AVRs differ by 0.10, more than in 9 of 10 normal pairs."
     )
     assert "not unusual" in NORMAL.about_pair(ratio(0.7), ratio(0.66))
     assert replace(NORMAL, pair_deviation=0).about_pair(ratio(0.7), ratio(0.6)) == ""

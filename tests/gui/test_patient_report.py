@@ -67,7 +67,7 @@ def test_from_two_named_photos_to_a_signed_report_on_both_eyes(app, tmp_path, fu
         *(
             "Patient: P7",
             "not a certified medical device",
-            "The two eyes differ by 0.0",
+            "The two eyes' AVRs differ by 0.0",
         ),
         *("Hypertensive retinopathy: moderate.", "Signs: hemorrhages.", "Note: BP <b>150</b>", "Not signed: nobody"),
         f"Signed by {key.grader} on 20",
@@ -182,3 +182,23 @@ def test_a_report_has_the_findings_of_its_whole_visit_and_nothing_of_a_later_one
     assert ("ungradable", "malignant") in {
         (row["status"], row["retinopathy_grade"]) for row in table(tmp_path / "out/results.csv")
     }
+
+
+def test_giving_ones_own_name_keeps_the_photo_in_view(app, photos):
+    app.drop(photos)
+    app.wait_for_review()
+    key = app.session.key
+    app.session.finish(State.CHECKED)
+    app.session.show(key)
+    app.wait_for_review()
+
+    def rename():
+        form = QApplication.activeModalWidget()
+        form.findChild(QComboBox).setCurrentText("Dr Ada")
+        QTest.keyClick(form.findChild(QCheckBox), " ")
+        form.accept()
+
+    QTimer.singleShot(0, rename)
+    app.press("Ctrl+G")
+    app.wait_for_review()
+    assert (app.session.key, app.session.review.state.finished) == (key._replace(grader="Dr Ada"), True)

@@ -7,6 +7,7 @@ from PIL import Image
 from avviewer import api
 from avviewer.formats import nnunet
 from avviewer.formats.label_maps import read_label_map
+from avviewer.photo.quality import A_MASK
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.workflows.rules.truth import load_reading
@@ -72,3 +73,8 @@ def test_an_array_and_a_folder_are_measured_like_a_file(photos, fundus):
     assert api.analyze(fundus).measures == alone | {"photo": "array"}
     with pytest.raises(ValueError, match="uint8"):
         api.analyze(fundus / 255)
+
+
+def test_a_mask_among_the_photos_is_called_one_and_a_burnt_out_photo_is_not(fundus):
+    burnt_out, mask = np.minimum(fundus * np.uint16(6), 255).astype(np.uint8), (fundus[..., 0] > 20) * np.uint8(255)
+    assert [api.analyze(each).measures["reason"] == A_MASK for each in (mask, burnt_out)] == [True, False]

@@ -30,7 +30,7 @@ from avviewer.vessels.errors import UserError
 from avviewer.workflows.exchange.data_set_files import write_shown_map
 from avviewer.workflows.exchange.export import Exported, export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
-from avviewer.workflows.review.chart import entries_of_patient
+from avviewer.workflows.review.chart import entries_of_patient, visit_in_words
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import load_photo, study_scale
 from avviewer.workflows.rules.grading import enroll_other, study_rules
@@ -107,8 +107,9 @@ class ExchangeCommands(QObject):
         entry, review = session.entry, session.review
         if entry is None or review is None or (catalog := session.catalog) is None:
             return
+        stem = f"{entry.patient} {visit_in_words(entry)}".strip() if entry.patient else Path(entry.name).stem
         # Background work goes on behind the file dialog, and may bring another photo up.
-        if (path := self._files.ask_report(entry.patient or Path(entry.name).stem)) and session.still_shows(review):
+        if (path := self._files.ask_report(stem)) and session.still_shows(review):
             # The grader works on while it is written, so it takes all as it is now.
             entries = entries_of_patient(catalog.entries.values(), entry)
             follow_up = FollowUp(catalog.study, catalog.proposer, entries, copy(review))

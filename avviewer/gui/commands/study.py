@@ -41,11 +41,11 @@ class StudyCommands(QObject):
     def enter_findings(self) -> None:
         """A finished reading is signed anew with them."""
         session = self._session
-        if (review := session.review) is None:
+        if (review := session.review) is None or (entry := session.entry) is None:
             return
-        if (entered := ask_findings(self._worklist, review.vessels.signs, review.remarks.note)) and session.still_shows(
-            review
-        ):
+        photo = f"{entry.name} of patient {entry.patient}" if entry.patient else entry.name
+        entered = ask_findings(self._worklist, photo, review.vessels.signs, review.remarks.note)
+        if entered and session.still_shows(review):
             session.amend(entered.findings)
             session.set_note(entered.note)
 

@@ -60,6 +60,7 @@ class TeamCommands(QObject):
         name, same = dialogs.grader_box(study), QCheckBox(f"This is a new name for “{study.grader.replace('&', '&&')}”")
         note = "Each grader sees only their own readings, notes, states and AVRs."
         if dialogs.ask_form(self._window, "Who is grading?", note, {"Name": name, "": same}):
+            shown = self._session.key
             self._session.show(None)
             try:
                 if same.isChecked():
@@ -67,7 +68,7 @@ class TeamCommands(QObject):
                 else:
                     study.settings.grader = enroll(study, name.currentText())
             finally:
-                self._session.start_over()
+                self._session.start_over(shown._replace(grader=study.grader) if shown and same.isChecked() else None)
 
     def delete_grader(self, catalog: Catalog) -> None:
         if not (removable := removable_graders(catalog.study)):

@@ -41,6 +41,11 @@ _TITLE = "Retinal vessel report"
 _NOTICE = (
     "AV Viewer is research software, not a certified medical device. This report describes, and does not diagnose."
 )
+_SAME_VESSELS = "A change is measured on the same stretches in both photos, so it need not match the two AVRs."
+_TERMS = (
+    "CRAE and CRVE sum up the widths of the largest arteries and veins, and the AVR is their ratio. Zone B lies half"
+    " to one disc diameter from the disc's edge. Share is how much of the CRAE or CRVE rests on a vessel."
+)
 _COLUMN, _PHOTO_HEIGHT, _NAMED_HEIGHT = 328, 212, 328  # in 96ths of an inch
 
 
@@ -84,8 +89,8 @@ class _Pages:
         colors = f"Arteries are {artery} and veins blue. Uncertain labels are checkered."
         notes = ["The AVR is the width of the arteries over that of the veins, between the two white rings.", colors]
         notes += [KEY, chart.reference.origin] if referred else []
-        notes += [RANGE_NOTE] if any(eye.since_last_visit(self._follow_up) for eye in chart.eyes) else []
-        legend = "✓ marks a label that the grader confirmed. Stretches that are left out are gray."
+        notes += [_SAME_VESSELS, RANGE_NOTE] if any(eye.since_last_visit(self._follow_up) for eye in chart.eyes) else []
+        legend = f"{_TERMS} ✓ marks a label that the grader confirmed. Stretches that are left out are gray."
         self._document.setHtml(
             f"{_text(_TITLE, 18, bold=True)}{whose}{_text(_NOTICE, 10)}{_text(chart.about_both_eyes, bold=True)}"
             f"{first}{_text(' '.join(notes), 10)}"
@@ -147,7 +152,7 @@ class _Pages:
         found = "  ·  ".join(f"{name} {with_range(change)}" for name, change in changes(last.comparison).items())
         return (
             _text(f"Change since the last visit ({last.title})", bold=True)
-            + _text(verdict(last.comparison))
+            + _text(verdict(last.comparison, with_vessels=False))
             + _text(found, 10)
         )
 
@@ -212,7 +217,7 @@ def _findings(eye: Eye) -> str:
             lines += [f"On {other.entry.name}:", *own, _signed(other.review)]
     if not (lines or eye.shown.review):
         return ""
-    return _text("The clinician's findings", bold=True) + _text("\n".join(lines) or "None were entered.")
+    return _text("The clinician's findings", bold=True) + _text("\n".join(lines) or "None were entered at this visit.")
 
 
 def _entered(visit: Visit) -> list[str]:
@@ -234,7 +239,9 @@ def _signed(review: Review | None) -> str:
     if not (review.finished_at or review.vessels.model):
         return f"Not signed: the map was imported as {review.key.grader}'s."
     when = f" on {review.finished_at}" if review.finished_at else ""
-    return f"Signed by {review.key.grader}{when}, as {review.state_as_shown}."
+    state: dict[str, str] = {State.CHECKED: "", State.UNSETTLED: ", with questions on the AVR left open"}
+    shown = review.state_as_shown
+    return f"Signed by {review.key.grader}{when}{state.get(shown, f', as {shown}')}."
 
 
 def _text(text: str, size: int = 12, bold: bool = False) -> str:

@@ -10,7 +10,8 @@ from avviewer.vessels.signs import Finding, Grade, Signs
 
 _ROWS = 5
 _NOTE = (
-    "Your own findings in this photo, by Wong and Mitchell's classification. They go into the report and the export."
+    "Your own findings in {photo}, by Wong and Mitchell's classification. They go into the report and the export."
+    " If you have signed the photo, a change of the grade or the signs signs it anew."
 )
 
 
@@ -19,7 +20,7 @@ class Entered(NamedTuple):
     note: str
 
 
-def ask_findings(parent: QWidget, signs: Signs, note: str) -> Entered | None:
+def ask_findings(parent: QWidget, photo: str, signs: Signs, note: str) -> Entered | None:
     grade, comment = QComboBox(), QPlainTextEdit(note, tabChangesFocus=True)
     for text, value in (("Not graded", None), *((each.capitalize(), each) for each in Grade)):
         grade.addItem(text, value)
@@ -34,7 +35,7 @@ def ask_findings(parent: QWidget, signs: Signs, note: str) -> Entered | None:
             box.setToolTip("You have marked it on the photo.")
         grid.addWidget(box, *reversed(divmod(index, _ROWS)))
     fields: dict[str, QWidget] = {"Hypertensive retinopathy": grade, "Signs": ticks, "Note": comment}
-    if not dialogs.ask_form(parent, "Findings", _NOTE, fields):
+    if not dialogs.ask_form(parent, "Findings", _NOTE.format(photo=photo), fields):
         return None
     ticked = frozenset(
         each for each, box in boxes.items() if box.isChecked() and (box.isEnabled() or each in signs.findings)

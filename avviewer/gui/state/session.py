@@ -119,8 +119,8 @@ class Session(QObject):
         self.photo_changed.emit()
         self._load()
 
-    def start_over(self) -> None:
-        """Read the study anew, and show its first unfinished photo.
+    def start_over(self, at: ReadingKey | None = None) -> None:
+        """Read the study anew, and show `at`, or else its first unfinished photo.
 
         A photo that the grader has opened meanwhile stays: their next key or answer is meant for it.
         """
@@ -129,7 +129,7 @@ class Session(QObject):
                 self.review = None  # or its remarks would be saved over the newer ones
             catalog.reload_proposer()
             if self.key is None:
-                self.show(catalog.next_unfinished(None) or next(iter(catalog.order), None))
+                self.show(at or catalog.next_unfinished(None) or next(iter(catalog.order), None))
             elif stale:
                 self.show(self.key)
 

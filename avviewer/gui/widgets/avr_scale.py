@@ -9,7 +9,10 @@ from avviewer.gui.widgets import theme
 from avviewer.gui.widgets.painting.avr_scale import AXIS, ROW, Row, draw_avr_scale
 from avviewer.measure.reference import Reference
 
-KEY = "The bands hold 5 and 8 of 10 eyes that were graded normal. A dot is an AVR, and its line the 90% range."
+KEY = (
+    "Half of the eyes that were graded normal lie in the inner band, and 8 of 10 within the outer one."
+    " A dot is an AVR, and its line the 90% range."
+)
 
 
 class AvrScale(QWidget):

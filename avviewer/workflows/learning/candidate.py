@@ -104,7 +104,7 @@ class _Training:
         )
         looks = reader.each(judges, lambda source: judged(source, in_use, replace(in_use, model=model)), stages[3])
         trial = Trial({source.hash: look for source, look in looks.items()})
-        origin = f"{self._plan.minutes:g} minutes of learning" if self._tuner else "Learning without the network"
+        origin = f"{self._plan.minutes:g} min of learning" if self._tuner else "Learning without the network"
         return Candidate(model, origin, trial, [each.hash for each in teachers], len(samples.is_artery))
 
     def _choose_size(self, teachers: list[Source], progress: Progress) -> None:

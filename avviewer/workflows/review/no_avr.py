@@ -26,6 +26,7 @@ _FLAWS = {
     quality.TOO_WIDE: "wide field",
     quality.TOO_COARSE: "too few pixels",
     quality.PROCESSED: "enhanced",
+    quality.A_MASK: "a mask",
     SEVERAL: "several photos",
 }
 

@@ -28,7 +28,7 @@ def fill(menu: QMenu, parts: Parts) -> None:
         lambda: session.set_zone(Zone.B if _zone(parts) is Zone.C else Zone.C), lambda: session.review,
         checked=lambda: _zone(parts) is Zone.C)
     menu.addSeparator()
-    add("checked", "Checked, next", "Return Enter", "You have looked at what the AVR rests on",
+    add("checked", "Checked, next", "Return Enter", "Sign the photo: you have looked at what the AVR rests on",
         parts.finishing.check, lambda: session.review and not attention.whole_map)
     add("accept", "Accept whole map, next", "M", "You vouch for every label: all of it becomes ground truth",
         parts.finishing.accept, lambda: session.review)
