@@ -15,6 +15,8 @@ from avviewer.classify.kinds import Kind
 from avviewer.cli.progress_bar import progress_bar
 from avviewer.drawing.look import Look
 from avviewer.formats.data_set import open_data_set
+from avviewer.formats.labelme import is_labelme
+from avviewer.formats.map_files import folder_of_maps
 from avviewer.formats.report_folder import report_folder
 from avviewer.jobs.workers import usable_cores, use_one_thread
 from avviewer.measure.calibers.zone import Zone
@@ -49,7 +51,7 @@ def _analyze(given: Namespace) -> int:
         raise UserError(f"There is no file or folder named {missing[0]}.")
     if (given.palette or given.overrule) and not given.labels:
         raise UserError("--classes, --palette and --overrule are for the maps given with --labels.")
-    photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", given.labels])
+    photos = _without_maps(find_photos(given.paths), given.paths, [given.out / "labels", _pictured(given.labels)])
     if not photos:
         raise UserError(f"There are no photos in {', '.join(map(str, given.paths))}.")
     options = batch.Options(
@@ -74,6 +76,13 @@ def _analyze(given: Namespace) -> int:
     print(f"Wrote {given.out / 'results.csv'}: {tally.measured} of {len(photos)} photos have an AVR.{reused}")
     _tell(tally.notes)
     return _report(tally.problems)
+
+
+def _pictured(labels: Path | None) -> Path | None:
+    """The folder of the maps, unless they are no pictures: LabelMe saves its shapes among the photos."""
+    if labels is None or any(map(is_labelme, labels.glob("*.json"))):
+        return None
+    return folder_of_maps(labels)
 
 
 def _without_maps(found: list[Path], named: list[Path], folders: list[Path | None]) -> list[Path]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from avviewer.formats.label_maps import WrongSizeError, read_label_map, read_masks, read_values
-from avviewer.formats.map_files import find_maps, folder_of_maps, named_as
+from avviewer.formats.map_files import find_maps, folder_of_maps, is_shapes, named_as
 from avviewer.formats.map_values import Value
 from avviewer.formats.own_folders import is_export, listed_maps, manifest, refuse_as_truth, refuse_unfinished
 from avviewer.formats.pairing import mask_class, pair_by_name, same_name, sharing_photos
@@ -24,7 +24,8 @@ from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 
 WHOLE_MAPS, PARTIAL_MAPS = "av", "av_partial"
-_MASK_FOLDERS = (("artery", "vein"), ("arteries", "veins"), ("artery_binary_process", "vein_binary_process"))
+_OF_AUTOMORPH = ("artery_binary_process", "vein_binary_process")  # 912 pixels wide, whatever the photo is
+_MASK_FOLDERS = (("artery", "vein"), ("arteries", "veins"), _OF_AUTOMORPH)
 _MOST_STEM_BYTES = 240  # of the 255 that a file's name may have, which leaves room for a number and an extension
 
 
@@ -128,7 +129,8 @@ def with_labels(photos: Sequence[Path], folder: Path, palette: str | None = None
     for names in _MASK_FOLDERS:
         artery, vein = (subfolder(folder, name) for name in names)
         if artery and vein:
-            return list(map(_with_masks, _match(photos, artery, of_masks=True), _match(photos, vein, of_masks=True)))
+            items = map(_with_masks, _match(photos, artery, of_masks=True), _match(photos, vein, of_masks=True))
+            return [replace(item, resize=names == _OF_AUTOMORPH) for item in items]
     partial = folder.resolve().name.casefold() == PARTIAL_MAPS
     return [replace(item, palette=palette, partial=partial) for item in _match(photos, folder)]
 
@@ -150,11 +152,11 @@ def _with_own_maps(folder: Path, photos: Sequence[Path], palette: str | None) ->
 
 
 def _left_over(items: Sequence[Item], folders: Sequence[Path]) -> list[str]:
-    used = {path for item in items for path in (item.labels, item.veins, item.photo)}
+    used = {path.with_suffix("") for item in items for path in (item.labels, item.veins, item.photo) if path}
     # Beside a pair of masks, AutoMorph has further pictures of the same name.
     names = {item.labels.name for item in items if item.labels and item.veins}
     found = (path for folder in folders for path in find_maps(folder_of_maps(folder)))
-    spare = [path.name for path in found if path not in used and path.name not in names]
+    spare = [path.name for path in found if path.with_suffix("") not in used and path.name not in names]
     bare = [item.photo.name for item in items if item.labels is None]
     if len(bare) == len(items):
         if not spare:
@@ -200,6 +202,15 @@ def _with_masks(artery: Item, vein: Item) -> Item:
 def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list[Item]:
     own = set(map(os.path.abspath, photos))
     maps = [path for path in _pictures(find_maps(folder)) if os.path.abspath(path) not in own]
+    # LabelMe saves its shapes beside the photo. Any other picture of their name is the map that was made from them.
+    named = {photo.name: photo for photo in photos}
+    shapes = {path.with_suffix("") for path in maps if is_shapes(path)}
+    beside = [path for path in maps if path.with_suffix("") in shapes and not is_shapes(path)]
+    copies = {
+        path for path in beside if path.name in named and hash_if_readable(path) == hash_if_readable(named[path.name])
+    }
+    spare = copies | {path.with_suffix(".json") for path in beside if path not in copies}
+    maps = [path for path in maps if path not in spare]
     pairs = listed_maps(photos, maps, folder)
     taken = {paths[0] for paths in pairs.values()}
     by_name = pair_by_name(

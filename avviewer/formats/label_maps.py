@@ -13,16 +13,10 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from avviewer.formats.labelme import read_labelme
+from avviewer.formats.map_classes import SoftEdgesError, flags_from_classes, preset_like
 from avviewer.formats.map_colors import AmbiguousPaletteError, colored, flags_from_colors
 from avviewer.formats.map_files import is_shapes, legend_of, opened
-from avviewer.formats.map_values import (
-    Value,
-    classes_in_legend,
-    flags_from_values,
-    is_classes,
-    parse_classes,
-    values_of,
-)
+from avviewer.formats.map_values import Value, is_classes, values_of
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
@@ -110,53 +104,45 @@ def read_label_map(
     lossy: bool = False,
 ) -> Bytes:
     """Return label flags. Unless `lossy`, arteries and veins that have been through JPEG raise RefusedMapError."""
+    try:
+        return _flags(path, size, palette, partial, resize, lossy)
+    except AmbiguousPaletteError as doubt:
+        raise AmbiguousPaletteError(
+            f"{doubt} It holds {', '.join(map(str, read_values(path, size, resize)))}."
+            " Say what they are (--classes artery=…,vein=…), or name its palette (--palette)."
+        ) from None
+
+
+def _flags(path: Path, size: tuple[int, ...], palette: str | None, partial: bool, resize: bool, lossy: bool) -> Bytes:
     if is_shapes(path):
-        return _by_classes(path, read_values(path, size, resize), palette)
-    rgb = _read_rgb(path, size, resize)
-    if palette in (None, "rrwnet") and _is_soft_rrwnet(rgb):
-        rgb = (rgb > 127).view(np.uint8) * np.uint8(255)
-        rgb[..., 2] = _brightest(rgb)
+        return flags_from_classes(read_values(path, size, resize), path.name, palette)
+    rgb = _decided(_read_rgb(path, size, resize))
     if not lossy and _has_been_jpeg(path, rgb) and not _is_black_and_white(rgb):
         raise RefusedMapError(
             f"{path.name} has been saved as a JPEG, which smears its colors and shifts the AVR."
             " Save it as PNG from the program that drew it."
         )
     rgb, legend = _without_disc(rgb), legend_of(path)
-    labeled = not palette and any(not names[0].isdecimal() for names in legend.values())
-    if not partial and (is_classes(palette) or labeled):
-        return _by_classes(path, values_of(rgb, legend), palette)
-    try:
-        return flags_from_colors(rgb, path.name, palette, partial)
-    except AmbiguousPaletteError as doubt:
-        raise _question(str(doubt), values_of(rgb, legend)) from None
+    labels = {name for names in legend.values() for name in names if not name.isdecimal()}
+    if not partial and palette and is_classes(palette):
+        values = values_of(rgb, legend)
+        try:
+            return flags_from_classes(values, path.name, palette)
+        except SoftEdgesError:
+            if (palette := preset_like(values, palette)) is None:
+                raise
+    elif labels and not (partial or palette):
+        values = values_of(rgb, legend)
+        if any(each.names[0] in labels for each in values[1:]):
+            return flags_from_classes(values, path.name, None)
+    return flags_from_colors(rgb, path.name, palette, partial)
 
 
 def read_values(path: Path, size: tuple[int, ...], resize: bool = False) -> list[Value]:
     if not is_shapes(path):
-        return values_of(_without_disc(_read_rgb(path, size, resize)), legend_of(path))
+        return values_of(_without_disc(_decided(_read_rgb(path, size, resize))), legend_of(path))
     layers = ((each.names, Image.fromarray(each.mask)) for each in read_labelme(path))
     return [Value(names, np.asarray(_at_size(layer, path, size, resize))) for names, layer in layers]
-
-
-def _by_classes(path: Path, values: list[Value], palette: str | None) -> Bytes:
-    """The user's, or else those of the map's legend, if that accounts for every value."""
-    if not (palette and is_classes(palette)):
-        if len(classes := classes_in_legend(values)) < len(values):
-            raise _question(f"The labels of {path.name} do not tell which vessels are arteries.", values)
-        return flags_from_values(values, classes)
-    flags = flags_from_values(values, parse_classes(palette))
-    if not flags.any():
-        raise _question(f"{path.name} holds none of the values in {palette}.", values)
-    if flags[values[0].mask].any():
-        raise _question(f"In {path.name}, {palette} takes the background for a vessel.", values)
-    return flags
-
-
-def _question(doubt: str, values: list[Value]) -> UserError:
-    return AmbiguousPaletteError(
-        f"{doubt} It holds {', '.join(map(str, values))}."
-        " Say what they are (--classes artery=…,vein=…), or name its palette (--palette)."
-    )
 
 
 def read_masks(artery: Path, vein: Path, size: tuple[int, ...], resize: bool = False) -> Bytes:
@@ -188,6 +174,9 @@ def _digest(rgb: Bytes) -> str:
 
 def _read_rgb(path: Path, size: tuple[int, ...], resize: bool) -> Bytes:
     with opened(path) as image:
+        # Values above 255 would all become that one, which only a mask bears.
+        if image.mode.startswith(("I", "F")) and len(levels := np.unique(np.asarray(image))) > 2 and levels[-1] > 255:
+            raise UserError(f"{path.name} holds values above 255. Save it with 8 bits.")
         return _on_black(_at_size(image, path, size, resize))
 
 
@@ -243,6 +232,13 @@ def _has_been_jpeg(path: Path, rgb: Bytes) -> bool:
     vessels = (gray > _VESSEL_LEVEL).view(np.uint8)
     ripples = (gray > 0) & (cv2.dilate(vessels, np.ones((9, 9), np.uint8)) == 0)
     return bool(np.count_nonzero(ripples) > _MOST_RINGING * np.count_nonzero(vessels))
+
+
+def _decided(rgb: Bytes) -> Bytes:
+    if _is_soft_rrwnet(rgb):
+        rgb = (rgb > 127).view(np.uint8) * np.uint8(255)
+        rgb[..., 2] = _brightest(rgb)
+    return rgb
 
 
 def _is_soft_rrwnet(rgb: Bytes) -> bool:

@@ -9,7 +9,7 @@ from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED
 
 Color = tuple[int, int, int]
 _WHITE = (255, 255, 255)
-_UNREVIEWED_GRAY = (80, 80, 80)  # under half brightness: background to every other tool
+UNREVIEWED_GRAY = (80, 80, 80)  # under half brightness: background to every other tool
 
 PALETTES: dict[str, dict[int, Color]] = {
     "rite": {ARTERY: (255, 0, 0), VEIN: (0, 0, 255), CROSSING: (0, 255, 0), UNDECIDED: _WHITE},
@@ -36,7 +36,7 @@ class AmbiguousPaletteError(UserError):
 
 def colored(flags: Bytes, palette: str = "rite") -> Bytes:
     """Label flags as RGB. In a palette without a color for it, undecided is background and a crossing is artery."""
-    colors = {UNDECIDED: (0, 0, 0), CROSSING: PALETTES[palette][ARTERY], UNREVIEWED: _UNREVIEWED_GRAY}
+    colors = {UNDECIDED: (0, 0, 0), CROSSING: PALETTES[palette][ARTERY], UNREVIEWED: UNREVIEWED_GRAY}
     colors |= PALETTES[palette]
     table = np.zeros((256, 1, 3), np.uint8)
     for value in range(1, 2 * UNREVIEWED):
@@ -60,7 +60,7 @@ def flags_from_colors(rgb: Bytes, name: str, palette: str | None = None, partial
         brightest[darkest > 127] = 0
     lit = brightest > 127
     flags = np.zeros(lit.shape, np.uint8)
-    unreviewed = cv2.inRange(rgb, _UNREVIEWED_GRAY, _UNREVIEWED_GRAY) > 0
+    unreviewed = cv2.inRange(rgb, UNREVIEWED_GRAY, UNREVIEWED_GRAY) > 0
     # The anti-aliased edge of a white vessel passes through that gray too.
     if partial or (unreviewed & _is_peak(brightest)).any():
         flags[unreviewed], brightest[unreviewed], palette = UNREVIEWED, 0, "rite"
@@ -70,7 +70,7 @@ def flags_from_colors(rgb: Bytes, name: str, palette: str | None = None, partial
     # Each channel is on or off, which also settles anti-aliased edges.
     codes = (rgb[lit] > 127) @ np.array([4, 2, 1])
     flags[lit] = _color_table(name, np.bincount(codes, minlength=8), palette)[codes]
-    return flags if palette else _if_plausible(name, flags)
+    return flags if palette else if_plausible(name, flags)
 
 
 def _is_peak(gray: Bytes) -> Mask:
@@ -108,7 +108,7 @@ def _from_gray(name: str, gray: Bytes, palette: str | None) -> Bytes:
             raise AmbiguousPaletteError(
                 f"{name} holds only 0 and 1: arteries in vascx, or a vessel mask to be saved as 0 and 255."
             )
-        return gray if palette else _if_plausible(name, gray)
+        return gray if palette else if_plausible(name, gray)
     peaks = np.bincount(gray[_is_peak(gray) & (gray > highest // 8)], minlength=256)
     main = set(np.flatnonzero(peaks > _LEAST_CLASS * peaks.sum()).tolist())
     if palette is None and all(value > 240 for value in main) and highest > 127:
@@ -128,7 +128,7 @@ def _from_gray(name: str, gray: Bytes, palette: str | None) -> Bytes:
     return table[own] * (gray > np.maximum(own // 2, 50))
 
 
-def _if_plausible(name: str, flags: Bytes) -> Bytes:
+def if_plausible(name: str, flags: Bytes) -> Bytes:
     counts = np.bincount(flags[flags > 0], minlength=CROSSING + 1)
     if counts[CROSSING] > max(min(counts[ARTERY], counts[VEIN]), _MOST_CROSSING * counts.sum()):
         raise AmbiguousPaletteError(f"In {name}, whole vessels have the color that usually marks a crossing.")

@@ -13,7 +13,7 @@ from avviewer.formats.labelme import is_labelme
 from avviewer.formats.map_colors import Color
 from avviewer.formats.map_values import value_name
 from avviewer.photo.decoding.refusals import MAX_PIXELS
-from avviewer.photo.find import find_files, is_photo
+from avviewer.photo.find import SUFFIXES, find_files, is_photo
 from avviewer.vessels.errors import UserError
 
 _NIFTI = (".nii", ".nii.gz")
@@ -23,7 +23,9 @@ _WAYS_DOWN = ("Results/M2/artery_vein", "M2/artery_vein", "artery_vein", "Segmen
 
 
 def folder_of_maps(folder: Path) -> Path:
-    return next((folder / way for way in _WAYS_DOWN if (folder / way).is_dir()), folder)
+    below = (folder / way for way in _WAYS_DOWN if (folder / way).is_dir() and find_maps(folder / way))
+    has_its_own = any(path.suffix.lower() in SUFFIXES for path in folder.glob("[!.]*"))
+    return folder if has_its_own else next(below, folder)
 
 
 def find_maps(folder: Path) -> list[Path]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from avviewer.formats.map_colors import Color
 from avviewer.vessels.arrays import Bytes, Ints, Mask
@@ -21,8 +20,6 @@ _IN_A_LEGEND = {
     "undecided": r"undecided|uncertain|unknown",
     "background": r"background|(optic_?)?(dis[ck]|cup)|fovea",
 }
-_SHIFTS = np.array([16, 8, 0], np.int32)  # of red, green and blue in one number
-_LEAST_FLAT = 0.005  # of the evenly colored pixels off the background; fewer of one color are part of an edge
 
 
 class Value(NamedTuple):
@@ -91,39 +88,21 @@ def flags_from_values(values: Sequence[Value], classes: Mapping[str, str]) -> By
 
 
 def values_of(rgb: Bytes, legend: Mapping[Color, Sequence[str]]) -> list[Value]:
-    """The commonest comes first. An anti-aliased edge goes with the value beside it, or else with that first one."""
-    packed = rgb.astype(np.int32) @ (1 << _SHIFTS)
-    ground = _by_count(packed[::4, ::4])[0][0]
-    drawn = packed != ground
-    if len(colors := _by_count(packed[drawn])[0]) >= MOST_VALUES:
-        flat = drawn[1:, 1:] & (packed[1:, 1:] == packed[:-1, 1:]) & (packed[1:, 1:] == packed[1:, :-1])
-        colors, counts = _by_count(packed[1:, 1:][flat])
-        colors = colors[counts > _LEAST_FLAT * counts.sum()][: MOST_VALUES - 1]
-        packed = _with_hard_edges(packed, ground, colors)
-    return [Value(_names(tuple(_unpacked(each).tolist()), legend), packed == each) for each in (ground, *colors)]
+    """The commonest come first, and so the background does."""
+    packed = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    ground = _commonest(packed[::4, ::4])[0]
+    found = (ground, *_commonest(packed[packed != ground])[: MOST_VALUES - 1])
+    return [Value(_names((each >> 16, each >> 8 & 255, each & 255), legend), packed == each) for each in found]
 
 
-def _by_count(packed: Ints) -> tuple[Ints, Ints]:
+def _commonest(packed: Ints) -> list[int]:
     colors, counts = np.unique(packed, return_counts=True)
-    order = np.argsort(-counts)
-    return colors[order], counts[order]
-
-
-def _unpacked(packed: Ints) -> Ints:
-    return packed[..., None] >> _SHIFTS & 255
-
-
-def _with_hard_edges(packed: Ints, ground: Ints, colors: Ints) -> Ints:
-    exact = np.isin(packed, colors)
-    edge, hard = ~exact & (packed != ground), np.where(exact, packed, ground)
-    if len(colors):
-        rows, columns = distance_transform_edt(~exact, return_distances=False, return_indices=True)
-        beside, own = packed[rows[edge], columns[edge]], _unpacked(packed[edge])
-        to_value, to_ground = (np.abs(own - _unpacked(each)).sum(1) for each in (beside, ground))
-        hard[edge] = np.where(to_value < to_ground, beside, ground)
-    return hard
+    return colors[np.argsort(-counts)].tolist()
 
 
 def _names(color: Color, legend: Mapping[Color, Sequence[str]]) -> tuple[str, ...]:
-    number = [str(color[0])] if len(set(color)) == 1 else []
-    return *(legend.get(color) or number), f"#{bytes(color).hex()}"
+    """A color's number in a palette comes late, since the next file may have another order."""
+    known, code = legend.get(color, ()), f"#{bytes(color).hex()}"
+    labels, numbers = ([name for name in known if name.isdecimal() is wanted] for wanted in (False, True))
+    gray = len(set(color)) == 1 and (not numbers or color[0] >= MOST_VALUES)
+    return *labels, *[str(color[0])] * gray, code, *numbers

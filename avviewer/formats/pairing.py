@@ -10,7 +10,9 @@ from unicodedata import normalize
 from avviewer.photo.find import SUFFIXES
 
 # Words that say what a file is and not whose, as in DRIVE, HRF, STARE, CHASE_DB1 and labeling tools.
-_OF_MAPS = r"(?:av|artery_?vein|manual\d?|label(?:s|ed)?|masks?|maps?|gt|(?:ground_?)?truth|simple|seg(?:mentation)?"
+_OF_MAPS = (
+    r"(?:av|artery_?vein|manual\d?|label(?:s|ed)?|masks?|maps?|gt|(?:ground_?)?truth|simple|seg(?:mentation)?(?:class)?"
+)
 _OF_MAPS += r"|annotations?|annotated|arter(?:y|ies)|veins?|vessels?|1stho|2ndho|ah|vk|corrected|edited)+"
 _OF_PHOTOS = r"(?:training|test|images?|img|photos?|fundus|orig(?:inal)?)"
 _OF_EITHER = f"(?:{_OF_MAPS}|{_OF_PHOTOS})"

@@ -58,7 +58,7 @@ def test_ilastik_numbers_the_background_too_so_its_values_are_listed_and_asked_f
         read(maps)
     assert (read(maps, "artery=2,vein=3") == UNCROSSED).all()
     assert (read(maps, "vein=3") == UNCROSSED & 2).all()
-    for wrong, cause in (("artery=1,vein=2", "takes the background"), ("artery=7", "none of the values")):
+    for wrong, cause in (("artery=1,vein=2", "takes the background"), ("artery=2,vein=33", "not hold.*the vein")):
         with pytest.raises(UserError, match=cause):
             read(maps, wrong)
 
@@ -118,7 +118,7 @@ def test_the_output_folders_of_automorph_and_vascx(maps):
     assert (read(maps) == FLAGS).all()
     masks = {"artery_binary_process": FLAGS & 1, "vein_binary_process": FLAGS & 2, "artery_binary_skeleton": FLAGS}
     for folder, mask in masks.items():
-        save(255 * (mask > 0), maps / "M2/artery_vein" / folder / "eye.png")
+        save(255 * (mask > 0).repeat(2, 0), maps / "M2/artery_vein" / folder / "eye.png")
     assert (read(maps) == FLAGS).all()
 
 
@@ -134,11 +134,36 @@ def test_rrwnet_probabilities_are_no_jpeg_but_a_jpeg_of_its_colors_is(maps):
         read(maps)
 
 
-def test_soft_edges_neither_thin_a_vessel_nor_change_its_class(maps):
-    soft = cv2.GaussianBlur(np.uint8([0, 240, 120])[UNCROSSED], (3, 3), 0.7)
-    soft[39] += np.arange(300).astype(np.uint8) % 20 * (soft[39] > 0)
-    save(soft, maps / "eye.png")
-    assert (read(maps, "artery=240,vein=120") == UNCROSSED)[(FLAGS > 0) | (soft > 0)].mean() > 0.97
+def test_soft_edges_are_read_in_a_usual_palette_and_refused_in_any_other(maps):
+    def save_soft(*colors):
+        save(cv2.GaussianBlur(np.uint8([(0, 0, 0), *colors])[UNCROSSED], (3, 3), 0.7), maps / "eye.png")
+
+    save_soft((255, 0, 0), (0, 255, 0))
+    assert (read(maps, "artery=#ff0000,vein=#00ff00") == UNCROSSED)[FLAGS > 0].mean() > 0.97
+    save_soft((250, 50, 83), (51, 221, 255))
+    with pytest.raises(UserError, match="soft edges"):
+        read(maps, "artery=#fa3253,vein=#33ddff")
+
+
+def test_classes_leave_a_partial_map_partial(maps):
+    save(np.array([(0, 0, 0), (255, 0, 0), (80, 80, 80)])[UNCROSSED], maps / "eye.png")
+    assert (read(maps, "artery=#ff0000,vein=#0000ff") == read(maps)).all()
+
+
+def test_other_tools_files_nearby_do_not_hide_a_plain_map(maps):
+    save(np.array([(0, 0, 0), (255, 0, 0), (0, 0, 255)])[UNCROSSED], maps / "eye.png")
+    save_shapes(maps / "eye.json", box("artery", 20, 40, 280, 46), box("vein", 90, 10, 98, 190))
+    (maps / "artery_vein").mkdir()
+    (maps.parent / "labelmap.txt").write_text("background:0,0,0::\ncar:1,2,3::\n")
+    assert (read(maps) == UNCROSSED).all()
+    (maps / "eye.png").write_bytes((maps.parent / "images/eye.png").read_bytes())
+    assert (read(maps) == FLAGS).all()
+
+
+def test_classes_of_16_bits_are_not_merged(maps):
+    Image.fromarray(UNCROSSED * np.uint16(1000)).save(maps / "eye.png")
+    with pytest.raises(UserError, match="above 255"):
+        read(maps)
 
 
 def test_classes_as_people_type_them():

@@ -37,7 +37,7 @@ def test_the_values_of_a_map_are_asked_for_with_a_preview_and_remembered(sample,
     assert [(waits, blue > red) for waits, (red, _, blue, _) in seen] == [(True, True)] * 2
     assert {each.label for each in sample.vessels.segments.values()} == {Label.VEIN, Label.UNDECIDED}
     assert sample.session.review.state is State.ACCEPTED
-    assert sample.session.catalog.study.settings.classes == "background=1,vein=3,undecided=2"
+    assert sample.session.catalog.study.settings.classes == "vein=3,undecided=2"
 
 
 def test_one_photos_map_and_picture_are_saved(sample, tmp_path):

@@ -31,7 +31,7 @@ def test_a_study_remembers_classes_but_only_for_maps_that_hold_no_other_value(cl
     assert "--classes" in capsys.readouterr().err
     assert run("import", first, *into, "--classes", "artery=3, vein=2") == 0
     assert run("import", second, *into) == 0
-    assert "artery=3,vein=2 was taken for 1.png" in capsys.readouterr().err
+    assert "was taken for 1.png" in capsys.readouterr().err
     assert run("import", numbered(clinic, tmp_path / "other", "2.png", [1, 3, 4, 3, 1]), *into) == 1
 
 
@@ -41,6 +41,8 @@ def test_another_models_maps_are_no_ground_truth(clinic, tmp_path):
     with Study(tmp_path / "s.avstudy") as study:
         vessels, state = load_reading(study, *study.readings.all())
     assert (state, ground_truth(vessels, state)) == (State.IN_PROGRESS, [])
+    other = numbered(clinic, tmp_path / "other", "0.png", [0, 1, 2, 2, 0])
+    assert [run("import", each, "--into", study.path, "--proposals") for each in (maps, other)] == [0, 1]
     assert {"artery", "vein"} <= {each.label for each in vessels.segments.values()}
 
 

@@ -68,7 +68,7 @@ class TeamCommands(QObject):
                 else:
                     study.settings.grader = enroll(study, name.currentText())
             finally:
-                self._session.start_over(shown._replace(grader=study.grader) if shown and same.isChecked() else None)
+                self._session.start_over(at=shown._replace(grader=study.grader) if shown and same.isChecked() else None)
 
     def delete_grader(self, catalog: Catalog) -> None:
         if not (removable := removable_graders(catalog.study)):

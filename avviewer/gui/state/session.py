@@ -119,7 +119,7 @@ class Session(QObject):
         self.photo_changed.emit()
         self._load()
 
-    def start_over(self, at: ReadingKey | None = None) -> None:
+    def start_over(self, *, at: ReadingKey | None = None) -> None:
         """Read the study anew, and show `at`, or else its first unfinished photo.
 
         A photo that the grader has opened meanwhile stays: their next key or answer is meant for it.

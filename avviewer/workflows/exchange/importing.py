@@ -13,7 +13,7 @@ from avviewer.analysis.model import shipped_model
 from avviewer.formats.data_set import Item, listed
 from avviewer.formats.label_maps import Origin
 from avviewer.formats.map_colors import AmbiguousPaletteError
-from avviewer.formats.map_values import class_of, is_classes, parse_classes
+from avviewer.formats.map_values import class_of, classes_text, is_classes, parse_classes
 from avviewer.formats.own_folders import originals_of_copies, proposed_in
 from avviewer.jobs.progress import Progress, counted
 from avviewer.jobs.threads import in_threads
@@ -27,7 +27,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import label_image
-from avviewer.vessels.reading import State, truth_image
+from avviewer.vessels.reading import State, ground_truth, truth_image
 from avviewer.workflows.exchange.coded_names import is_code
 from avviewer.workflows.migration.fitting import fitted_map
 from avviewer.workflows.review.details import contested_photos, give_details
@@ -71,7 +71,7 @@ def import_items(study: Study, items: Sequence[Item], grader: str, progress: Pro
     """Whole maps become accepted readings, unless they are proposed. No reading is ever replaced."""
     refuse_in_masked_packet(study)
     outcome, grader, photos = Imported(len(items)), enroll(study, grader), KnownPhotos(study)
-    remembered = study.settings.classes
+    remembered, said = study.settings.classes, ""
     with in_threads(partial(_traced, remembered), items, min(usable_cores(), _MOST_THREADS)) as futures:
         for item, coming in zip(counted(items, progress), futures, strict=True):
             try:
@@ -82,12 +82,14 @@ def import_items(study: Study, items: Sequence[Item], grader: str, progress: Pro
                     outcome.count(given, added=store_given_map(study, key, given))
                     if palette != item.palette:
                         outcome.as_remembered.append(given.name)
-                    elif palette and is_classes(palette) and not given.overruled:
-                        study.settings.classes = palette
+                    elif is_classes(palette) and not (given.overruled or item.veins or said):
+                        study.settings.classes = said = _classes_of(item, given)
             except UserError as error:
                 outcome.failures.append((item, error))
     if outcome.as_remembered:
         outcome.notes.append(f"As before in this study, {remembered} was taken for {listed(outcome.as_remembered)}.")
+    if outcome.readings and any(item.proposed for item in items):
+        outcome.notes.append("They are proposals, and no ground truth until they are reviewed.")
     if unused := [item.photo.name for item in items if item.disc and not item.labels]:
         outcome.notes.append(f"A disc is kept only with a label map, so these photos got none: {listed(unused)}.")
     outcome.notes += contested_photos(study)
@@ -106,7 +108,10 @@ def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
             study.reading_facts.set(reading, OVERRULED, given.overruled)
         return True
     own, own_state = load_reading(study, existing)
-    if not np.array_equal(truth_image(own, own_state), truth_image(vessels, state)):
+    had, new = truth_image(own, own_state), truth_image(vessels, state)
+    if not ground_truth(vessels, state):  # a proposal's labels are not in its truth
+        had, new = (label_image(each.size, each.segments.values()) for each in (own, vessels))
+    if not np.array_equal(had, new):
         raise UserError(
             f"{key.grader} already has another reading than {given.name} of that photo, which was kept."
             " Import under another grader's name to have both."
@@ -178,6 +183,16 @@ def _traced(remembered: str, item: Item) -> tuple[GivenMap | None, str | None]:
         if not all(class_of(each, classes) for each in drawn):
             raise
     return trace_given_map(replace(item, palette=remembered), rgb), remembered
+
+
+def _classes_of(item: Item, given: GivenMap) -> str:
+    """With each value under its most lasting name."""
+    classes, values = parse_classes(item.palette or ""), item.read_values(given.vessels.size)
+    held = {name for each in values for name in each.names}
+    own = {each.names[0]: class_of(each, classes) or "background" for each in values[1:]}
+    return classes_text(
+        own | {name: kind for name, kind in classes.items() if name not in held and not name.isdecimal()}
+    )
 
 
 def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:

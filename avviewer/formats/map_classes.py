@@ -1,0 +1,65 @@
+"""Label flags from a map's values and their classes, unless those leave a doubt."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from avviewer.formats.map_colors import PALETTES, UNREVIEWED_GRAY, AmbiguousPaletteError, if_plausible
+from avviewer.formats.map_values import (
+    CLASSES,
+    Value,
+    class_of,
+    classes_in_legend,
+    flags_from_values,
+    is_classes,
+    parse_classes,
+)
+from avviewer.vessels.arrays import Bytes
+from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import ARTERY, UNREVIEWED, VEIN
+
+# Of the vessels' area, in other values that touch them. Crossings that are not named make up a few percent.
+_MOST_FRINGE = 0.1
+
+
+class SoftEdgesError(UserError):
+    """Reading its exact values would thin its vessels."""
+
+
+def flags_from_classes(values: Sequence[Value], name: str, palette: str | None) -> Bytes:
+    """By the user's classes, or else by the map's legend if that accounts for every value."""
+    if palette and is_classes(palette):
+        classes = parse_classes(palette)
+    elif len(classes := classes_in_legend(values)) < len(values):
+        raise AmbiguousPaletteError(f"The labels of {name} do not tell which vessels are arteries.")
+    ground, *drawn = values
+    if CLASSES.get(class_of(ground, classes)):
+        raise AmbiguousPaletteError(f"In {name}, {palette} takes the background for a vessel.")
+    flags = flags_from_values(values, classes)
+    if any(each.names[0].startswith("#") for each in drawn):  # in color, as our partial maps are
+        for value in (each for each in drawn if f"#{bytes(UNREVIEWED_GRAY).hex()}" in each.names):
+            flags[value.mask & (flags == 0)] = UNREVIEWED
+    missing = {"artery", "vein"} & set(classes.values()) - {class_of(each, classes) for each in drawn}
+    unnamed = any(not class_of(each, classes) and not flags[each.mask].any() for each in drawn)
+    if missing and (unnamed or not flags.any()):
+        raise AmbiguousPaletteError(f"{name} does not hold the value that {palette} gives for the {min(missing)}.")
+    fringe = (cv2.dilate(flags, np.ones((3, 3), np.uint8)) > 0) & (flags == 0) & ~ground.mask
+    if np.count_nonzero(fringe) > _MOST_FRINGE * np.count_nonzero(flags):
+        raise SoftEdgesError(
+            f"{name} has soft edges, so its vessels have no exact values. Save it without anti-aliasing,"
+            " or with red arteries and blue veins on black."
+        )
+    return if_plausible(name, flags)
+
+
+def preset_like(values: Sequence[Value], palette: str) -> str | None:
+    """The usual palette that has the same colors for arteries and veins, if there is one. Those bear soft edges."""
+    classes = parse_classes(palette)
+    kinds = {name: CLASSES.get(class_of(each, classes)) for each in values for name in each.names}
+    fitting = (
+        preset
+        for preset, colors in PALETTES.items()
+        if all(kinds.get(f"#{bytes(colors[flag]).hex()}") == flag for flag in (ARTERY, VEIN))
+    )
+    return next(fitting, None)
