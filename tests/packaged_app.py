@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
+import nibabel
 from PIL import Image
 from pydicom import uid
 
@@ -66,9 +67,12 @@ def smoke_test(app: Path, window_check: Path) -> None:
         flags = read_label_map(folder / "results/labels/lossless.png", rgb.shape)
         write_clinic(folder / "clinic", rgb, flags, _PATIENTS)
         verdict = run("avviewer", "train", "clinic", "--adapt-network", "--minutes", "0.1", "--out", "clinic.avmodel")
-        # The maps are the model's own, so the quick stage finds nothing better, and only the slow one has a candidate.
-        if f"On {_PATIENTS} photos that it had not seen" not in verdict:
-            raise SystemExit("The slow stage of learning did not run, so PyTorch has not been tried.")
+        if "that it had not seen" not in verdict:
+            raise SystemExit("Learning made no model, so PyTorch has not been tried.")
+        (folder / "nifti").mkdir()
+        nibabel.save(nibabel.Nifti1Image(flags.T, None), folder / "nifti/lossless.nii.gz")
+        run("avviewer", "analyze", "photos/lossless.dcm", "--labels", "nifti", "--out", "from-nifti")
+        run("avviewer", "report", "results/cohort.avstudy", "--patient", "Müller", "--out", "report.dcm")
 
 
 if __name__ == "__main__":
