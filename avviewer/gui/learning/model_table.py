@@ -24,8 +24,9 @@ class ModelTable(QTreeWidget):
         return self._records.get(item) if (item := self.currentItem()) else None
 
     def show_models(self, study: Study, in_use: str) -> None:
-        """The selected one stays selected, if it is still there."""
-        selected = self.selected
+        """The selected one stays selected, unless a new one has come."""
+        known = {each.name for each in self._records.values()}
+        selected = self.selected if all(each.name in known for each in history(study)) else None
         states = {chosen_name(study): "Cannot be used", in_use: "In use"}
         if running := running_trial(study):
             states[running.candidate] = "On trial"
