@@ -24,8 +24,8 @@ _LEAST_GAIN = 0.03
 # How much the gain is expected to vary between patients, and for how many patients that expectation counts. Without
 # it, two or three patients could never be enough, or would be enough by a lucky likeness.
 _USUAL_SPREAD, _USUAL_PATIENTS = 0.06, 4
-# One swapped trunk moves a photo by a third, so a rise within this is taken for none.
-_SWAPPED_NOISE = 0.05
+# One swapped trunk moves a photo by a third, so a rise within this share is taken for none. So is one by a twig.
+_SWAPPED_NOISE, _A_TWIG = 0.05, 0.002
 
 
 class Decision(Enum):
@@ -61,7 +61,7 @@ class Trial:
         if not self.looks:
             return False
         before, after = self._means()
-        return self.gain > 0 and after.swapped <= (1 + _SWAPPED_NOISE) * before.swapped
+        return self.gain > 0 and after.swapped - before.swapped <= max(_SWAPPED_NOISE * before.swapped, _A_TWIG)
 
     @property
     def decision(self) -> Decision:
