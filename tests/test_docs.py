@@ -2,6 +2,8 @@ import importlib
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,7 +39,10 @@ def test_the_commands_in_the_docs_run(reader):
     )
     assert len(commands) > 7
     for command in filter(None, commands):
-        assert main(command) == 0, command
+        if command[0] == "report":  # it starts Qt without widgets, and no later test of this process could have any
+            subprocess.run([sys.executable, "-m", "avviewer", *command], check=True)
+        else:
+            assert main(command) == 0, command
 
 
 def test_the_python_in_the_docs_runs(reader, capsys):

@@ -163,7 +163,7 @@ def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_th
 
     def look():
         view = (window := QApplication.activeModalWidget()).prospects
-        app.wait(lambda: view.found)
+        app.wait(lambda: "judged on 1 patient" in view.next_step.text())
         seen.extend([window.table.topLevelItem(0).text(1), view.next_step.text()])
         window.accept()
 
@@ -178,6 +178,7 @@ def test_a_candidate_is_judged_on_each_finished_photo_takes_over_and_proposes_th
         app.accept()
         app.wait_for_review()
     app.wait(lambda: "takes over. On" in app.banner)
+    app.wait_for_jobs()
     app.wait_for_review()
     assert (app.session.record.path.name, app.vessels.model) == ("sample.jpg", f"network {better.name}")
     assert app.session.entry.avr == app.session.review.calibers.ratio.avr
@@ -229,6 +230,8 @@ def test_the_open_window_follows_a_training_and_accounts_for_a_round_and_for_eve
         app.window.findChild(Learner).changed.emit()
         app.wait(lambda: view.next_step.text() != seen[-1])
         seen.extend([view.next_step.text(), [window.table.topLevelItem(row).text(0)[:10] for row in (0, 1)]])
+        seen.append(window.table.selected.name)
+        QTest.keyClick(window.table, "S")
         QTimer.singleShot(0, name_the_file)
         QTest.mouseClick(window.export, LEFT)
         app.wait(lambda: window.note.text() == "Saved shared.avmodel.")
@@ -238,5 +241,5 @@ def test_the_open_window_follows_a_training_and_accounts_for_a_round_and_for_eve
     app.press("F9")
     assert seen[:2] == [True, "AV Viewer can learn from the finished photos."]
     assert seen[2].startswith("The last learning found nothing better.")
-    assert seen[3:] == [["Your model", "Shipped mo"]]
+    assert seen[3:] == [["Your model", "Shipped mo"], "z"]
     assert read_model(tmp_path / "shared.avmodel").name == shipped_model().name
