@@ -21,6 +21,7 @@ from avviewer.jobs.threads import in_threads
 from avviewer.jobs.workers import usable_cores
 from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
+from avviewer.photo.decoding.pixels import as_rgb
 from avviewer.photo.decoding.refusals import check_size
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import Photo, read_photo
@@ -142,7 +143,7 @@ def _from_array(pixels: Bytes) -> Photo:
         check_size(*pixels.shape[1::-1])
     except UserError as error:
         raise UserError(f"The array {error}") from None
-    return Photo("", np.ascontiguousarray(pixels if pixels.ndim > 2 else np.dstack([pixels] * 3)))
+    return Photo("", np.ascontiguousarray(as_rgb(pixels)))
 
 
 def _cells(row: Row, columns: Iterable[str]) -> Row:
