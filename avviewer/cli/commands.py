@@ -36,7 +36,7 @@ from avviewer.workflows.learning.candidate import Plan, learn
 from avviewer.workflows.learning.learn import learn_in_study
 from avviewer.workflows.learning.sources import FROM_A_FILE, Material, data_set_material, study_material
 from avviewer.workflows.review.follow_up import FollowUp
-from avviewer.workflows.review.worklist import entries, study_proposer
+from avviewer.workflows.review.worklist import entries, refuse_to_overwrite_photo, study_proposer
 from avviewer.workflows.rules.grading import study_rules
 from avviewer.workflows.rules.masking import Masking, refuse_in_masked_packet
 from avviewer.workflows.rules.models import model_problem, proposer_in_use
@@ -185,8 +185,7 @@ def _patient_report(given: Namespace) -> int:
         if not (own and given.patient):
             hidden = " A round with repeats hides the patients." if study_rules(study).coded else ""
             raise UserError(f"{given.study.name} has no photo of the patient {given.patient}.{hidden}")
-        if given.out.exists() and _real(given.out) in {_real(each.path) for each in study.photos.all()}:
-            raise UserError(f"{given.out} is one of the study's photos, so it is not overwritten.")
+        refuse_to_overwrite_photo(study, given.out)
         given.out.parent.mkdir(parents=True, exist_ok=True)
         _application = without_window()
         write_report(given.out, study, FollowUp(study, proposer, own), None, Look())

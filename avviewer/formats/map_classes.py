@@ -11,6 +11,7 @@ from avviewer.formats.map_values import (
     Value,
     class_of,
     classes_in_legend,
+    color_name,
     flags_from_values,
     is_classes,
     parse_classes,
@@ -38,7 +39,7 @@ def flags_from_classes(values: Sequence[Value], name: str, palette: str | None) 
         raise AmbiguousPaletteError(f"In {name}, {palette} takes the background for a vessel.")
     flags = flags_from_values(values, classes)
     if any(each.names[0].startswith("#") for each in drawn):  # in color, as our partial maps are
-        for value in (each for each in drawn if f"#{bytes(UNREVIEWED_GRAY).hex()}" in each.names):
+        for value in (each for each in drawn if color_name(UNREVIEWED_GRAY) in each.names):
             flags[value.mask & (flags == 0)] = UNREVIEWED
     missing = {"artery", "vein"} & set(classes.values()) - {class_of(each, classes) for each in drawn}
     unnamed = any(not class_of(each, classes) and not flags[each.mask].any() for each in drawn)
@@ -60,6 +61,6 @@ def preset_like(values: Sequence[Value], palette: str) -> str | None:
     fitting = (
         preset
         for preset, colors in PALETTES.items()
-        if all(kinds.get(f"#{bytes(colors[flag]).hex()}") == flag for flag in (ARTERY, VEIN))
+        if all(kinds.get(color_name(colors[flag])) == flag for flag in (ARTERY, VEIN))
     )
     return next(fitting, None)

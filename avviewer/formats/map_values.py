@@ -38,6 +38,10 @@ def value_name(text: str) -> str:
     return str(int(name)) if name.isdecimal() else name
 
 
+def color_name(color: Color) -> str:
+    return f"#{bytes(color).hex()}"
+
+
 def is_classes(palette: str | None) -> bool:
     """Wherever a palette is named, a list such as artery=1,vein=#0000ff may stand in its place."""
     return "=" in (palette or "")
@@ -102,7 +106,7 @@ def _commonest(packed: Ints) -> list[int]:
 
 def _names(color: Color, legend: Mapping[Color, Sequence[str]]) -> tuple[str, ...]:
     """A color's number in a palette comes late, since the next file may have another order."""
-    known, code = legend.get(color, ()), f"#{bytes(color).hex()}"
+    known, code = legend.get(color, ()), color_name(color)
     labels, numbers = ([name for name in known if name.isdecimal() is wanted] for wanted in (False, True))
     gray = len(set(color)) == 1 and (not numbers or color[0] >= MOST_VALUES)
     return *labels, *[str(color[0])] * gray, code, *numbers

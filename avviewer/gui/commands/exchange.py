@@ -32,7 +32,7 @@ from avviewer.workflows.exchange.export import Exported, export_study
 from avviewer.workflows.exchange.importing import Imported, import_items
 from avviewer.workflows.review.chart import entries_of_patient, visit_in_words
 from avviewer.workflows.review.follow_up import FollowUp
-from avviewer.workflows.review.worklist import load_photo, study_scale
+from avviewer.workflows.review.worklist import load_photo, refuse_to_overwrite_photo, study_scale
 from avviewer.workflows.rules.grading import enroll_other, study_rules
 from avviewer.workflows.rules.masking import refuse_in_masked_packet
 
@@ -137,10 +137,7 @@ class ExchangeCommands(QObject):
         entry, catalog = self._session.entry, self._session.catalog
         if not (entry and catalog and (path := self._files.ask_new_png(title, f"{Path(entry.name).stem}_{what}"))):
             return None
-        if path.exists() and any(
-            each.path.exists() and path.samefile(each.path) for each in catalog.study.photos.all()
-        ):
-            raise UserError(f"{path.name} is one of the study's photos, so it is not overwritten.")
+        refuse_to_overwrite_photo(catalog.study, path)
         return path
 
     def _saved(self, path: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QComboBox, QFormLayout, QHBoxLayout, QLabel, QWidget
 
 from avviewer.formats.map_colors import colored
@@ -19,6 +19,7 @@ from avviewer.formats.map_values import (
     parse_classes,
 )
 from avviewer.gui.widgets import dialogs
+from avviewer.gui.widgets.painting.marks import image_of
 from avviewer.gui.widgets.theme import plain_label
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
@@ -78,6 +79,6 @@ class _Form(QWidget):
         flags = flags_from_values(self._values, self.classes | dict.fromkeys(waiting[:1], "undecided"))
         marked = cv2.addWeighted(colored(flags), _OPACITY, self._photo, 1 - _OPACITY, 0)
         pixels = np.where(flags[..., None] > 0, marked, self._photo)
-        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], QImage.Format.Format_RGB888)
+        image = image_of(pixels)
         image.setDevicePixelRatio(self.devicePixelRatioF())
         self._preview.setPixmap(QPixmap.fromImage(image.copy()))

@@ -15,7 +15,6 @@ from PySide6.QtGui import QGuiApplication, QImage, QTextDocument
 from avviewer.analysis.follow_up_wording import RANGE_NOTE, changes, verdict, with_range
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Pyramid
-from avviewer.formats.dicom_report import encapsulated
 from avviewer.gui.exchange.report_pictures import marked_picture, plain_picture, scale_picture
 from avviewer.gui.widgets.avr_scale import KEY
 from avviewer.gui.widgets.painting.marks import left_out_vessels
@@ -55,6 +54,8 @@ def write_report(path: Path, study: Study, follow_up: FollowUp, current: Entry |
     chart = chart.up_to(current) if current else chart
     pdf = pdf_of(_Pages(study, follow_up, chart, Look(color_blind=look.color_blind, opacity=0.6)).document())
     if path.suffix.lower() == ".dcm":
+        from avviewer.formats.dicom_report import encapsulated  # noqa: PLC0415 - pydicom would slow every start
+
         shown = [eye.shown.entry for eye in chart.eyes]
         leading = current or last_of(shown)
         shown.sort(key=lambda each: each is not leading)

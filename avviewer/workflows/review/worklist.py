@@ -132,6 +132,11 @@ def add_photo(study: Study, path: Path) -> PhotoId:
     return study.photos.add(photo.hash, path, photo.thumbnail(), photo.details)
 
 
+def refuse_to_overwrite_photo(study: Study, path: Path) -> None:
+    if path.exists() and any(each.path.exists() and path.samefile(each.path) for each in study.photos.all()):
+        raise UserError(f"{path.name} is one of the study's photos, so it is not overwritten.")
+
+
 def load_photo(record: PhotoRecord) -> Bytes:
     """Raises UnreadablePhotoError unless the file is still the one that was added."""
     return _read(record).rgb

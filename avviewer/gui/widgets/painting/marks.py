@@ -31,11 +31,15 @@ _DOT_SPACING = 7  # screen units
 _TAG_WIDTH, _LEFT_OUT_TAG_WIDTH = 22, 72  # screen units
 
 
+def image_of(pixels: Bytes) -> QImage:
+    """RGB or premultiplied RGBA. It shares their memory."""
+    kind = QImage.Format.Format_RGB888 if pixels.shape[2] == 3 else QImage.Format.Format_RGBA8888_Premultiplied
+    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
+
+
 def draw_pixels(painter: QPainter, pixels: Bytes, viewport: Viewport) -> None:
     """Draw an RGB or premultiplied RGBA rendering of the viewport."""
-    kind = QImage.Format.Format_RGB888 if pixels.shape[2] == 3 else QImage.Format.Format_RGBA8888_Premultiplied
-    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
-    painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), image)
+    painter.drawImage(QRectF(0, 0, viewport.width, viewport.height), image_of(pixels))
 
 
 def polygon(points: Floats) -> QPolygonF:
