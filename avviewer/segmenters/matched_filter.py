@@ -12,7 +12,7 @@ from avviewer.photo.field import Field, Frame, frame_field
 from avviewer.photo.masks import count_neighbors
 from avviewer.vessels.arrays import Bytes, Floats, Ints, Mask
 
-# The paper leaves these open; docs/papers.md lists the choices. Pixels are those of a field this wide.
+# The paper leaves these open, so they were tuned on STARE. Pixels are those of a field this wide.
 _FIELD_PX = 650
 _ANGLES = 12
 # Thresholds are shares of the field: at 0.03, the strongest 3% of the response count.

@@ -1,4 +1,14 @@
-"""The feature sets and the classifiers, in the order of the paper's tables."""
+"""The feature sets and the classifiers, in the order of the paper's tables.
+
+The paper used WEKA. These differ from their namesakes there:
+
+- The Bayesian network is tree-augmented naive Bayes on quartile bins, not K2 search on supervised bins.
+- The SVM and the MLP are scikit-learn's, on standardized features.
+- Bagging, random subspace and rotation forest have unpruned CART trees, not REPTrees or J48.
+- Random committee and random forest try the square root of the features, not their logarithm, by Gini impurity.
+- CART is pruned at a fixed cost, not one found by cross-validation.
+- The paper names no voters. Its constant 60.4% and AUC of 0.49 are what always guessing one class gives.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -21,7 +21,7 @@ from avviewer.vessels.vessel_map import GRID_PX
 SIDE = 16
 _SCALES = (0.5, 1, 2)
 _SHORTEST_PX = 30  # the paper's 50, at its 1,300 pixels
-_WINDOWS_A_SEGMENT = 5
+_WINDOWS_A_SEGMENT = 5  # more would raise the figures of shuffled folds
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 

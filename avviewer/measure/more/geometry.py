@@ -36,7 +36,7 @@ class Geometry:
 
 class Fork(NamedTuple):
     stretches: tuple[Floats, Floats]  # that give its branches' directions, each as its first and last point
-    weight: float  # the lesser branch's width times its length with all that hangs on it; twigs come and go
+    weight: float  # the lesser width of the two, times the lesser length with all that hangs on it; twigs come and go
 
     @property
     def degrees(self) -> float:
