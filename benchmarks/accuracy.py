@@ -1,10 +1,9 @@
 """Labels against the experts', and their stability."""
 
-import runpy
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -13,31 +12,20 @@ import numpy as np
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.formats.data_set import Item
-from avviewer.formats.label_maps import write_label_map, write_png
+from avviewer.formats.label_maps import write_png
 from avviewer.photo.field import find_field, resize
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, VEIN, label_image
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.label_image import ARTERY, VEIN
 from benchmarks import common
 from benchmarks.common import Group, interval, print_table
+from benchmarks.scoring.maps import flags_of, score_map
 
 FIGURES = ("vessel_dice", "artery_dice", "vein_dice", "av_accuracy", "centerline_accuracy")
 MENDS = ("swapped", "loose", "missed", "false")
 TARGETS = ("av_accuracy", *MENDS, "crossings_found", "vessel_dice", "artery_dice", "vein_dice")
-Scorer = Callable[..., dict[str, float]]
 Change = Callable[[Bytes], Bytes]
-
-
-def flags_of(vessels: VesselMap) -> Bytes:
-    return label_image(vessels.size, vessels.segments.values())
-
-
-def score(scorer: Scorer, item: Item, flags: Bytes, scratch: Path, disc: Disc | None = None) -> dict[str, float]:
-    """Loose pieces are counted only with a `disc`."""
-    write_label_map(scratch / f"{item.photo.stem}.png", flags)
-    return scorer(item.photo.parent.parent, scratch, item.photo.stem, disc and astuple(disc)[:3])
 
 
 def narrow_crop(item: Item, scratch: Path) -> Item:
@@ -57,14 +45,14 @@ def narrow_crop(item: Item, scratch: Path) -> Item:
     return replace(item, photo=photo, labels=labels, disc=Disc(disc.x - left, disc.y - top, disc.diameter))
 
 
-def report_groups(groups: Sequence[Group], scorer: Scorer, scratch: Path) -> None:
+def report_groups(groups: Sequence[Group]) -> None:
     rows, notes = [], []
     for group in groups:
         scores, verdicts, regained = [], [], []
         for item in group.items:
             rgb = read_photo(item.photo).rgb
             vessels, truth = group.propose(rgb), item.read_labels(rgb.shape).ravel()
-            scores.append(score(scorer, item, flags_of(vessels), scratch, item.disc or vessels.disc))
+            scores.append(score_map(item, vessels))
             for segment in vessels.segments.values():
                 counts = np.bincount(truth[segment.shape.pixels], minlength=8)
                 if abs(counts[ARTERY] - counts[VEIN]) > 0.3 * counts.sum():
@@ -126,18 +114,17 @@ def report_stability(group: Group) -> None:
     print_table(title, list(shares), [[interval(values) for values in shares.values()]])
 
 
-def report_papers(group: Group, scorer: Scorer, scratch: Path) -> None:
+def report_papers(group: Group) -> None:
     rows = []
     for method in ("matched-filter", "lbp-mlp"):
         propose = Proposer(shipped_model(), method)
-        own = [score(scorer, item, flags_of(propose(read_photo(item.photo).rgb)), scratch) for item in group.items]
+        own = [score_map(item, propose(read_photo(item.photo).rgb)) for item in group.items]
         rows.append([method, *(interval([row[name] for row in own]) for name in FIGURES)])
     print_table(f"The papers' methods; {group.title}: {len(group.items)} photos", ["Method", *FIGURES], rows)
 
 
 def main() -> None:
     given = common.arguments(__doc__)
-    scorer = runpy.run_path(str(given.data.parent / "score.py"))["score_photo"]
     report, hrf = common.report_group(given.data), common.validation_group(given.data, "hrf")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -146,10 +133,10 @@ def main() -> None:
         )
         gave = common.validation_group(given.data, "gave")
         others = [common.validation_group(given.data, name) for name in ("chase", "ravir")]
-        report_groups([report, hrf, crops, gave, common.unseen_camera_group(given.data), *others], scorer, scratch)
+        report_groups([report, hrf, crops, gave, common.unseen_camera_group(given.data), *others])
         for group in (hrf, gave):
             report_stability(group)
-        report_papers(report, scorer, scratch)
+        report_papers(report)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class Group:
 
 def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder of public data sets; score.py lies beside it")
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--work", type=Path, default=Path("build"), help="for plots")
     use_one_thread()
     return parser.parse_args()

@@ -97,7 +97,7 @@ def main() -> None:
         for seed, item in enumerate(group.items):
             rgb, random = read_photo(item.photo).rgb, np.random.default_rng(seed)
             field = find_field(rgb)
-            seen, experts = group.model.network(rgb, field), Experts(item.read_labels(rgb.shape), field)
+            seen, experts = group.model.network(rgb, field), Experts(item.read_labels(rgb.shape), field.mask(rgb.shape))
             proposal = Proposer(group.model).from_seen(rgb, field, seen)
             guides, crossings = (Guide(rgb, field, seen), Guide(rgb, field)), list(passages(experts, proposal, random))
             for name, own in (

@@ -13,7 +13,7 @@ def main() -> None:
     data = common.arguments(avr.__doc__).data
     repeats = {name: proposals_of(read_data_set(data / name)) for name in HELD_OUT}
     for name, proposals in repeats.items():
-        report_repeats(data / name, proposals)
+        report_repeats(name, proposals)
     labeled = {
         f"{name}, validation photos": proposals_of(validation_items(data, name)) for name in ("hrf", "gave", "ravir")
     }

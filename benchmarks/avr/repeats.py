@@ -1,15 +1,14 @@
-"""How well the measures repeat between photos of one eye, by the independent scorer."""
+"""How well the measures repeat between photos of one eye."""
 
 import re
-import runpy
 from collections.abc import Sequence
-from pathlib import Path
 
 from avviewer.analysis.row import COLUMNS, measured_row
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from benchmarks.avr.proposals import Proposal
 from benchmarks.common import print_table
+from benchmarks.scoring.measures import Reading, repeatability
 from training.public_data import SETS
 
 # The start of the names of the photos that tuned nothing.
@@ -24,22 +23,20 @@ def is_held_out(proposal: Proposal) -> bool:
     return bool(re.match(HELD_OUT.get(name) or SETS[name].validation, photo.stem))
 
 
-def row_as_text(proposal: Proposal, scale: Scale) -> dict[str, str]:
-    """As the scorer would read it from results.csv."""
+def reading_of(proposal: Proposal, scale: Scale) -> Reading:
     item, vessels = proposal
-    row = measured_row(vessels, measure_calibers(vessels), scale) | {"photo": item.photo.name}
-    return {column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS}
+    row = measured_row(vessels, measure_calibers(vessels), scale)
+    return Reading(item.details, {column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS})
 
 
-def report_repeats(folder: Path, proposals: Sequence[Proposal]) -> None:
-    score = runpy.run_path(str(folder.parent.parent / "repeats.py"))["repeatability"]
-    cells = [row_as_text(each, Scale()) for each in proposals]
-    aside = [row for row, proposal in zip(cells, proposals, strict=True) if is_held_out(proposal)]
+def report_repeats(name: str, proposals: Sequence[Proposal]) -> None:
+    readings = [reading_of(each, Scale()) for each in proposals]
+    aside = [row for row, proposal in zip(readings, proposals, strict=True) if is_held_out(proposal)]
     rows = []
     for column in _MEASURES:
-        every, held = score(folder, cells, column), score(folder, aside, column)
+        every, held = repeatability(readings, column), repeatability(aside, column)
         rows.append([f"`{column}`", f"{every['measured']:.0%}"])
         rows[-1] += [f"{each['within_sd']:.3f}, {each['icc']:.2f}" for each in (every, held)]
         rows[-1].append(f"{every['range_width']:.3f}, {every['range_holds']:.0%}" if "range_width" in every else "")
     header = ["Column", "Photos with a value", "SD within an eye, ICC", "The same on the eyes kept aside"]
-    print_table(f"Repeats: {folder.name}", [*header, "Median range, and the pairs that it holds"], rows)
+    print_table(f"Repeats: {name}", [*header, "Median range, and the pairs that it holds"], rows)

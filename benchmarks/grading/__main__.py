@@ -29,7 +29,7 @@ def main() -> None:
     for seed, item in enumerate(items):
         rgb, chance = read_photo(item.photo).rgb, np.random.default_rng(seed)
         field, flags = find_field(rgb), item.read_labels(rgb.shape)
-        experts, whole = Experts(flags, field), map_from_labels(rgb, flags, item.disc)
+        experts, whole = Experts(flags, field.mask(rgb.shape)), map_from_labels(rgb, flags, item.disc)
         guide, hand = Guide(rgb, field, proposer.model.evidence(rgb, field)), Hand(experts.field_px, chance)
         vessels = proposer(rgb, whole.disc if title in UNSEEN_BY_EARLIER else None)
         grader = Grader(vessels, experts, guide, hand, whole.disc)

@@ -1,4 +1,4 @@
-"""What is left to mend in a map, counted as the independent scorer counts it."""
+"""What is left to mend in a map."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import CROSSING, FLAGS, UNDECIDED, label_image
@@ -48,8 +47,8 @@ class Fault:
 
 
 class Experts:
-    def __init__(self, flags: Bytes, field: Field) -> None:
-        self.inside = field.mask(flags.shape)
+    def __init__(self, flags: Bytes, inside: Mask) -> None:
+        self.inside = inside
         self.flags = flags = flags * self.inside
         self.field_px = float(self.inside.any(0).sum())
         self.slack_px, self.stretch_px = round(_SAME_PLACE * self.field_px), _STRETCH * self.field_px
@@ -119,6 +118,11 @@ class Experts:
             line = _points(skeletonize(np.isin(pieces, free))) if len(free) else np.zeros((0, 2))
             found += [Fault(Kind.LOOSE, label, each) for each in self._pieces(line) if len(each) >= self.stretch_px]
         return found
+
+    def share_of_crossings(self, vessels: VesselMap) -> float:
+        """Through which the map carries both vessels."""
+        near = self._near((label_image(vessels.size, vessels.segments.values()) & CROSSING == CROSSING) & self.inside)
+        return float(np.mean([_at(near, each).any() for each in self.crossings]))
 
     @cached_property
     def _depths(self) -> dict[Label, Floats]:

@@ -22,11 +22,12 @@ from avviewer.photo.read import read_photo
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.change import Change
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, VEIN
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.grading.faults import Experts, Kind
 from benchmarks.grading.grader import Grader
 from benchmarks.grading.hand import Hand
+from benchmarks.scoring.maps import av_accuracy, class_dice, flags_of
 
 OVERLOOKED = 0.1  # of the faults
 UNSEEN_BY_EARLIER = ("chase", "ravir")  # the network of 0.2.0 never saw their arteries and veins
@@ -34,8 +35,6 @@ _EDGE_PERCENTS = range(60, 141, 10)
 
 
 class Score(NamedTuple):
-    """As the independent scorer counts them."""
-
     wrong_area: float
     av_errors: float
     swapped: float  # stretches
@@ -81,7 +80,7 @@ def split(data_set: Path, most_taught: int = 10, order: int = 0) -> tuple[list[I
 def corrected(item: Item, rgb: Bytes, vessels: VesselMap, model: Model, seed: int) -> list[Change]:
     """A grader's edits. They go through the list, look over the map, and move the Width slider until it looks best."""
     field, chance = find_field(rgb), np.random.default_rng(seed)
-    experts = Experts(item.read_labels(rgb.shape), field)
+    experts = Experts(item.read_labels(rgb.shape), field.mask(rgb.shape))
     guide, hand = Guide(rgb, field, model.evidence(rgb, field)), Hand(experts.field_px, chance)
     grader = Grader(vessels, experts, guide, hand, item.disc or vessels.disc)
     grader.go_through_list()
@@ -89,7 +88,7 @@ def corrected(item: Item, rgb: Bytes, vessels: VesselMap, model: Model, seed: in
     mended = grader.work.vessels
     outlines = Outlines(mended, None, False)
     edges = (ChooseOutline(outlines, percent).change(mended) for percent in _EDGE_PERCENTS)
-    return [*grader.work.changes, min(edges, key=lambda each: _wrong_area(_flags(each.applied_to(mended)), experts))]
+    return [*grader.work.changes, min(edges, key=lambda each: _wrong_area(flags_of(each.applied_to(mended)), experts))]
 
 
 def scores(proposers: Sequence[Proposer], items: Sequence[Item]) -> list[Score]:
@@ -97,7 +96,7 @@ def scores(proposers: Sequence[Proposer], items: Sequence[Item]) -> list[Score]:
 
     def of_photo(item: Item) -> list[Score]:
         rgb = read_photo(item.photo).rgb
-        experts = Experts(item.read_labels(rgb.shape), find_field(rgb))
+        experts = Experts(item.read_labels(rgb.shape), find_field(rgb).mask(rgb.shape))
         return [score(propose(rgb), experts) for propose in proposers]
 
     with ThreadPoolExecutor(usable_cores()) as pool:
@@ -105,17 +104,10 @@ def scores(proposers: Sequence[Proposer], items: Sequence[Item]) -> list[Score]:
 
 
 def score(vessels: VesselMap, experts: Experts) -> Score:
-    own, true = _flags(vessels) * experts.inside, experts.flags
-    right = [np.mean(own[(true == flag) & (own > 0)] & CROSSING == flag) for flag in (ARTERY, VEIN)]
+    own = flags_of(vessels) * experts.inside
     swapped = sum(fault.kind is Kind.SWAPPED for fault in experts.stretches(vessels))
-    return Score(_wrong_area(own, experts), 1 - np.mean(right), swapped)
-
-
-def _flags(vessels: VesselMap) -> Bytes:
-    return label_image(vessels.size, vessels.segments.values())
+    return Score(_wrong_area(own, experts), 1 - av_accuracy(own, experts.flags), swapped)
 
 
 def _wrong_area(own: Bytes, experts: Experts) -> float:
-    true = experts.flags
-    masks = (((own & flag > 0) & (true != UNDECIDED), true & flag > 0) for flag in (ARTERY, VEIN))
-    return 2 - sum(2 * (one & other).sum() / (one.sum() + other.sum()) for one, other in masks)
+    return 2 - sum(class_dice(own, experts.flags, flag) for flag in (ARTERY, VEIN))

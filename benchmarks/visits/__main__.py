@@ -14,18 +14,18 @@ from benchmarks.visits.spoiled import report_spoiled
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=visits.__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data sets; repeats.py lies beside it")
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--store", action="store_true", help="write the ICCs that the product shows, and do no more")
     given = parser.parse_args()
     use_one_thread()
     if given.store:
-        store_iccs(given.data / VISITS, proposals_of(read_data_set(given.data / VISITS)))
+        store_iccs(proposals_of(read_data_set(given.data / VISITS)))
         return
     sets = {name: proposals_of(read_data_set(given.data / name)) for name in (VISITS, *HELD_OUT)}
-    report_ratio(given.data / VISITS, sets[VISITS])
+    report_ratio(sets[VISITS])
     report_changes(given.data, sets)
     report_validity(given.data / "odir")
-    report_measures(given.data, sets)
+    report_measures(sets)
     report_known_changes([each for name in HELD_OUT for each in sets[name] if is_held_out(each)][::9])
     report_spoiled(given.data)
 

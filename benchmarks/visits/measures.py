@@ -1,9 +1,7 @@
 """How well each measure repeats between visits, and between two shots of one sitting."""
 
 import json
-import runpy
 from collections.abc import Sequence
-from pathlib import Path
 
 from avviewer.analysis.columns import RESULTS
 from avviewer.assets import asset
@@ -14,8 +12,9 @@ from avviewer.measure.scale import Scale
 from avviewer.photo.field import Field
 from avviewer.vessels.segment import CLASSES, Label
 from benchmarks.avr.proposals import Proposal
-from benchmarks.avr.repeats import row_as_text
+from benchmarks.avr.repeats import reading_of
 from benchmarks.common import print_table
+from benchmarks.scoring.measures import Reading, repeatability, repeated
 
 # The cameras of one set have about one field angle, but not as many pixels. So lengths are given as they would be with
 # a right scale for each, from the size of the field.
@@ -28,24 +27,22 @@ _MEASURES: list[tuple[more.Measure, RegionName | None]] = [
 ]
 
 
-def iccs_of(folder: Path, proposals: Sequence[Proposal]) -> dict[str, float]:
-    score = runpy.run_path(str(folder.parent.parent / "repeats.py"))["repeatability"]
-    rows, found = [_row(each) for each in proposals], {}
-    eyes = [(each.item.details.patient, each.item.details.eye) for each in proposals]
+def iccs_of(proposals: Sequence[Proposal]) -> dict[str, float]:
+    readings = list(map(_reading, proposals))
     columns = (measure.column(label, region) for measure, region in _MEASURES for label in CLASSES)
-    for column in dict.fromkeys((*_CALIBERS, *columns)):
-        measured = [eye for eye, row in zip(eyes, rows, strict=True) if row[column]]
-        if sum(measured.count(eye) > 1 for eye in set(measured)) >= _LEAST_EYES:
-            found[column] = round(max(score(folder, rows, column)["icc"], 0), 2)
-    return found
+    return {
+        column: round(max(repeatability(readings, column)["icc"], 0), 2)
+        for column in dict.fromkeys((*_CALIBERS, *columns))
+        if len(repeated(readings, column)) >= _LEAST_EYES
+    }
 
 
-def store_iccs(folder: Path, proposals: Sequence[Proposal]) -> None:
-    asset(ICCS).write_text(json.dumps(iccs_of(folder, proposals), indent=0) + "\n", encoding="utf-8")
+def store_iccs(proposals: Sequence[Proposal]) -> None:
+    asset(ICCS).write_text(json.dumps(iccs_of(proposals), indent=0) + "\n", encoding="utf-8")
 
 
-def report_measures(data: Path, sets: dict[str, list[Proposal]]) -> None:
-    iccs, rows = [iccs_of(data / name, proposals) for name, proposals in sets.items()], []
+def report_measures(sets: dict[str, list[Proposal]]) -> None:
+    iccs, rows = list(map(iccs_of, sets.values())), []
     for measure, region in _MEASURES:
         columns = dict.fromkeys(measure.column(label, region) for label in CLASSES)
         rows.append([f"`{measure.column(Label.ARTERY, region).replace(Label.ARTERY, '…')}`"])
@@ -53,8 +50,8 @@ def report_measures(data: Path, sets: dict[str, list[Proposal]]) -> None:
     print_table("ICC of the arteries, and of the veins", ["Column", *sets], rows)
 
 
-def _row(proposal: Proposal) -> dict[str, str]:
+def _reading(proposal: Proposal) -> Reading:
     um_per_px = _FIELD_UM / Field(proposal.vessels.field_outline).diameter
-    row = row_as_text(proposal, Scale(um_per_px))
+    details, row = reading_of(proposal, Scale(um_per_px))
     in_pixels = (each.name for each in RESULTS if each.unit == "px" and row[each.name])
-    return row | {name: str(float(row[name]) * um_per_px) for name in in_pixels}
+    return Reading(details, {**row, **{name: str(float(row[name]) * um_per_px) for name in in_pixels}})

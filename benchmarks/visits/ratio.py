@@ -1,42 +1,40 @@
-"""The AVR between visits, and in hypertensive retinopathy, by the independent scorers."""
+"""The AVR between visits, and in hypertensive retinopathy."""
 
-import runpy
 from collections.abc import Sequence
 from pathlib import Path
 
 from avviewer.formats.data_set import read_data_set
 from avviewer.measure.scale import Scale
 from benchmarks.avr.proposals import Proposal, proposals_of
-from benchmarks.avr.repeats import is_held_out, row_as_text
+from benchmarks.avr.repeats import VISITS, is_held_out, reading_of
 from benchmarks.common import print_table
+from benchmarks.scoring.measures import repeatability, validity
 
 
-def report_ratio(folder: Path, proposals: Sequence[Proposal]) -> None:
-    score = runpy.run_path(str(folder.parent.parent / "repeats.py"))["repeatability"]
-    every = [row_as_text(each, Scale()) for each in proposals]
+def report_ratio(proposals: Sequence[Proposal]) -> None:
+    every = [reading_of(each, Scale()) for each in proposals]
     aside = [row for row, each in zip(every, proposals, strict=True) if is_held_out(each)]
     rows = []
-    for title, cells, column in (
+    for title, readings, column in (
         ("Zone B", every, "avr"),
         ("Zone B, the second half of the patients", aside, "avr"),
-        ("Zone B, settled at first sight", [row for row in every if row["settled"] == "yes"], "avr"),
+        ("Zone B, settled at first sight", [row for row in every if row.cells["settled"] == "yes"], "avr"),
         ("Zone C", every, "avr_c"),
     ):
-        found = score(folder, cells, column)
+        found = repeatability(readings, column)
         rows.append(
             [title, int(found["eyes"]), f"{found['measured']:.0%}", f"{found['within_sd']:.3f}, {found['icc']:.2f}"]
         )
         rows[-1] += [f"{found['other_maker_sd']:.3f}", f"{found['range_width']:.3f}"]
         rows[-1].append(f"{found['range_holds']:.0%}, {found['other_maker_range_holds']:.0%}")
     header = ["AVR", "Eyes", "Photos with a value", "SD within an eye, ICC", "SD between two makers", "Median range"]
-    print_table(f"Visits: {folder.name}", [*header, "Pairs that the ranges hold: all, two makers'"], rows)
+    print_table(f"Visits: {VISITS}", [*header, "Pairs that the ranges hold: all, two makers'"], rows)
 
 
 def report_validity(folder: Path) -> None:
-    score = runpy.run_path(str(folder.parent.parent / "validity.py"))["validity"]
-    cells, rows = [row_as_text(each, Scale()) for each in proposals_of(read_data_set(folder))], []
+    readings, rows = [reading_of(each, Scale()) for each in proposals_of(read_data_set(folder))], []
     for column in ("avr", "avr_c"):
-        found = score(folder, cells, column)
+        found = validity(readings, column)
         rows.append(
             [f"`{column}`", f"{found['measured']:.0%}", f"{found['normal_mean']:.2f} ± {found['normal_sd']:.2f}"]
         )

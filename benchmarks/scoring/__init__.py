@@ -1,0 +1,1 @@
+"""The figures by which maps and measures are judged. docs/benchmarks.md defines them."""
