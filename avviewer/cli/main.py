@@ -171,7 +171,9 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--out", required=True, type=Path, metavar="DIR", help="a new or empty folder")
     export.add_argument("--palette", choices=_PALETTES, default="rite", help="also write the maps in this palette")
     export.add_argument(
-        "--keep-names", action="store_true", help="keep the names of photos and patients, and the notes; default: codes"
+        "--keep-names",
+        action="store_true",
+        help="keep the names of photos, patients and graders, the true dates and the notes; default: codes",
     )
     export.add_argument(
         "--columns",
