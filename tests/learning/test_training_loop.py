@@ -50,7 +50,8 @@ def test_a_stopped_training_resumes_to_the_same_network(example, tmp_path, name)
     assert steps == [3, 4]
     whole, parts = (torch.load(tmp_path / each / train.CHECKPOINT) for each in ("whole", "parts"))
     assert all(torch.allclose(value, parts["trainee"][key], atol=1e-6) for key, value in whole["trainee"].items())
-    assert [each["step"] for each in json.loads((tmp_path / "parts" / train.RECORD).read_text())["curves"]] == [0, 2, 4]
+    curves = json.loads((tmp_path / "parts" / train.RECORD).read_text())["curves"]
+    assert [each["step"] for each in curves] == ([0, 2, 4] if BRIEF[name].start else [2, 4])
 
 
 def test_a_training_that_does_harm_gives_the_network_that_it_began_with(example, tmp_path):

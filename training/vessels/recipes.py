@@ -22,5 +22,5 @@ class Recipe:
 RECIPES = {
     "tuned": Recipe("unet-2", 1100, 3, 2, 416, (0.0018, 0.0005), 0, 0.7, validations=5),
     # For a GPU.
-    "long": Recipe(None, 16000, 1, 32, 544, (0.011, 0.003), 0.04, 0.85, validations=16),
+    "long": Recipe(None, 16000, 1, 32, 544, (0.011, 0.003), 0.04, 0.85, validations=6),
 }

@@ -33,7 +33,7 @@ from training.vessels.validation import overall, validate
 
 CHECKPOINT, RECORD = "checkpoint.pt", "record.json"
 _WARM_UP_STEPS = 80
-_CHECKPOINT_STEPS = 50
+_CHECKPOINT_STEPS = 300
 _STYLES = 8
 _STYLE_PACE = 4  # a released network comes without its sets' habits, which must be learned before they rub off on it
 
@@ -94,7 +94,7 @@ def train_network(
     shares = np.array([example.sampling.share for example in examples])
     validated = set(np.linspace(0, recipe.steps, recipe.validations + 1).round().tolist())
     losses = []  # on the device: reading each at once would make a GPU wait
-    if not state["step"]:
+    if recipe.start and not state["step"]:
         _validate(trainee, validation, state)
     for step in range(state["step"] + 1, recipe.steps + 1):
         random = np.random.default_rng([recipe.seed, step])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import cv2
 import numpy as np
 import torch
 from torch.nn import functional
@@ -38,7 +39,7 @@ def overall(errors: Errors) -> float:
 def _errors(network: VesselNet, example: Example) -> dict[str, float]:
     layers, errors = example.layers, {}
     height, width = layers.shape[1:]
-    halved = resize(np.ascontiguousarray(layers[: Layer.VESSEL].transpose(1, 2, 0)), (width // 2, height // 2))
+    halved = resize(cv2.merge(list(layers[: Layer.VESSEL])), (width // 2, height // 2))
     inside = halved[..., Layer.INSIDE] > 127
     picture = as_batch(network_input(np.ascontiguousarray(halved[..., : Layer.INSIDE]), inside)[0])
     logits = network(torch.from_numpy(picture).to(next(network.parameters()).device))

@@ -47,15 +47,18 @@ class Optimizer:
         for ((pace, _), kernels), momentum in zip(self._kernels.items(), self._momenta, strict=True):
             gradients = torch.stack([kernel.grad for kernel in kernels]).flatten(2)
             directions = _orthogonalize(gradients.lerp(momentum.lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM))
-            for kernel, direction in zip(kernels, directions * (pace * rate), strict=True):
-                kernel.mul_(1 - pace * rate * self._weight_decay).sub_(direction.view(kernel.shape))
+            torch._foreach_mul_(kernels, 1 - pace * rate * self._weight_decay)
+            torch._foreach_sub_(kernels, directions.unflatten(2, kernels[0].shape[1:]).unbind(), alpha=pace * rate)
 
     def _adam_step(self, rate: float) -> None:
-        for (pace, value), mean, square in zip(self._others, self._means, self._squares, strict=True):
-            mean.lerp_(value.grad, 1 - _MOMENTUM)
-            square.lerp_(value.grad.square(), 1 - _SQUARES_MOMENTUM)
-            spread = (square / (1 - _SQUARES_MOMENTUM**self._steps)).sqrt_().add_(1e-8)
-            value.addcdiv_(mean, spread, value=-pace * rate / (1 - _MOMENTUM**self._steps))
+        paces, values = zip(*self._others, strict=True)
+        gradients = [value.grad for value in values]
+        torch._foreach_lerp_(self._means, gradients, 1 - _MOMENTUM)
+        torch._foreach_lerp_(self._squares, torch._foreach_mul(gradients, gradients), 1 - _SQUARES_MOMENTUM)
+        spreads = torch._foreach_sqrt(torch._foreach_div(self._squares, 1 - _SQUARES_MOMENTUM**self._steps))
+        torch._foreach_add_(spreads, 1e-8)
+        rates = [-pace * rate / (1 - _MOMENTUM**self._steps) for pace in paces]
+        torch._foreach_addcdiv_(values, self._means, spreads, rates)
 
 
 def _orthogonalize(matrices: Tensor) -> Tensor:
