@@ -173,7 +173,7 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--keep-names",
         action="store_true",
-        help="keep the names of photos, patients and graders, the true dates and the notes; default: codes",
+        help="keep all names, the true dates and the notes; default: codes",
     )
     export.add_argument(
         "--columns",
