@@ -12,10 +12,11 @@ from avviewer.vessels.arrays import Floats, Ints, Mask
 from avviewer.vessels.change import Change
 from avviewer.vessels.segment import Segment, SegmentId, Shape
 from avviewer.vessels.strokes import Stroke, as_points, gap, runs, segments_near, union
-from avviewer.vessels.vessel_map import VesselMap
+from avviewer.vessels.vessel_map import SPACING_PX, VesselMap
 
 _UNCHANGED_PX = 0.1
 _LEAST_WIDTH_PX = 1.0
+_MOST_STRETCH = 3  # of the usual distance between a centerline's points
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,21 @@ def _reshaped(segment: Segment, line: Floats, widths: Floats, vessels: VesselMap
     walls = shape.walls - (moves * shape.normals).sum(1, keepdims=True)
     walls[changed & (np.hypot(*moves.T) >= shape.widths / 2)] = np.nan
     new = Shape(line.astype(np.float32), widths.astype(np.float32), union(*parts), walls.astype(np.float32))
-    return replace(segment, shape=new, dismissed=frozenset())
+    return _filled_in(replace(segment, shape=new, dismissed=frozenset()), SPACING_PX * vessels.unit_px)
+
+
+def _filled_in(segment: Segment, spacing_px: float) -> Segment:
+    """With new points where its course was stretched. The graph finds what a vessel touches by its points alone."""
+    shape = segment.shape
+    steps = np.hypot(*np.diff(shape.centerline, axis=0).T) / spacing_px
+    old = np.append(0, np.where(steps > _MOST_STRETCH, steps, 1).astype(int).cumsum())
+    every = np.arange(old[-1] + 1)
+    x, y, widths = (np.interp(every, old, each).astype(np.float32) for each in (*shape.centerline.T, shape.widths))
+    walls = np.full((len(every), 2), np.nan, np.float32)
+    walls[old] = shape.walls
+    excluded, pinned = (frozenset(old[list(marks)].tolist()) for marks in (segment.excluded, segment.pinned))
+    filled = Shape(np.column_stack([x, y]), widths, shape.pixels, walls)
+    return replace(segment, shape=filled, excluded=excluded, pinned=pinned)
 
 
 def _in_junction(segment: Segment, moves: Floats, vessels: VesselMap) -> Mask:

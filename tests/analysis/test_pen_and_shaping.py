@@ -10,6 +10,7 @@ from avviewer.analysis.propose import map_from_labels
 from avviewer.editing.crossings import Crossed
 from avviewer.editing.pen import Click, pen_label, pen_stroke, penned
 from avviewer.editing.shaping import Shorten, moving, widening
+from avviewer.graph.graph import graph_of
 from avviewer.graph.trees import trees_of
 from avviewer.photo.field import Field
 from avviewer.tracing.guide import Guide
@@ -110,6 +111,16 @@ def test_a_handle_changes_no_pixel_beyond_its_neighbors_and_leaves_the_vessel_wh
     changed = np.flatnonzero((new != flags(before)).any(0))
     assert (np.abs(changed - (40 + 2 * at)) <= 80 + 6).all()
     assert cv2.connectedComponents(new)[0] == 2
+
+
+def test_a_vessel_that_was_pulled_far_takes_a_branch_anywhere_and_keeps_its_marks():
+    short = replace(vessel(0, A, (40, 200), (48, 200)), pinned=frozenset({4}))
+    before = drawn(short, vessel(1, A, (150, 203), (150, 300)))
+    vessels = after(moving(short, [0, 4], 4, np.array([360, 200])), before)
+    pulled = vessels.segments[0]
+    assert pulled.shape.centerline[list(pulled.pinned)].tolist() == [[360, 200]]
+    graph = graph_of(vessels)
+    assert [{each.id for each in graph.both(joint)} for joint in graph.joints] == [{0, 1}]
 
 
 @pytest.mark.parametrize(("end", "kept"), [(0, slice(205, None)), (160, slice(195))])
