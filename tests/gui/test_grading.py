@@ -33,6 +33,17 @@ def button_named(text):
     return next(each for each in QApplication.activeModalWidget().buttons() if each.text() == text)
 
 
+def test_a_name_given_in_practice_goes_along_to_the_first_study(app, clinic):
+    app.press("Ctrl+Shift+T")
+    app.wait_for_review()
+    practice = app.session.catalog.study.path
+    app.answer("Ctrl+G", text="Ames")
+    app.drop(clinic / "images/0.png")
+    app.wait_for_review()
+    assert app.session.catalog.study.path != practice
+    assert (app.session.key.grader, app.session.catalog.rules.in_round) == ("Ames", False)
+
+
 def test_two_graders_grade_masked_merge_and_adjudicate(sample, tmp_path):
     app, study = sample, sample.session.catalog.study.path
     proposed, (first, second) = facts(app.vessels), app.longest(2)

@@ -165,6 +165,8 @@ class Files(QObject):
                 if not dialogs.ask_form(self._window, "Who is grading?", note, {"Name": name}):
                     raise UserError(f"{path.name} was not opened, because no grader was chosen.")
                 study.settings.grader = enroll(study, name.currentText())
+            elif not study.readings.graders() and (own := self._name_given_in_practice()):
+                study.settings.grader = enroll(study, own)
             catalog = self._session.use_study(study)
         except BaseException:
             study.close()
@@ -174,6 +176,11 @@ class Files(QObject):
         studies = dict.fromkeys(each.absolute() for each in (path, *self.recent()))
         self._preferences.recent = list(studies)[:_MOST_RECENT]
         return catalog
+
+    def _name_given_in_practice(self) -> str | None:
+        """The first start opens the practice study, so that is where people give their name."""
+        catalog = self._session.catalog
+        return catalog.study.settings.grader if catalog and self._is_open(self._practice) else None
 
     def _is_open(self, path: Path) -> bool:
         catalog = self._session.catalog
