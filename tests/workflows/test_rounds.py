@@ -20,7 +20,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.edits import PlaceDisc, Relabel
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import State
-from avviewer.vessels.segment import Label
+from avviewer.vessels.segment import Label, Provenance
 from avviewer.workflows.exchange.export import Contents, export_study
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.review.worklist import add_photo, make_proposal, proposal_of, study_proposer
@@ -223,9 +223,11 @@ def test_photos_in_conflict_or_unsettled_are_not_exported_as_ungradable(study, t
 
 
 @pytest.mark.usefixtures("drawn_proposals")
-def test_the_report_has_each_photo_and_tells_a_shared_proposal_from_agreement(study, tmp_path):
+@pytest.mark.parametrize("model", ["network 1", ""], ids=["ours", "imported"])
+def test_the_report_has_each_photo_and_tells_a_shared_proposal_from_agreement(study, tmp_path, model):
     add(study, "P1", "P2")
-    proposal = replace(TRUNK, model="network 1")
+    unreviewed = [replace(each, provenance=Provenance.PROPOSED) for each in TRUNK.segments.values()]
+    proposal = replace(TRUNK.updated(unreviewed), model=model)
     for grader, label in (("Ada", A), ("Bo", V)):
         read_as(study, grader, Paint(stroke((60, 20), (60, 40)), label), vessels=proposal)
     study.readings.put(ReadingKey(2, "Bo"), [encode_map(proposal)], State.UNGRADABLE, Summary())

@@ -51,7 +51,8 @@ def side_of_reading(study: Study, reading: ReadingRecord) -> ComparedReading:
     if state is not State.ACCEPTED or not (steps := study.readings.steps(reading.id)):
         return side
     start = decode_map(steps[0])
-    return replace(side, flags=_flags(vessels), start=_flags(start) if start.model else None)
+    is_proposal = any(not each.vouched for each in start.segments.values())  # also another tool's
+    return replace(side, flags=_flags(vessels), start=_flags(start) if is_proposal else None)
 
 
 def side_of_proposal(study: Study, photo: PhotoId, name: str, proposal: VesselMap) -> ComparedReading:
