@@ -27,21 +27,21 @@ class PublicSet:
 
 _EVERY_FOURTH = r"([048]|\d*[02468][048]|\d*[13579][26])_"  # numbers that divide by 4: half of the patients
 SETS = {
-    "drive-training": PublicSet((0.75, 1.4), 13, 3.7, 0, "38|39|40"),
+    "drive-training": PublicSet((0.75, 1.4), 14, 3.7, 0, "38|39|40"),
     "hrf": PublicSet((0.72, 1.9), 17, 3.7, 0, "14|15"),
-    "gave": PublicSet((0.75, 1.7), 13, 3.7, 1, "g_02[6-9]|g_03"),
-    "stare": PublicSet((0.7, 1.3), 3, 3.7, 2, "im0319|im0324"),
-    "chase": PublicSet((0.6, 1.25), 5, 5, 3, "Image_(03|06|09|10)", no_crossings=True),
+    "gave": PublicSet((0.75, 1.7), 12, 3.7, 1, "g_02[6-9]|g_03"),
+    "stare": PublicSet((0.7, 1.3), 2, 3.7, 2, "im0319|im0324"),
+    "chase": PublicSet((0.6, 1.25), 7, 5, 3, "Image_(03|06|09|10)", no_crossings=True),
     # 011 and 022 are one photo.
-    "ravir": PublicSet((0.75, 1.5), 8, 0, 6, "IR_Case_0(20|34|40|51|56)", no_crossings=True, infrared=True),
-    "dr-hagis": PublicSet((0.75, 1.7), 5, 3.7, 4, "$"),
-    "fives": PublicSet((0.75, 1.7), 3, 3.7, 5, "$"),
+    "ravir": PublicSet((0.75, 1.5), 15, 0, 6, "IR_Case_0(20|34|40|51|56)", no_crossings=True, infrared=True),
+    "dr-hagis": PublicSet((0.75, 1.7), 3, 3.7, 4, "$"),
+    "fives": PublicSet((0.75, 1.7), 2, 3.7, 5, "$"),
     "ords": PublicSet((0.6, 1.15), 5, 10, 0, "23[7-9]|2[4-9]|3"),
-    "drishti": PublicSet((0.6, 1.2), 5, 0, 0, r"drishtiGS_\d*[13579]$"),
-    "idrid": PublicSet((0.8, 1.4), 3, 20, 0, "IDRiD_0(59|[67])"),
-    "mexico": PublicSet((0.8, 1.4), 4, 24, 0, "0[01]|1[12]"),
-    "mexico-repeats": PublicSet((0.8, 1.5), 5, 7, 0, "125[2-9]|12[6-9]|1[3-9]"),
-    "grape": PublicSet((0.7, 1.5), 11, 0, 0, _EVERY_FOURTH),
+    "drishti": PublicSet((0.6, 1.2), 7, 0, 0, r"drishtiGS_\d*[13579]$"),
+    "idrid": PublicSet((0.8, 1.4), 1, 20, 0, "IDRiD_0(59|[67])"),
+    "mexico": PublicSet((0.8, 1.4), 3, 24, 0, "0[01]|1[12]"),
+    "mexico-repeats": PublicSet((0.8, 1.5), 4, 7, 0, "125[2-9]|12[6-9]|1[3-9]"),
+    "grape": PublicSet((0.7, 1.5), 8, 0, 0, _EVERY_FOURTH),
 }
 SETS_WITH_LABELS = ("drive-training", "hrf", "gave")
 # This network never saw that set, and so stands in for one that meets a new camera.

@@ -63,13 +63,11 @@ def read_examples(folder: Path) -> dict[str, list[Example]]:
 
 def fingerprint(examples: Sequence[Example]) -> str:
     """Of their photos, their labels and how they are drawn."""
-    with ThreadPoolExecutor(usable_cores()) as threads:
-        return hashlib.sha256(b"".join(threads.map(_digest, examples))).hexdigest()[:16]
-
-
-def _digest(example: Example) -> bytes:
-    facts = example.sampling, example.rough_disc, *map(_listed, (example.disc, example.spots))
-    return hashlib.sha256(example.layers.data).digest() + repr(facts).encode()
+    digest = hashlib.sha256()
+    for each in examples:
+        digest.update(each.layers.data)
+        digest.update(repr((each.sampling, each.rough_disc, *map(_listed, (each.disc, each.spots)))).encode())
+    return digest.hexdigest()[:16]
 
 
 def _listed(values: Floats | None) -> object:
