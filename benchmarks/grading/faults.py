@@ -58,6 +58,10 @@ class Experts:
         self._only_undecided = self._near(flags == UNDECIDED) & ~self._near(flags & CROSSING > 0)
         self.crossings = self._pieces(_points(flags == CROSSING))
 
+    def in_view(self, vessels: VesselMap) -> Bytes:
+        """The flags of another map of this photo, within the field of view."""
+        return label_image(vessels.size, vessels.segments.values()) * self.inside
+
     def radius_px(self, label: Label, points: Floats) -> float:
         return max(float(np.median(_at(self._depths[label], points))) - 0.25, 0.6)
 
@@ -95,7 +99,7 @@ class Experts:
 
     def stretches(self, vessels: VesselMap, exactly: bool = False) -> list[Fault]:
         """Unless `exactly`, the map's own centerlines stand in for the skeleton of its pixels, which takes longer."""
-        flags = label_image(vessels.size, vessels.segments.values()) * self.inside
+        flags = self.in_view(vessels)
         near_any, faults = self._near(flags > 0), []
         for label, line in self._lines.items():
             seen, own = _at(near_any, line), _at(self._near(flags & FLAGS[label] > 0), line)
@@ -110,7 +114,7 @@ class Experts:
         """The pieces of either class that reach neither the disc nor the rim. Without a disc, none can be told."""
         if disc is None:
             return []
-        flags, found = label_image(vessels.size, vessels.segments.values()) * self.inside, []
+        flags, found = self.in_view(vessels), []
         held = cv2.circle(self._rim.copy(), (round(disc.x), round(disc.y)), round(0.6 * disc.diameter), 1, -1) > 0
         for label in CLASSES:
             count, pieces = cv2.connectedComponents((flags & FLAGS[label] > 0).view(np.uint8))
@@ -121,7 +125,7 @@ class Experts:
 
     def share_of_crossings(self, vessels: VesselMap) -> float:
         """Through which the map carries both vessels."""
-        near = self._near((label_image(vessels.size, vessels.segments.values()) & CROSSING == CROSSING) & self.inside)
+        near = self._near(self.in_view(vessels) & CROSSING == CROSSING)
         return float(np.mean([_at(near, each).any() for each in self.crossings]))
 
     @cached_property

@@ -104,7 +104,7 @@ def scores(proposers: Sequence[Proposer], items: Sequence[Item]) -> list[Score]:
 
 
 def score(vessels: VesselMap, experts: Experts) -> Score:
-    own = flags_of(vessels) * experts.inside
+    own = experts.in_view(vessels)
     swapped = sum(fault.kind is Kind.SWAPPED for fault in experts.stretches(vessels))
     return Score(_wrong_area(own, experts), 1 - av_accuracy(own, experts.flags), swapped)
 

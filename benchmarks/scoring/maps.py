@@ -4,8 +4,9 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from avviewer.formats.data_set import Item
+from avviewer.measure.agreement import dice
 from avviewer.photo.read import read_photo
-from avviewer.vessels.arrays import Bytes, Mask
+from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, label_image
 from avviewer.vessels.vessel_map import VesselMap
@@ -21,10 +22,10 @@ def score_map(item: Item, vessels: VesselMap) -> dict[str, float]:
     """Within the set's own field of view. Its vessel mask may be another expert's than its A/V map."""
     inside = read_photo(item.photo.parent.parent / "fov" / f"{item.photo.stem}.png").rgb.any(2)
     experts = Experts(item.read_labels(vessels.size), inside)
-    own, true = flags_of(vessels) * inside, experts.flags
+    own, true = experts.in_view(vessels), experts.flags
     on_line = skeletonize(true > 0) & np.isin(true, (ARTERY, VEIN))
     return {
-        "vessel_dice": _dice(own > 0, vessel_mask(item, vessels.size) & inside),
+        "vessel_dice": dice(own > 0, vessel_mask(item, vessels.size) & inside),
         "artery_dice": class_dice(own, true, ARTERY),
         "vein_dice": class_dice(own, true, VEIN),
         "av_accuracy": av_accuracy(own, true),
@@ -34,7 +35,7 @@ def score_map(item: Item, vessels: VesselMap) -> dict[str, float]:
 
 
 def class_dice(own: Bytes, true: Bytes, flag: int) -> float:
-    return _dice((own & flag > 0) & (true != UNDECIDED), true & flag > 0)
+    return dice((own & flag > 0) & (true != UNDECIDED), true & flag > 0)
 
 
 def av_accuracy(own: Bytes, true: Bytes) -> float:
@@ -49,7 +50,3 @@ def _mends(vessels: VesselMap, experts: Experts, disc: Disc | None) -> dict[str,
     if experts.crossings:
         found["crossings_found"] = experts.share_of_crossings(vessels)
     return found
-
-
-def _dice(one: Mask, other: Mask) -> float:
-    return float(2 * np.count_nonzero(one & other) / max(np.count_nonzero(one) + np.count_nonzero(other), 1))
