@@ -17,6 +17,7 @@ from avviewer.gui.shell.toolbar import Workspace
 from avviewer.measure.wording import headline
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
+from avviewer.vessels.modality import Modality
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review.worklist import add_photo
@@ -133,6 +134,21 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
     visits.choose_job(list(Workspace).index(Workspace.GRADERS))
     compare(visits, look)
     assert (visits.session.entry.name, visits.window.toolbar.job) == ("right.bmp", Workspace.REVIEW)
+
+
+def test_the_first_pair_is_of_one_modality(app, tmp_path, fundus, proposal):
+    with Study(tmp_path / "visits.avstudy", create=True) as study:
+        for number, modality in enumerate([Modality.COLOR, Modality.INFRARED] * 2, 1):
+            Image.fromarray(np.roll(fundus, number, 0)).save(path := tmp_path / f"visit {number}.bmp")
+            propose(study, add_photo(study, path), replace(proposal, modality=modality), path.stem, eye="OS")
+    app.drop(study.path)
+    app.wait_for_review()
+
+    def look(page):
+        assert (page.baseline.currentText(), page.later.currentText()) == ("visit 1", "visit 3")
+        assert page.report.isEnabled()
+
+    compare(app, look)
 
 
 @pytest.mark.parametrize(

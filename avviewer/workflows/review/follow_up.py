@@ -58,6 +58,19 @@ class FollowUp:
                 self._visits[photo] = Visit(entry, None, str(error))
         return self._visits[photo]
 
+    def usual_pair(self, series: list[PhotoId], in_view: PhotoId) -> tuple[int, int]:
+        """Two places in an eye's series: the photo in view, or else the last, and the first that it compares with.
+
+        If that is no earlier one, it is the last.
+        """
+        last = len(series) - 1
+        measurable = (place for place in range(last, -1, -1) if not self.visit(series[place]).problem)
+        own = series.index(in_view) if in_view in series else next(measurable, last)
+        others = [*range(own), *range(last, own, -1)] or [own]
+        fitting = (place for place in others if _go_together(self.visit(series[own]), self.visit(series[place])))
+        other = next(fitting, others[0])
+        return min(own, other), max(own, other)
+
     def comparison(self, baseline: PhotoId, later: PhotoId) -> Comparison:
         if (baseline, later) not in self._comparisons:
             self._comparisons[baseline, later] = _compare(self.visit(baseline), self.visit(later))
@@ -93,6 +106,11 @@ def _problem(name: str, review: Review) -> str:
     if review.vessels.flaw:
         return f"{name} is ungradable. {review.vessels.flaw}"
     return f"{name} cannot be measured. {review.unmeasurable}" if review.unmeasurable else ""
+
+
+def _go_together(own: Visit, other: Visit) -> bool:
+    modalities = {each.review.vessels.modality for each in (own, other) if each.review}
+    return not other.problem and len(modalities - {None}) < 2
 
 
 def _compare(baseline: Visit, later: Visit) -> Comparison:

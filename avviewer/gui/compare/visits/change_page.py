@@ -27,7 +27,6 @@ from avviewer.measure.photo_wording import side_in_words
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.landmarks import Side
-from avviewer.vessels.reading import State
 from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import Entry, study_scale
 from avviewer.workflows.rules.visits import is_before, why_unordered
@@ -115,18 +114,26 @@ class ChangePage(QWidget):
         self._choose_eye()
 
     def _choose_eye(self) -> None:
-        """From the first gradable photo to the one in view, or else to the last gradable one."""
         series = self._series
         for box in (self.baseline, self.later):
             box.clear()
             box.addItems(_names(series))
             box.setEnabled(len(series) > 1)
         self.visits.show_points([], None)
-        places = range(len(series))
-        gradable = [place for place in places if _gradable(series[place])]
-        first = gradable[0] if len(gradable) > 1 else 0
-        in_view = [place for place in places if series[place].photo.id == self._current.photo.id and place != first]
-        self._choose(first, (in_view or (gradable if len(gradable) > 1 else places))[-1])
+        self._pair, generation = (0, 0), self._await_pair()
+        self._worker.submit(
+            partial(self._follow_up.usual_pair, [entry.photo.id for entry in series], self._current.photo.id),
+            lambda pair: self._choose(*pair) if generation == self._generation else None,
+            self.panel.show_note,
+        )
+
+    def _await_pair(self) -> int:
+        """What was asked for before is dropped."""
+        self._generation += 1
+        self.panel.show_note("Aligning the photos…")
+        self.report.setEnabled(False)
+        self.saved.clear()
+        return self._generation
 
     def _choose_later(self, place: int) -> None:
         self._choose(self._pair[place == self._pair[0]], place)
@@ -140,13 +147,9 @@ class ChangePage(QWidget):
         self._pair = (baseline, later)
         unordered = baseline != later and bool(why_unordered(first, second))
         self.set_order.setVisible(unordered or any(each.photo.turn is not None for each in series))
-        self._generation += 1
-        generation = self._generation
+        generation = self._await_pair()
         self.baseline.setCurrentIndex(baseline)
         self.later.setCurrentIndex(later)
-        self.panel.show_note("Aligning the photos…")
-        self.report.setEnabled(False)
-        self.saved.clear()
 
         def work() -> ShownPair | None:
             second = None if later == baseline else series[later].photo.id
@@ -209,10 +212,6 @@ class ChangePage(QWidget):
     def _on_vessel_clicked(self, place: int) -> None:
         self.panel.select(place)
         self.photos.pick(place, zoom=False)
-
-
-def _gradable(entry: Entry) -> bool:
-    return not (entry.state is State.UNGRADABLE or entry.photo.problem or (entry.summary and entry.summary.flawed))
 
 
 def _names(series: list[Entry]) -> list[str]:
