@@ -33,7 +33,7 @@ from training.vessels.validation import overall, validate
 
 CHECKPOINT, RECORD = "checkpoint.pt", "record.json"
 _WARM_UP_STEPS = 80
-_CHECKPOINT_STEPS = 300
+_CHECKPOINT_STEPS, _GPU_CHECKPOINT_STEPS = 50, 300  # a stop loses a few minutes at most
 _STYLES = 8
 _STYLE_PACE = 4  # a released network comes without its sets' habits, which must be learned before they rub off on it
 
@@ -93,6 +93,7 @@ def train_network(
     loss_of = torch.compile(trainee) if device.type == "cuda" else trainee  # a CPU gains nothing by it
     shares = np.array([example.sampling.share for example in examples])
     validated = set(np.linspace(0, recipe.steps, recipe.validations + 1).round().tolist())
+    checkpoint_steps = _GPU_CHECKPOINT_STEPS if device.type == "cuda" else _CHECKPOINT_STEPS
     losses = []  # on the device: reading each at once would make a GPU wait
     if recipe.start and not state["step"]:
         _validate(trainee, validation, state)
@@ -105,7 +106,7 @@ def train_network(
             losses.append(loss.detach())
         factor = min(step / _WARM_UP_STEPS, 1, 1.3 * (1 - (step - 1) / recipe.steps))
         optimizer.step(*(factor * rate for rate in recipe.rates))
-        if step % _CHECKPOINT_STEPS == 0 or step in validated:
+        if step % checkpoint_steps == 0 or step in validated:
             mean, losses = torch.stack(losses).mean().item(), []
             if not np.isfinite(mean) or not all(each.isfinite().all() for each in trainee.parameters()):
                 raise FloatingPointError(f"the training broke down after step {state['step']}, whose checkpoint stays")
