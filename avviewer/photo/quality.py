@@ -38,11 +38,13 @@ _USUAL_DISC_PX = 110
 _SURE_VESSEL, _SURE_CLASS_LOGIT = 200, 1.5
 _SPECK_PX = 60
 _PURE, _MOST_SHADED = 5, 0.01  # levels from black or white, and the share of a mask's pixels that are further
+_SATURATED, _BRIGHT = 250, 225  # levels
 _DARK = 40  # median gray level of the zone's green
 _FINEST = 3.0  # as _SHARPNESS; above it all vessels are hairlines, which without a disc tells of a very wide field
 _SHORTFALL = 0.75  # a sign below this can explain why few vessels show
 
 OVEREXPOSED = "The photo is overexposed. Take it again with less light."
+NOT_HUMAN = "The photo shines green, as an animal's tapetum does. Only human eyes can be measured."
 TOO_DARK = "The photo is too dark where the vessels are measured. Take it again with more light or a wider pupil."
 TOO_HAZY = "The photo is too hazy: its vessels barely show. Check the lens and the eye's media."
 TOO_BLURRED = "The photo is too blurred to measure. Focus on the vessels beside the disc."
@@ -97,7 +99,7 @@ def judge_quality(evidence: Evidence) -> Quality:
         vessels=_scored(scarcer * unit, _VESSELS),
         contrast=_scored(contrast, _CONTRAST),
         sharpness=_scored(sharpness, _SHARPNESS),
-        unsaturated=_scored(float(np.mean(green[zone] < 250)), _UNSATURATED),
+        unsaturated=_scored(float(np.mean(green[zone] < _SATURATED)), _UNSATURATED),
         size=0 if too_fine else _scored(disc_px / max(inside.shape), _DISC),
     )
     score = round(min(vars(signs).values()), 2)
@@ -116,6 +118,8 @@ def _of_another_kind(evidence: Evidence, vessel: Mask, flaw: str) -> str:
         return PROCESSED
     if _is_drawn_on(frame):
         return DRAWN_ON
+    if flaw == OVEREXPOSED and _is_tapetal(frame):
+        return NOT_HUMAN
     if disc is None or flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
         return ""
     if disc.diameter * frame.scale < _WIDE_DISC * max(vessel.shape):
@@ -142,6 +146,12 @@ def _is_drawn_on(frame: Frame) -> bool:
     """As an OCT device marks its scans on its gray photo."""
     pixels = frame.rgb[::3, ::3][frame.inside[::3, ::3]]
     return bool(tints(pixels).mean() < _MOST_DRAWN and tints(pixels, _INK).mean() > _LEAST_DRAWN)
+
+
+def _is_tapetal(frame: Frame) -> bool:
+    """A human fundus burns out in red before it does in green. A red-free photo that is shown in green has no red."""
+    red = frame.rgb[..., 0][frame.inside & (frame.rgb[..., 1] >= _SATURATED)]
+    return bool(_DARK < np.median(red) < _BRIGHT)
 
 
 def _reason(signs: _Signs, dark: bool) -> str:

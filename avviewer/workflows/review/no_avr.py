@@ -26,6 +26,8 @@ _FLAWS = {
     quality.TOO_WIDE: "wide field",
     quality.TOO_COARSE: "too few pixels",
     quality.PROCESSED: "enhanced",
+    quality.DRAWN_ON: "drawn on",
+    quality.NOT_HUMAN: "not human",
     quality.A_MASK: "a mask",
     SEVERAL: "several photos",
 }
