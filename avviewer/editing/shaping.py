@@ -109,10 +109,9 @@ def _filled_in(segment: Segment, spacing_px: float) -> Segment:
     x, y, widths = (np.interp(every, old, each).astype(np.float32) for each in (*shape.centerline.T, shape.widths))
     walls = np.full((len(every), 2), np.nan, np.float32)
     walls[old] = shape.walls
-    excluded, pinned = (
-        frozenset(new for point, new in enumerate(old.tolist()) if point in marks)
-        for marks in (segment.excluded, segment.pinned)
-    )
+    left_out = np.interp(every, old, np.isin(np.arange(len(old)), list(segment.excluded))) == 1
+    excluded = frozenset(np.flatnonzero(left_out).tolist())
+    pinned = frozenset(new for point, new in enumerate(old.tolist()) if point in segment.pinned)
     filled = Shape(np.column_stack([x, y]), widths, shape.pixels, walls)
     return replace(segment, shape=filled, excluded=excluded, pinned=pinned)
 

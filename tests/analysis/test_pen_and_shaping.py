@@ -114,11 +114,12 @@ def test_a_handle_changes_no_pixel_beyond_its_neighbors_and_leaves_the_vessel_wh
 
 
 def test_a_vessel_that_was_pulled_far_takes_a_branch_anywhere_and_keeps_its_marks():
-    short = replace(vessel(0, A, (40, 200), (48, 200)), pinned=frozenset({4}))
+    short = replace(vessel(0, A, (40, 200), (48, 200)), pinned=frozenset({4}), excluded=frozenset(range(5)))
     before = drawn(short, vessel(1, A, (150, 203), (150, 300)))
     vessels = after(moving(short, [0, 4], 4, np.array([360, 200])), before)
     pulled = vessels.segments[0]
     assert pulled.shape.centerline[list(pulled.pinned)].tolist() == [[360, 200]]
+    assert pulled.excluded == set(range(len(pulled.shape.centerline)))
     graph = graph_of(vessels)
     assert [{each.id for each in graph.both(joint)} for joint in graph.joints] == [{0, 1}]
 
