@@ -129,6 +129,10 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
     if baseline.modality and later.modality and baseline.modality is not later.modality:
         kinds = f"The first photo is {baseline.modality}, and the later one {later.modality}"
         return Comparison(alignment, True, f"{kinds}, so their widths cannot be compared. Choose two of one kind.")
+    if baseline.earlier_widths != later.earlier_widths:
+        name = "first" if baseline.earlier_widths else "later"
+        reason = f"An earlier version measured the {name} photo, and its file is needed to measure it alike."
+        return Comparison(alignment, True, f"{reason} Choose File › Find moved photos.")
     sections, step = _sections(baseline, later, alignment), alignment.fixed.spacing_px / alignment.fixed.unit_px
     magnification = float(np.median(alignment.matches.magnifications))
     softening = (later.blur_px * magnification) ** 2 - baseline.blur_px**2 if later.blur_px and baseline.blur_px else 0

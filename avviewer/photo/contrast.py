@@ -10,6 +10,7 @@ LOG_OFFSET = 10
 _LOG = np.log(np.arange(256, dtype=np.float32) + LOG_OFFSET)
 LIGHTING_SIGMA_PX = 20
 BLOCK_PX = 8
+_OFF_HUE = 3  # levels; tinted JPEGs have up to 2.3, and public color photos that are not red over 4
 
 
 def blur_inside(picture: Floats, inside: Mask, sigma_px: float) -> Floats:
@@ -41,6 +42,13 @@ def typical_contrast(detail: Floats, inside: Mask) -> Floats:
 def tints(rgb: Bytes, least_levels: float = 2) -> Mask:
     """The pixels that are not gray. A gray photo that was saved with loss keeps within two levels."""
     return np.maximum(*(np.abs(rgb[..., other] - rgb[..., 1].astype(np.int16)) for other in (0, 2))) > least_levels
+
+
+def is_monochrome(pixels: Bytes) -> bool:
+    """Gray, or shown in one tint. A dark color photo has nearly one hue too, but that is red."""
+    usual = np.median(pixels, 0)
+    hue = usual / max(usual[1], 1)
+    return bool(hue[0] < 1.1 and np.median(np.abs(pixels - pixels[:, 1:2] * hue).max(1)) < _OFF_HUE)
 
 
 def shrink(inside: Mask, margin_px: int) -> Mask:

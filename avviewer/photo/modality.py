@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from avviewer.photo.contrast import tints
+from avviewer.photo.contrast import is_monochrome
 from avviewer.photo.field import Frame
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.modality import Modality
@@ -19,7 +19,7 @@ def find_modality(frame: Frame, disc: Disc | None) -> Modality:
     """In infrared light the disc is dark. Where that does not tell, a gray and square field counts as infrared."""
     rows, columns = (_STEP_PX * each for each in np.nonzero(frame.inside[::_STEP_PX, ::_STEP_PX]))
     pixels = frame.rgb[rows, columns]
-    if tints(pixels).mean() > 0.5:
+    if not is_monochrome(pixels):
         return Modality.COLOR
     is_infrared = frame.inside.mean() > _SQUARE
     if disc:

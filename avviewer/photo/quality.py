@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from avviewer.photo.contrast import blur_inside, grow, shrink, split_lighting, tints
+from avviewer.photo.contrast import blur_inside, grow, is_monochrome, shrink, split_lighting, tints
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import SEVERAL, Frame, resize
 from avviewer.vessels.arrays import Bytes, Floats, Mask
@@ -32,6 +32,7 @@ _WIDE_DISC, _WIDE_VESSELS = 0.105, 0.65
 _FLAT_GRAY, _FLAT_WITHIN = 128, 16  # levels, for nine tenths of the smoothed field; public photos need over 35
 # Shares of the field. One scan line or circle covers less, and leaves the measures as they are.
 _LEAST_DRAWN, _MOST_DRAWN, _INK = 0.015, 0.5, 25  # the last in levels of tint
+_MOST_BLUE = 1.1  # against the brighter of red and green; public photos have up to 0.84
 
 _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
@@ -53,6 +54,7 @@ TOO_WIDE = "The vessels fill only the middle of a wide field, as with a camera f
 TOO_COARSE = "The photo has too few pixels to measure widths. Use the camera's original, and not a small copy."
 PROCESSED = "The photo's contrast has been enhanced on a flat gray, which changes its widths. Use the original."
 DRAWN_ON = "Scan lines or a map are drawn over the photo, and hide its vessels. Export the photo without them."
+IN_BGR = "The photo is blue, as if its red and blue were swapped. Use the camera's original, or an array in RGB order."
 A_MASK = "This is a mask or a label map, and no photo. Label maps are imported, and not opened."
 TOO_FEW = "Too few arteries or veins can be made out to measure them."
 
@@ -118,6 +120,8 @@ def _of_another_kind(evidence: Evidence, vessel: Mask, flaw: str) -> str:
         return PROCESSED
     if _is_drawn_on(frame):
         return DRAWN_ON
+    if _is_blue(frame):
+        return IN_BGR
     if flaw == OVEREXPOSED and _is_tapetal(frame):
         return NOT_HUMAN
     if disc is None or flaw in (TOO_DARK, TOO_HAZY, OVEREXPOSED):
@@ -146,6 +150,12 @@ def _is_drawn_on(frame: Frame) -> bool:
     """As an OCT device marks its scans on its gray photo."""
     pixels = frame.rgb[::3, ::3][frame.inside[::3, ::3]]
     return bool(tints(pixels).mean() < _MOST_DRAWN and tints(pixels, _INK).mean() > _LEAST_DRAWN)
+
+
+def _is_blue(frame: Frame) -> bool:
+    pixels = frame.rgb[::8, ::8][frame.inside[::8, ::8]]
+    red, green, blue = np.median(pixels, 0)
+    return bool(blue > _MOST_BLUE * max(red, green)) and not is_monochrome(pixels)
 
 
 def _is_tapetal(frame: Frame) -> bool:

@@ -19,7 +19,7 @@ from avviewer.network.overview import overview_of
 from avviewer.photo.details import When
 from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.modality import find_modality
-from avviewer.photo.quality import DRAWN_ON
+from avviewer.photo.quality import DRAWN_ON, IN_BGR
 from avviewer.reports.page import cohort_page
 from avviewer.reports.summary import CohortSummary
 from avviewer.study.codec import decode_map, encode_map
@@ -50,6 +50,16 @@ def test_the_three_are_told_apart_however_they_were_saved(fundus, proposal, save
     assert [modality_of(saved(rgb), proposal.disc) for rgb in photos] == list(Modality)
 
 
+@pytest.mark.parametrize("tint", [(0, 1, 0), (0.93, 1, 0.95), (0.5, 0.8, 1)])
+def test_a_tint_makes_no_color_photo(fundus, proposal, tint):
+    assert modality_of(as_jpeg((red_free(fundus) * tint).astype(np.uint8)), proposal.disc) is Modality.RED_FREE
+
+
+def test_an_array_in_the_order_of_opencv_gets_no_number(fundus):
+    measures = api.analyze(fundus[..., ::-1]).measures
+    assert (measures["avr"], measures["reason"]) == (None, IN_BGR)
+
+
 def test_without_a_disc_a_gray_photo_goes_by_its_outline(fundus):
     gray = red_free(fundus)
     assert [modality_of(rgb, None) for rgb in (gray, gray[250:600, 250:600])] == [Modality.RED_FREE, Modality.INFRARED]
@@ -74,6 +84,11 @@ def test_a_change_between_two_modalities_gets_no_number(proposal):
     found = compare(proposal, replace(later, modality=Modality.INFRARED))
     assert (found.same_eye, found.arteries, found.veins, found.avr, found.vessels) == (True, None, None, None, [])
     assert "The first photo is color, and the later one infrared, so" in found.reason
+
+
+def test_nor_does_one_against_earlier_widths_that_could_not_be_measured_anew(proposal):
+    found = compare(replace(proposal, modality=None, earlier_widths=True), moved(proposal))
+    assert (found.avr, "measured the first photo" in found.reason) == (None, True)
 
 
 def test_the_table_and_the_api_say_what_a_photo_is(fundus, tmp_path):

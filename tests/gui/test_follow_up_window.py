@@ -14,12 +14,15 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from avviewer.analysis.follow_up import Percent, VesselChange
 from avviewer.gui.compare.visits.change_colors import NEUTRAL, change_color
 from avviewer.gui.shell.toolbar import Workspace
+from avviewer.measure.reference import shipped_reference
 from avviewer.measure.wording import headline
 from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.modality import Modality
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
+from avviewer.workflows.review.chart import chart_of
+from avviewer.workflows.review.follow_up import FollowUp
 from avviewer.workflows.review.worklist import add_photo
 from avviewer.workflows.rules.grading import Rules, set_rules
 from tests.gui.driver import LEFT
@@ -149,6 +152,10 @@ def test_the_first_pair_is_of_one_modality(app, tmp_path, fundus, proposal):
         assert page.report.isEnabled()
 
     compare(app, look)
+    catalog = app.session.catalog
+    follow_up = FollowUp(catalog.study, catalog.proposer, list(catalog.entries.values()))
+    (eye,) = chart_of(follow_up, shipped_reference()).eyes
+    assert eye.since_last_visit(follow_up).title.startswith("visit 2")
 
 
 @pytest.mark.parametrize(

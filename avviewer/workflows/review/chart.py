@@ -36,14 +36,16 @@ class Eye:
         return side_in_words(Side(self.side) if self.side else None)
 
     def since_last_visit(self, follow_up: FollowUp) -> LastVisit | None:
-        """Against its latest photo of an earlier visit that can be measured."""
-        now = self.shown.entry.photo
-        for earlier in reversed(self.visits):
-            when = earlier.entry.photo.when
+        """Against its latest photo of an earlier visit that can be measured, if possible of its own modality."""
+        now, usable = self.shown.entry.photo, []
+        for each in reversed(self.visits):
+            when = each.entry.photo.when
             other_visit = is_before(when, now.when) and (when.title != now.when.title or not when.title)
-            if other_visit and not earlier.problem and earlier.review and not earlier.review.unassisted:
-                return LastVisit(earlier.title, follow_up.comparison(earlier.entry.photo.id, now.id))
-        return None
+            if other_visit and not each.problem and each.review and not each.review.unassisted:
+                usable.append(each)
+        if (earlier := max(usable, key=lambda each: each.compares_with(self.shown), default=None)) is None:
+            return None
+        return LastVisit(earlier.title, follow_up.comparison(earlier.entry.photo.id, now.id))
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,11 @@ class Visit:
     def title(self) -> str:
         return " · ".join(filter(None, (self.entry.photo.when.title, self.entry.name)))
 
+    def compares_with(self, other: "Visit") -> bool:
+        """It can be measured, and is not known to be of another modality."""
+        modalities = {each.review.vessels.modality for each in (self, other) if each.review}
+        return not self.problem and len(modalities - {None}) < 2
+
 
 class FollowUp:
     def __init__(self, study: Study, proposer: Proposer, entries: list[Entry], in_view: Review | None = None) -> None:
@@ -67,7 +72,7 @@ class FollowUp:
         measurable = (place for place in range(last, -1, -1) if not self.visit(series[place]).problem)
         own = series.index(in_view) if in_view in series else next(measurable, last)
         others = [*range(own), *range(last, own, -1)] or [own]
-        fitting = (place for place in others if _go_together(self.visit(series[own]), self.visit(series[place])))
+        fitting = (place for place in others if self.visit(series[place]).compares_with(self.visit(series[own])))
         other = next(fitting, others[0])
         return min(own, other), max(own, other)
 
@@ -106,11 +111,6 @@ def _problem(name: str, review: Review) -> str:
     if review.vessels.flaw:
         return f"{name} is ungradable. {review.vessels.flaw}"
     return f"{name} cannot be measured. {review.unmeasurable}" if review.unmeasurable else ""
-
-
-def _go_together(own: Visit, other: Visit) -> bool:
-    modalities = {each.review.vessels.modality for each in (own, other) if each.review}
-    return not other.problem and len(modalities - {None}) < 2
 
 
 def _compare(baseline: Visit, later: Visit) -> Comparison:

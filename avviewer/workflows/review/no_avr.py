@@ -28,6 +28,7 @@ _FLAWS = {
     quality.PROCESSED: "enhanced",
     quality.DRAWN_ON: "drawn on",
     quality.NOT_HUMAN: "not human",
+    quality.IN_BGR: "wrong colors",
     quality.A_MASK: "a mask",
     SEVERAL: "several photos",
 }
