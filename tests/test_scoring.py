@@ -16,7 +16,8 @@ from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN
 from benchmarks.scoring import measures
 from benchmarks.scoring.maps import av_accuracy, class_dice, flags_of, score_map
 from tests.analysis.test_public_data import DATA
-from tests.analysis.test_public_data import pytestmark as with_public_data
+
+with_scorers = pytest.mark.skipif(not (DATA.parent / "score.py").exists(), reason="the other scorers are not here")
 
 
 def test_a_crossing_is_of_both_classes_and_an_undecided_vessel_of_neither():
@@ -37,7 +38,7 @@ def test_the_icc_is_the_share_of_the_variance_that_lies_between_eyes():
     assert (found["icc"], found["within_sd"]) == pytest.approx((0.8, 1), abs=0.03)
 
 
-@with_public_data
+@with_scorers
 @pytest.mark.parametrize("name", ["drive-training", "chase"])
 def test_a_map_scores_as_by_the_independent_scorer(tmp_path, name):
     item = next(each for each in read_data_set(DATA / name) if each.labels)
@@ -50,7 +51,7 @@ def test_a_map_scores_as_by_the_independent_scorer(tmp_path, name):
     assert score_map(item, vessels) == pytest.approx({key: theirs[key] for key in shared})
 
 
-@with_public_data
+@with_scorers
 @pytest.mark.parametrize(
     ("name", "script", "figures"), [("grape", "repeats.py", "repeatability"), ("odir", "validity.py", "validity")]
 )

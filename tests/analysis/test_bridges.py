@@ -86,7 +86,7 @@ def test_a_vessel_is_led_onto_the_disc():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_each_centerline_lies_on_pixels_of_its_class_in_a_photo_smaller_than_the_grid(seed):
+def test_a_thin_vessel_stays_in_one_piece_in_a_photo_smaller_than_the_grid(seed):
     small, (start, end) = (67, 100), np.random.default_rng(seed).uniform((10, 10), (290, 190), (2, 2))
     vessel = np.uint8(255) * (distance_to(SIZE, start, end + 40) <= 1.1)
     grid = Frame(GRID.rgb, GRID.inside, (0, 0, *small[::-1]))

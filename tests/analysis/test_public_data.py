@@ -12,9 +12,19 @@ from avviewer.formats.data_set import read_data_set
 from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from tests.command_line import pixels, run
+from training.public_data import training_items, validation_items
 
 DATA = Path(__file__).parents[3] / "shared/data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not at ../shared/data")
+
+
+@pytest.mark.parametrize("names", [["grape"], ["mexico", "mexico-repeats"]])
+def test_no_patient_is_both_trained_on_and_kept_for_validation(names):
+    trained, kept = (
+        {item.patient for name in names for item in items(DATA, name)} for items in (training_items, validation_items)
+    )
+    assert min(len(trained), len(kept)) > 5
+    assert trained.isdisjoint(kept)
 
 
 @pytest.mark.parametrize(("name", "photo"), [("drive-training", "25_training.tif"), ("hrf", "14_dr.JPG")])

@@ -74,7 +74,7 @@ def train_network(
 ) -> Weights:
     """Goes on from the checkpoint in `work`, if there is one, and returns the weights that did best in validation.
 
-    The checkpoint holds them unfolded too. The record beside it has the recipe, the data's fingerprint and the curves.
+    The checkpoint holds them as they were trained. The record has the recipe, the data's fingerprint and the curves.
     """
     torch.manual_seed(recipe.seed)
     device = best_device()
