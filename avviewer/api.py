@@ -15,7 +15,7 @@ from avviewer.analysis.propose import SEGMENTERS, Proposer
 from avviewer.analysis.row import COLUMNS, Row, failed_row
 from avviewer.formats.data_set import Item, short_names
 from avviewer.formats.label_maps import label_map_png
-from avviewer.formats.map_colors import colored
+from avviewer.formats.map_colors import PALETTES, colored
 from avviewer.formats.map_values import classes_text, parse_classes
 from avviewer.jobs.threads import in_threads
 from avviewer.jobs.workers import usable_cores
@@ -73,6 +73,8 @@ def analyze(
     and ValueError for a wrong argument.
     """
     _check(method, um_per_px, disc[2] if disc else None)
+    if palette not in (None, *PALETTES):
+        raise ValueError(f"palette is one of {', '.join(PALETTES)}.")
     where, given = Zone(zone), Disc(*disc, vouched=True) if disc else None
     path = Path(_ARRAY if isinstance(photo, np.ndarray) else photo)
     opened = _from_array(photo) if isinstance(photo, np.ndarray) else read_photo(path)

@@ -27,7 +27,7 @@ _LEAST_LIKENESS = 0.9
 class UnchangedProposalError(UserError):
     def __init__(self, name: str) -> None:
         super().__init__(
-            f"{name} is AV Viewer's own proposal, unchanged, so it is no ground truth."
+            f"{name} is a proposal of AV Viewer that nobody has accepted, so it is no ground truth."
             " Review the photo in the window, or import a copy that was corrected."
         )
 
@@ -37,7 +37,7 @@ class GivenMap:
     name: str  # of its file
     vessels: VesselMap
     partial: bool
-    origin: Origin | None  # if it is unchanged since we wrote it
+    origin: Origin | None  # if it is unchanged since we wrote it, and not given as a proposal
 
     @property
     def overruled(self) -> str:
@@ -49,7 +49,7 @@ def trace_given_map(item: Item, rgb: Bytes) -> GivenMap:
     trial = _Trial(item, rgb)
     trial.check_placement()
     trial.check_classes()
-    origin = trial.origin()
+    origin = None if item.proposed else trial.origin()
     flaw, overruled = trial.flaw(origin), trial.overruled or trial.stamp.overruled
     if flaw and item.overrule:
         flaw, overruled = "", overruled or flaw
@@ -102,7 +102,8 @@ class _Trial:
         """Both the photo's own pixels and the network must speak against the map."""
         if self._fit.arteries_are_darker() and contradicts(self.evidence, self.flags):
             self._refuse(
-                f"The label map {self.name} has artery and vein swapped: its arteries are the photo's darker vessels.",
+                f"The label map {self.name} has artery and vein swapped: its arteries are the photo's darker vessels."
+                " If its values mean other classes, say so when you import it (--classes).",
                 "The label map has artery and vein swapped.",
             )
 
@@ -115,8 +116,8 @@ class _Trial:
         return Origin.PROPOSAL if listed or any(map(self._is_shipped_proposal, SEGMENTERS)) else None
 
     def flaw(self, origin: Origin | None) -> str:
-        """A person's map vouches for its photo. Our own proposal does not, so the photo's refusal stands."""
-        if origin is Origin.PROPOSAL and not self.stamp.origin:
+        """A person's map vouches for its photo. A model's does not, so the photo's refusal stands."""
+        if self._item.proposed or (origin is Origin.PROPOSAL and not self.stamp.origin):
             return Proposer(shipped_model()).from_seen(self._rgb, self._field, self.evidence).flaw
         return self.stamp.flaw
 

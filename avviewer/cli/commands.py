@@ -80,7 +80,7 @@ def _analyze(given: Namespace) -> int:
 
 def _pictured(labels: Path | None) -> Path | None:
     """The folder of the maps, unless they are no pictures: LabelMe saves its shapes among the photos."""
-    if labels is None or any(map(is_labelme, labels.glob("*.json"))):
+    if labels is None or any(map(is_labelme, labels.rglob("*.json"))):
         return None
     return folder_of_maps(labels)
 

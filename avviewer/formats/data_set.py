@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from avviewer.formats.label_maps import WrongSizeError, read_label_map, read_masks, read_values
+from avviewer.formats.labelme import drawn_on
 from avviewer.formats.map_files import find_maps, folder_of_maps, is_shapes, named_as
 from avviewer.formats.map_values import Value
 from avviewer.formats.own_folders import is_export, listed_maps, manifest, refuse_as_truth, refuse_unfinished
@@ -108,6 +109,11 @@ def read_data_set(folder: Path, labels: Path | None = None, palette: str | None 
     return open_data_set(folder, labels, palette).items
 
 
+def is_data_set(folder: Path) -> bool:
+    """AutoMorph too has a folder named images, but its maps are for the cropped photos in its results."""
+    return bool(subfolder(folder, "images") and (subfolder(folder, WHOLE_MAPS) or folder_of_maps(folder) == folder))
+
+
 def subfolder(folder: Path, name: str) -> Path | None:
     """In any letter case."""
     found = sorted(path for path in folder.iterdir() if path.name.casefold() == name) if folder.is_dir() else []
@@ -203,13 +209,9 @@ def _match(photos: Sequence[Path], folder: Path, of_masks: bool = False) -> list
     own = set(map(os.path.abspath, photos))
     maps = [path for path in _pictures(find_maps(folder)) if os.path.abspath(path) not in own]
     # LabelMe saves its shapes beside the photo. Any other picture of their name is the map that was made from them.
-    named = {photo.name: photo for photo in photos}
-    shapes = {path.with_suffix("") for path in maps if is_shapes(path)}
-    beside = [path for path in maps if path.with_suffix("") in shapes and not is_shapes(path)]
-    copies = {
-        path for path in beside if path.name in named and hash_if_readable(path) == hash_if_readable(named[path.name])
-    }
-    spare = copies | {path.with_suffix(".json") for path in beside if path not in copies}
+    shapes = {path.with_suffix(""): path for path in maps if is_shapes(path)}
+    beside = {path: shapes[stem] for path in maps if (stem := path.with_suffix("")) in shapes and not is_shapes(path)}
+    spare = {picture if picture.name == drawn_on(drawn) else drawn for picture, drawn in beside.items()}
     maps = [path for path in maps if path not in spare]
     pairs = listed_maps(photos, maps, folder)
     taken = {paths[0] for paths in pairs.values()}

@@ -16,7 +16,7 @@ from avviewer.formats.labelme import read_labelme
 from avviewer.formats.map_classes import SoftEdgesError, flags_from_classes, preset_like
 from avviewer.formats.map_colors import AmbiguousPaletteError, colored, flags_from_colors
 from avviewer.formats.map_files import is_shapes, legend_of, opened
-from avviewer.formats.map_values import Value, is_classes, values_of
+from avviewer.formats.map_values import MOST_VALUES, Value, is_classes, values_of
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
@@ -249,6 +249,8 @@ def _is_soft_rrwnet(rgb: Bytes) -> bool:
         vessel.sum() <= _LEAST_IN_BLUE * drawn
         or min((artery > vein).sum(), (vein > artery).sum()) < _LEAST_CLASS * drawn
     ):
+        return False
+    if Image.fromarray(rgb).getcolors(MOST_VALUES):  # a few exact colors, which a legend or the user may name
         return False
     lit = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) > 0
     turns = np.bincount(np.nonzero(lit[:, 1:] != lit[:, :-1])[1] % 8, minlength=8)

@@ -5,7 +5,7 @@ import io
 import json
 import math
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,13 @@ def is_labelme(path: Path) -> bool:
     return False
 
 
+def drawn_on(path: Path) -> str:
+    """The name of the photo that LabelMe had open. Empty if the file does not say."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return PureWindowsPath(json.loads(path.read_bytes())["imagePath"]).name  # which takes either slash
+    return ""
+
+
 def read_labelme(path: Path) -> list[Value]:
     """The background, and a value for each label."""
     try:
@@ -33,9 +40,13 @@ def read_labelme(path: Path) -> list[Value]:
         if math.prod(size) > MAX_PIXELS or len({each["label"] for each in content["shapes"]}) >= MOST_VALUES:
             raise UserError(f"{path.name} is for a picture of too many pixels, or has over {MOST_VALUES - 1} labels.")
         for shape in content["shapes"]:
-            if (name := value_name(shape["label"])) not in layers:
+            if (name := value_name(shape["label"])) == "background":  # it erases what was drawn before
+                for layer in layers.values():
+                    _draw(layer, shape, path, 0)
+                continue
+            if name not in layers:
                 layers[name] = Image.new("1", size)
-            _draw(layers[name], shape, path)
+            _draw(layers[name], shape, path, 1)
         masks = {name: np.asarray(layer) for name, layer in layers.items()}
         background = ~np.logical_or.reduce([np.zeros(size[::-1], bool), *masks.values()])
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
@@ -43,19 +54,19 @@ def read_labelme(path: Path) -> list[Value]:
     return [Value((name,), mask) for name, mask in ({"background": background} | masks).items()]
 
 
-def _draw(layer: Image.Image, shape: dict[str, Any], path: Path) -> None:
+def _draw(layer: Image.Image, shape: dict[str, Any], path: Path, fill: int) -> None:
     pen, points = ImageDraw.Draw(layer), [(float(x), float(y)) for x, y in shape["points"]]
     match shape.get("shape_type") or "polygon":
         case "polygon":
             corner, inside = _filled(np.array(points).reshape(-1, 2), layer.size)
-            pen.bitmap(corner, Image.fromarray(inside), 1)
+            pen.bitmap(corner, Image.fromarray(inside), fill)
         case "circle":
-            pen.circle(points[0], math.dist(*points), 1)
+            pen.circle(points[0], math.dist(*points), fill)
         case "rectangle":
-            pen.rectangle([*np.min(points, 0).tolist(), *np.max(points, 0).tolist()], 1)
+            pen.rectangle([*np.min(points, 0).tolist(), *np.max(points, 0).tolist()], fill)
         case "mask":
             with Image.open(io.BytesIO(base64.b64decode(shape["mask"])), formats=["PNG"]) as mask:
-                pen.bitmap(tuple(map(int, points[0])), Image.fromarray(np.asarray(mask.convert("L")) > 0), 1)
+                pen.bitmap(tuple(map(int, points[0])), Image.fromarray(np.asarray(mask.convert("L")) > 0), fill)
         case "line" | "linestrip":
             raise UserError(f"{path.name} holds lines, which have no width. Draw the vessels as polygons.")
 

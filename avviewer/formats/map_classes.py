@@ -42,16 +42,27 @@ def flags_from_classes(values: Sequence[Value], name: str, palette: str | None) 
         for value in (each for each in drawn if color_name(UNREVIEWED_GRAY) in each.names):
             flags[value.mask & (flags == 0)] = UNREVIEWED
     missing = {"artery", "vein"} & set(classes.values()) - {class_of(each, classes) for each in drawn}
-    unnamed = any(not class_of(each, classes) and not flags[each.mask].any() for each in drawn)
+    unnamed = [each for each in drawn if not class_of(each, classes) and not flags[each.mask].all()]
     if missing and (unnamed or not flags.any()):
         raise AmbiguousPaletteError(f"{name} does not hold the value that {palette} gives for the {min(missing)}.")
-    fringe = (cv2.dilate(flags, np.ones((3, 3), np.uint8)) > 0) & (flags == 0) & ~ground.mask
-    if np.count_nonzero(fringe) > _MOST_FRINGE * np.count_nonzero(flags):
+    if _has_soft_edges(values, flags):
         raise SoftEdgesError(
             f"{name} has soft edges, so its vessels have no exact values. Save it without anti-aliasing,"
             " or with red arteries and blue veins on black."
         )
+    if unnamed and "background" in classes.values():  # as after the question, which showed another map's values
+        raise AmbiguousPaletteError(f"{name} also holds {unnamed[0].names[0]}, for which {palette} gives no class.")
     return if_plausible(name, flags)
+
+
+def _has_soft_edges(values: Sequence[Value], flags: Bytes) -> bool:
+    """A value that lies mostly away from the vessels is a background, and no part of their edges."""
+    near = cv2.dilate(flags, np.ones((3, 3), np.uint8)) > 0
+    fringe = near & (flags == 0) & ~values[0].mask
+    for value in values[1:]:
+        if 2 * np.count_nonzero(near & value.mask) < np.count_nonzero(value.mask):
+            fringe &= ~value.mask
+    return bool(np.count_nonzero(fringe) > _MOST_FRINGE * np.count_nonzero(flags))
 
 
 def preset_like(values: Sequence[Value], palette: str) -> str | None:

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Mapping
+from itertools import cycle, islice
 from pathlib import Path
 
 from avviewer.formats.label_maps import write_png
@@ -28,11 +29,12 @@ def write_description(folder: Path, patients: Mapping[str, str]) -> None:
     (folder / "dataset.json").write_text(json.dumps(about | {"file_ending": ".png"}, indent=2))
     whose = {stem: (patient, "" if patient else stem) for stem, patient in patients.items()}
     fold = {patient: place % _FOLDS for place, patient in enumerate(dict.fromkeys(whose.values()))}
+    # For a fold that is missing, nnU-Net would split the cases at random. So with few patients, folds come again.
     splits = [
         {
             "train": [stem for stem in whose if fold[whose[stem]] != number],
             "val": [stem for stem in whose if fold[whose[stem]] == number],
         }
-        for number in sorted(set(fold.values()))
+        for number in islice(cycle(sorted(set(fold.values()))), _FOLDS)
     ]
     (folder / "splits_final.json").write_text(json.dumps(splits, indent=2))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from avviewer.formats.data_set import open_data_set
+from avviewer.formats.data_set import is_data_set, open_data_set
 from avviewer.formats.label_maps import RefusedMapError
 from avviewer.formats.map_colors import AmbiguousPaletteError
 from avviewer.formats.map_values import parse_classes
@@ -40,8 +40,8 @@ def read(maps, classes=None):
     return found.items[0].read_labels(FLAGS.shape)
 
 
-def save_shapes(path, *shapes):
-    path.write_text(json.dumps({"shapes": shapes, "imageHeight": 200, "imageWidth": 300}))
+def save_shapes(path, *shapes, photo="eye.jpg"):
+    path.write_text(json.dumps({"shapes": shapes, "imagePath": photo, "imageHeight": 200, "imageWidth": 300}))
 
 
 def box(label, left, top, right, bottom):
@@ -104,11 +104,12 @@ def test_a_labelme_folder_goes_by_its_list_of_labels_in_any_order(maps):
     assert (read(maps) == FLAGS).all()
 
 
-def test_cvat_goes_by_its_list_of_labels_even_if_veins_are_red(maps):
+@pytest.mark.parametrize(("artery", "vein"), [((61, 61, 245), (250, 50, 83)), ((51, 221, 255), (184, 61, 245))])
+def test_cvat_goes_by_its_list_of_labels_even_in_colors_that_usually_mean_the_opposite(maps, artery, vein):
     for folder in ("SegmentationClass", "SegmentationObject"):
-        save(np.array([(0, 0, 0), (61, 61, 245), (250, 50, 83)])[UNCROSSED], maps / folder / "eye.png")
-    legend = "# label:color_rgb:parts:actions\nartery:61,61,245::\nbackground:0,0,0::\nvein:250,50,83::\n"
-    (maps / "labelmap.txt").write_text(legend)
+        save(np.array([(0, 0, 0), artery, vein])[UNCROSSED], maps / folder / "eye.png")
+    legend = "# label:color_rgb:parts:actions\nartery:{},{},{}::\nbackground:0,0,0::\nvein:{},{},{}::\n"
+    (maps / "labelmap.txt").write_text(legend.format(*artery, *vein))
     assert (read(maps) == UNCROSSED).all()
 
 
@@ -145,6 +146,31 @@ def test_soft_edges_are_read_in_a_usual_palette_and_refused_in_any_other(maps):
         read(maps, "artery=#fa3253,vein=#33ddff")
 
 
+def test_a_second_background_is_no_soft_edge(maps):
+    numbers = np.where(UNCROSSED, UNCROSSED + 1, np.where(np.arange(300) < 140, 1, 4))
+    save(numbers, maps / "eye.png")
+    assert (read(maps, "background=4,background=1,artery=2,vein=3") == UNCROSSED).all()
+
+
+def test_a_shape_of_background_erases_what_was_drawn_before(maps):
+    drawn = box("artery", 20, 40, 290, 46), box("_background_", 280, 0, 300, 99), box("vein", 90, 10, 98, 190)
+    save_shapes(maps / "eye.json", box("retina", 0, 0, 250, 200), *drawn)
+    assert (read(maps, "artery=artery,vein=vein") == FLAGS).all()
+
+
+def test_once_the_background_is_named_another_value_is_asked_for(maps):
+    save(FLAGS + 1, maps / "eye.png")
+    with pytest.raises(AmbiguousPaletteError, match="also holds 4"):
+        read(maps, "background=1,artery=2,vein=3")
+
+
+def test_the_top_folder_of_automorph_is_no_data_set(maps):
+    assert is_data_set(maps.parent)
+    maps.rmdir()
+    save(FLAGS, maps.parent / "Results/M2/artery_vein/artery_binary_process/eye.png")
+    assert not is_data_set(maps.parent)
+
+
 def test_classes_leave_a_partial_map_partial(maps):
     save(np.array([(0, 0, 0), (255, 0, 0), (80, 80, 80)])[UNCROSSED], maps / "eye.png")
     assert (read(maps, "artery=#ff0000,vein=#0000ff") == read(maps)).all()
@@ -156,7 +182,7 @@ def test_other_tools_files_nearby_do_not_hide_a_plain_map(maps):
     (maps / "artery_vein").mkdir()
     (maps.parent / "labelmap.txt").write_text("background:0,0,0::\ncar:1,2,3::\n")
     assert (read(maps) == UNCROSSED).all()
-    (maps / "eye.png").write_bytes((maps.parent / "images/eye.png").read_bytes())
+    save_shapes(maps / "eye.json", box("artery", 20, 40, 280, 46), box("vein", 90, 10, 98, 190), photo="eye.png")
     assert (read(maps) == FLAGS).all()
 
 

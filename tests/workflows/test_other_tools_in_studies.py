@@ -7,10 +7,11 @@ from PIL import Image
 from avviewer import api
 from avviewer.formats import nnunet
 from avviewer.formats.label_maps import read_label_map
-from avviewer.photo.quality import A_MASK
+from avviewer.photo.quality import A_MASK, TOO_BLURRED
 from avviewer.study.study import Study
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.workflows.rules.truth import load_reading
+from benchmarks.degraded import blurred
 from tests.command_line import run
 
 
@@ -35,6 +36,30 @@ def test_a_study_remembers_classes_but_only_for_maps_that_hold_no_other_value(cl
     assert run("import", numbered(clinic, tmp_path / "other", "2.png", [1, 3, 4, 3, 1]), *into) == 1
 
 
+def test_remembered_classes_come_before_a_usual_palette(clinic, tmp_path):
+    into = ("--into", tmp_path / "s.avstudy")
+    first, second = (numbered(clinic, tmp_path / name, name, [0, 2, 1, 2, 0]) for name in ("0.png", "1.png"))
+    assert run("import", first, *into, "--classes", "artery=2,vein=1") == 0
+    assert run("import", second, *into) == 0
+
+
+def test_ground_truth_does_not_seem_to_become_a_proposal(clinic, tmp_path, capsys):
+    maps = numbered(clinic, tmp_path / "maps", "0.png", [0, 1, 2, 1, 0])
+    command = ("import", maps, "--into", tmp_path / "s.avstudy")
+    assert (run(*command), run(*command, "--proposals")) == (0, 1)
+    assert "as ground truth, which was kept" in capsys.readouterr().err
+
+
+def test_our_own_map_comes_in_as_a_proposal_and_no_proposal_vouches_for_a_poor_photo(fundus, tmp_path):
+    for part in ("images", "av"):
+        (tmp_path / part).mkdir()
+    api.analyze(fundus).save_labels(tmp_path / "av/a.png")
+    Image.fromarray(blurred(fundus, 6)).save(tmp_path / "images/a.png", compress_level=1)
+    assert run("import", tmp_path, "--into", tmp_path / "s.avstudy", "--proposals") == 0
+    with Study(tmp_path / "s.avstudy") as study:
+        assert load_reading(study, *study.readings.all())[0].flaw == TOO_BLURRED
+
+
 def test_another_models_maps_are_no_ground_truth(clinic, tmp_path):
     maps = numbered(clinic, tmp_path / "maps", "0.png", [0, 1, 2, 1, 0])
     assert run("import", maps, "--into", tmp_path / "s.avstudy", "--proposals") == 0
@@ -53,7 +78,7 @@ def test_nnunet_gets_numbered_maps_and_no_patient_on_both_sides_of_a_fold(clinic
     assert run("export", clinic_study, "--out", out, "--nnunet", "--keep-names") == 0
     folder = out / nnunet.FOLDER
     splits = json.loads((folder / "splits_final.json").read_text())
-    assert sorted(each["val"] for each in splits) == [["0", "3"], ["1"], ["2"], ["4"]]
+    assert [each["val"] for each in splits] == [["0", "3"], ["1"], ["2"], ["4"], ["0", "3"]]
     assert all(sorted(each["train"] + each["val"]) == list("01234") for each in splits)
     assert json.loads((folder / "dataset.json").read_text())["numTraining"] == len(
         list(folder.glob("imagesTr/*_0000.png"))
@@ -75,6 +100,8 @@ def test_an_array_and_a_folder_are_measured_like_a_file(photos, fundus):
     assert api.analyze(fundus).measures == alone | {"photo": "array"}
     with pytest.raises(ValueError, match="uint8"):
         api.analyze(fundus / 255)
+    with pytest.raises(ValueError, match="one of rite"):
+        api.analyze(fundus, labels=photos / "a.png", palette="ilastik")
 
 
 def test_a_mask_among_the_photos_is_called_one_and_a_burnt_out_photo_is_not(fundus):

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from avviewer.drawing.look import Look
 from avviewer.drawing.render import Pyramid
-from avviewer.formats.data_set import DataSet, Item, open_data_set, pair_maps, subfolder
+from avviewer.formats.data_set import DataSet, Item, is_data_set, open_data_set, pair_maps
 from avviewer.formats.label_maps import RefusedMapError, WrongSizeError
 from avviewer.formats.map_colors import AmbiguousPaletteError
 from avviewer.formats.own_folders import refuse_as_truth
@@ -62,14 +62,12 @@ class ExchangeCommands(QObject):
             return
         study = self._files.ensure_study().study
         refuse_in_masked_packet(study)
-        if subfolder(folder, "images"):
+        if is_data_set(folder):
             found = open_data_set(folder)
         else:
             refuse_as_truth(folder)
             if not (photos := [photo.path for photo in study.photos.all() if not photo.problem]):
-                raise UserError(
-                    f"{folder.name} has no folder named images. Open the photos first, and then their maps."
-                )
+                raise UserError(f"{folder.name} is no data set. Open the photos first, and then their maps.")
             found = pair_maps(photos, folder)
             found = DataSet([item for item in found.items if item.labels], found.notes)
         items = found.items

@@ -12,8 +12,7 @@ from avviewer.analysis.given_maps import GivenMap, UnchangedProposalError, trace
 from avviewer.analysis.model import shipped_model
 from avviewer.formats.data_set import Item, listed
 from avviewer.formats.label_maps import Origin
-from avviewer.formats.map_colors import AmbiguousPaletteError
-from avviewer.formats.map_values import class_of, classes_text, is_classes, parse_classes
+from avviewer.formats.map_values import CLASSES, class_of, classes_text, is_classes, parse_classes
 from avviewer.formats.own_folders import originals_of_copies, proposed_in
 from avviewer.jobs.progress import Progress, counted
 from avviewer.jobs.threads import in_threads
@@ -116,6 +115,11 @@ def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
             f"{key.grader} already has another reading than {given.name} of that photo, which was kept."
             " Import under another grader's name to have both."
         )
+    if not ground_truth(vessels, state) and all(each.vouched for each in own.segments.values()):
+        raise UserError(
+            f"{key.grader} already has {given.name} as ground truth, which was kept."
+            " To review it as a proposal, import it into a new study."
+        )
     if vessels.disc and vessels.disc.vouched and not _same_disc(own.disc, vessels.disc):
         raise UserError(
             f"{key.grader} already has {given.name} with another disc than the table gives, which was kept."
@@ -170,19 +174,15 @@ class KnownPhotos:
 
 
 def _traced(remembered: str, item: Item) -> tuple[GivenMap | None, str | None]:
-    """With the palette that it was read in. The `remembered` classes serve a map in doubt that holds just those."""
+    """With the palette that it was read in. The `remembered` classes serve a map that holds just those."""
     if item.labels is None:
         return None, None
     rgb = read_photo(item.photo).rgb
-    try:
-        return trace_given_map(item, rgb), item.palette
-    except AmbiguousPaletteError:
-        if item.palette or not remembered:
-            raise
-        classes, (_, *drawn) = parse_classes(remembered), item.read_values(rgb.shape)
-        if not all(class_of(each, classes) for each in drawn):
-            raise
-    return trace_given_map(replace(item, palette=remembered), rgb), remembered
+    if remembered and not (item.palette or item.veins or item.partial or item.problem):
+        classes, (ground, *drawn) = parse_classes(remembered), item.read_values(rgb.shape)
+        if drawn and all(class_of(each, classes) for each in drawn) and not CLASSES.get(class_of(ground, classes)):
+            item = replace(item, palette=remembered)
+    return trace_given_map(item, rgb), item.palette
 
 
 def _classes_of(item: Item, given: GivenMap) -> str:
@@ -197,7 +197,7 @@ def _classes_of(item: Item, given: GivenMap) -> str:
 
 def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenMap) -> None:
     """A map without a stamp may still be what this study's own model, or its run of `analyze`, proposed."""
-    if given.origin or item.in_manifest or item.labels is None:
+    if given.origin or item.proposed or item.in_manifest or item.labels is None:
         return
     flags = label_image(given.vessels.size, given.vessels.segments.values())
     proposer, record, proposal = study_proposer(study), study.photos.get(photo), None
