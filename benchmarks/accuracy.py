@@ -17,10 +17,10 @@ from avviewer.photo.field import find_field, resize
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, VEIN
+from avviewer.vessels.label_image import ARTERY, VEIN, flags_of
 from benchmarks import common
 from benchmarks.common import Group, interval, print_table
-from benchmarks.scoring.maps import flags_of, score_map
+from benchmarks.scoring.maps import score_map
 
 FIGURES = ("vessel_dice", "artery_dice", "vein_dice", "av_accuracy", "centerline_accuracy")
 MENDS = ("swapped", "loose", "missed", "false")

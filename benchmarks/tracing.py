@@ -17,7 +17,7 @@ from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.label_image import CROSSING, label_image
+from avviewer.vessels.label_image import CROSSING, flags_of
 from avviewer.vessels.segment import Label
 from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
@@ -46,7 +46,7 @@ class Passage(NamedTuple):
 
 
 def passages(experts: Experts, proposal: VesselMap, random: np.random.Generator) -> Iterator[Passage]:
-    crossed = (label_image(proposal.size, proposal.segments.values()) == CROSSING).view(np.uint8)
+    crossed = (flags_of(proposal) == CROSSING).view(np.uint8)
     crossed = cv2.dilate(crossed, np.ones((2 * experts.slack_px + 1,) * 2, np.uint8))
     hand = Hand(experts.field_px, random)
     for label in CLASSES:

@@ -16,7 +16,7 @@ from avviewer.editing.painting import Paint
 from avviewer.editing.reshaping import Erase
 from avviewer.gui.shell.window import Window
 from avviewer.vessels.arrays import Floats
-from avviewer.vessels.label_image import CROSSING, label_image
+from avviewer.vessels.label_image import CROSSING, flags_of
 from avviewer.vessels.segment import Label, Segment
 from avviewer.vessels.strokes import Stroke, as_points, runs
 from avviewer.vessels.vessel_map import VesselMap
@@ -94,9 +94,7 @@ def _mending(studio: Studio) -> None:
     session = studio.window.session
     assert session.review is not None
     vessels = session.review.vessels
-    crossings = as_points(
-        np.flatnonzero(label_image(vessels.size, vessels.segments.values()) == CROSSING), vessels.size
-    )
+    crossings = as_points(np.flatnonzero(flags_of(vessels) == CROSSING), vessels.size)
     crossing = crossings[np.hypot(*(crossings - _middle(_wide_vein(vessels))).T).argsort()[:40]].mean(0)
     studio.look_at(crossing, 3)
     studio.choose("eraser", "ink", *["larger"] * 11)

@@ -23,7 +23,7 @@ from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.workflows.exchange.importing import import_items
 from avviewer.workflows.review.review import Review
 from avviewer.workflows.rules.models import adopt_model
@@ -80,7 +80,7 @@ def start_review(study, vessels, name="photo"):
 @pytest.fixture(scope="session")
 def clinic(tmp_path_factory, fundus, proposal):
     """A data set of five patients, and `weak.avmodel`."""
-    flags = label_image(proposal.size, proposal.segments.values())
+    flags = flags_of(proposal)
     folder = write_clinic(tmp_path_factory.mktemp("clinic"), fundus, flags, 5)
     write_model(weak_model(), folder / "weak.avmodel")
     with Study(folder / "clinic.avstudy", create=True) as study:

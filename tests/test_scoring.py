@@ -12,9 +12,9 @@ from avviewer.formats.data_set import read_data_set
 from avviewer.formats.label_maps import write_label_map
 from avviewer.photo.details import Details
 from avviewer.photo.read import read_photo
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, flags_of
 from benchmarks.scoring import measures
-from benchmarks.scoring.maps import av_accuracy, class_dice, flags_of, score_map
+from benchmarks.scoring.maps import av_accuracy, class_dice, score_map
 from tests.analysis.test_public_data import DATA
 
 with_scorers = pytest.mark.skipif(not (DATA.parent / "score.py").exists(), reason="the other scorers are not here")
@@ -29,12 +29,12 @@ def test_a_crossing_is_of_both_classes_and_an_undecided_vessel_of_neither():
 
 def test_the_icc_is_the_share_of_the_variance_that_lies_between_eyes():
     random = np.random.default_rng(0)
-    readings = [
-        measures.Reading(Details(str(patient)), {"avr": str(value)})
+    photos = [
+        measures.MeasuredPhoto(Details(str(patient)), {"avr": str(value)})
         for patient in range(1500)
         for value in random.normal(random.normal(0, 2), 1, random.integers(1, 5))
     ]
-    found = measures.repeatability(readings, "avr")
+    found = measures.repeatability(photos, "avr")
     assert (found["icc"], found["within_sd"]) == pytest.approx((0.8, 1), abs=0.03)
 
 
@@ -56,11 +56,11 @@ def test_a_map_scores_as_by_the_independent_scorer(tmp_path, name):
     ("name", "script", "figures"), [("grape", "repeats.py", "repeatability"), ("odir", "validity.py", "validity")]
 )
 def test_measures_score_as_by_the_independent_scorers(name, script, figures):
-    random, readings = np.random.default_rng(0), []
+    random, photos = np.random.default_rng(0), []
     for item in read_data_set(DATA / name):
         value = random.normal(0.01 * len(item.patient), 0.02)
         cells = {"avr": value, "avr_low": value - random.uniform(0, 0.04), "avr_high": value + random.uniform(0, 0.04)}
         cells = dict.fromkeys(cells, "") if random.random() < 0.1 else {key: str(each) for key, each in cells.items()}
-        readings.append(measures.Reading(item.details, cells | {"photo": item.photo.name}))
-    theirs = runpy.run_path(DATA.parent / script)[figures](DATA / name, [each.cells for each in readings], "avr")
-    assert getattr(measures, figures)(readings, "avr") == pytest.approx(theirs, abs=1e-4)
+        photos.append(measures.MeasuredPhoto(item.details, cells | {"photo": item.photo.name}))
+    theirs = runpy.run_path(DATA.parent / script)[figures](DATA / name, [each.cells for each in photos], "avr")
+    assert getattr(measures, figures)(photos, "avr") == pytest.approx(theirs, abs=1e-4)

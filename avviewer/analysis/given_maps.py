@@ -15,7 +15,7 @@ from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import find_field
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import CROSSING, UNREVIEWED, label_image
+from avviewer.vessels.label_image import CROSSING, UNREVIEWED, flags_of
 from avviewer.vessels.segment import Provenance
 from avviewer.vessels.truth import Truth
 from avviewer.vessels.vessel_map import VesselMap
@@ -131,7 +131,7 @@ class _Trial:
         if 2 * np.count_nonzero(drawn & seen) < _LEAST_LIKENESS * (np.count_nonzero(drawn) + np.count_nonzero(seen)):
             return False
         proposal = proposer.from_seen(self._rgb, self._field, self.evidence)
-        return np.array_equal(label_image(proposal.size, proposal.segments.values()), self.flags)
+        return np.array_equal(flags_of(proposal), self.flags)
 
     def _refuse(self, message: str, cause: str) -> None:
         """What is recorded holds no file's name, since it goes out with exports."""

@@ -12,7 +12,7 @@ from avviewer.measure.calibers.zone import Zone
 from avviewer.measure.scale import Scale
 from avviewer.photo.read import Photo
 from avviewer.vessels.arrays import Bytes
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State, truth_image
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -29,7 +29,7 @@ class AnalyzedPhoto:
     def flags(self) -> Bytes:
         if self.stamp.partial:
             return truth_image(self.vessels, State.IN_PROGRESS)
-        return label_image(self.vessels.size, self.vessels.segments.values())
+        return flags_of(self.vessels)
 
 
 def analyze_photo(

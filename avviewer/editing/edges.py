@@ -16,7 +16,7 @@ from avviewer.editing.ribbons import PixelsAround, between_walls, wall_share
 from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import MOVE_EDGES, Change
-from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
+from avviewer.vessels.label_image import CROSSING, FLAGS, flags_of
 from avviewer.vessels.segment import Label, Segment, SegmentId, Shape
 from avviewer.vessels.strokes import from_patch, segments_near
 from avviewer.vessels.vessel_map import VesselMap
@@ -52,7 +52,7 @@ class Outlines:
         shapes = [each.shape for each in self.segments.values()]
         self.mean_width_px = _drawn_width(shapes)
         self.bands: dict[SegmentId, Band] = {}
-        flags = label_image(vessels.size, vessels.segments.values()).ravel()
+        flags = flags_of(vessels).ravel()
         inside = Field(vessels.field_outline).mask(vessels.size).ravel()
         for label in {each.label for each in self.segments.values()}:
             self.bands |= self._bands_of(label, vessels, flags, inside.view(np.uint8))

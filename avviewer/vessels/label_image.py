@@ -6,6 +6,7 @@ import numpy as np
 
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.segment import Label, Segment
+from avviewer.vessels.vessel_map import VesselMap
 
 ARTERY, VEIN, UNDECIDED = 1, 2, 4
 CROSSING = ARTERY | VEIN
@@ -21,3 +22,7 @@ def label_image(size: tuple[int, int], segments: Iterable[Segment]) -> Bytes:
     for segment in segments:
         flat[segment.shape.pixels] |= FLAGS[segment.label]
     return image
+
+
+def flags_of(vessels: VesselMap) -> Bytes:
+    return label_image(vessels.size, vessels.segments.values())

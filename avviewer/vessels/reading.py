@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from avviewer.vessels.arrays import Bytes
-from avviewer.vessels.label_image import UNREVIEWED, label_image
+from avviewer.vessels.label_image import UNREVIEWED, flags_of, label_image
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -45,7 +45,7 @@ def ground_truth(vessels: VesselMap, state: State) -> list[Segment]:
 def truth_image(vessels: VesselMap, state: State) -> Bytes:
     """Label flags of the ground truth, with all other vessels as unreviewed."""
     truth = label_image(vessels.size, ground_truth(vessels, state))
-    unreviewed = label_image(vessels.size, vessels.segments.values()) > 0
+    unreviewed = flags_of(vessels) > 0
     for segment in vessels.segments.values():  # a rejection that is only proposed says nothing of the background
         if not (segment.vouched or state is State.ACCEPTED):
             unreviewed.reshape(-1)[segment.shape.pixels] = True

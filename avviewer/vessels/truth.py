@@ -9,7 +9,7 @@ import numpy as np
 from avviewer.vessels.arrays import Bytes, Mask
 from avviewer.vessels.change import MOVE_EDGES, Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import CROSSING, UNREVIEWED, label_image
+from avviewer.vessels.label_image import CROSSING, UNREVIEWED, flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Provenance
 from avviewer.vessels.vessel_map import VesselMap
@@ -30,7 +30,7 @@ class Truth:
     @classmethod
     def of_reading(cls, vessels: VesselMap, state: State, changes: Sequence[Change] = ()) -> "Truth":
         """`changes` led to `vessels`. Only they tell of edits that leave no segment vouched for."""
-        shown = label_image(vessels.size, vessels.segments.values())
+        shown = flags_of(vessels)
         marks, doubts = np.zeros((2, *vessels.size), np.uint8)
         for segment in vessels.segments.values():
             doubts.reshape(-1)[segment.shape.pixels] = round(100 * segment.doubt)
@@ -74,6 +74,6 @@ def _redrawn(vessels: VesselMap, shown: Bytes, changes: Sequence[Change]) -> Mas
         if change.title != MOVE_EDGES:
             for segment in (*change.before, *change.after):
                 redrawn[segment.shape.pixels] = True
-    began = label_image(vessels.size, vessels.segments.values()) if changes else shown
+    began = flags_of(vessels) if changes else shown
     differs = ((began > 0) != (shown > 0)) | ((began == CROSSING) != (shown == CROSSING))
     return redrawn.reshape(shown.shape) & differs

@@ -8,7 +8,7 @@ from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.measure.scale import Scale
 from benchmarks.avr.proposals import Proposal
 from benchmarks.common import print_table
-from benchmarks.scoring.measures import Reading, repeatability
+from benchmarks.scoring.measures import MeasuredPhoto, repeatability
 from training.public_data import SETS
 
 # The start of the names of the photos that tuned nothing.
@@ -23,18 +23,20 @@ def is_held_out(proposal: Proposal) -> bool:
     return bool(re.match(HELD_OUT.get(name) or SETS[name].validation, photo.stem))
 
 
-def reading_of(proposal: Proposal, scale: Scale) -> Reading:
+def measured_photo(proposal: Proposal, scale: Scale) -> MeasuredPhoto:
     item, vessels = proposal
     row = measured_row(vessels, measure_calibers(vessels), scale)
-    return Reading(item.details, {column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS})
+    return MeasuredPhoto(
+        item.details, {column: "" if row.get(column) is None else str(row[column]) for column in COLUMNS}
+    )
 
 
 def report_repeats(name: str, proposals: Sequence[Proposal]) -> None:
-    readings = [reading_of(each, Scale()) for each in proposals]
-    aside = [row for row, proposal in zip(readings, proposals, strict=True) if is_held_out(proposal)]
+    photos = [measured_photo(each, Scale()) for each in proposals]
+    aside = [row for row, proposal in zip(photos, proposals, strict=True) if is_held_out(proposal)]
     rows = []
     for column in _MEASURES:
-        every, held = repeatability(readings, column), repeatability(aside, column)
+        every, held = repeatability(photos, column), repeatability(aside, column)
         rows.append([f"`{column}`", f"{every['measured']:.0%}"])
         rows[-1] += [f"{each['within_sd']:.3f}, {each['icc']:.2f}" for each in (every, held)]
         rows[-1].append(f"{every['range_width']:.3f}, {every['range_holds']:.0%}" if "range_width" in every else "")

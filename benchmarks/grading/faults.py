@@ -12,7 +12,7 @@ from skimage.morphology import skeletonize
 
 from avviewer.vessels.arrays import Bytes, Floats, Mask
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import CROSSING, FLAGS, UNDECIDED, label_image
+from avviewer.vessels.label_image import CROSSING, FLAGS, UNDECIDED, flags_of
 from avviewer.vessels.segment import CLASSES, Label
 from avviewer.vessels.vessel_map import VesselMap
 
@@ -60,7 +60,7 @@ class Experts:
 
     def in_view(self, vessels: VesselMap) -> Bytes:
         """The flags of another map of this photo, within the field of view."""
-        return label_image(vessels.size, vessels.segments.values()) * self.inside
+        return flags_of(vessels) * self.inside
 
     def radius_px(self, label: Label, points: Floats) -> float:
         return max(float(np.median(_at(self._depths[label], points))) - 0.25, 0.6)

@@ -22,12 +22,12 @@ from avviewer.photo.read import read_photo
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.change import Change
-from avviewer.vessels.label_image import ARTERY, VEIN
+from avviewer.vessels.label_image import ARTERY, VEIN, flags_of
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.grading.faults import Experts, Kind
 from benchmarks.grading.grader import Grader
 from benchmarks.grading.hand import Hand
-from benchmarks.scoring.maps import av_accuracy, class_dice, flags_of
+from benchmarks.scoring.maps import av_accuracy, class_dice
 
 OVERLOOKED = 0.1  # of the faults
 UNSEEN_BY_EARLIER = ("chase", "ravir")  # the network of 0.2.0 never saw their arteries and veins

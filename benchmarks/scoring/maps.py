@@ -8,14 +8,10 @@ from avviewer.measure.agreement import dice
 from avviewer.photo.read import read_photo
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, VEIN
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.grading.faults import Experts, Kind
 from training.public_data import vessel_mask
-
-
-def flags_of(vessels: VesselMap) -> Bytes:
-    return label_image(vessels.size, vessels.segments.values())
 
 
 def score_map(item: Item, vessels: VesselMap) -> dict[str, float]:

@@ -11,7 +11,7 @@ from scipy.stats import f_oneway, mannwhitneyu
 from avviewer.photo.details import Details
 
 
-class Reading(NamedTuple):
+class MeasuredPhoto(NamedTuple):
     details: Details
     cells: Mapping[str, str]  # as in results.csv
 
@@ -26,24 +26,24 @@ class Reading(NamedTuple):
         return self.fact("camera").partition("-")[0]
 
 
-def repeated(readings: Sequence[Reading], column: str) -> list[list[Reading]]:
+def repeated(photos: Sequence[MeasuredPhoto], column: str) -> list[list[MeasuredPhoto]]:
     """Those of each eye that has two values or more."""
     eyes = defaultdict(list)
-    for each in readings:
+    for each in photos:
         if each.cells[column]:
             eyes[each.details.patient, each.details.eye].append(each)
     return [own for own in eyes.values() if len(own) > 1]
 
 
-def repeatability(readings: Sequence[Reading], column: str) -> dict[str, float]:
+def repeatability(photos: Sequence[MeasuredPhoto], column: str) -> dict[str, float]:
     """The ICC is that of a one-way analysis of variance, for a single photo."""
-    eyes = repeated(readings, column)
+    eyes = repeated(photos, column)
     values = [[each.value(column) for each in own] for own in eyes]
     counts, ratio = np.array(list(map(len, eyes))), f_oneway(*values).statistic
     typical_count = (counts.sum() - np.average(counts, weights=counts)) / (len(eyes) - 1)
     found = {
         "eyes": len(eyes),
-        "measured": _measured(readings, column),
+        "measured": _measured(photos, column),
         "icc": 1 - typical_count / (ratio + typical_count - 1),
         "within_sd": np.sqrt(np.average([np.var(own, ddof=1) for own in values], weights=counts - 1)),
     }
@@ -52,22 +52,22 @@ def repeatability(readings: Sequence[Reading], column: str) -> dict[str, float]:
     gaps = np.array([upper.value(column) - lower.value(column) for lower, upper in pairs])
     if mixed.any():
         found["other_maker_sd"] = np.sqrt(np.mean(gaps[mixed] ** 2) / 2)
-    if (low := f"{column}_low") in readings[0].cells:
+    if (low := f"{column}_low") in photos[0].cells:
         high = f"{column}_high"
         up = [lower.value(high) - lower.value(column) for lower, _ in pairs]
         down = [upper.value(column) - upper.value(low) for _, upper in pairs]
         holds = gaps <= np.hypot(up, down)
         found["range_holds"] = holds.mean()
-        found["range_width"] = np.nanmedian([each.value(high) - each.value(low) for each in readings])
+        found["range_width"] = np.nanmedian([each.value(high) - each.value(low) for each in photos])
         if mixed.any():
             found["other_maker_range_holds"] = holds[mixed].mean()
     return found
 
 
-def validity(readings: Sequence[Reading], column: str) -> dict[str, float]:
+def validity(photos: Sequence[MeasuredPhoto], column: str) -> dict[str, float]:
     """Of eyes with hypertensive retinopathy against normal ones. The former are expected to have lower values."""
-    normal = [each for each in readings if each.fact("diagnosis") == "normal fundus"]
-    ill = [each for each in readings if "hypertensive" in each.fact("diagnosis")]
+    normal = [each for each in photos if each.fact("diagnosis") == "normal fundus"]
+    ill = [each for each in photos if "hypertensive" in each.fact("diagnosis")]
     higher, lower = ([each.value(column) for each in group if each.cells[column]] for group in (normal, ill))
     patients = defaultdict[str, dict[str, float]](dict)
     for each in normal:
@@ -84,5 +84,5 @@ def validity(readings: Sequence[Reading], column: str) -> dict[str, float]:
     }
 
 
-def _measured(readings: Sequence[Reading], column: str) -> float:
-    return sum(bool(each.cells[column]) for each in readings) / len(readings)
+def _measured(photos: Sequence[MeasuredPhoto], column: str) -> float:
+    return sum(bool(each.cells[column]) for each in photos) / len(photos)

@@ -12,9 +12,9 @@ from avviewer.measure.scale import Scale
 from avviewer.photo.field import Field
 from avviewer.vessels.segment import CLASSES, Label
 from benchmarks.avr.proposals import Proposal
-from benchmarks.avr.repeats import reading_of
+from benchmarks.avr.repeats import measured_photo
 from benchmarks.common import print_table
-from benchmarks.scoring.measures import Reading, repeatability, repeated
+from benchmarks.scoring.measures import MeasuredPhoto, repeatability, repeated
 
 # The cameras of one set have about one field angle, but not as many pixels. So lengths are given as they would be with
 # a right scale for each, from the size of the field.
@@ -28,12 +28,12 @@ _MEASURES: list[tuple[more.Measure, RegionName | None]] = [
 
 
 def iccs_of(proposals: Sequence[Proposal]) -> dict[str, float]:
-    readings = list(map(_reading, proposals))
+    photos = list(map(_measured_photo, proposals))
     columns = (measure.column(label, region) for measure, region in _MEASURES for label in CLASSES)
     return {
-        column: round(max(repeatability(readings, column)["icc"], 0), 2)
+        column: round(max(repeatability(photos, column)["icc"], 0), 2)
         for column in dict.fromkeys((*_CALIBERS, *columns))
-        if len(repeated(readings, column)) >= _LEAST_EYES
+        if len(repeated(photos, column)) >= _LEAST_EYES
     }
 
 
@@ -50,8 +50,8 @@ def report_measures(sets: dict[str, list[Proposal]]) -> None:
     print_table("ICC of the arteries, and of the veins", ["Column", *sets], rows)
 
 
-def _reading(proposal: Proposal) -> Reading:
+def _measured_photo(proposal: Proposal) -> MeasuredPhoto:
     um_per_px = _FIELD_UM / Field(proposal.vessels.field_outline).diameter
-    details, row = reading_of(proposal, Scale(um_per_px))
+    details, row = measured_photo(proposal, Scale(um_per_px))
     in_pixels = (each.name for each in RESULTS if each.unit == "px" and row[each.name])
-    return Reading(details, {**row, **{name: str(float(row[name]) * um_per_px) for name in in_pixels}})
+    return MeasuredPhoto(details, {**row, **{name: str(float(row[name]) * um_per_px) for name in in_pixels}})

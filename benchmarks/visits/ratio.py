@@ -6,22 +6,22 @@ from pathlib import Path
 from avviewer.formats.data_set import read_data_set
 from avviewer.measure.scale import Scale
 from benchmarks.avr.proposals import Proposal, proposals_of
-from benchmarks.avr.repeats import VISITS, is_held_out, reading_of
+from benchmarks.avr.repeats import VISITS, is_held_out, measured_photo
 from benchmarks.common import print_table
 from benchmarks.scoring.measures import repeatability, validity
 
 
 def report_ratio(proposals: Sequence[Proposal]) -> None:
-    every = [reading_of(each, Scale()) for each in proposals]
+    every = [measured_photo(each, Scale()) for each in proposals]
     aside = [row for row, each in zip(every, proposals, strict=True) if is_held_out(each)]
     rows = []
-    for title, readings, column in (
+    for title, photos, column in (
         ("Zone B", every, "avr"),
         ("Zone B, the second half of the patients", aside, "avr"),
         ("Zone B, settled at first sight", [row for row in every if row.cells["settled"] == "yes"], "avr"),
         ("Zone C", every, "avr_c"),
     ):
-        found = repeatability(readings, column)
+        found = repeatability(photos, column)
         rows.append(
             [title, int(found["eyes"]), f"{found['measured']:.0%}", f"{found['within_sd']:.3f}, {found['icc']:.2f}"]
         )
@@ -32,9 +32,9 @@ def report_ratio(proposals: Sequence[Proposal]) -> None:
 
 
 def report_validity(folder: Path) -> None:
-    readings, rows = [reading_of(each, Scale()) for each in proposals_of(read_data_set(folder))], []
+    photos, rows = [measured_photo(each, Scale()) for each in proposals_of(read_data_set(folder))], []
     for column in ("avr", "avr_c"):
-        found = validity(readings, column)
+        found = validity(photos, column)
         rows.append(
             [f"`{column}`", f"{found['measured']:.0%}", f"{found['normal_mean']:.2f} ± {found['normal_sd']:.2f}"]
         )

@@ -17,7 +17,7 @@ from avviewer.tracing.guide import Guide
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN, flags_of
 from avviewer.vessels.segment import Label, Provenance
 from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
@@ -51,7 +51,7 @@ def edited(vessels, *edits):
 
 
 def flags(vessels):
-    return label_image(vessels.size, vessels.segments.values())
+    return flags_of(vessels)
 
 
 def at(vessels, x, y):

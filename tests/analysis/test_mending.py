@@ -13,7 +13,7 @@ from avviewer.graph.trees import trees_of
 from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.edits import Relabel
-from avviewer.vessels.label_image import ARTERY, CROSSING, label_image
+from avviewer.vessels.label_image import ARTERY, CROSSING, flags_of
 from avviewer.vessels.segment import Label, Provenance, Segment, Shape
 from avviewer.vessels.strokes import Stroke
 from avviewer.vessels.vessel_map import VesselMap
@@ -45,7 +45,7 @@ def after(edit, vessels):
 
 
 def flags(vessels):
-    return label_image(vessels.size, vessels.segments.values())
+    return flags_of(vessels)
 
 
 UPRIGHT = vessel(0, V, (200, 60), (200, 340), 10)

@@ -7,11 +7,7 @@ import pytest
 from avviewer.analysis.model import shipped_model
 from avviewer.analysis.propose import Proposer
 from avviewer.network.disc import fit_disc
-from avviewer.vessels.label_image import ARTERY, VEIN, label_image
-
-
-def flags_of(vessels):
-    return label_image(vessels.size, vessels.segments.values())
+from avviewer.vessels.label_image import ARTERY, VEIN, flags_of
 
 
 def test_the_sample_photo_gets_arteries_veins_and_its_disc(proposal):

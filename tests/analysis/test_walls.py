@@ -13,7 +13,7 @@ from avviewer.measure.widths.half_depth import half_depth_shapes
 from avviewer.measure.widths.sections import Sections
 from avviewer.measure.widths.walls import measure_more, measure_walls
 from avviewer.photo.field import find_field
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.segment import Label, Segment, Shape
 from avviewer.vessels.vessel_map import VesselMap
 from benchmarks.widths import side_by_side
@@ -187,7 +187,7 @@ def test_the_outline_makes_the_widths_of_a_photo_steadier_along_each_vessel(fund
 
 def test_a_given_map_measures_as_the_proposal_that_it_was_made_from(soft):
     rgb, proposed = soft
-    given = map_from_labels(rgb, label_image(proposed.size, proposed.segments.values()), proposed.disc)
+    given = map_from_labels(rgb, flags_of(proposed), proposed.disc)
     change = compare(proposed, given)
     assert (change.arteries.value, change.veins.value) == pytest.approx((0, 0), abs=1.5)
 

@@ -15,7 +15,7 @@ from avviewer.formats.data_set import open_data_set, pair_maps, unique_stems, wi
 from avviewer.formats.label_maps import RefusedMapError, read_label_map, write_label_map
 from avviewer.formats.map_colors import PALETTES, AmbiguousPaletteError, colored
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, CROSSING, UNDECIDED, UNREVIEWED, VEIN, flags_of
 
 TOLD_BY_COLORS = ["rite", "rrwnet", "vascx", "automorphalyzer"]
 
@@ -191,7 +191,7 @@ def test_what_pairs_with_nothing_is_named(tmp_path):
     [("automorphalyzer", 255, True), ("rite", (255, 255, 0), False), ("rite", (0, 255, 0), True), ("vascx", 3, False)],
 )
 def test_a_disc_that_is_painted_into_a_map_is_no_vessel(proposal, tmp_path, palette, color, over):
-    flags, disc = label_image(proposal.size, proposal.segments.values()), proposal.disc
+    flags, disc = flags_of(proposal), proposal.disc
     rows, columns = np.indices(flags.shape)
     distance = np.hypot(columns - disc.x, 0.9 * (rows - disc.y)) / (disc.diameter / 2)
     rgb = colored(flags, palette)

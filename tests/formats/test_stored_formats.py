@@ -28,7 +28,7 @@ from avviewer.study.photos import Summary
 from avviewer.study.readings import FIRST, REPEAT, ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.change import Change, after_changes
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.exchange.export import export_study
@@ -145,7 +145,7 @@ def test_a_model_of_format_2_proposes_as_it_did(version_2, stage):
         stored = stored_model(study, READ_BY_VERSION_2[stage])
     assert read_model(version_2 / "quick.avmodel").name == READ_BY_VERSION_2["quick"]
     vessels = Proposer(stored)(read_photo(version_2 / "photos/a.jpg").rgb)
-    now = label_image(vessels.size, vessels.segments.values())
+    now = flags_of(vessels)
     then = read_label_map(version_2 / f"expected/a-by-{stage}.png", vessels.size)
     # Another processor rounds the network's sums otherwise.
     # The tracing may improve, which moves crossings and closes gaps. Hardly a pixel may change its class.

@@ -15,7 +15,7 @@ from avviewer.gui.state.messages import News
 from avviewer.study.codec import encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.workflows.rules.grading import Rules, set_rules
 from tests.analysis.test_follow_up import rephotographed
@@ -110,7 +110,7 @@ def test_a_shifted_map_is_imported_only_when_its_refusal_is_overruled(doubtful, 
             asked.append((box.text(), doubtful.session.catalog.study.readings.all()))
             QTest.mouseClick(next(each for each in box.buttons() if each.text() == "Import anyway"), LEFT)
 
-    flags = label_image(doubtful.vessels.size, doubtful.vessels.segments.values())
+    flags = flags_of(doubtful.vessels)
     write_label_map(tmp_path / "maps/photo_av.png", np.roll(flags, 20, axis=0))
     timer.timeout.connect(overrule)
     timer.start()

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel
 
 from avviewer.formats.label_maps import Origin, read_label_map, read_stamp
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 
@@ -43,7 +43,7 @@ def test_the_values_of_a_map_are_asked_for_with_a_preview_and_remembered(sample,
 def test_one_photos_map_and_picture_are_saved(sample, tmp_path):
     for what in ("map", "picture"):
         sample.answer(sample.window.commands[f"save_{what}"].trigger, text=tmp_path / what)
-    shown = label_image(sample.vessels.size, sample.vessels.segments.values())
+    shown = flags_of(sample.vessels)
     assert (read_label_map(tmp_path / "map.png", shown.shape) == shown).all()
     assert read_stamp(tmp_path / "map.png").origin is Origin.PROPOSAL
     picture = np.asarray(Image.open(tmp_path / "picture.png").convert("RGB")).astype(int)

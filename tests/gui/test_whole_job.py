@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 from avviewer.gui.shell.app import exception_reporter
 from avviewer.study.study import Study
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.workflows.learning import candidate, learn
@@ -87,7 +87,7 @@ def test_open_correct_undo_redo_restart_retrain_while_editing_and_export(app, ph
     )
     assert edited.segments[third.id].label is Label.UNDECIDED
     maps = {row["original_photo"]: out / "av" / row["photo"] for row in table(tmp_path / "out-key.csv")}
-    assert np.array_equal(Image.open(maps["a.png"]), colors[label_image(edited.size, edited.segments.values())])
+    assert np.array_equal(Image.open(maps["a.png"]), colors[flags_of(edited)])
     assert not maps["b.png"].exists()
     assert sorted(photos.iterdir()) == beside_photos
 

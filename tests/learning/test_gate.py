@@ -18,7 +18,7 @@ from avviewer.photo.field import find_field
 from avviewer.study.models import ModelRecord
 from avviewer.vessels.change import after_changes
 from avviewer.vessels.edits import Overrule, Relabel
-from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, flags_of, label_image
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label
 from avviewer.vessels.strokes import Stroke
@@ -82,7 +82,7 @@ def test_against_an_experts_map_the_wrong_area_is_two_minus_both_dices():
 def test_a_proposals_own_edges_count_against_no_other_model_but_a_dragged_width_does(proposal):
     def area(changes, vessels):
         truth = Truth.of_reading(after_changes(proposal, changes), State.ACCEPTED, changes)
-        return Yardstick(truth, 800).mistakes(label_image(vessels.size, vessels.segments.values())).area
+        return Yardstick(truth, 800).mistakes(flags_of(vessels)).area
 
     longest = max(proposal.segments.values(), key=lambda segment: segment.shape.length)
     wider = widening(longest, [], None, longest.shape.width + 2).change(proposal)
@@ -111,7 +111,7 @@ def test_a_correction_counts_fully_and_weighs_more_and_an_untouched_label_counts
         for state in (State.ACCEPTED, State.CHECKED)
     }
     flags, truths = (
-        label_image(proposal.size, proposal.segments.values()),
+        flags_of(proposal),
         [Truth.of_reading(vessels, each) for each in matches],
     )
     own, other = (

@@ -14,7 +14,7 @@ from avviewer.photo.field import find_field
 from avviewer.photo.read import read_photo
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.workflows.learning.trials import import_model
 from avviewer.workflows.rules.models import chosen_name, model_in_use, model_problem
 from tests.conftest import FORMATS
@@ -53,7 +53,7 @@ def test_a_model_of_format_1_proposes_as_it_did_after_another_network_is_shipped
     if name == "adapted":
         later_release[0] = replace(later_release[0], weights=None)
     vessels = Proposer(read_model(OLD / f"{name}.avmodel"))(read_photo(OLD / "photos/a.jpg").rgb)
-    now = label_image(vessels.size, vessels.segments.values())
+    now = flags_of(vessels)
     then = read_label_map(OLD / f"expected/a-by-{name}.png", vessels.size)
     # Not all of it, since the tracing may improve.
     assert np.mean((now == then)[(now | then) > 0]) > 0.9

@@ -20,7 +20,7 @@ from avviewer.network.training.process import Tuner
 from avviewer.network.weights import shipped_design
 from avviewer.study.study import Study
 from avviewer.vessels.errors import CancelledError, UserError
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.workflows.learning import candidate, learn
 from avviewer.workflows.learning.candidate import Plan
 from avviewer.workflows.learning.outcome import Candidate, Outcome
@@ -75,7 +75,7 @@ def test_a_better_model_takes_over_and_tells_nothing_of_its_photos(clinic_study,
     ],
 )
 def test_train_keeps_and_writes_the_model_it_had(fundus, proposal, tmp_path, capsys, count, swapped, options, reason):
-    write_clinic(tmp_path, fundus, label_image(proposal.size, proposal.segments.values()), count, swapped)
+    write_clinic(tmp_path, fundus, flags_of(proposal), count, swapped)
     assert run("train", tmp_path, "--out", tmp_path / "m.avmodel", *options) == bool(swapped)
     said, problems = capsys.readouterr()
     assert problems.count("was left out: artery and vein seem to be swapped") == swapped

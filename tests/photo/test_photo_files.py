@@ -13,7 +13,7 @@ from avviewer.measure.calibers.avr import measure_calibers
 from avviewer.photo.find import find_photos
 from avviewer.photo.read import UnreadablePhotoError, read_photo
 from avviewer.study.study import Study
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.workflows.team.packets import export_packet
 from benchmarks import degraded
 from tests.command_line import run, table
@@ -140,7 +140,7 @@ def test_every_orientation_is_read_upright_at_every_depth(small, tmp_path, orien
 
 
 def assert_same_result(vessels, clean, shift=(0, 0)):
-    flags, wanted = (label_image(each.size, each.segments.values()) for each in (vessels, clean))
+    flags, wanted = (flags_of(each) for each in (vessels, clean))
     flags = cv2.warpAffine(flags, np.float32([[1, 0, -shift[0]], [0, 1, -shift[1]]]), wanted.shape[::-1])
     assert vessels.flaw == ""
     assert np.mean((flags == wanted)[(flags > 0) & (wanted > 0)]) > 0.9

@@ -18,7 +18,7 @@ from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Exclude, Relabel
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Provenance
 from avviewer.workflows.exchange.export import export_study
@@ -120,7 +120,7 @@ def test_a_reading_of_the_red_channel_is_measured_again_and_keeps_its_map_and_st
     right = measure_calibers(proposal).ratio
     assert measure_calibers(vessels).ratio.crae_px == pytest.approx(right.crae_px, rel=0.01)
     assert entries(study, "maker")[0].avr == pytest.approx(right.avr, abs=0.01)
-    assert np.array_equal(*(label_image(each.size, each.segments.values()) for each in (vessels, proposal)))
+    assert np.array_equal(*(flags_of(each) for each in (vessels, proposal)))
     assert [each.title for each in study.readings.history(reading.id)[1].changes] == [confirmation.title]
     assert study.readings.find(reading.key).version == reading.version
 

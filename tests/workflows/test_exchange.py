@@ -26,7 +26,7 @@ from avviewer.study.remarks import Remarks
 from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import CancelledError, UserError
-from avviewer.vessels.label_image import UNREVIEWED, label_image
+from avviewer.vessels.label_image import UNREVIEWED, flags_of, label_image
 from avviewer.vessels.reading import State
 from avviewer.workflows.exchange.export import export_study
 from avviewer.workflows.exchange.importing import KnownPhotos, import_items
@@ -42,7 +42,7 @@ SECRETS = (b"secretson", b"1951-02", b"mrn4711")
 
 @pytest.fixture(scope="module")
 def flags(proposal):
-    return label_image(proposal.size, proposal.segments.values())
+    return flags_of(proposal)
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from avviewer.study.codec import decode_map, encode_map
 from avviewer.study.photos import Summary
 from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.workflows.migration.fitting import fitted_map, fitted_steps, within_field
 from avviewer.workflows.review.worklist import add_photo, load_photo, study_proposer
@@ -24,7 +24,7 @@ from tests.photo import forms
 def darkness_of_vessels(rgb, vessels):
     """In gray levels below their surroundings. Near zero for a map that lies beside them."""
     green = rgb[..., 1].astype(np.float32)
-    return (cv2.GaussianBlur(green, (0, 0), 6) - green)[label_image(vessels.size, vessels.segments.values()) > 0].mean()
+    return (cv2.GaussianBlur(green, (0, 0), 6) - green)[flags_of(vessels) > 0].mean()
 
 
 @pytest.mark.parametrize(("name", "size"), [("preview.tif", (320, 320)), ("unequal-spacing.dcm", (448, 560))])

@@ -21,7 +21,7 @@ from avviewer.photo.field import Field
 from avviewer.vessels.arrays import Bytes, Floats, Ints
 from avviewer.vessels.change import Change
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import CROSSING, FLAGS, label_image
+from avviewer.vessels.label_image import CROSSING, FLAGS, flags_of, label_image
 from avviewer.vessels.landmarks import Landmark
 from avviewer.vessels.segment import Label, Provenance, Segment, SegmentId
 from avviewer.vessels.strokes import holds, segments_near, share_out, unclaimed_pixels, union
@@ -85,7 +85,7 @@ class Differences:
 
     @cached_property
     def _first_flags(self) -> Bytes:
-        return label_image(self.first.size, self.first.segments.values())
+        return flags_of(self.first)
 
     def _reaching_first(self, key: SegmentId) -> Segment:
         """A segment that only the second map has, with the pixels that lead from its ends to the first's vessels.
@@ -112,7 +112,7 @@ class Differences:
 
 def compare(first: VesselMap, second: VesselMap) -> Differences:
     slack = _SLACK * Field(first.field_outline).diameter
-    first_flags, second_flags = (label_image(each.size, each.segments.values()) for each in (first, second))
+    first_flags, second_flags = (flags_of(each) for each in (first, second))
     first, theirs = _judged(first, first_flags, second_flags, slack)
     second, ours = _judged(second, second_flags, first_flags, slack)
     differences = [

@@ -21,7 +21,7 @@ from avviewer.photo.field import find_field, frame_field
 from avviewer.photo.read import read_photo
 from avviewer.reports.chart import COLORS, GRAY, Chart
 from avviewer.vessels.arrays import Bytes, Floats
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 
 _PAPER = "The paper"
 _NAMES = list(FEATURE_SETS)
@@ -98,7 +98,7 @@ def _bars(title: str, tables: dict[str, Floats], names: list[str]) -> Chart:
 def _example(item: Item) -> list[dict[str, Bytes]]:
     rgb = read_photo(item.photo).rgb
     frame, vessels = frame_field(rgb, find_field(rgb), 600), Proposer(shipped_model(), "matched-filter")(rgb)
-    flags = label_image(vessels.size, vessels.segments.values())
+    flags = flags_of(vessels)
     lines = [np.rint(frame.from_photo(each.shape.centerline)).astype(np.int32) for each in vessels.segments.values()]
     mask = cv2.cvtColor(frame.cut((flags > 0).astype(np.uint8) * 110), cv2.COLOR_GRAY2RGB)
     pictures = {

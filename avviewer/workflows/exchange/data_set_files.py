@@ -17,7 +17,7 @@ from avviewer.photo.read import hash_file
 from avviewer.study.photos import PhotoRecord
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import ARTERY, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, VEIN, flags_of
 from avviewer.vessels.reading import State, truth_image
 from avviewer.vessels.segment import Segment
 from avviewer.vessels.vessel_map import VesselMap
@@ -27,7 +27,7 @@ from avviewer.workflows.review.worklist import anonymous_pixels, load_photo
 
 def write_shown_map(path: Path, vessels: VesselMap, state: State) -> None:
     origin = Origin.READING if state is State.ACCEPTED else Origin.PROPOSAL
-    shown = label_image(vessels.size, vessels.segments.values())
+    shown = flags_of(vessels)
     write_label_map(path, shown, origin=origin, flaw=vessels.flaw, overruled=vessels.overruled)
 
 

@@ -25,7 +25,7 @@ from avviewer.study.readings import ReadingKey
 from avviewer.study.study import Study
 from avviewer.vessels.disc import Disc
 from avviewer.vessels.errors import UserError
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State, ground_truth, truth_image
 from avviewer.workflows.exchange.coded_names import is_code
 from avviewer.workflows.migration.fitting import fitted_map
@@ -109,7 +109,7 @@ def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
     own, own_state = load_reading(study, existing)
     had, new = truth_image(own, own_state), truth_image(vessels, state)
     if not ground_truth(vessels, state):  # a proposal's labels are not in its truth
-        had, new = (label_image(each.size, each.segments.values()) for each in (own, vessels))
+        had, new = (flags_of(each) for each in (own, vessels))
     if not np.array_equal(had, new):
         raise UserError(
             f"{key.grader} already has another reading than {given.name} of that photo, which was kept."
@@ -199,7 +199,7 @@ def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenM
     """A map without a stamp may still be what this study's own model, or its run of `analyze`, proposed."""
     if given.origin or item.proposed or item.in_manifest or item.labels is None:
         return
-    flags = label_image(given.vessels.size, given.vessels.segments.values())
+    flags = flags_of(given.vessels)
     proposer, record, proposal = study_proposer(study), study.photos.get(photo), None
     # What the shipped model draws has been tried with the map itself.
     if record and (proposer.model.name != shipped_model().name or study.photos.proposal(photo, proposer.maker)):
@@ -208,9 +208,7 @@ def _refuse_own_proposal(study: Study, photo: PhotoId, item: Item, given: GivenM
     shown = []
     if record and proposal and proposal.model:
         shown = [proposal, EarlierReadings(study, proposer.maker, record.patient).proposal(photo, proposal)]
-    if proposed_in(study.path, item.labels, flags) or any(
-        np.array_equal(label_image(each.size, each.segments.values()), flags) for each in shown
-    ):
+    if proposed_in(study.path, item.labels, flags) or any(np.array_equal(flags_of(each), flags) for each in shown):
         raise UnchangedProposalError(given.name)
 
 

@@ -26,7 +26,7 @@ from avviewer.study.readings import History, ReadingId, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
 from avviewer.vessels.change import after_changes
-from avviewer.vessels.label_image import label_image
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State, as_judged
 from avviewer.vessels.segment import Shape
 from avviewer.vessels.vessel_map import VesselMap
@@ -119,7 +119,7 @@ def _compare(photo: PhotoRecord, rgb: Bytes | None, vessels: VesselMap) -> tuple
     if not is_tiff_or_dicom(photo.path) or not vessels.segments or _has_these_widths(rgb, vessels):
         return "", None
     try:
-        misplaced = Fit(rgb, find_field(rgb), label_image(vessels.size, vessels.segments.values())).misplacement()
+        misplaced = Fit(rgb, find_field(rgb), flags_of(vessels)).misplacement()
     except NoFieldError:
         return _GARBLED, None
     return (_GARBLED, None) if misplaced else ("", rgb)

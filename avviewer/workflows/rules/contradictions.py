@@ -14,7 +14,7 @@ from avviewer.study.facts import Fact
 from avviewer.study.file.database import StudyError
 from avviewer.study.readings import History, ReadingRecord
 from avviewer.study.study import Study
-from avviewer.vessels.label_image import UNREVIEWED, label_image
+from avviewer.vessels.label_image import UNREVIEWED, flags_of
 from avviewer.vessels.reading import State, as_judged, truth_image
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.migration.misread import migrated_history
@@ -68,7 +68,7 @@ def _relation(state: State, history: History, other_state: State, other_history:
     landmarks = disputed_landmarks(first, second)
     if any(answers_for_landmark(second, each, other_state is State.ACCEPTED) for each in landmarks):
         return Relation.DIFFERS
-    shown, other_shown = (label_image(each.size, each.segments.values()) for each in (first, second))
+    shown, other_shown = (flags_of(each) for each in (first, second))
     if first.disc == second.disc and np.array_equal(shown, other_shown):
         same = state is other_state and np.array_equal(ours, theirs) and not landmarks
         return Relation.SAME if same else Relation.COVERS

@@ -12,7 +12,7 @@ from avviewer.study.photos import PhotoId, PhotoRecord
 from avviewer.study.readings import REPEAT, ReadingRecord
 from avviewer.study.study import Study
 from avviewer.vessels.arrays import Bytes
-from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, label_image
+from avviewer.vessels.label_image import ARTERY, UNDECIDED, VEIN, flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.vessel_map import VesselMap
 from avviewer.workflows.migration.misread import why_unmeasurable
@@ -52,11 +52,11 @@ def side_of_reading(study: Study, reading: ReadingRecord) -> ComparedReading:
         return side
     start = decode_map(steps[0])
     is_proposal = any(not each.vouched for each in start.segments.values())  # also another tool's
-    return replace(side, flags=_flags(vessels), start=_flags(start) if is_proposal else None)
+    return replace(side, flags=flags_of(vessels), start=flags_of(start) if is_proposal else None)
 
 
 def side_of_proposal(study: Study, photo: PhotoId, name: str, proposal: VesselMap) -> ComparedReading:
-    flags = _flags(proposal)
+    flags = flags_of(proposal)
     return _measured(study, photo, ComparedReading(name, State.ACCEPTED, flags=flags, start=flags), proposal)
 
 
@@ -76,10 +76,6 @@ def compare_sides(photo: PhotoRecord, first: ComparedReading, second: ComparedRe
         values["calibers"] = np.transpose([first.calibers, second.calibers])
     patient = f"patient {photo.patient}" if photo.patient else f"photo {photo.id}"
     return PhotoPair(photo, patient, values, " ".join(filter(None, reasons)))
-
-
-def _flags(vessels: VesselMap) -> Bytes:
-    return label_image(vessels.size, vessels.segments.values())
 
 
 def _measured(study: Study, photo: PhotoId, side: ComparedReading, vessels: VesselMap) -> ComparedReading:
