@@ -12,6 +12,7 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from avviewer.photo.contrast import blur_inside, grow, is_monochrome, shrink, split_lighting, tints
+from avviewer.photo.decoding.pixels import MOST_BLUE
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import SEVERAL, Frame, resize
 from avviewer.vessels.arrays import Bytes, Floats, Mask
@@ -32,7 +33,6 @@ _WIDE_DISC, _WIDE_VESSELS = 0.105, 0.65
 _FLAT_GRAY, _FLAT_WITHIN = 128, 16  # levels, for nine tenths of the smoothed field; public photos need over 35
 # Shares of the field. One scan line or circle covers less, and leaves the measures as they are.
 _LEAST_DRAWN, _MOST_DRAWN, _INK = 0.015, 0.5, 25  # the last in levels of tint
-_MOST_BLUE = 1.1  # against the brighter of red and green; public photos have up to 0.84
 
 _ZONE = (0.75, 2.0)  # disc diameters from the disc's center
 _USUAL_DISC_PX = 110
@@ -155,13 +155,13 @@ def _is_drawn_on(frame: Frame) -> bool:
 def _is_blue(frame: Frame) -> bool:
     pixels = frame.rgb[::8, ::8][frame.inside[::8, ::8]]
     red, green, blue = np.median(pixels, 0)
-    return bool(blue > _MOST_BLUE * max(red, green)) and not is_monochrome(pixels)
+    return bool(blue > MOST_BLUE * max(red, green)) and not is_monochrome(pixels)
 
 
 def _is_tapetal(frame: Frame) -> bool:
-    """A human fundus burns out in red before it does in green. A red-free photo that is shown in green has no red."""
+    """A human fundus burns out in red before it does in green."""
     red = frame.rgb[..., 0][frame.inside & (frame.rgb[..., 1] >= _SATURATED)]
-    return bool(_DARK < np.median(red) < _BRIGHT)
+    return bool(np.median(red) < _BRIGHT)
 
 
 def _reason(signs: _Signs, dark: bool) -> str:

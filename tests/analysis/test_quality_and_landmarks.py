@@ -83,10 +83,8 @@ def test_a_poor_photo_is_refused_for_its_true_reason(fundus, change, step, reaso
     assert 0 <= vessels.quality < LEAST_QUALITY
 
 
-@pytest.mark.parametrize(("red", "reason"), [(1, quality.NOT_HUMAN), (0, quality.OVEREXPOSED)])
-def test_an_animal_s_shining_fundus_is_not_told_to_use_less_light(fundus, red, reason):
-    shining = degraded.exposed(fundus[..., [1, 0, 2]] * np.uint8([red, 1, 1]), 1.5)
-    assert Proposer(shipped_model())(shining).flaw == reason
+def test_an_animal_s_shining_fundus_is_not_told_to_use_less_light(fundus):
+    assert Proposer(shipped_model())(degraded.exposed(fundus[..., [1, 0, 2]], 1.5)).flaw == quality.NOT_HUMAN
 
 
 def test_quality_is_judged_around_the_disc(fundus):

@@ -13,6 +13,7 @@ _BITS_PER_SAMPLE, _PHOTOMETRIC = 258, 262  # TIFF tags
 _LEAST_LEVELS = 4  # fewer gray levels do not show how far apart they lie
 _LEAST_BELOW_TOP = 0.8  # of the pixels, for those at the top level to pass for burned-in text
 _LEAST_RED = 0.4  # of the green in the photo's middle; with less, it is red-free
+MOST_BLUE = 1.1  # against the brighter of red and green; public photos have up to 0.84
 _STRIP_ROWS = 64
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it remarks on every bare JPEG 2000 stream
@@ -83,10 +84,10 @@ def as_rgb(pixels: Bytes) -> Bytes:
     """A red-free photo becomes gray, whether it was stored so or as green."""
     if pixels.ndim == 3:
         height, width = pixels.shape[:2]
-        red, green, _ = np.median(
+        red, green, blue = np.median(
             pixels[height // 4 : height - height // 4 : 16, width // 4 : width - width // 4 : 16], (0, 1)
         )
-        if red >= _LEAST_RED * green:
+        if red >= _LEAST_RED * green or blue > MOST_BLUE * green:
             return np.ascontiguousarray(pixels)
         pixels = pixels[..., 1]
     return cv2.cvtColor(np.ascontiguousarray(pixels), cv2.COLOR_GRAY2RGB)
