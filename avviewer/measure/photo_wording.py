@@ -15,6 +15,11 @@ def side_in_words(side: Side | None) -> str:
     return f"{side.in_words[0].upper()}{side.in_words[1:]}" if side else "Eye not known"
 
 
+def modality_in_words(vessels: VesselMap) -> str:
+    """Empty for a color photo, which goes without saying."""
+    return "" if vessels.modality is Modality.COLOR else vessels.modality or ""
+
+
 def quality_in_words(vessels: VesselMap) -> str:
     """Empty where no quality was judged, as for an old reading or a picture that is no fundus photo."""
     if vessels.quality is None:
@@ -22,8 +27,8 @@ def quality_in_words(vessels: VesselMap) -> str:
     # Rounded down, so that the same figure never comes with two words.
     shown = math.floor(round(100 * vessels.quality, 6)) / 100
     grade = next(word for least, word in _GRADES if shown >= least)
-    if vessels.modality in (Modality.RED_FREE, Modality.INFRARED):
-        return f"{vessels.modality.capitalize()}, {grade} quality"  # the panel has no room for the figure too
+    if modality := modality_in_words(vessels):
+        return f"{modality.capitalize()}, {grade} quality"  # the panel has no room for the figure too
     return f"Quality: {grade} ({shown:.2f})"
 
 

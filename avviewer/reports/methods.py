@@ -111,8 +111,9 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
         text.append(f"CRAE and CRVE are also given by the formulas of Hubbard et al. {cite(_HUBBARD)}.")
     if compared := len(summary.values["avr_change_pct"]):
         text.append(
-            "Each later photo of an eye was aligned by its vessels with that eye's first gradable photo, and the same"
-            f" stretches of vessel were compared, with a 90% range ({compared} of {photos(summary.later_photos)})."
+            "Each later photo of an eye was aligned by its vessels with that eye's first gradable photo of its"
+            f" modality, and the same stretches of vessel were compared, with a 90% range"
+            f" ({compared} of {photos(summary.later_photos)})."
         )
     return " ".join(text), cited
 

@@ -50,14 +50,14 @@ def cohort_page(summary: CohortSummary, picture_of: Callable[[str], Bytes | None
         f"<p>{summary.measured} of {photos(summary.photos)} gave an AVR.{patients}</p>",
         _reasons(summary.left_out, "Why there is no AVR"),
         "<h2>Distributions</h2>",
-        _measures(summary) or "<p>Nothing was measured.</p>",
+        _by_modality(summary, _MEASURES) or "<p>Nothing was measured.</p>",
     ]
     if summary.later_photos:
         compared = len(summary.values["avr_change_pct"])
         parts += [
             "<h2>Changes between visits</h2>",
             f"<p>Later photos of an eye: {summary.later_photos}. Compared with its first: {compared}.</p>",
-            _distributions(summary.values, _CHANGES),
+            _by_modality(summary, _CHANGES),
             _reasons(summary.not_compared, "Why there is no comparison"),
         ]
     parts += ["<h2>Doubtful photos</h2>", _doubtful(summary, picture_of)]
@@ -74,13 +74,13 @@ def _reasons(counts: Counter[str], title: str) -> str:
     return f"<table><tr><th>Photos</th><th>{title}</th></tr>{cells}</table>" if rows else ""
 
 
-def _measures(summary: CohortSummary) -> str:
+def _by_modality(summary: CohortSummary, titles: dict[str, tuple[str, int]]) -> str:
     if len(summary.by_modality.keys() - {""}) < 2:
-        return _distributions(summary.values, _MEASURES)
+        return _distributions(summary.values, titles)
     return "".join(
         f"<h3>{escape(name.capitalize())} photos</h3>{figures}" if name else f"<h3>Other photos</h3>{figures}"
         for name, values in sorted(summary.by_modality.items())
-        if (figures := _distributions(values, _MEASURES))
+        if (figures := _distributions(values, titles))
     )
 
 

@@ -26,8 +26,9 @@ class CohortSummary:
         self.left_out = Counter[str]()  # photos without an AVR, by reason
         self.patients: set[str] = set()  # with an AVR
         self.values: dict[str, list[float]] = {name: [] for name in (*_MEASURES, *_CHANGES)}
-        # The measures again, since those of two modalities must not be pooled.
-        self.by_modality: dict[str, dict[str, list[float]]] = defaultdict(lambda: {name: [] for name in _MEASURES})
+        # The same again, since those of two modalities must not be pooled.
+        self.by_modality: dict[str, dict[str, list[float]]] = defaultdict(lambda: {name: [] for name in self.values})
+        self._modalities: dict[object, str] = {}  # by photo
         self.settings: dict[str, Counter[str]] = defaultdict(Counter)  # of the photos with an AVR, by column
         self.um_per_px: list[float] = []
         self.with_hubbard = 0
@@ -50,7 +51,8 @@ class CohortSummary:
     def _add_result(self, row: Row) -> None:
         self.photos += 1
         _add_values(self.values, row, _MEASURES)
-        _add_values(self.by_modality[str(row.get("modality") or "")], row, _MEASURES)
+        self._modalities[row["photo"]] = modality = str(row.get("modality") or "")
+        _add_values(self.by_modality[modality], row, _MEASURES)
         photo, found = str(row["photo"]), Side(str(row["eye_found"])) if row.get("eye_found") else None
         contradiction = eye_contradiction(str(row.get("eye")), found)
         if not row.get("avr"):
@@ -74,6 +76,7 @@ class CohortSummary:
     def _add_change(self, row: Row) -> None:
         self.later_photos += 1
         _add_values(self.values, row, _CHANGES)
+        _add_values(self.by_modality[self._modalities.get(row["photo"], "")], row, _CHANGES)
         if row.get("avr_change_pct") is None:
             self.not_compared[str(row["reason"]).partition(". ")[0].rstrip(".") + "."] += 1
         if row.get("same_eye") == "no":

@@ -55,8 +55,9 @@ def test_a_tint_makes_no_color_photo(fundus, proposal, tint):
     assert modality_of(as_jpeg((red_free(fundus) * tint).astype(np.uint8)), proposal.disc) is Modality.RED_FREE
 
 
-def test_an_array_in_the_order_of_opencv_gets_no_number(fundus):
-    measures = api.analyze(fundus[..., ::-1]).measures
+@pytest.mark.parametrize("blue", [1, 4])
+def test_an_array_in_the_order_of_opencv_gets_no_number(fundus, blue):
+    measures = api.analyze(fundus[..., ::-1] // np.uint8([blue, 1, 1])).measures
     assert (measures["avr"], measures["reason"]) == (None, IN_BGR)
 
 
@@ -122,7 +123,10 @@ def test_the_panel_and_the_report_name_a_photo_that_is_not_in_color(proposal):
 
 def test_a_cohorts_page_pools_no_two_modalities():
     row = {"photo": "a", "status": "ok", "zone": "B", "avr": 0.6, "modality": "color"}
-    page = cohort_page(CohortSummary([row, row, row | {"avr": 0.9, "modality": "infrared"}], []), lambda _: None, [])
+    rows = [row, row, row | {"photo": "b", "avr": 0.9, "modality": "infrared"}]
+    changes = [{"photo": "a", "avr_change_pct": 2.0}, {"photo": "b", "avr_change_pct": 8.0}]
+    page = cohort_page(CohortSummary(rows, changes), lambda _: None, [])
+    assert all(f"n = 1, mean {each}" in page for each in ("2.0", "8.0"))
     assert page.index("Color photos") < page.index("n = 2, mean 0.600") < page.index("Infrared photos")
     assert "n = 3" not in page
     assert "color (2 photos) or infrared (1 photo)" in page

@@ -14,6 +14,7 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from avviewer.analysis.follow_up import Percent, VesselChange
 from avviewer.gui.compare.visits.change_colors import NEUTRAL, change_color
 from avviewer.gui.shell.toolbar import Workspace
+from avviewer.gui.widgets.painting.trend import trend_rows
 from avviewer.measure.reference import shipped_reference
 from avviewer.measure.wording import headline
 from avviewer.study.settings import Assistance
@@ -123,7 +124,7 @@ def test_two_visits_are_aligned_measured_flickered_and_plotted(visits, tmp_path,
         text = " ".join(sheet.extract_text().split())
         first_row = " ".join(panel.table.item(0, column).text() for column in range(4))
         wanted = ("Left eye (OS)", "visit 2.bmp", "Arteries −15.0%", panel.verdict.text(), first_row)
-        wanted += ratios
+        wanted += (*ratios, "is research software")
         assert [each for each in wanted if each not in text] == []
 
         choose(page.later, Qt.Key.Key_End, "visit 4.bmp is ungradable. It is too dark.")
@@ -154,7 +155,8 @@ def test_the_first_pair_is_of_one_modality(app, tmp_path, fundus, proposal):
     compare(app, look)
     catalog = app.session.catalog
     follow_up = FollowUp(catalog.study, catalog.proposer, list(catalog.entries.values()))
-    (eye,) = chart_of(follow_up, shipped_reference()).eyes
+    (eye,) = (chart := chart_of(follow_up, shipped_reference())).eyes
+    assert trend_rows(chart, eye)[1][0] == "visit 2: infrared"
     assert eye.since_last_visit(follow_up).title.startswith("visit 2")
 
 

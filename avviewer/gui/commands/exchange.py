@@ -166,7 +166,7 @@ class ExchangeCommands(QObject):
             return
         self._session.start_over()
         known = f" Here already: {whole.known}." if whole.known else ""
-        listed = f" They are listed while {whole.grader} is grading." if whole.readings or whole.known else ""
+        listed = f" You see them whenever {whole.grader} is the grader." if whole.readings or whole.known else ""
         started = " With a second grader, a grading round has begun." if whole.starts_round else ""
         sentence = f"Label maps imported: {whole.readings}.{known}{listed}{started}"
         if listed and whole.notes and not whole.problems:  # such as photos without a map, which is no failure

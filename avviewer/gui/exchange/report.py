@@ -19,7 +19,7 @@ from avviewer.gui.exchange.report_pictures import marked_picture, plain_picture,
 from avviewer.gui.widgets.avr_scale import KEY
 from avviewer.gui.widgets.painting.marks import left_out_vessels
 from avviewer.gui.widgets.painting.trend import trend_rows
-from avviewer.gui.widgets.pdf_page import pdf_of
+from avviewer.gui.widgets.pdf_page import RESEARCH_ONLY, pdf_of
 from avviewer.measure.photo_wording import findings_in_words, quality_in_words
 from avviewer.measure.wording import at_review, basis, geometry_rows, headline, share_in_words
 from avviewer.photo.read import UnreadablePhotoError
@@ -37,9 +37,6 @@ from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
 _VERSION = version("avviewer")
 SUFFIXES = (".pdf", ".dcm")
 _TITLE = "Retinal vessel report"
-_NOTICE = (
-    "AV Viewer is research software, not a certified medical device. This report describes, and does not diagnose."
-)
 _SAME_VESSELS = "A change is measured on the same stretches in both photos, so it need not match the two AVRs."
 _TERMS = (
     "CRAE and CRVE sum up the widths of the largest arteries and veins, and the AVR is their ratio. Zone B lies half"
@@ -93,7 +90,7 @@ class _Pages:
         notes += [_SAME_VESSELS, RANGE_NOTE] if any(eye.since_last_visit(self._follow_up) for eye in chart.eyes) else []
         legend = f"{_TERMS} ✓ marks a label that the grader confirmed. Stretches that are left out are gray."
         self._document.setHtml(
-            f"{_text(_TITLE, 18, bold=True)}{whose}{_text(_NOTICE, 10)}{_text(chart.about_both_eyes, bold=True)}"
+            f"{_text(_TITLE, 18, bold=True)}{whose}{_text(RESEARCH_ONLY, 10)}{_text(chart.about_both_eyes, bold=True)}"
             f"{first}{_text(' '.join(notes), 10)}"
             f'<p style="page-break-before: always; font-size: 18px; margin: 0"><b>The measured vessels</b></p>{whose}'
             f"{self._side_by_side((self._heading, self._vessels))}{_text(f'{legend} AV Viewer {_VERSION}.', 10)}"
@@ -137,9 +134,11 @@ class _Pages:
             meaning = (
                 "" if ratio is review.calibers.ratio else f"In zone B it is {ratio.avr:.2f}. "
             ) + chart.reference.sentence(ratio)
+        elif (modality := review.vessels.modality) and modality != chart.reference.modality:
+            meaning = f"This photo is {modality}, and the reference is for {chart.reference.modality} ones."
         else:
-            meaning = "The reference does not hold for this photo, or for how it was measured."
-        scale = self._image(scale_picture(_COLUMN, rows, chart.reference)) if any(each.ratio for each in rows) else ""
+            meaning = "The reference does not hold for how this photo was measured."
+        scale = self._image(scale_picture(_COLUMN, rows, chart.reference)) if ratio else ""
         unsettled = "" if review.calibers.settled else " The AVR is not settled, so read it with its range."
         return (
             _text(f"{headline(review.calibers)}{'' if zone == 'B' else f', zone {zone}'}", 18, bold=True)

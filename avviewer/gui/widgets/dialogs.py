@@ -70,6 +70,8 @@ def ask_form(
     form.addRow(problem)
     form.setRowVisible(problem, False)
     form.addRow(buttons)
+    dialog.adjustSize()
+    dialog.resize(dialog.width(), form.totalHeightForWidth(dialog.width()))  # Qt gives a wrapped note too few lines
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return accepted

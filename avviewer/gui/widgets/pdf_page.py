@@ -8,6 +8,9 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 WIDTH, LINE = 680, 18  # between the margins, and of a line of plain text
+RESEARCH_ONLY = (
+    "AV Viewer is research software, not a certified medical device. This report describes, and does not diagnose."
+)
 _TEXT_HEIGHT = 104  # beyond which a text is cut off
 
 

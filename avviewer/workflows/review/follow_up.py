@@ -7,6 +7,7 @@ from avviewer.analysis.follow_up import Comparison, VesselChange, compare
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
+from avviewer.measure.photo_wording import modality_in_words
 from avviewer.study.photos import PhotoId
 from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
@@ -29,6 +30,10 @@ class Visit:
     @property
     def title(self) -> str:
         return " · ".join(filter(None, (self.entry.photo.when.title, self.entry.name)))
+
+    @property
+    def modality(self) -> str:
+        return modality_in_words(self.review.vessels) if self.review else ""
 
     def compares_with(self, other: "Visit") -> bool:
         """It can be measured, and is not known to be of another modality."""

@@ -52,10 +52,10 @@ class PhotoCards(QScrollArea):
             grid.addLayout(_trend(chart, eye), row, 0)
         photos = in_order(visit.entry.photo for eye in chart.eyes for visit in eye.visits)
         for title in dict.fromkeys(photo.when.title for photo in photos):
-            rows = [[each.entry for each in eye.visits if each.entry.photo.when.title == title] for eye in chart.eyes]
+            rows = [[each for each in eye.visits if each.entry.photo.when.title == title] for eye in chart.eyes]
             for row, own in enumerate(rows):
-                for place, entry in enumerate(own, column):
-                    grid.addLayout(self._card(entry), row, place)
+                for place, visit in enumerate(own, column):
+                    grid.addLayout(self._card(visit.entry, visit.modality), row, place)
             column += max(map(len, rows))
         grid.setHorizontalSpacing(18)
         grid.setColumnStretch(column, 1)
@@ -63,14 +63,14 @@ class PhotoCards(QScrollArea):
         self._sheet.addWidget(theme.plain_label(f"{KEY} {chart.reference.origin}", "quiet"))
         self._sheet.addStretch()
 
-    def _card(self, entry: Entry) -> QVBoxLayout:
+    def _card(self, entry: Entry, modality: str) -> QVBoxLayout:
         picture, figure = QLabel(), theme.plain_label("…", "figure")
         caption, button = theme.plain_label("\n", "quiet"), QPushButton(f"Open {entry.name.replace('&', '&&')}")
         picture.setFixedSize(*_PICTURE)
         button.setMaximumWidth(_PICTURE[0])
         button.clicked.connect(lambda: self.chosen.emit(entry.key))
         state = state_in_zone(entry.state, entry.finished_in, self._study.settings.zone)
-        heading = " · ".join(filter(None, (visit_in_words(entry), state)))
+        heading = " · ".join(filter(None, (visit_in_words(entry), modality, state)))
         card = QVBoxLayout()
         card.setSpacing(2)
         for widget in (theme.plain_label(heading, "heading"), picture, figure, caption, button):

@@ -12,7 +12,7 @@ from avviewer.analysis import follow_up_wording as wording
 from avviewer.gui.compare.visits.change_colors import IN_WORDS
 from avviewer.gui.compare.visits.change_wording import COLUMNS, OWN_RATIOS_NOTE, caution, own_ratios, vessel_cells
 from avviewer.gui.compare.visits.pair import ShownPair
-from avviewer.gui.widgets.pdf_page import LINE, WIDTH, pdf_page, write_rows, write_text
+from avviewer.gui.widgets.pdf_page import LINE, RESEARCH_ONLY, WIDTH, pdf_page, write_rows, write_text
 from avviewer.measure.scale import Scale
 from avviewer.vessels.segment import Label
 
@@ -46,4 +46,4 @@ def write_change_report(path: Path, title: str, pair: ShownPair, scale: Scale, p
             write_rows(page, left, _LIST_TOP, _NOTES_TOP - LINE - _LIST_TOP, _LIST_COLUMNS, rows)
         listing = "The list has the vessels that count for the first photo's AVR, and any that stand out."
         notes = " ".join((wording.RANGE_NOTE, OWN_RATIOS_NOTE, IN_WORDS, listing, wording.VESSEL_NOTE))
-        write_text(page, 0, _NOTES_TOP, f"{notes}\nAV Viewer {version('avviewer')}", 10)
+        write_text(page, 0, _NOTES_TOP, f"{notes}\n{RESEARCH_ONLY} Version {version('avviewer')}.", 10)

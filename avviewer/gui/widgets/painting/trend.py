@@ -12,9 +12,6 @@ def trend_rows(chart: Chart, eye: Eye) -> list[Row]:
     rows = []
     for visit in listed:
         ratio, title = chart.ratio(visit), visit_in_words(visit.entry) or visit.entry.name
-        rows.append(
-            Row(
-                f"{title}: {f'{ratio.avr:.2f}' if ratio else '–'}" if len(listed) > 1 else "", ratio, visit is eye.shown
-            )
-        )
+        value = f"{ratio.avr:.2f}" if ratio else visit.modality or "–"
+        rows.append(Row(f"{title}: {value}" if len(listed) > 1 else "", ratio, visit is eye.shown))
     return rows
