@@ -1,6 +1,5 @@
 """The window's peak resident memory, while fifty 8-megapixel photos are proposed, corrected and accepted."""
 
-import resource
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -26,6 +25,8 @@ _TRACED_EVERY = 3  # photos. On the others, the proposals get ahead of the revie
 
 
 def peak_megabytes() -> float:
+    import resource  # noqa: PLC0415 - Windows lacks it, and the tests load this module there too
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
