@@ -34,8 +34,8 @@ cp "$python/Library/bin/icuuc$icu.dll" "$python/Library/bin/icudt$icu.dll" "$sys
 
 # This test, which starts a Dask cluster, hangs under Wine 8.
 cluster=tests/workflows/test_cohort.py::test_a_cluster_that_loses_a_worker_gives_the_same_results
-# Qt finds no fonts by itself without a screen.
-export QT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
+# Qt finds no fonts by itself without a screen. Wine passes on a variable of Qt's only with this prefix.
+export WINEQT_QPA_FONTDIR=Z:/usr/share/fonts/truetype/dejavu
 # Python does not start under Wine with its output in a file, so it goes through a pipe.
 {
     wine "$python/python.exe" -m pytest --deselect $cluster --timeout 900 "$@" </dev/null 2>&1 && status=0 || status=$?

@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if os.name == "nt":  # where that platform finds no fonts by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", "C:/Windows/Fonts")
 
 import cv2
 import numpy as np

@@ -64,11 +64,7 @@ def test_from_two_named_photos_to_a_signed_report_on_both_eyes(app, tmp_path, fu
     app.wait_for_jobs()
     text = words(tmp_path / "report.pdf")
     wanted = (
-        *(
-            "Patient: P7",
-            "not a certified medical device",
-            "The two eyes' AVRs differ by 0.0",
-        ),
+        *("Patient: P7", "not a certified medical device", "two eyes' AVRs differ by 0.0"),
         *("Hypertensive retinopathy: moderate.", "Signs: hemorrhages.", "Note: BP <b>150</b>", "Not signed: nobody"),
         f"Signed by {key.grader} on 20",
     )
