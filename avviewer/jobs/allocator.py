@@ -9,7 +9,7 @@ import sys
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in malloc.h
 # Bytes. A picture of a small screen's canvas lies just below, so that a click does not pay for fresh pages.
 _LARGE_BLOCK = 2_500_000
-LARGE_BLOCK_IN_BATCH = 7_000_000  # a quarter less memory for a twentieth more time (benchmarks.speed)
+LARGE_BLOCK_IN_BATCH = 7_000_000  # a quarter less memory for up to a seventh more time (benchmarks.speed)
 _SPARE_BLOCKS = 4  # that may stay free at the heap's end
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
