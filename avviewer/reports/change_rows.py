@@ -12,7 +12,7 @@ _ENDS = ("", "_low", "_high")
 
 CHANGES = (
     Column("photo", "", "A later photo of an eye, as results.csv names it"),
-    Column("baseline", "", "The photo that it is compared with: that eye's first by visit that can be measured"),
+    Column("baseline", "", "The photo that it is compared with: that eye's first measurable one of its modality"),
     Column("patient", "", "The patient's code"),
     Column("eye", "", "OD or OS, as it was given or else as the photo shows it"),
     Column("visit", "", "The later photo's visit"),

@@ -112,7 +112,7 @@ def methods(summary: CohortSummary, assumptions: list[str]) -> tuple[str, list[s
     if compared := len(summary.values["avr_change_pct"]):
         text.append(
             "Each later photo of an eye was aligned by its vessels with that eye's first gradable photo of its"
-            f" modality, and the same stretches of vessel were compared, with a 90% range"
+            " modality, and the same stretches of vessel were compared, with a 90% range"
             f" ({compared} of {photos(summary.later_photos)})."
         )
     return " ".join(text), cited
