@@ -117,6 +117,11 @@ class _Vessel(NamedTuple):
         return self.length < _TWIG_LENGTH or self.own.width_px < _TWIG_WIDTH * alignment.fixed.unit_px
 
 
+def of_two_modalities(first: VesselMap, second: VesselMap) -> bool:
+    """Not if that of either is unknown."""
+    return bool(first.modality and second.modality and first.modality is not second.modality)
+
+
 def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
     for vessels, name in ((baseline, "first"), (later, "later")):
         if vessels.flaw or not vessels.segments:
@@ -126,7 +131,7 @@ def compare(baseline: VesselMap, later: VesselMap) -> Comparison:
             if is_sparse(vessels):
                 return Comparison(reason=f"The {name} photo's map has too few vessels to be compared.")
         return Comparison(same_eye=False, reason=NOT_THE_SAME_EYE)
-    if baseline.modality and later.modality and baseline.modality is not later.modality:
+    if of_two_modalities(baseline, later):
         kinds = f"The first photo is {baseline.modality}, and the later one {later.modality}"
         return Comparison(alignment, True, f"{kinds}, so their widths cannot be compared. Choose two of one kind.")
     if baseline.earlier_widths != later.earlier_widths:

@@ -129,7 +129,7 @@ class _Pages:
             return _text("No AVR", 18, bold=True) + _text(
                 eye.shown.problem or (review.calibers.reason if review else "")
             )
-        chart, zone, rows = self._chart, review.calibers.zone, trend_rows(self._chart, eye)
+        chart, zone = self._chart, review.calibers.zone
         if ratio := chart.ratio(eye.shown):
             meaning = (
                 "" if ratio is review.calibers.ratio else f"In zone B it is {ratio.avr:.2f}. "
@@ -138,7 +138,7 @@ class _Pages:
             meaning = f"This photo is {modality}, and the reference is for {chart.reference.modality} ones."
         else:
             meaning = "The reference does not hold for how this photo was measured."
-        scale = self._image(scale_picture(_COLUMN, rows, chart.reference)) if ratio else ""
+        scale = self._image(scale_picture(_COLUMN, trend_rows(chart, eye), chart.reference)) if ratio else ""
         unsettled = "" if review.calibers.settled else " The AVR is not settled, so read it with its range."
         return (
             _text(f"{headline(review.calibers)}{'' if zone == 'B' else f', zone {zone}'}", 18, bold=True)

@@ -46,13 +46,17 @@ def ask_form(
     problem = plain_label()
     problem.setStyleSheet(f"color: {WARNING}")
 
+    def fit() -> None:
+        """Qt gives a wrapped text too few lines."""
+        dialog.resize(dialog.width(), form.totalHeightForWidth(dialog.width()))
+
     def accept() -> None:
         try:
             check()
         except UserError as error:
             problem.setText(str(error))
             form.setRowVisible(problem, True)
-            dialog.resize(dialog.width(), form.totalHeightForWidth(dialog.width()))
+            fit()
         else:
             dialog.accept()
 
@@ -71,7 +75,7 @@ def ask_form(
     form.setRowVisible(problem, False)
     form.addRow(buttons)
     dialog.adjustSize()
-    dialog.resize(dialog.width(), form.totalHeightForWidth(dialog.width()))  # Qt gives a wrapped note too few lines
+    fit()
     accepted = dialog.exec() == QDialog.DialogCode.Accepted
     dialog.deleteLater()
     return accepted

@@ -107,15 +107,16 @@ def store_given_map(study: Study, key: ReadingKey, given: GivenMap) -> bool:
             study.reading_facts.set(reading, OVERRULED, given.overruled)
         return True
     own, own_state = load_reading(study, existing)
-    had, new = truth_image(own, own_state), truth_image(vessels, state)
-    if not ground_truth(vessels, state):  # a proposal's labels are not in its truth
-        had, new = (flags_of(each) for each in (own, vessels))
+    if is_proposal := not ground_truth(vessels, state):  # its labels are not in its truth
+        had, new = flags_of(own), flags_of(vessels)
+    else:
+        had, new = truth_image(own, own_state), truth_image(vessels, state)
     if not np.array_equal(had, new):
         raise UserError(
             f"{key.grader} already has another reading than {given.name} of that photo, which was kept."
             " Import under another grader's name to have both."
         )
-    if not ground_truth(vessels, state) and all(each.vouched for each in own.segments.values()):
+    if is_proposal and all(each.vouched for each in own.segments.values()):
         raise UserError(
             f"{key.grader} already has {given.name} as ground truth, which was kept."
             " To review it as a proposal, import it into a new study."

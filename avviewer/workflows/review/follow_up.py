@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from avviewer.align.alignment import align
-from avviewer.analysis.follow_up import Comparison, VesselChange, compare
+from avviewer.analysis.follow_up import Comparison, VesselChange, compare, of_two_modalities
 from avviewer.analysis.propose import Proposer
 from avviewer.measure.calibers.avr import Calibers
 from avviewer.measure.calibers.zone_vessels import ZoneVessel
@@ -37,8 +37,8 @@ class Visit:
 
     def compares_with(self, other: "Visit") -> bool:
         """It can be measured, and is not known to be of another modality."""
-        modalities = {each.review.vessels.modality for each in (self, other) if each.review}
-        return not self.problem and len(modalities - {None}) < 2
+        mixed = self.review and other.review and of_two_modalities(self.review.vessels, other.review.vessels)
+        return not (self.problem or mixed)
 
 
 class FollowUp:

@@ -22,7 +22,7 @@ from avviewer.study.study import Study
 from avviewer.vessels.errors import UserError
 from avviewer.vessels.reading import state_in_zone
 from avviewer.workflows.review.chart import Chart, Eye, visit_in_words
-from avviewer.workflows.review.follow_up import FollowUp
+from avviewer.workflows.review.follow_up import FollowUp, Visit
 from avviewer.workflows.review.worklist import Entry, load_photo, study_scale
 from avviewer.workflows.rules.visits import in_order
 
@@ -55,7 +55,7 @@ class PhotoCards(QScrollArea):
             rows = [[each for each in eye.visits if each.entry.photo.when.title == title] for eye in chart.eyes]
             for row, own in enumerate(rows):
                 for place, visit in enumerate(own, column):
-                    grid.addLayout(self._card(visit.entry, visit.modality), row, place)
+                    grid.addLayout(self._card(visit), row, place)
             column += max(map(len, rows))
         grid.setHorizontalSpacing(18)
         grid.setColumnStretch(column, 1)
@@ -63,14 +63,15 @@ class PhotoCards(QScrollArea):
         self._sheet.addWidget(theme.plain_label(f"{KEY} {chart.reference.origin}", "quiet"))
         self._sheet.addStretch()
 
-    def _card(self, entry: Entry, modality: str) -> QVBoxLayout:
+    def _card(self, visit: Visit) -> QVBoxLayout:
+        entry = visit.entry
         picture, figure = QLabel(), theme.plain_label("…", "figure")
         caption, button = theme.plain_label("\n", "quiet"), QPushButton(f"Open {entry.name.replace('&', '&&')}")
         picture.setFixedSize(*_PICTURE)
         button.setMaximumWidth(_PICTURE[0])
         button.clicked.connect(lambda: self.chosen.emit(entry.key))
         state = state_in_zone(entry.state, entry.finished_in, self._study.settings.zone)
-        heading = " · ".join(filter(None, (visit_in_words(entry), modality, state)))
+        heading = " · ".join(filter(None, (visit_in_words(entry), visit.modality, state)))
         card = QVBoxLayout()
         card.setSpacing(2)
         for widget in (theme.plain_label(heading, "heading"), picture, figure, caption, button):
