@@ -50,10 +50,6 @@ def edited(vessels, *edits):
     return vessels
 
 
-def flags(vessels):
-    return flags_of(vessels)
-
-
 def at(vessels, x, y):
     return next(each for each in vessels.segments.values() if y * SIZE[1] + x in each.shape.pixels)
 
@@ -68,10 +64,10 @@ strokes = st.builds(
 def test_a_stroke_changes_its_own_pixels_and_no_others(steps):
     vessels = BUSY
     for line, label in steps:
-        expected = flags(vessels).ravel()
+        expected = flags_of(vessels).ravel()
         expected[line.pixels(SIZE)] = expected[line.pixels(SIZE)] | FLAGS[label] if label else 0
         vessels = edited(vessels, Paint(line, label) if label else Erase(line))
-        assert np.array_equal(flags(vessels).ravel(), expected)
+        assert np.array_equal(flags_of(vessels).ravel(), expected)
 
 
 def test_a_stroke_is_as_wide_as_the_brush():
@@ -93,7 +89,7 @@ def test_a_stroke_along_a_vessel_widens_it_and_one_across_the_other_class_crosse
     wider = edited(TRUNK, Paint(stroke((100, 105), (200, 105)), A))
     assert (len(wider.segments), at(wider, 150, 107).id) == (1, 0)
     crossed = edited(TRUNK, Paint(stroke((150, 20), (150, 180)), V))
-    assert flags(crossed)[[90, 100], 150].tolist() == [VEIN, CROSSING]
+    assert flags_of(crossed)[[90, 100], 150].tolist() == [VEIN, CROSSING]
     assert crossed.segments[0] is TRUNK.segments[0]
 
 
@@ -123,9 +119,9 @@ def test_split_and_merge_keep_every_pixel():
 
 def test_marking_a_crossing_shares_the_pixels_under_the_stroke():
     vessels = drawn(((5, 100), (290, 100), ARTERY), ((150, 20), (150, 91), VEIN), ((150, 109), (150, 180), VEIN))
-    marked = flags(edited(vessels, MarkCrossing(stroke((150, 97), (150, 103), radius=4))))
+    marked = flags_of(edited(vessels, MarkCrossing(stroke((150, 97), (150, 103), radius=4))))
     assert marked[100, [150, 160]].tolist() == [CROSSING, ARTERY]
-    assert np.array_equal(marked > 0, flags(vessels) > 0)
+    assert np.array_equal(marked > 0, flags_of(vessels) > 0)
     with pytest.raises(UserError, match="an artery and a vein"):
         edited(TRUNK, MarkCrossing(stroke((150, 97), (150, 103))))
 

@@ -44,10 +44,6 @@ def after(edit, vessels):
     return with_ties_kept(edit.change(vessels), vessels).applied_to(vessels)
 
 
-def flags(vessels):
-    return flags_of(vessels)
-
-
 UPRIGHT = vessel(0, V, (200, 60), (200, 340), 10)
 
 
@@ -65,24 +61,24 @@ def test_relabeling_leads_a_cut_vessel_through_the_other_and_vouches_for_nothing
         vessel(key, V, MIDDLE + side * edge * along, MIDDLE + side * 120 * along) for key, side in ((1, -1), (2, 1))
     )
     half_done = after(Crossed(Relabel({1: A})), drawn(UPRIGHT, *halves))
-    assert CROSSING not in flags(half_done)
+    assert CROSSING not in flags_of(half_done)
     vessels = after(Crossed(Relabel({2: A})), half_done)
     way = distance_to(SIZE, MIDDLE - 100 * along, MIDDLE + 100 * along)
-    assert (flags(vessels)[way < 1.5] & ARTERY).all()
-    assert flags(vessels)[200, 200] == CROSSING
-    assert not (flags(vessels)[way > 4] == CROSSING).any()
+    assert (flags_of(vessels)[way < 1.5] & ARTERY).all()
+    assert flags_of(vessels)[200, 200] == CROSSING
+    assert not (flags_of(vessels)[way > 4] == CROSSING).any()
     assert not vessels.segments[0].vouched
 
 
 def test_thin_vessels_that_meet_in_one_point_cross_too():
     tips = [(203, 100), (197, 300), (100, 230), (300, 170)]
     arms = drawn(*(vessel(key, V, tip, MIDDLE, 1.2) for key, tip in enumerate(tips)))
-    assert flags(after(Crossed(Relabel({2: A, 3: A})), arms))[200, 200] == CROSSING
+    assert flags_of(after(Crossed(Relabel({2: A, 3: A})), arms))[200, 200] == CROSSING
 
 
 def test_relabeling_the_vessel_that_cut_another_makes_a_crossing_too():
     vessels = after(Crossed(Relabel({0: A})), cut_by_upright())
-    assert flags(vessels)[200, 200] == CROSSING
+    assert flags_of(vessels)[200, 200] == CROSSING
     assert [each.vouched for each in vessels.segments.values()] == [True, False, False]
 
 
@@ -99,13 +95,13 @@ def test_relabeling_the_vessel_that_cut_another_makes_a_crossing_too():
 def test_what_does_not_cross_gets_no_crossing(others):
     vessels = drawn(UPRIGHT, *others)
     for keys in ([0], [each.id for each in others]):
-        assert CROSSING not in flags(after(Crossed(Relabel(dict.fromkeys(keys, A))), vessels))
+        assert CROSSING not in flags_of(after(Crossed(Relabel(dict.fromkeys(keys, A))), vessels))
 
 
 def test_an_answer_about_a_vessel_of_the_zone_keeps_its_crossings_right():
     before = cut_by_upright(V, A)
     asked = next(each for each in measure_calibers(before).vessels if each.course.segments[0].id == 1)
-    assert flags(after(LabelVessel(asked, (1,), A), before))[200, 200] == CROSSING
+    assert flags_of(after(LabelVessel(asked, (1,), A), before))[200, 200] == CROSSING
 
 
 def test_a_new_branch_leaves_the_rest_of_its_trunk_and_that_trunks_crossings_alone():
@@ -113,36 +109,36 @@ def test_a_new_branch_leaves_the_rest_of_its_trunk_and_that_trunks_crossings_alo
     before = drawn(UPRIGHT, trunk, suggestions=[twig])
     change = mend_at(before, np.array([130.0, 155.0]), 6).change(before)
     assert len(trees_of(change.applied_to(before)).tree(1)) == 4
-    assert CROSSING not in flags(change.applied_to(before))
+    assert CROSSING not in flags_of(change.applied_to(before))
     assert (
         [each.shape.width for each in change.meant] == [each.shape.width for each in change.inverse().meant] == [3, 3]
     )
 
 
 def test_rejecting_one_of_two_crossing_vessels_leaves_no_hole():
-    assert (flags(after(Crossed(Relabel({0: REJECTED})), cut_by_upright(A, A)))[200, 40:330] == ARTERY).all()
+    assert (flags_of(after(Crossed(Relabel({0: REJECTED})), cut_by_upright(A, A)))[200, 40:330] == ARTERY).all()
 
 
 def test_a_rejected_piece_of_a_vessel_stays_a_gap():
     pieces = (
         vessel(key, A, (x, 200), (x + length, 200)) for key, x, length in ((0, 30, 150), (1, 180, 30), (2, 210, 90))
     )
-    assert flags(after(Crossed(Relabel({1: REJECTED})), drawn(*pieces)))[200, 195] == 0
+    assert flags_of(after(Crossed(Relabel({1: REJECTED})), drawn(*pieces)))[200, 195] == 0
 
 
 @pytest.mark.parametrize("labels", [{2: V}, {2: REJECTED}, {1: V, 2: V}, {0: A}])
 def test_a_crossing_goes_when_the_vessels_no_longer_cross(labels):
     crossed = after(Crossed(Relabel({1: A, 2: A})), cut_by_upright())
     vessels = after(Crossed(Relabel(labels)), crossed)
-    assert CROSSING not in flags(vessels)
-    assert flags(vessels)[70:330, 197:204].all()
+    assert CROSSING not in flags_of(vessels)
+    assert flags_of(vessels)[70:330, 197:204].all()
 
 
 def test_a_click_carries_a_vessel_to_its_other_end_at_its_own_width():
     before = cut_by_upright(A, A, gap=18)
     vessels = after(mend_at(before, MIDDLE + 2, 6), before)
-    assert (flags(vessels)[200, 40:330] & ARTERY).all()
-    assert np.count_nonzero(flags(vessels)[:, 200] == CROSSING) in (5, 6, 7)
+    assert (flags_of(vessels)[200, 40:330] & ARTERY).all()
+    assert np.count_nonzero(flags_of(vessels)[:, 200] == CROSSING) in (5, 6, 7)
     assert trees_of(vessels).upstream(2) == [2, 3, 1]
     assert [each.vouched for each in vessels.segments.values()] == [False, False, False, True]
     assert mend_at(vessels, MIDDLE, 6) is None
@@ -173,8 +169,8 @@ def test_a_suggestion_comes_with_its_tree_and_takes_the_label_of_the_vessel_it_j
     change = mend_at(before, np.array([270.0, 226.0]), 6).change(before)
     vessels = change.applied_to(before)
     assert sorted(trees_of(vessels).downstream(0)) == sorted(vessels.segments) == [0, 1, 2, 3, 4]
-    assert set(np.unique(flags(vessels))) == {0, ARTERY}
-    assert flags(vessels)[200, 40:240].all()
+    assert set(np.unique(flags_of(vessels))) == {0, ARTERY}
+    assert flags_of(vessels)[200, 40:240].all()
     assert [each.id for each in open_suggestions(vessels, MIDDLE[None], 400)] == [10]
     undone = change.inverse().applied_to(vessels)
     assert facts(undone) == facts(before)

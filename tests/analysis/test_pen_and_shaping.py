@@ -15,9 +15,9 @@ from avviewer.graph.trees import trees_of
 from avviewer.photo.field import Field
 from avviewer.tracing.guide import Guide
 from avviewer.vessels.disc import Disc
-from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, FLAGS, VEIN, flags_of
 from avviewer.vessels.segment import Label
-from tests.analysis.test_mending import FIELD, SIZE, UPRIGHT, A, V, after, drawn, flags, vessel
+from tests.analysis.test_mending import FIELD, SIZE, UPRIGHT, A, V, after, drawn, vessel
 from tests.drawn import distance_to
 
 
@@ -48,7 +48,7 @@ def drawn_through(vessels, rgb, clicks, label=None, over=False):
 def test_a_bridge_tapers_between_its_ends_whatever_width_the_photo_shows(seen_width):
     before = drawn(vessel(0, A, (30, 200), (120, 200), 10), vessel(1, A, (280, 200), (370, 200), 6))
     vessels = drawn_through(before, photo((200, seen_width, 0.3)), clicks_on(before, (118, 200), (282, 200)))
-    widths = np.count_nonzero(flags(vessels)[:, [135, 200, 265]], axis=0)
+    widths = np.count_nonzero(flags_of(vessels)[:, [135, 200, 265]], axis=0)
     assert (widths >= [6, 5, 4]).all()
     assert (widths <= [11, 10, 8]).all()
     assert trees_of(vessels).upstream(1)[-1] == 0
@@ -57,14 +57,14 @@ def test_a_bridge_tapers_between_its_ends_whatever_width_the_photo_shows(seen_wi
 def test_a_branch_is_never_wider_than_its_trunk_and_passes_through_a_crossing():
     before = drawn(UPRIGHT, vessel(1, A, (60, 60), (60, 340), 6))
     vessels = drawn_through(before, photo((200, 16, 0.3)), clicks_on(before, (60, 200), (340, 200)))
-    assert 5 <= np.count_nonzero(flags(vessels)[:, 280]) <= 7
-    assert (flags(vessels)[200, 280], flags(vessels)[200, 200]) == (ARTERY, CROSSING)
+    assert 5 <= np.count_nonzero(flags_of(vessels)[:, 280]) <= 7
+    assert (flags_of(vessels)[200, 280], flags_of(vessels)[200, 200]) == (ARTERY, CROSSING)
 
 
 def test_a_plain_curve_goes_through_its_clicks_and_not_along_the_photo():
     clicks = clicks_on(drawn(), (50, 200), (200, 120), (350, 200), plain=True)
     vessels = drawn_through(drawn(), photo((200, 8, 0.3)), clicks, V)
-    assert flags(vessels)[[120, 200], 200].tolist() == [VEIN, 0]
+    assert flags_of(vessels)[[120, 200], 200].tolist() == [VEIN, 0]
 
 
 def test_a_stroke_takes_the_label_that_it_begins_on_or_else_ends_on():
@@ -80,8 +80,8 @@ def test_drawing_the_second_of_a_fused_pair_makes_two_vessels_each_on_its_own_tr
     labels[188:199, 20:380], labels[203:212, 20:380], labels[188:212, 130:270] = VEIN, ARTERY, VEIN
     before = replace(map_from_labels(rgb, labels, Disc(20, 200, 60)), field_outline=FIELD, blur_px=1.0)
     vessels = drawn_through(before, rgb, clicks_on(before, (122, 207), (278, 207))[::direction])
-    assert (flags(vessels)[193, 30:370] == VEIN).all()
-    assert (flags(vessels)[207, 150:250] == ARTERY).all()
+    assert (flags_of(vessels)[193, 30:370] == VEIN).all()
+    assert (flags_of(vessels)[207, 150:250] == ARTERY).all()
     arteries = {each.id for each in vessels.segments.values() if each.label is A}
     assert arteries <= set(trees_of(vessels).tree(min(arteries)))
 
@@ -90,7 +90,7 @@ def test_painting_over_relabels_a_stretch_where_drawing_would_put_a_second_vesse
     before = drawn(vessel(0, V, (30, 200), (370, 200), 8))
     clicks = clicks_on(before, (120, 200), (280, 200))
     beside, over = (
-        set(flags(drawn_through(before, photo((200, 8, 0.3)), clicks, A, each))[:, 200]) for each in (False, True)
+        set(flags_of(drawn_through(before, photo((200, 8, 0.3)), clicks, A, each))[:, 200]) for each in (False, True)
     )
     assert ({ARTERY, VEIN} <= beside, over) == (True, {0, ARTERY})
 
@@ -107,8 +107,8 @@ def test_a_handle_changes_no_pixel_beyond_its_neighbors_and_leaves_the_vessel_wh
         if moves
         else widening(segment, handles, at, width)
     )
-    new = flags(after(edit, before))
-    changed = np.flatnonzero((new != flags(before)).any(0))
+    new = flags_of(after(edit, before))
+    changed = np.flatnonzero((new != flags_of(before)).any(0))
     assert (np.abs(changed - (40 + 2 * at)) <= 80 + 6).all()
     assert cv2.connectedComponents(new)[0] == 2
 
@@ -129,14 +129,14 @@ def test_shortening_keeps_the_rest_exactly_and_its_id(end, kept):
     before = drawn(vessel(7, A, (40, 200), (360, 200)))
     vessels = after(Shorten(7, end, 80), before)
     assert list(vessels.segments) == [7]
-    assert np.array_equal(flags(vessels)[:, kept], flags(before)[:, kept])
-    assert np.count_nonzero(flags(vessels)) == pytest.approx(np.count_nonzero(flags(before)) / 2, rel=0.03)
+    assert np.array_equal(flags_of(vessels)[:, kept], flags_of(before)[:, kept])
+    assert np.count_nonzero(flags_of(vessels)) == pytest.approx(np.count_nonzero(flags_of(before)) / 2, rel=0.03)
 
 
 @pytest.mark.parametrize("factor", [0.6, 1.1])
 def test_setting_a_width_parts_no_tree(proposal, factor):
     def trees(vessels, label):
-        stats = cv2.connectedComponentsWithStats((flags(vessels) & FLAGS[label] > 0).view(np.uint8))[2]
+        stats = cv2.connectedComponentsWithStats((flags_of(vessels) & FLAGS[label] > 0).view(np.uint8))[2]
         return np.count_nonzero(stats[:, cv2.CC_STAT_AREA] > 30)
 
     for segment in sorted(proposal.segments.values(), key=lambda each: -each.shape.length)[:40]:

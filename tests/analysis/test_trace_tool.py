@@ -9,9 +9,9 @@ from avviewer.graph.trees import trees_of
 from avviewer.photo.evidence import Evidence
 from avviewer.photo.field import Field, Frame
 from avviewer.tracing.guide import Guide
-from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, flags_of
 from avviewer.vessels.strokes import as_points, share_out
-from tests.analysis.test_editing import TRUNK, A, V, at, drawn, edited, flags, stroke
+from tests.analysis.test_editing import TRUNK, A, V, at, drawn, edited, stroke
 
 SIZE = (260, 1000)
 ALONG = np.linspace(0, 1, 600)
@@ -83,20 +83,20 @@ def test_any_clicks_give_a_stroke(guide):
 
 def test_painting_over_relabels_a_stretch_and_keeps_its_edges():
     vessels = edited(TRUNK, Paint(stroke((100, 102), (180, 99), radius=9), V, over=True))
-    assert np.array_equal(flags(vessels) > 0, flags(TRUNK) > 0)
+    assert np.array_equal(flags_of(vessels) > 0, flags_of(TRUNK) > 0)
     assert [at(vessels, x, 100).label for x in (80, 105, 175, 200)] == [A, V, V, A]
     assert [at(vessels, x, 100).shape.length > 70 for x in (80, 140, 200)] == [True] * 3
 
 
 def test_painting_over_leaves_a_vessel_that_it_crosses():
     vessels = edited(TRUNK, Paint(stroke((120, 40), (170, 160)), V, over=True))
-    assert np.array_equal(flags(vessels) & ARTERY, flags(TRUNK))
-    assert flags(vessels)[100, 145] == CROSSING
+    assert np.array_equal(flags_of(vessels) & ARTERY, flags_of(TRUNK))
+    assert flags_of(vessels)[100, 145] == CROSSING
 
 
 def test_painting_over_a_flank_takes_only_the_pixels_under_the_stroke():
     vessels = edited(TRUNK, Paint(stroke((100, 105), (180, 105)), V, over=True))
-    assert flags(vessels)[[100, 103, 107], 140].tolist() == [ARTERY, VEIN, VEIN]
+    assert flags_of(vessels)[[100, 103, 107], 140].tolist() == [ARTERY, VEIN, VEIN]
 
 
 def test_a_stretch_that_is_painted_over_joins_the_vessel_of_its_new_label():
@@ -108,8 +108,8 @@ def test_a_stretch_that_is_painted_over_joins_the_vessel_of_its_new_label():
 def test_the_eraser_takes_one_label_at_a_crossing():
     before = drawn(((5, 100), (290, 100), ARTERY), ((150, 20), (150, 180), VEIN))
     vessels = edited(before, Erase(stroke((150, 80), (150, 120), radius=9), V))
-    assert np.array_equal(flags(vessels) & ARTERY, flags(before) & ARTERY)
-    assert not (flags(vessels)[80:120] & VEIN).any()
+    assert np.array_equal(flags_of(vessels) & ARTERY, flags_of(before) & ARTERY)
+    assert not (flags_of(vessels)[80:120] & VEIN).any()
 
 
 def test_many_pixels_each_go_to_the_nearest_line():

@@ -7,9 +7,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN
+from avviewer.vessels.label_image import ARTERY, CROSSING, VEIN, flags_of
 from avviewer.vessels.reading import State
-from tests.analysis.test_mending import SIZE, A, V, drawn, flags, vessel
+from tests.analysis.test_mending import SIZE, A, V, drawn, vessel
 from tests.drawn import facts, parent
 from tests.gui.conftest import open_proposed
 from tests.gui.driver import LEFT, PLAIN
@@ -35,7 +35,7 @@ def test_each_mend_is_shown_beforehand_and_is_one_gesture_and_one_step(app, tmp_
     assert app.picture() == plain
 
     app.click(app.vessels.segments[4])
-    assert flags(app.vessels)[80, 200] == CROSSING
+    assert flags_of(app.vessels)[80, 200] == CROSSING
 
     app.press("P")
     for place, expected in (((200, 200), CROSSING), ((315, 252), ARTERY)):
@@ -44,12 +44,12 @@ def test_each_mend_is_shown_beforehand_and_is_one_gesture_and_one_step(app, tmp_
         app.hover(place)
         assert app.picture() != before
         app.drag(place)
-        assert flags(app.vessels)[place[::-1]] == expected
+        assert flags_of(app.vessels)[place[::-1]] == expected
     assert all(parent(app.vessels, each) is not None for each in app.vessels.segments.values() if each.shape.width == 3)
 
     app.press("Q")
     app.drag((120, 344), (200, 345), (280, 344), modifiers=SHIFT)
-    assert flags(app.vessels)[[344, 356], 200].tolist() == [ARTERY, VEIN]
+    assert flags_of(app.vessels)[[344, 356], 200].tolist() == [ARTERY, VEIN]
     app.press(*["Ctrl+Z"] * 4)
     assert facts(app.vessels) == start
 
@@ -72,7 +72,7 @@ def test_a_stroke_ends_on_a_vessel_of_its_label_and_joins_the_two(pen):
     click_plainly(pen, (118, 200), (200, 150))
     assert pen.session.review.next_undo is None
     click_plainly(pen, (282, 200))
-    assert flags(pen.vessels)[150, 200] == ARTERY
+    assert flags_of(pen.vessels)[150, 200] == ARTERY
     assert parent(pen.vessels, pen.vessels.segments[1]) is not None
 
 
@@ -85,7 +85,7 @@ def test_a_free_end_is_finished_by_hand_and_takes_the_label_of_a_key(pen, finish
     else:
         QTest.mouseDClick(pen.canvas, LEFT, SHIFT, pen.screen((300, 300)))
         QTest.mouseRelease(pen.canvas, LEFT, SHIFT, pen.screen((300, 300)))
-    assert flags(pen.vessels)[300, 200] == VEIN
+    assert flags_of(pen.vessels)[300, 200] == VEIN
     assert (pen.window.commands["pen"].isChecked(), pen.session.review.state) == (True, State.IN_PROGRESS)
 
 
@@ -99,10 +99,13 @@ def test_the_wheel_sets_the_width_of_one_stroke_and_else_zooms(pen):
     turn_wheel()
     pen.press("]", "]")
     click_plainly(pen, (282, 200))
-    assert (np.count_nonzero(flags(pen.vessels)[:, 200]), pen.canvas.viewport.zoom) == (pytest.approx(12, abs=1), zoom)
+    assert (np.count_nonzero(flags_of(pen.vessels)[:, 200]), pen.canvas.viewport.zoom) == (
+        pytest.approx(12, abs=1),
+        zoom,
+    )
     pen.press("Ctrl+Z")
     click_plainly(pen, (118, 200), (282, 200))
-    assert np.count_nonzero(flags(pen.vessels)[:, 200]) == pytest.approx(6, abs=1)
+    assert np.count_nonzero(flags_of(pen.vessels)[:, 200]) == pytest.approx(6, abs=1)
     turn_wheel()
     assert pen.canvas.viewport.zoom > zoom
 

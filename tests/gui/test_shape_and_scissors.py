@@ -7,7 +7,8 @@ from PySide6.QtTest import QTest
 
 from avviewer.graph.ties import Cut, Join
 from avviewer.graph.trees import trees_of
-from tests.analysis.test_mending import SIZE, A, V, drawn, flags, vessel
+from avviewer.vessels.label_image import flags_of
+from tests.analysis.test_mending import SIZE, A, V, drawn, vessel
 from tests.gui.conftest import open_proposed
 from tests.gui.driver import LEFT
 
@@ -35,7 +36,7 @@ def test_the_place_of_a_click_and_the_ends_of_a_drag_say_what_is_cut_or_joined(a
         app.drag(*path)
         assert (app.session.review.next_undo.title, len(app.vessels.segments)) == (title, count)
     assert trees_of(app.vessels).children[0] == [1, 2]
-    assert flags(app.vessels)[30, 40:360].all()
+    assert flags_of(app.vessels)[30, 40:360].all()
 
 
 def test_a_cut_and_a_join_stay_in_sight(app, tmp_path):
@@ -64,16 +65,16 @@ def straight(app, tmp_path):
 
 
 def test_handles_move_a_course_smooth_it_again_and_shorten_it(straight):
-    app, before = straight, flags(straight.vessels)
+    app, before = straight, flags_of(straight.vessels)
     app.press("J")
     app.drag((200, 200), (200, 190), (200, 180))
-    moved = flags(app.vessels)
+    moved = flags_of(app.vessels)
     assert (moved[180, 200] > 0, moved[200, 200] > 0) == (True, False)
     assert np.array_equal(moved[:, :130], before[:, :130])
     app.drag((200, 180), modifiers=Qt.KeyboardModifier.ControlModifier)
-    assert (flags(app.vessels)[180, 200] > 0, flags(app.vessels)[200, 200] > 0) == (False, True)
+    assert (flags_of(app.vessels)[180, 200] > 0, flags_of(app.vessels)[200, 200] > 0) == (False, True)
     app.drag((360, 200), (330, 201), (300, 201))
-    assert flags(app.vessels)[200].nonzero()[0].max() == pytest.approx(300, abs=4)
+    assert flags_of(app.vessels)[200].nonzero()[0].max() == pytest.approx(300, abs=4)
     assert not app.vessels.segments[0].vouched
 
 
@@ -85,7 +86,7 @@ def test_a_square_sets_the_width_there_or_all_along(straight, modifier, far_widt
     outward = app.vessels.segments[0].shape.normals[0]
     square = (40, 200) + outward * (3 + 16 / app.canvas.viewport.zoom)
     app.drag(square, square + 2 * outward, square + 5 * outward, modifiers=Qt.KeyboardModifier[modifier])
-    assert np.count_nonzero(flags(app.vessels)[:, [41, 300]], axis=0) == pytest.approx([16, far_width], abs=1.5)
+    assert np.count_nonzero(flags_of(app.vessels)[:, [41, 300]], axis=0) == pytest.approx([16, far_width], abs=1.5)
 
 
 def test_a_right_click_offers_what_can_be_done_and_a_right_drag_only_pans(straight):
@@ -102,7 +103,7 @@ def test_a_right_click_offers_what_can_be_done_and_a_right_drag_only_pans(straig
     choose("Draw on from here")
     app.drag((200, 300), modifiers=Qt.KeyboardModifier.ShiftModifier)
     app.press("Return")
-    assert flags(app.vessels)[250, 200] == flags(app.vessels)[200, 100]
+    assert flags_of(app.vessels)[250, 200] == flags_of(app.vessels)[200, 100]
     app.press("Ctrl+Z")
     choose("Erase this segment")
     assert not app.vessels.segments

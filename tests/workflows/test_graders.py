@@ -23,6 +23,7 @@ from avviewer.study.settings import Assistance
 from avviewer.study.study import Study
 from avviewer.vessels.edits import Relabel
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State, ground_truth
 from avviewer.vessels.segment import Label
 from avviewer.workflows.review.review import Review
@@ -32,7 +33,7 @@ from avviewer.workflows.rules.models import use_model
 from avviewer.workflows.rules.truth import load_reading, standings
 from avviewer.workflows.team.adjudication import Adjudication, disputes
 from avviewer.workflows.team.packets import export_packet, merge_packet
-from tests.analysis.test_editing import BUSY, TRUNK, A, V, edited, flags, stroke
+from tests.analysis.test_editing import BUSY, TRUNK, A, V, edited, stroke
 from tests.clinic import weak_model
 from tests.conftest import start_review
 from tests.drawn import SetEdges, facts, zone_map
@@ -191,15 +192,15 @@ def test_differences_are_labels_and_missing_vessels_but_not_edges():
     )
     comparison = compare(TRUNK, second)
     assert [each.labels for each in comparison.differences] == [(A, V), (Label.NOT_VESSEL, V)]
-    assert np.array_equal(flags(comparison.resolved([False, False])), flags(TRUNK))
-    assert flags(comparison.resolved([True, True]))[[100, 100, 40], [190, 210, 60]].tolist() == [1, 2, 2]
+    assert np.array_equal(flags_of(comparison.resolved([False, False])), flags_of(TRUNK))
+    assert flags_of(comparison.resolved([True, True]))[[100, 100, 40], [190, 210, 60]].tolist() == [1, 2, 2]
     assert compare(BUSY, BUSY).differences == []
 
 
 def test_a_stretch_that_one_grader_erased_is_one_difference():
     comparison = compare(TRUNK, edited(TRUNK, Erase(stroke((200, 100), (299, 100), radius=9))))
     assert [each.labels for each in comparison.differences] == [(A, Label.NOT_VESSEL)]
-    assert flags(comparison.resolved([True]))[100, [180, 210]].tolist() == [1, 0]
+    assert flags_of(comparison.resolved([True]))[100, [180, 210]].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("drawn_by_second", [False, True])
@@ -208,13 +209,13 @@ def test_a_vessel_across_another_is_one_difference_and_its_crossing_follows_the_
     crossed = edited(thick, Paint(stroke((150, 30), (150, 170)), V))
     comparison = compare(thick, crossed) if drawn_by_second else compare(crossed, thick)
     assert [set(each.labels) for each in comparison.differences] == [{V, Label.NOT_VESSEL}]
-    assert np.array_equal(flags(comparison.resolved([drawn_by_second])), flags(crossed))
-    assert np.array_equal(flags(comparison.resolved([not drawn_by_second])), flags(thick))
+    assert np.array_equal(flags_of(comparison.resolved([drawn_by_second])), flags_of(crossed))
+    assert np.array_equal(flags_of(comparison.resolved([not drawn_by_second])), flags_of(thick))
 
 
 def test_a_stretch_that_is_taken_from_the_second_reading_leaves_no_gap():
     broken = edited(TRUNK, Erase(stroke((140, 100), (160, 100), radius=9)))
-    assert flags(compare(broken, TRUNK).resolved([True]))[100, 120:180].all()
+    assert flags_of(compare(broken, TRUNK).resolved([True]))[100, 120:180].all()
 
 
 def test_the_reference_stands_until_a_reading_changes_or_a_third_arrives(study):

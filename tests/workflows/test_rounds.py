@@ -19,6 +19,7 @@ from avviewer.study.remarks import Remarks, Verdict
 from avviewer.study.study import Study
 from avviewer.vessels.edits import PlaceDisc, Relabel
 from avviewer.vessels.errors import UserError
+from avviewer.vessels.label_image import flags_of
 from avviewer.vessels.reading import State
 from avviewer.vessels.segment import Label, Provenance
 from avviewer.workflows.exchange.export import Contents, export_study
@@ -34,7 +35,7 @@ from avviewer.workflows.team.agreement import measure_agreement
 from avviewer.workflows.team.agreement_report import agreement_page, write_agreement, write_columns
 from avviewer.workflows.team.packets import export_packet
 from avviewer.workflows.team.progress_table import ProgressCell, Status, compared_status, progress_table
-from tests.analysis.test_editing import TRUNK, A, V, flags, stroke
+from tests.analysis.test_editing import TRUNK, A, V, stroke
 from tests.command_line import table
 from tests.drawn import zone_map
 from tests.workflows.test_graders import read_as
@@ -175,12 +176,12 @@ def test_a_difference_can_be_settled_against_both_or_left_undecided(study, answe
     add(study, "")
     read_as(study, "Ada", vessels=TRUNK)
     read_as(study, "Bo", Relabel({0: V}), Paint(stroke((60, 20), (60, 70)), V), vessels=TRUNK)
-    assert flags(Adjudication(study, disputes(study)[1]).merged([]))[[100, 40], [190, 60]].tolist() == [4, 4]
+    assert flags_of(Adjudication(study, disputes(study)[1]).merged([]))[[100, 40], [190, 60]].tolist() == [4, 4]
     for answer in answers:
         Adjudication(study, disputes(study)[1]).answer(answer)
     Adjudication(study, disputes(study)[1]).conclude("Lead")
     reference, state = load_reading(study, standings(study)[1].reading)
-    assert (flags(reference)[[100, 40], [190, 60]].tolist(), state) == (expected, State.ACCEPTED)
+    assert (flags_of(reference)[[100, 40], [190, 60]].tolist(), state) == (expected, State.ACCEPTED)
 
 
 def test_neither_disc_leaves_the_reference_to_be_finished(study):
